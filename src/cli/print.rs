@@ -1,0 +1,61 @@
+//! Data goes to stdout through here. A closed pipe is not an error.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use console::{Alignment, measure_text_width, pad_str, style};
+use serde::Serialize;
+
+use crate::progress;
+
+/// The version of every JSON object that the commands print.
+pub const SCHEMA_VERSION: u32 = 1;
+
+pub fn line(text: impl Display) {
+    progress::suspend(|| {
+        let _ = writeln!(std::io::stdout(), "{text}");
+    });
+}
+
+/// One line of JSON: the fields of `report`, and `schema_version`.
+pub fn json(report: &impl Serialize) {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        schema_version: u32,
+        #[serde(flatten)]
+        report: &'a T,
+    }
+    bare_json(&Versioned { schema_version: SCHEMA_VERSION, report });
+}
+
+pub fn bare_json(value: &impl Serialize) {
+    line(serde_json::to_string(value).expect("reports have only text keys"));
+}
+
+/// Columns that hold only numbers, with or without a unit, are aligned to the right.
+pub fn table(header: &[&str], rows: &[Vec<String>]) {
+    let printable = |cell: &String| cell.replace(char::is_control, "\u{fffd}");
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(printable).collect()).collect();
+    let numeric = |cell: &str| {
+        cell.trim_end_matches([' ', 's', 'm', 'M', 'B', '%']).chars().all(|c| "0123456789,.-".contains(c))
+    };
+    let layout: Vec<(usize, Alignment)> = (0..header.len())
+        .map(|column| {
+            let cells = || rows.iter().map(|row| row[column].as_str());
+            let width = cells().chain([header[column]]).map(measure_text_width).max().unwrap_or(0);
+            (width, if column > 0 && cells().all(numeric) { Alignment::Right } else { Alignment::Left })
+        })
+        .collect();
+    let join = |cells: Vec<&str>| {
+        let padded: Vec<_> = cells
+            .iter()
+            .zip(&layout)
+            .map(|(cell, &(width, side))| pad_str(cell, width, side, None))
+            .collect();
+        padded.join("  ").trim_end().to_owned()
+    };
+    line(style(join(header.to_vec())).bold());
+    for row in &rows {
+        line(join(row.iter().map(String::as_str).collect()));
+    }
+}

@@ -1,0 +1,146 @@
+//! The one error type: what happened, where, what to do, and the exit status that follows.
+
+use std::fmt::{self, Display};
+use std::ops::Range;
+use std::path::Path;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Ordered as mixed outcomes rank: the greatest decides the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// Worth another try: a busy region, an unreachable server, memory taken by others.
+    Later,
+    /// A query failed, or a check found a problem.
+    Failed,
+    /// Wrong usage, settings, template or input file.
+    Usage,
+    /// Stopped by the signal of this number.
+    Signal(u8),
+}
+
+impl Kind {
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Kind::Later => 75,
+            Kind::Failed => 1,
+            Kind::Usage => 2,
+            Kind::Signal(number) => 128 + number,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub kind: Kind,
+    pub message: String,
+    pub excerpt: Option<String>,
+    pub hint: Option<String>,
+    /// Neo4j's status code, when the server refused a statement.
+    pub code: Option<String>,
+}
+
+impl Error {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), excerpt: None, hint: None, code: None }
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new(Kind::Usage, message)
+    }
+
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self::new(Kind::Failed, message)
+    }
+
+    pub fn later(message: impl Into<String>) -> Self {
+        Self::new(Kind::Later, message)
+    }
+
+    /// A file that cannot be used; `verb` is "read", "write" or the like.
+    pub fn file(verb: &str, path: &Path, cause: impl Display) -> Self {
+        Self::usage(format!("cannot {verb} {}: {cause}", path.display()))
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Puts `context` before the message.
+    pub fn within(mut self, context: impl Display) -> Self {
+        self.message = format!("{context}: {}", self.message);
+        self
+    }
+
+    /// Names the file and line of the bytes `span` in `source`, and underlines them.
+    pub fn at(mut self, file: &str, source: &str, span: Range<usize>) -> Self {
+        const MARGIN: usize = 100;
+        let boundary =
+            |at: usize| (0..=at.min(source.len())).rfind(|&i| source.is_char_boundary(i)).unwrap_or(0);
+        let start = boundary(span.start);
+        let line_start = source[..start].rfind('\n').map_or(0, |at| at + 1);
+        let line_end = source[start..].find(['\r', '\n']).map_or(source.len(), |at| start + at);
+        let from = boundary(line_start.max(start.saturating_sub(MARGIN)));
+        let to = boundary(line_end.min(start + MARGIN));
+        let line = source[..start].matches('\n').count() + 1;
+        let width = |text: &str| console::measure_text_width(&text.replace('\t', " "));
+        let indent = " ".repeat(width(&source[from..start]));
+        let marks = "^".repeat(width(&source[start..boundary(span.end.clamp(start, to))]).max(1));
+        let gutter = " ".repeat(line.to_string().len());
+        let shown = source[from..to].replace('\t', " ");
+        self.excerpt = Some(format!(" {line} | {shown}\n {gutter} | {indent}{marks}"));
+        self.within(format_args!("{file}:{line}"))
+    }
+
+    /// Whether Neo4j's status code ends in `name`, such as `DeadlockDetected`.
+    pub fn has_code(&self, name: &str) -> bool {
+        self.code.as_deref().is_some_and(|code| code.rsplit('.').next() == Some(name))
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        if let Some(excerpt) = &self.excerpt {
+            write!(f, "\n{excerpt}")?;
+        }
+        if let Some(hint) = &self.hint {
+            write!(f, "\nhint: {hint}")?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_underlines_the_span() {
+        let error = Error::usage("unknown").at("a.cypher", "é\r\n  topK: $topk,\r\n", 12..17).hint("try");
+        assert_eq!(
+            error.to_string(),
+            "a.cypher:2: unknown\n 2 |   topK: $topk,\n   |         ^^^^^\nhint: try"
+        );
+    }
+
+    #[test]
+    fn any_span_gives_an_excerpt() {
+        let source = "né\n\n東京";
+        for start in 0..source.len() + 2 {
+            for end in 0..source.len() + 2 {
+                assert!(Error::usage("x").at("f", source, start..end).to_string().contains('^'));
+            }
+        }
+    }
+
+    #[test]
+    fn outcomes_rank_signal_usage_failure_retry() {
+        let mut kinds = [Kind::Failed, Kind::Signal(15), Kind::Later, Kind::Usage];
+        kinds.sort();
+        assert_eq!(kinds.map(Kind::exit_status), [75, 1, 2, 143]);
+    }
+}

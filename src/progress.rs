@@ -1,0 +1,46 @@
+//! Progress bars on stderr. They are hidden until the command line shows them.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+static BARS: LazyLock<MultiProgress> =
+    LazyLock::new(|| MultiProgress::with_draw_target(ProgressDrawTarget::hidden()));
+
+/// Draws bars from now on, if stderr is a terminal.
+pub fn show() {
+    BARS.set_draw_target(ProgressDrawTarget::stderr());
+}
+
+/// Runs `print` with the bars out of its way.
+pub fn suspend<T>(print: impl FnOnce() -> T) -> T {
+    BARS.suspend(print)
+}
+
+/// A spinner named `prefix`, gone when dropped.
+pub fn spinner(prefix: impl Into<String>) -> ProgressBar {
+    let bar =
+        BARS.add(ProgressBar::no_length().with_prefix(prefix.into()).with_finish(ProgressFinish::AndClear));
+    spin(&bar);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    bar
+}
+
+/// Shows only the bar's message and the time that has passed.
+pub fn spin(bar: &ProgressBar) {
+    restyle(bar, "{spinner:.cyan} {prefix:.bold} {wide_msg} {elapsed:.dim}");
+}
+
+/// Counts from 0 to `total`, with the time left.
+pub fn count(bar: &ProgressBar, total: u64) {
+    bar.set_length(total);
+    bar.set_position(0);
+    bar.reset_eta();
+    restyle(bar, "{spinner:.cyan} {prefix:.bold} [{bar:24.cyan}] {percent:>3}% {wide_msg} {eta:.dim} left");
+}
+
+fn restyle(bar: &ProgressBar, template: &str) {
+    let style = ProgressStyle::with_template(template).expect("the templates above are valid");
+    bar.set_style(style.progress_chars("=> "));
+}

@@ -1,0 +1,102 @@
+//! Words and numbers for people.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+
+/// `1234567` as `1,234,567`.
+pub fn count(number: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(number.try_into().unwrap_or(0)).to_string()
+}
+
+/// `1 region`, `2,000 regions`.
+pub fn plural(number: impl TryInto<u64>, noun: &str) -> String {
+    match (number.try_into().unwrap_or(0), noun.strip_suffix("ry")) {
+        (1, _) => format!("1 {noun}"),
+        (number, Some(stem)) => format!("{} {stem}ries", count(number)),
+        (number, None) => format!("{} {noun}s", count(number)),
+    }
+}
+
+pub fn megabytes(bytes: u64) -> String {
+    format!("{} MB", count(bytes.div_ceil(1 << 20)))
+}
+
+/// The known name that `wrong` is most likely a misspelling of.
+pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong = wrong.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&wrong, &name.to_lowercase()), name))
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}
+
+/// A hint for a name that is not among `known`: the nearest one, or else the first few.
+pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 20;
+    let known: Vec<&str> = known.into_iter().collect();
+    if let Some(name) = nearest(wrong, known.iter().copied()) {
+        return format!("did you mean `{name}`?");
+    }
+    let names: Vec<String> = known.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
+    match known.len() {
+        0 => "there are none".into(),
+        1..=SHOWN => format!("choose from {}", names.join(", ")),
+        more => format!("choose from {} and {} more", names.join(", "), more - SHOWN),
+    }
+}
+
+/// A short fingerprint that is the same on every machine and in every release.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes).iter().take(8).fold(String::new(), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
+}
+
+/// Reads a UTF-8 file of at most `limit` bytes, without its byte order mark and with `\n` line ends.
+pub fn read(path: &Path, limit: u64) -> Result<String> {
+    let unreadable = |cause| Error::file("read", path, cause);
+    if std::fs::metadata(path).map_err(unreadable)?.len() > limit {
+        return Err(Error::file(
+            "read",
+            path,
+            format_args!("it is larger than the limit of {}", megabytes(limit)),
+        ));
+    }
+    let text = std::fs::read_to_string(path).map_err(|cause| match cause.kind() {
+        std::io::ErrorKind::InvalidData => unreadable(cause).hint("save the file as UTF-8"),
+        _ => unreadable(cause),
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_the_nearest_name_or_lists_them() {
+        assert_eq!(suggest("topk", ["radius_m", "top_k"]), "did you mean `top_k`?");
+        assert_eq!(suggest("MANHATAN", ["Bronx", "Manhattan"]), "did you mean `Manhattan`?");
+        assert_eq!(suggest("zzz", ["a", "b"]), "choose from `a`, `b`");
+    }
+
+    #[test]
+    fn plurals() {
+        assert_eq!(
+            [plural(1, "delivery"), plural(1200, "delivery"), plural(0, "key")],
+            ["1 delivery", "1,200 deliveries", "0 keys"]
+        );
+    }
+
+    #[test]
+    fn digests_are_fixed_since_they_are_stored() {
+        assert_eq!(digest("abc"), "ba7816bf8f01cfea");
+    }
+}

@@ -3,8 +3,17 @@
 //! The command line is the interface; this library exports only its entry point.
 
 mod cli;
+mod db;
 mod error;
 mod progress;
+mod project;
 mod text;
 
 pub use cli::main;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

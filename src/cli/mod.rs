@@ -1,5 +1,6 @@
 //! The command line: one module a command.
 
+mod connection;
 mod log;
 mod print;
 

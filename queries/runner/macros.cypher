@@ -1,0 +1,38 @@
+{# Pieces that follow the schema settings. Each takes the name of a node's variable. #}
+
+{# The node belongs to the tenant. #}
+{% macro in_tenant(node) -%}
+{% if tenant %}{{ node | name }}.{{ tenant | name }} = $tenant{% else %}true{% endif %}
+{%- endmacro %}
+
+{# The node may belong to the region. The runner then tests its position against the exact border. #}
+{% macro in_region(node) -%}
+{% set node = node | name %}
+{% if selection == "everything" %}
+true
+{%- elif selection == "property" %}
+{{ node }}.{{ region_property | name }} IN $region_values
+{%- elif location is string %}
+(point.withinBBox({{ node }}.{{ location | name }},
+         point({latitude: $south, longitude: $west}), point({latitude: $north, longitude: $east}))
+    OR point.withinBBox({{ node }}.{{ location | name }},
+         point({latitude: $south, longitude: $west, height: -1e9}), point({latitude: $north, longitude: $east, height: 1e9})))
+{%- else %}
+{% set longitude %}{{ node }}.{{ location.longitude | name }}{% endset %}
+($south <= {{ node }}.{{ location.latitude | name }} <= $north
+    AND ($west <= {{ longitude }} <= $east OR $west > $east AND ({{ longitude }} >= $west OR {{ longitude }} <= $east)))
+{%- endif %}
+{%- endmacro %}
+
+{# The node's position as a geographic point, or null if it has none. #}
+{% macro position(node) -%}
+{% set node = node | name %}
+{% if location is string %}
+[at IN [{{ node }}.{{ location | name }}] WHERE at IS :: POINT | CASE WHEN at.srid IN [4326, 4979] THEN at END][0]
+{%- else %}
+{% set latitude %}{{ node }}.{{ location.latitude | name }}{% endset %}
+{% set longitude %}{{ node }}.{{ location.longitude | name }}{% endset %}
+CASE WHEN -90 <= {{ latitude }} <= 90 AND -180 <= {{ longitude }} <= 180
+             THEN point({latitude: {{ latitude }}, longitude: {{ longitude }}}) END
+{%- endif %}
+{%- endmacro %}

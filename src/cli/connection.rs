@@ -1,0 +1,117 @@
+//! Finds the server: flags, then the environment, then an env file, then the local server.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::db::{Endpoint, Password};
+use crate::error::{Error, Result};
+use crate::text;
+
+const LARGEST_ENV_FILE: u64 = 1 << 20;
+
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Connection")]
+pub struct Args {
+    /// The server, such as bolt://localhost:7687 [env: NEO4J_URI]
+    #[arg(long)]
+    uri: Option<String>,
+    /// The account, whose password is NEO4J_PASSWORD [env: NEO4J_USERNAME] [default: neo4j]
+    #[arg(long, value_name = "NAME")]
+    username: Option<String>,
+    /// The database, for tenants that name none [env: NEO4J_DATABASE]
+    #[arg(long, value_name = "NAME")]
+    database: Option<String>,
+    /// Another server for GDS, with GDS_USERNAME and GDS_PASSWORD if they differ [env: GDS_URI]
+    #[arg(long, value_name = "URI")]
+    gds_uri: Option<String>,
+    /// A private certificate authority to trust, as PEM [env: NEO4J_CA_CERT]
+    #[arg(long, value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
+    /// Read these variables from FILE [default: the project's .env]
+    #[arg(long, value_name = "FILE")]
+    env_file: Option<PathBuf>,
+}
+
+pub struct Servers {
+    pub data: Endpoint,
+    /// Set when GDS runs on another server than the data.
+    pub gds: Option<Endpoint>,
+}
+
+impl Args {
+    pub fn servers(&self, project: &Path) -> Result<Servers> {
+        self.find(project)?.ok_or_else(|| {
+            Error::usage("no server is configured, and no local one is running")
+                .hint("set NEO4J_URI and NEO4J_PASSWORD, in the environment or in .env; or run `gdsrun server start`")
+        })
+    }
+
+    /// `None` if nothing names a server and no local one is running.
+    pub fn find(&self, project: &Path) -> Result<Option<Servers>> {
+        let default = Some(project.join(".env")).filter(|path| path.is_file());
+        let file = self
+            .env_file
+            .clone()
+            .or(default)
+            .map(|path| read_env_file(&path))
+            .transpose()?
+            .unwrap_or_default();
+        let variable = |name: &str| {
+            let set = |value: &String| !value.is_empty();
+            std::env::var(name).ok().filter(set).or_else(|| file.get(name).cloned().filter(set))
+        };
+        let setting = |flag: &Option<String>, name: &str| flag.clone().or_else(|| variable(name));
+        let authority = self.ca_cert.clone().or_else(|| variable("NEO4J_CA_CERT").map(PathBuf::from));
+
+        let mut data = match setting(&self.uri, "NEO4J_URI") {
+            Some(uri) => {
+                let username = setting(&self.username, "NEO4J_USERNAME").unwrap_or_else(|| "neo4j".into());
+                Endpoint::new(&uri, username, Password::new(variable("NEO4J_PASSWORD").unwrap_or_default()))?
+            }
+            None => match local_server()? {
+                Some(local) => local,
+                None => return Ok(None),
+            },
+        };
+        data.database = setting(&self.database, "NEO4J_DATABASE");
+
+        let gds = setting(&self.gds_uri, "GDS_URI").map(|uri| {
+            let username = variable("GDS_USERNAME").unwrap_or_else(|| data.username.clone());
+            let password = variable("GDS_PASSWORD").map_or_else(|| data.password.clone(), Password::new);
+            Endpoint::new(&uri, username, password)
+        });
+        let mut servers = Servers { data, gds: gds.transpose()? };
+        if let Some(authority) = authority {
+            let data = servers.data.clone().trusting(authority.clone());
+            match servers.gds.clone().map(|gds| gds.trusting(authority)) {
+                Some(Ok(gds)) => servers = Servers { data: data.unwrap_or(servers.data), gds: Some(gds) },
+                _ => servers.data = data?,
+            }
+        }
+        Ok(Some(servers))
+    }
+}
+
+fn local_server() -> Result<Option<Endpoint>> {
+    Ok(None)
+}
+
+fn read_env_file(path: &Path) -> Result<HashMap<String, String>> {
+    let text = text::read(path, LARGEST_ENV_FILE)?;
+    let mut variables = HashMap::new();
+    for entry in dotenvy::from_read_iter(text.as_bytes()) {
+        // The line may hold a password, so only its number is shown.
+        let (name, value) = entry.map_err(|cause| {
+            let line = match &cause {
+                dotenvy::Error::LineParse(line, _) => {
+                    text.find(line.trim()).map(|at| text[..at].matches('\n').count() + 1)
+                }
+                _ => None,
+            };
+            Error::usage(format!("{}:{}: this line is not NAME=VALUE", path.display(), line.unwrap_or(1)))
+                .hint("put a value with spaces, quotes or `$` in single quotes")
+        })?;
+        variables.insert(name, value);
+    }
+    Ok(variables)
+}

@@ -1,0 +1,201 @@
+//! The only place that knows neo4rs: connections, transactions, retries and errors.
+
+mod convert;
+mod endpoint;
+mod errors;
+pub mod indexes;
+mod transaction;
+mod versions;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use neo4rs::{ConfigBuilder, Graph, Operation};
+
+pub use self::convert::Row;
+pub use self::endpoint::{Endpoint, Password};
+pub use self::transaction::{Outcome, Transaction};
+use crate::error::{Error, Result};
+use crate::project::templates::runner;
+use crate::project::{Parameters, Query};
+
+const CONNECT_WITHIN: Duration = Duration::from_secs(8);
+const ROWS_A_FETCH: usize = 5_000;
+const MOST_CONNECTIONS: usize = 256;
+const WRITE_ATTEMPTS: u32 = 12;
+
+/// A pool of connections to one database. Clones share it; it closes when the last one is dropped.
+#[derive(Clone)]
+pub struct Db {
+    graph: Graph,
+    endpoint: Arc<Endpoint>,
+    tags: Option<Arc<Parameters>>,
+    /// The last commit, which a routed read must see.
+    bookmark: Arc<Mutex<Option<String>>>,
+}
+
+impl Db {
+    /// Connects, and makes sure that the server is a Neo4j that gdsrun can use.
+    pub async fn connect(endpoint: &Endpoint) -> Result<Self> {
+        // A routed connection reports a wrong password as an unavailable server, so ask directly first.
+        let direct = Self::open(endpoint.direct(None))?;
+        let silent = |_| {
+            errors::unreachable(endpoint, format_args!("no answer within {} s", CONNECT_WITHIN.as_secs()))
+        };
+        tokio::time::timeout(CONNECT_WITHIN, direct.transaction(Operation::Read))
+            .await
+            .map_err(silent)??
+            .close()
+            .await;
+        let db = if endpoint.is_routed() { Self::open(endpoint.clone())? } else { direct };
+        db.require_neo4j().await?;
+        Ok(db)
+    }
+
+    fn open(endpoint: Endpoint) -> Result<Self> {
+        let mut config = ConfigBuilder::new()
+            .uri(&endpoint.uri)
+            .user(&endpoint.username)
+            .password(endpoint.password.reveal())
+            .fetch_size(ROWS_A_FETCH)
+            .max_connections(MOST_CONNECTIONS)
+            // neo4rs applies this to every answer, and a procedure may compute for hours.
+            .connection_timeout(Duration::from_secs(30 * 24 * 3600))
+            .tcp_keepalive(Duration::from_secs(30));
+        if let Some(database) = &endpoint.database {
+            config = config.db(database.as_str());
+        }
+        if let Some(authority) = &endpoint.certificate_authority {
+            config = config.with_client_certificate(authority);
+        }
+        let graph = config
+            .build()
+            .and_then(Graph::connect)
+            .map_err(|cause| errors::translate(&endpoint, None, cause))?;
+        Ok(Self { graph, endpoint: Arc::new(endpoint), tags: None, bookmark: Arc::default() })
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    /// A new pool to the same database, whose transactions carry `tags`. Dropping it closes its sockets,
+    /// which is the only way to make the server abandon a statement.
+    pub fn tagged(&self, tags: Parameters) -> Result<Self> {
+        Ok(Self {
+            tags: Some(Arc::new(tags)),
+            bookmark: self.bookmark.clone(),
+            ..Self::open((*self.endpoint).clone())?
+        })
+    }
+
+    /// Connections that all reach one server: in a cluster, the database's present leader.
+    pub async fn one_member(&self) -> Result<Self> {
+        if !self.endpoint.is_routed() {
+            return Ok(self.clone());
+        }
+        let asked = runner("leader")
+            .with("address", self.endpoint.address())
+            .with("database", self.endpoint.database.as_ref());
+        let rows = self.read(&asked).await?;
+        let leader = rows
+            .first()
+            .ok_or_else(|| Error::later(format!("{} has no leader at the moment", self.endpoint)))?;
+        Self::open(self.endpoint.direct(Some(&leader.get::<String>("address")?)))
+    }
+
+    /// Starts a transaction that may write.
+    pub async fn begin(&self) -> Result<Transaction> {
+        self.transaction(Operation::Write).await
+    }
+
+    async fn transaction(&self, operation: Operation) -> Result<Transaction> {
+        let bookmark =
+            self.bookmark.lock().ok().and_then(|last| last.clone()).filter(|_| self.endpoint.is_routed());
+        let started = self.graph.start_txn_as(operation, bookmark.map(|last| vec![last])).await;
+        let started = started.map_err(|cause| errors::translate(&self.endpoint, None, cause))?;
+        let mut transaction = Transaction::new(started, self.endpoint.clone(), self.bookmark.clone());
+        if let Some(tags) = &self.tags {
+            transaction.tag(tags).await?;
+        }
+        Ok(transaction)
+    }
+
+    /// All rows of a statement that does not write.
+    pub async fn read(&self, query: &Query) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        self.each(query, |row| {
+            rows.push(row);
+            Ok(())
+        })
+        .await?;
+        Ok(rows)
+    }
+
+    /// The rows of a statement that does not write, as structs with a field for each column.
+    pub async fn read_as<T: serde::de::DeserializeOwned>(&self, query: &Query) -> Result<Vec<T>> {
+        self.read(query).await?.iter().map(Row::to).collect()
+    }
+
+    /// One column of the first row of a statement that does not write.
+    pub async fn read_one<T: serde::de::DeserializeOwned>(&self, query: &Query, column: &str) -> Result<T> {
+        Outcome { rows: self.read(query).await?, ..Outcome::of(query) }.get(column)
+    }
+
+    /// Streams the rows of a statement that does not write.
+    pub async fn each(&self, query: &Query, take: impl FnMut(Row) -> Result<()>) -> Result<()> {
+        let mut transaction = self.transaction(Operation::Read).await?;
+        transaction.each(query, take).await?;
+        transaction.close().await;
+        Ok(())
+    }
+
+    /// Runs and commits a statement, sending it exactly once.
+    pub async fn once(&self, query: &Query) -> Result<Outcome> {
+        let mut transaction = self.begin().await?;
+        let outcome = transaction.run(query).await?;
+        transaction.commit().await?;
+        Ok(outcome)
+    }
+
+    /// Runs and commits a statement, again if it was rolled back by a deadlock or a change of leader.
+    pub async fn write(&self, query: &Query) -> Result<Outcome> {
+        retrying(|| self.once(query)).await
+    }
+
+    /// Has the server plan a statement without running it, and tells whether it would write.
+    pub async fn explain(&self, query: &Query) -> Result<bool> {
+        let mut transaction = self.begin().await?;
+        let writes = transaction.explain(query).await?;
+        transaction.close().await;
+        Ok(writes)
+    }
+}
+
+/// Repeats `attempt`, which must be one whole transaction, while it fails for a passing reason.
+pub async fn retrying<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
+    for failures in 1..WRITE_ATTEMPTS {
+        match attempt().await {
+            Err(error) if errors::is_passing(&error) => {
+                tracing::debug!("trying again after: {error}");
+                tokio::time::sleep(Duration::from_millis(fastrand::u64(5..10 << failures.min(8)))).await;
+            }
+            outcome => return outcome,
+        }
+    }
+    attempt().await
+}
+
+/// Whether the transaction needed more memory than the server allows, so that a smaller one may pass.
+pub fn is_out_of_memory(error: &Error) -> bool {
+    ["MemoryPoolOutOfMemoryError", "TransactionMemoryLimit", "TransactionOutOfMemoryError"]
+        .iter()
+        .any(|code| error.has_code(code))
+}
+
+/// Whether the account, or the database's access mode, does not allow the statement.
+pub fn is_forbidden(error: &Error) -> bool {
+    ["Forbidden", "ForbiddenOnReadOnlyDatabase", "WriteOnReadOnlyAccessDatabase"]
+        .iter()
+        .any(|code| error.has_code(code))
+}

@@ -1,0 +1,53 @@
+//! The oldest Neo4j and GDS that the built-in Cypher runs on.
+
+use super::Db;
+use crate::error::{Error, Result};
+use crate::project::templates::runner;
+
+const OLDEST_NEO4J: [u32; 2] = [5, 26];
+const OLDEST_GDS: [u32; 2] = [2, 13];
+
+impl Db {
+    pub async fn require_neo4j(&self) -> Result<String> {
+        let version = self.read_one(&runner("version"), "version").await?;
+        require("Neo4j", version, OLDEST_NEO4J).map_err(|error| error.within(&self.endpoint))
+    }
+
+    pub async fn require_gds(&self) -> Result<String> {
+        let version = self.read_one(&runner("gds_version"), "version").await.map_err(|error| match error.has_code("SyntaxError") {
+            true => Error::usage(format!("{} has no Graph Data Science plugin", self.endpoint)).hint(
+                "install GDS there, or name a server that has it with --gds-uri; Aura Graph Analytics sessions are not supported",
+            ),
+            false => error,
+        })?;
+        require("GDS", version, OLDEST_GDS).map_err(|error| error.within(&self.endpoint))
+    }
+}
+
+fn require(product: &str, version: String, oldest: [u32; 2]) -> Result<String> {
+    let numbers: Vec<u32> =
+        version.split(['.', '-', '+']).map_while(|part| part.parse().ok()).take(2).collect();
+    // A version without numbers is somebody's own build; EXPLAIN will tell whether it serves.
+    if numbers.len() == 2 && numbers[..] < oldest[..] {
+        let [major, minor] = oldest;
+        return Err(Error::usage(format!("{product} {version} is too old"))
+            .hint(format!("upgrade to {product} {major}.{minor} or later")));
+    }
+    Ok(version)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_compare_by_number() {
+        for version in ["2.13.0", "2.26.0", "2026.03.0", "2.13.1+97", "Unknown"] {
+            assert!(require("GDS", version.into(), OLDEST_GDS).is_ok(), "{version}");
+        }
+        let error = require("GDS", "2.6.8".into(), OLDEST_GDS).unwrap_err();
+        assert_eq!(error.to_string(), "GDS 2.6.8 is too old\nhint: upgrade to GDS 2.13 or later");
+        assert!(require("Neo4j", "5.27-aura".into(), OLDEST_NEO4J).is_ok());
+        assert!(require("Neo4j", "4.4.42".into(), OLDEST_NEO4J).is_err());
+    }
+}

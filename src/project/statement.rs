@@ -1,0 +1,96 @@
+//! One rendered Cypher statement, which remembers where each piece of it was written.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::cypher::{self, Kind};
+use super::value::{Parameters, Value};
+use crate::error::Error;
+
+#[derive(Clone, Debug)]
+pub struct Statement(Arc<Rendered>);
+
+#[derive(Debug)]
+struct Rendered {
+    file: String,
+    text: String,
+    parameters: Vec<String>,
+    origins: Vec<Origin>,
+}
+
+/// The place in a template that gave a piece of the text.
+#[derive(Debug)]
+pub struct Origin {
+    pub output: Range<usize>,
+    pub file: String,
+    pub source: Arc<str>,
+    pub span: Range<usize>,
+    /// Copied as written, not printed by `{{ }}`.
+    pub verbatim: bool,
+}
+
+impl Statement {
+    pub(super) fn new(file: String, text: String, origins: Vec<Origin>) -> Self {
+        let mut parameters: Vec<String> = cypher::code(&text)
+            .iter()
+            .filter(|token| token.kind == Kind::Parameter)
+            .map(|token| token.name())
+            .collect();
+        parameters.sort();
+        parameters.dedup();
+        Self(Arc::new(Rendered { file, text, parameters, origins }))
+    }
+
+    /// Such as `queries/cluster/knn.cypher`.
+    pub fn file(&self) -> &str {
+        &self.0.file
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The names of the parameters that it uses, sorted.
+    pub fn parameters(&self) -> &[String] {
+        &self.0.parameters
+    }
+
+    /// Points `error` at the template text behind the bytes `span` of this statement.
+    pub fn blame(&self, error: Error, span: Range<usize>) -> Error {
+        let Some(origin) = self.0.origins.iter().rfind(|origin| origin.output.start <= span.start) else {
+            return error.within(self.file());
+        };
+        let start = origin.span.start + (span.start - origin.output.start);
+        let span = if origin.verbatim { start..start + span.len() } else { origin.span.clone() };
+        error.at(&origin.file, &origin.source, span)
+    }
+
+    pub fn query(&self) -> Query {
+        Query { statement: self.clone(), parameters: Parameters::new() }
+    }
+}
+
+/// A statement with values for its parameters.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub statement: Statement,
+    pub parameters: Parameters,
+}
+
+impl Query {
+    /// Binds `$name`, if the statement uses it.
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
+        if self.statement.parameters().iter().any(|used| used == name) {
+            self.parameters.insert(name.to_owned(), value.into());
+        }
+        self
+    }
+
+    pub fn with_list<T: Into<Value>>(self, name: &str, items: impl IntoIterator<Item = T>) -> Self {
+        self.with(name, Value::from_iter(items))
+    }
+
+    pub fn with_all(self, parameters: &Parameters) -> Self {
+        parameters.iter().fold(self, |query, (name, value)| query.with(name, value))
+    }
+}

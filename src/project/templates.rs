@@ -1,0 +1,256 @@
+//! Turns the files in `queries/` into statements. A user's file wins over a built-in one.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use include_dir::{Dir, include_dir};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::{Serde, ValueKind};
+use minijinja::{AutoEscape, Environment, ErrorKind, OutputSpanKind, UndefinedBehavior};
+use serde::Serialize;
+
+use super::cypher::{self, Kind};
+use super::statement::{Origin, Query, Statement};
+use crate::error::{Error, Result};
+use crate::text;
+
+pub static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
+
+/// The runner's own Cypher, which no project can override.
+pub const RESERVED: [&str; 4] = ["runner", "load", "dedupe", "audit"];
+
+/// Put before every template, on its first line, so that the macros need no import.
+const PRELUDE: &str = r#"{% from "runner/macros.cypher" import in_tenant, in_region, position %}"#;
+const MACROS: &str = "runner/macros.cypher";
+
+const LARGEST_FILE: u64 = 1 << 20;
+const MOST_INSTRUCTIONS: u64 = 200_000;
+const DEEPEST_NESTING: usize = 200;
+
+/// One of the runner's own statements, such as `runner/graphs`, with `context` as its Jinja variables.
+pub fn built_in(name: &str, context: impl Serialize) -> Result<Statement> {
+    static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::new(None));
+    TEMPLATES.render(&format!("{name}.cypher"), context)
+}
+
+/// A statement of `queries/runner/` that has no Jinja variables.
+pub fn runner(name: &str) -> Query {
+    built_in(&format!("runner/{name}"), ()).expect("a built-in template without variables renders").query()
+}
+
+pub struct Templates {
+    environment: Environment<'static>,
+}
+
+impl Templates {
+    /// `folder` is the project's `queries/`.
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        let mut environment = Environment::new();
+        let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
+        environment.set_syntax(syntax.expect("the default delimiters are valid"));
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_debug(true);
+        environment.set_fuel(Some(MOST_INSTRUCTIONS));
+        environment.set_recursion_limit(DEEPEST_NESTING);
+        environment.set_auto_escape_callback(|_| AutoEscape::Custom("cypher".into()));
+        environment.set_formatter(|out, _, value| match value.kind() {
+            ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
+            ValueKind::Bool => Ok(write!(out, "{}", value.is_true())?),
+            kind if kind == ValueKind::Number || value.is_safe() => Ok(write!(out, "{value}")?),
+            _ => Err(refusal("`{{ }}` prints only names and numbers; write `| name` after a name, and use a $parameter for a value")),
+        });
+        for unescaping in ["safe", "escape", "e", "tojson"] {
+            environment.remove_filter(unescaping);
+        }
+        environment.add_filter("name", |name: minijinja::Value| match name.as_str() {
+            Some(name) if !name.is_empty() && !name.contains('\0') => {
+                Ok(minijinja::Value::from_safe_string(cypher::name(name)))
+            }
+            None if name.is_undefined() => Err(ErrorKind::UndefinedError.into()),
+            _ => Err(refusal(format!("{name:?} cannot be a name in Cypher"))),
+        });
+        environment.set_loader(move |name| {
+            let source = source(folder.as_deref(), name).map_err(|error| refusal(error.to_string()))?;
+            Ok(source.map(|source| {
+                if name == MACROS { source } else { format!("{PRELUDE}{}", keep_first_line(source)) }
+            }))
+        });
+        Self { environment }
+    }
+
+    /// Renders `name`, such as `cluster/knn.cypher`.
+    pub fn render(&self, name: &str, context: impl Serialize) -> Result<Statement> {
+        let context = minijinja::Value::from(Serde(context));
+        let file = format!("queries/{name}");
+        let rendered = self
+            .environment
+            .get_template(name)
+            .and_then(|template| template.render_with_spans(context.clone()));
+        let (mut text, spans) = rendered.map_err(|error| explain(&file, &error, &context))?;
+        if text.len() as u64 > LARGEST_FILE {
+            return Err(Error::usage(format!(
+                "{file} renders to more than {}",
+                text::megabytes(LARGEST_FILE)
+            )));
+        }
+
+        let mut sources: HashMap<String, Arc<str>> = HashMap::new();
+        let mut origins = Vec::new();
+        for span in &spans {
+            let template = self
+                .environment
+                .get_template(span.name())
+                .map_err(|error| explain(&file, &error, &context))?;
+            let (source, shift) = as_written(template.source());
+            let range = span.source_range();
+            let verbatim = span.kind() == OutputSpanKind::Raw;
+            // White space that Jinja trimmed lies inside the source's range, but not in the output.
+            let trimmed = template.source()[range.clone()]
+                .find(&text[span.output_range()])
+                .filter(|_| verbatim)
+                .unwrap_or(0);
+            origins.push(Origin {
+                output: span.output_range(),
+                file: format!("queries/{}", span.name()),
+                source: sources.entry(span.name().to_owned()).or_insert_with(|| source.into()).clone(),
+                span: (range.start + trimmed).saturating_sub(shift)..range.end.saturating_sub(shift),
+                verbatim,
+            });
+        }
+
+        let printed: Vec<_> =
+            origins.iter().filter(|origin| !origin.verbatim).map(|origin| origin.output.clone()).collect();
+        while let Some(last) = cypher::code(&text).pop().filter(|token| token.is(";")).map(|token| token.span)
+        {
+            text.replace_range(last, " ");
+        }
+        text.truncate(text.trim_end().len());
+        let statement = Statement::new(file, text, origins);
+        check_shape(&statement, &printed)?;
+        Ok(statement)
+    }
+}
+
+/// Refuses anything but one statement, and a printed name that could close a string or comment.
+fn check_shape(statement: &Statement, printed: &[std::ops::Range<usize>]) -> Result<()> {
+    let tokens = cypher::tokens(statement.text());
+    if tokens.iter().all(|token| token.kind == Kind::Comment) {
+        return Err(Error::usage(format!("{} holds no statement", statement.file()))
+            .hint("write one, or delete the file"));
+    }
+    if let Some(semicolon) = tokens.iter().find(|token| token.is(";")) {
+        let error = Error::usage("a second statement follows this `;`")
+            .hint("a file holds one statement; join them with WITH");
+        return Err(statement.blame(error, semicolon.span.clone()));
+    }
+    for span in printed {
+        let around = tokens[..tokens.partition_point(|token| token.span.start < span.start)].last();
+        let enclosed = around.is_some_and(|token| {
+            token.span.end > span.start && matches!(token.kind, Kind::String | Kind::Comment | Kind::Quoted)
+        });
+        if enclosed && statement.text().get(span.clone()).is_none_or(|text| text.contains('`')) {
+            let error = Error::usage(
+                "this name needs backticks, so it cannot stand inside a string, a comment or other backticks",
+            );
+            return Err(statement.blame(error.hint("use a $parameter for text"), span.clone()));
+        }
+    }
+    Ok(())
+}
+
+/// The text of `name`: the project's file, or else the built-in one.
+pub fn source(folder: Option<&Path>, name: &str) -> Result<Option<String>> {
+    let outside = || Error::usage(format!("`{name}` lies outside the project's queries/ folder"));
+    if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+        return Err(outside());
+    }
+    let reserved = RESERVED.iter().any(|reserved| Path::new(name).starts_with(reserved));
+    if let Some(folder) = folder.filter(|folder| !reserved && folder.join(name).exists()) {
+        let real = |path: &Path| path.canonicalize().map_err(|cause| Error::file("read", path, cause));
+        let path = folder.join(name);
+        let target = real(&path)?;
+        if !target.starts_with(real(folder)?) && !target.starts_with(real(&folder.join(".."))?) {
+            return Err(outside());
+        }
+        return text::read(&path, LARGEST_FILE).map(Some);
+    }
+    Ok(BUILT_IN.get_file(name).and_then(|file| file.contents_utf8()).map(str::to_owned))
+}
+
+/// Jinja would drop a line break that directly follows the prelude; this is the one that it drops.
+fn keep_first_line(source: String) -> String {
+    format!("\n{source}")
+}
+
+/// A template's text without the prelude, and how many bytes that took off.
+fn as_written(source: &str) -> (&str, usize) {
+    source.strip_prefix(PRELUDE).map_or((source, 0), |rest| (&rest[1..], PRELUDE.len() + 1))
+}
+
+fn refusal(message: impl Into<String>) -> minijinja::Error {
+    minijinja::Error::new(ErrorKind::InvalidOperation, message.into())
+}
+
+fn explain(file: &str, outer: &minijinja::Error, context: &minijinja::Value) -> Error {
+    let chain =
+        || std::iter::successors(Some(outer), |error| std::error::Error::source(*error)?.downcast_ref());
+    let cause = chain().last().unwrap_or(outer);
+    let placed =
+        chain().filter(|error| error.name() != Some(MACROS) && error.template_source().is_some()).last();
+    let place = placed.and_then(|error| {
+        let (source, shift) = as_written(error.template_source()?);
+        let span =
+            error.range().filter(|span| span.start >= shift).map(|span| span.start - shift..span.end - shift);
+        let line_start = || {
+            source.split_inclusive('\n').take(error.line().unwrap_or(0).saturating_sub(2)).map(str::len).sum()
+        };
+        Some((
+            format!("queries/{}", error.name()?),
+            source,
+            span.unwrap_or_else(|| line_start()..line_start()),
+        ))
+    });
+    let detail = cause.detail().unwrap_or_default();
+    let error = match cause.kind() {
+        ErrorKind::UndefinedError => {
+            let written =
+                place.as_ref().and_then(|(_, source, span)| source.get(span.clone())).unwrap_or_default();
+            undefined(detail.split('`').nth(1).unwrap_or(written), context)
+        }
+        ErrorKind::OutOfFuel => {
+            Error::usage(format!("the template takes more than {} steps", text::count(MOST_INSTRUCTIONS)))
+                .hint("loop in Cypher, with UNWIND")
+        }
+        _ if detail.contains("recursion limit") => Error::usage("includes or macros nest too deeply")
+            .hint("look for a file that includes itself, directly or not"),
+        ErrorKind::TemplateNotFound => {
+            Error::usage(detail).hint("paths start in the project's queries/ folder")
+        }
+        ErrorKind::InvalidOperation if !detail.is_empty() => Error::usage(detail),
+        kind if detail.is_empty() => Error::usage(kind.to_string()),
+        kind => Error::usage(format!("{kind}: {detail}")),
+    };
+    match place {
+        Some((file, source, span)) => error.at(&file, source, span),
+        None => error.within(file),
+    }
+}
+
+fn undefined(name: &str, context: &minijinja::Value) -> Error {
+    let keys = |map: &minijinja::Value| -> Vec<String> {
+        map.try_iter()
+            .into_iter()
+            .flatten()
+            .filter(|_| map.kind() == ValueKind::Map)
+            .map(|key| key.to_string())
+            .collect()
+    };
+    let mut known = keys(context);
+    for outer in known.clone() {
+        let inner = context.get_attr(&outer).map(|map| keys(&map)).unwrap_or_default();
+        known.extend(inner.iter().map(|key| format!("{outer}.{key}")));
+    }
+    Error::usage(format!("`{name}` is not defined"))
+        .hint(text::suggest(name, known.iter().map(String::as_str)))
+}

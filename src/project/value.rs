@@ -1,0 +1,199 @@
+//! Values as Cypher knows them.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime};
+use serde::{Serialize, Serializer};
+
+use super::cypher;
+
+pub type Parameters = BTreeMap<String, Value>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Null,
+    Boolean(bool),
+    Integer(i64),
+    Float(f64),
+    Text(String),
+    List(Vec<Value>),
+    Map(Parameters),
+    Date(NaiveDate),
+    LocalTime(NaiveTime),
+    LocalDateTime(NaiveDateTime),
+    DateTime(DateTime<FixedOffset>),
+    /// A WGS 84 point.
+    Point {
+        latitude: f64,
+        longitude: f64,
+    },
+    /// Anything else that a server sends. It can be compared, described and sent back unchanged.
+    Opaque(Opaque),
+}
+
+/// A value in the driver's own form, which only `db` can open.
+#[derive(Clone, Debug)]
+pub struct Opaque {
+    pub description: Box<str>,
+    pub original: std::sync::Arc<Box<dyn std::any::Any + Send + Sync>>,
+}
+
+impl PartialEq for Opaque {
+    fn eq(&self, other: &Self) -> bool {
+        self.description == other.description
+    }
+}
+
+impl Value {
+    pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        Value::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    pub fn as_number(&self) -> Option<f64> {
+        match *self {
+            Value::Integer(number) => Some(number as f64),
+            Value::Float(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// Text as it is, and anything else as its literal.
+    pub fn plain(&self) -> String {
+        match self {
+            Value::Text(text) => text.clone(),
+            other => other.to_string(),
+        }
+    }
+}
+
+/// The Cypher literal, which pastes into cypher-shell and Neo4j Browser.
+impl Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Null => f.write_str("null"),
+            Value::Boolean(value) => write!(f, "{value}"),
+            Value::Integer(number) => write!(f, "{number}"),
+            Value::Float(number) if number.is_infinite() => {
+                f.write_str(if *number > 0.0 { "Infinity" } else { "-Infinity" })
+            }
+            Value::Float(number) => write!(f, "{number:?}"),
+            Value::Text(text) => f.write_str(&cypher::string(text)),
+            Value::List(items) => {
+                write!(f, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+            }
+            Value::Map(entries) => {
+                let entries: Vec<_> =
+                    entries.iter().map(|(key, value)| format!("{}: {value}", cypher::name(key))).collect();
+                write!(f, "{{{}}}", entries.join(", "))
+            }
+            Value::Date(date) => write!(f, "date('{date}')"),
+            Value::LocalTime(time) => write!(f, "localtime('{time}')"),
+            Value::LocalDateTime(time) => write!(f, "localdatetime('{time:?}')"),
+            Value::DateTime(time) => write!(f, "datetime('{}')", time.to_rfc3339()),
+            Value::Point { latitude, longitude } => {
+                write!(f, "point({{latitude: {latitude:?}, longitude: {longitude:?}}})")
+            }
+            Value::Opaque(opaque) => f.write_str(&opaque.description),
+        }
+    }
+}
+
+/// Dates and times become ISO 8601 text.
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Value::Null => out.serialize_none(),
+            Value::Boolean(value) => value.serialize(out),
+            Value::Integer(number) => number.serialize(out),
+            Value::Float(number) => number.serialize(out),
+            Value::Text(text) => text.serialize(out),
+            Value::List(items) => items.serialize(out),
+            Value::Map(entries) => entries.serialize(out),
+            Value::Date(date) => date.serialize(out),
+            Value::LocalTime(time) => time.serialize(out),
+            Value::LocalDateTime(time) => time.serialize(out),
+            Value::DateTime(time) => time.serialize(out),
+            Value::Point { latitude, longitude } => {
+                out.collect_map([("latitude", latitude), ("longitude", longitude)])
+            }
+            Value::Opaque(opaque) => opaque.description.serialize(out),
+        }
+    }
+}
+
+macro_rules! convert {
+    ($($source:ty => $make:expr),* $(,)?) => {$(
+        impl From<$source> for Value {
+            fn from(source: $source) -> Self {
+                $make(source)
+            }
+        }
+    )*};
+}
+
+convert! {
+    bool => Value::Boolean,
+    i64 => Value::Integer,
+    u32 => |number| Value::Integer(i64::from(number)),
+    u64 => |number| Value::Integer(i64::try_from(number).unwrap_or(i64::MAX)),
+    usize => |number| Value::from(number as u64),
+    f64 => Value::Float,
+    String => Value::Text,
+    &str => |text: &str| Value::Text(text.to_owned()),
+    &String => |text: &String| Value::Text(text.clone()),
+    &Value => Value::clone,
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Value::Null, Into::into)
+    }
+}
+
+impl<T: Into<Value>> FromIterator<T> for Value {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Value::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl From<&toml::Value> for Value {
+    fn from(value: &toml::Value) -> Self {
+        match value {
+            toml::Value::String(text) => text.into(),
+            toml::Value::Integer(number) => (*number).into(),
+            toml::Value::Float(number) => (*number).into(),
+            toml::Value::Boolean(value) => (*value).into(),
+            toml::Value::Array(items) => items.iter().collect(),
+            toml::Value::Table(entries) => {
+                Value::map(entries.iter().map(|(key, value)| (key.as_str(), value.into())))
+            }
+            toml::Value::Datetime(time) => {
+                let text = time.to_string();
+                (text.parse().map(Value::DateTime))
+                    .or_else(|_| text.parse().map(Value::LocalDateTime))
+                    .or_else(|_| text.parse().map(Value::Date))
+                    .or_else(|_| text.parse().map(Value::LocalTime))
+                    .unwrap_or(Value::Text(text))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn toml_values_keep_their_types_as_literals() {
+        let table: toml::Value = toml::from_str(
+            "a = [1, 1.0, 'it\"s']\n'b c' = 2026-01-02\nd = 2026-01-02T03:04:05+01:00\ne = 2026-01-02T03:04:05\nf = 03:04:05",
+        )
+        .unwrap();
+        assert_eq!(
+            Value::from(&table).to_string(),
+            "{a: [1, 1.0, 'it\"s'], `b c`: date('2026-01-02'), d: datetime('2026-01-02T03:04:05+01:00'), \
+             e: localdatetime('2026-01-02T03:04:05'), f: localtime('03:04:05')}"
+        );
+    }
+}

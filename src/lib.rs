@@ -7,6 +7,7 @@ mod db;
 mod error;
 mod progress;
 mod project;
+mod server;
 mod text;
 
 pub use cli::main;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::db::{Endpoint, Password};
 use crate::error::{Error, Result};
+use crate::server::{self, Running};
 use crate::text;
 
 const LARGEST_ENV_FILE: u64 = 1 << 20;
@@ -93,7 +94,8 @@ impl Args {
 }
 
 fn local_server() -> Result<Option<Endpoint>> {
-    Ok(None)
+    let endpoint = |local: Running| Endpoint::new(&local.uri, local.username, Password::new(local.password));
+    server::running()?.map(endpoint).transpose()
 }
 
 fn read_env_file(path: &Path) -> Result<HashMap<String, String>> {

@@ -3,6 +3,7 @@
 mod connection;
 mod log;
 mod print;
+mod server;
 
 use std::process::ExitCode;
 
@@ -23,7 +24,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Start or stop a local Neo4j with GDS, which is used when no other server is configured
+    Server(server::Arguments),
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -70,5 +74,7 @@ pub fn main() -> ExitCode {
 
 /// A command that has reported its own problems gives its exit status; any other failure is an `Err`.
 async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
-    match command {}
+    match command {
+        Command::Server(arguments) => server::run(arguments, global),
+    }
 }

@@ -1,0 +1,61 @@
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_gdsrun");
+
+/// A test's server lives for too short a time to repay the optimising compiler or the bytecode verifier.
+const QUICK_JAVA: &str =
+    "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
+
+/// A scratch folder with an XDG_DATA_HOME in it. When it is dropped, or the tests end in any way,
+/// a watchdog sees its pipe close, stops the server that was started there, and removes the folder.
+pub struct DataHome {
+    pub scratch: PathBuf,
+    watchdog: Child,
+}
+
+impl DataHome {
+    pub fn new() -> Self {
+        let scratch = tempfile::Builder::new().prefix("gdsrun-test-").tempdir().unwrap().keep();
+        let scratch = scratch.canonicalize().unwrap();
+        std::fs::create_dir(scratch.join("data")).unwrap();
+        let watchdog = Command::new("sh")
+            .args(["-c", r#"trap '' HUP INT TERM; read -r _; "$0" server stop; rm -rf "$1""#, BINARY])
+            .arg(&scratch)
+            .env("XDG_DATA_HOME", scratch.join("data"))
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        Self { scratch, watchdog }
+    }
+
+    /// Where `gdsrun server` keeps its files.
+    pub fn server_folder(&self) -> PathBuf {
+        self.scratch.join("data/gdsrun")
+    }
+
+    /// The binary, blind to the developer's own servers and settings.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(BINARY);
+        for (name, _) in std::env::vars_os() {
+            let text = name.to_string_lossy();
+            if ["NEO4J_", "GDS_", "GDSRUN_", "CLICOLOR"].iter().any(|prefix| text.starts_with(prefix)) {
+                command.env_remove(&name);
+            }
+        }
+        command.args(arguments).env("XDG_DATA_HOME", self.scratch.join("data")).current_dir(&self.scratch);
+        command.env("JAVA_TOOL_OPTIONS", QUICK_JAVA);
+        command
+    }
+}
+
+impl Drop for DataHome {
+    fn drop(&mut self) {
+        // `wait` closes the pipe first.
+        let _ = self.watchdog.wait();
+    }
+}

@@ -1,0 +1,36 @@
+//! What the tests stand on: servers, scratch projects and the binary's output.
+
+mod data_home;
+mod output;
+mod project;
+mod server;
+
+use std::process::Child;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+pub use output::Output;
+pub use project::Project;
+pub use rustix::process::Signal;
+pub use server::Server;
+
+/// A name for a tenant or a label that no other test has, and that is no other's prefix.
+pub fn unique(prefix: &str) -> String {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    format!("{prefix}{:04}", NEXT.fetch_add(1, Ordering::Relaxed))
+}
+
+/// Waits for `condition`, and panics after `seconds`.
+#[track_caller]
+pub fn until(seconds: u64, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(seconds);
+    while !condition() {
+        assert!(Instant::now() < deadline, "still waiting after {seconds} s");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+#[track_caller]
+pub fn signal(child: &Child, signal: Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_child(child), signal).unwrap();
+}

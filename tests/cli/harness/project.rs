@@ -1,0 +1,61 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::data_home::DataHome;
+use super::{Output, Server};
+
+/// An empty folder to run the binary in. A local server that a test starts from it ends with it.
+pub struct Project {
+    home: DataHome,
+    connection: Vec<(&'static str, String)>,
+}
+
+impl Project {
+    pub fn new(server: &Server) -> Self {
+        let connection = vec![
+            ("NEO4J_URI", server.uri.clone()),
+            ("NEO4J_USERNAME", "neo4j".into()),
+            ("NEO4J_PASSWORD", server.password.clone()),
+        ];
+        Self { connection, ..Self::offline() }
+    }
+
+    pub fn offline() -> Self {
+        let home = DataHome::new();
+        fs::create_dir(home.scratch.join("project")).unwrap();
+        Self { home, connection: Vec::new() }
+    }
+
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.home.scratch.join("project").join(relative)
+    }
+
+    /// Where `gdsrun server` keeps its files when it is run from this project.
+    pub fn server_folder(&self) -> PathBuf {
+        self.home.server_folder()
+    }
+
+    /// Writes a file, and the folders above it.
+    #[track_caller]
+    pub fn write(&self, relative: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, relative: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.home.command(arguments);
+        command.current_dir(self.path("")).envs(self.connection.clone());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        Output::of(&mut self.command(arguments))
+    }
+}

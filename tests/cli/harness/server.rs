@@ -1,0 +1,132 @@
+use std::fs;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use neo4rs::{BoltMap, BoltNull, BoltType, ConfigBuilder, Graph, Query};
+use serde_json::{Value, json};
+
+use super::Output;
+use super::data_home::DataHome;
+
+/// A real Neo4j, started by `gdsrun server start` and stopped when dropped.
+pub struct Server {
+    pub uri: String,
+    pub password: String,
+    arguments: Vec<String>,
+    home: DataHome,
+}
+
+impl Server {
+    /// The server of this test run. Keep to a tenant or a label of your own: see `unique`.
+    pub fn shared() -> &'static Server {
+        static SHARED: LazyLock<Server> = LazyLock::new(|| Server::start(&[]));
+        &SHARED
+    }
+
+    /// A private server. `arguments` go to `gdsrun server start`; the heap is 1g unless they say otherwise.
+    pub fn start(arguments: &[&str]) -> Server {
+        Self::start_with(arguments, "")
+    }
+
+    pub fn start_with(arguments: &[&str], custom_conf: &str) -> Server {
+        let mut all = [&["server", "start", "--json"], arguments].concat();
+        for (flag, default) in [("--port", "0"), ("--heap", "1g"), ("--page-cache", "256m")] {
+            if !arguments.iter().any(|argument| argument.starts_with(flag)) {
+                all.extend([flag, default]);
+            }
+        }
+        let home = DataHome::new();
+        fs::create_dir(home.server_folder()).unwrap();
+        fs::write(home.server_folder().join("custom.conf"), custom_conf).unwrap();
+        let report = Output::of(&mut home.command(&all)).exits(0).json();
+        let mut variables = dotenvy::from_path_iter(report["env_file"].as_str().unwrap()).unwrap().flatten();
+        Server {
+            uri: report["uri"].as_str().unwrap().into(),
+            password: variables.find(|(name, _)| name == "NEO4J_PASSWORD").unwrap().1,
+            arguments: all.into_iter().map(String::from).collect(),
+            home,
+        }
+    }
+
+    /// Neo4j's home, which holds `custom.conf`.
+    pub fn folder(&self) -> PathBuf {
+        self.home.server_folder()
+    }
+
+    /// Runs the binary with this as its local server, and no other connection.
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        Output::of(&mut self.home.command(arguments))
+    }
+
+    pub fn stop(&self) {
+        self.run(&["server", "stop"]).exits(0);
+    }
+
+    /// Stops the server if it is running, and starts it at the same address with the same data.
+    pub fn restart(&self) {
+        self.stop();
+        let report = Output::of(self.home.command(&[]).args(&self.arguments)).exits(0).json();
+        assert_eq!(report["uri"], self.uri);
+    }
+
+    /// One JSON object a row. Return points and times as numbers or text.
+    #[track_caller]
+    pub fn query(&self, cypher: &str) -> Vec<Value> {
+        self.query_with(cypher, json!({}))
+    }
+
+    #[track_caller]
+    pub fn query_with(&self, cypher: &str, parameters: Value) -> Vec<Value> {
+        match self.try_query(cypher, parameters) {
+            Ok(rows) => rows,
+            Err(cause) => panic!("{cause}\nin: {cypher}"),
+        }
+    }
+
+    /// The only column of the first row.
+    #[track_caller]
+    pub fn value(&self, cypher: &str) -> Value {
+        let rows = self.query(cypher);
+        match rows.first().and_then(Value::as_object) {
+            Some(row) if row.len() == 1 => row.values().next().unwrap().clone(),
+            _ => panic!("expected a row of one column, not {rows:?}\nfrom: {cypher}"),
+        }
+    }
+
+    /// Each call has a connection of its own, so none outlives a restart.
+    pub fn try_query(&self, cypher: &str, parameters: Value) -> Result<Vec<Value>, neo4rs::Error> {
+        let BoltType::Map(parameters) = bolt(parameters) else { panic!("parameters are a JSON object") };
+        let config = ConfigBuilder::new()
+            .uri(&self.uri)
+            .user("neo4j")
+            .password(&self.password)
+            .fetch_size(10_000)
+            .connection_timeout(Duration::from_secs(600))
+            .build()?;
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+            let graph = Graph::connect(config)?;
+            let mut transaction = graph.start_txn().await?;
+            let mut stream = transaction.execute(Query::new(cypher.into()).with_params(parameters)).await?;
+            let mut rows = Vec::new();
+            while let Some(row) = stream.next(&mut transaction).await? {
+                rows.push(Value::Object(row.to_strict().map_err(neo4rs::Error::DeserializationError)?));
+            }
+            transaction.commit().await?;
+            Ok(rows)
+        })
+    }
+}
+
+fn bolt(value: Value) -> BoltType {
+    match value {
+        Value::Null => BoltType::Null(BoltNull),
+        Value::Bool(value) => value.into(),
+        Value::Number(number) => number.as_i64().map_or_else(|| number.as_f64().unwrap().into(), Into::into),
+        Value::String(text) => text.into(),
+        Value::Array(items) => BoltType::List(items.into_iter().map(bolt).collect::<Vec<_>>().into()),
+        Value::Object(fields) => BoltType::Map(
+            fields.into_iter().map(|(name, value)| (name.into(), bolt(value))).collect::<BoltMap>(),
+        ),
+    }
+}

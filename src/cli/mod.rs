@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod connection;
+mod demo;
 mod log;
 mod print;
 mod server;

@@ -1,0 +1,3 @@
+//! `gdsrun demo`.
+
+mod city;

@@ -1,0 +1,3 @@
+//! Files for people and for other programs.
+
+pub mod map;

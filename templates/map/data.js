@@ -1,0 +1,104 @@
+// What src/output/map.rs packed, projected once to Web Mercator: the world is 1 wide, x grows eastwards from
+// the data's own meridian, and y southwards from the equator. These files are joined into one script.
+
+/** @typedef {[start: number, end: number]} Span A range of `xs` and `ys`. */
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
+/** @typedef {{id: string, region: string, size: number, colour: number, centroid: Span, outline: Span, points: Span}} PackedCluster */
+/** @typedef {(typeof clusters)[number]} Cluster */
+
+/** @param {string} id */
+function element(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * @type {{
+ *   meridian: number, unitsPerDegree: number, palette: string[], clusters: PackedCluster[], links: Span,
+ *   layers: {name: string, tone: keyof typeof TONES, count: number, points: Span}[],
+ *   borders: {name: string, rings: Span[]}[],
+ * }}
+ */
+const data = JSON.parse(element("data").textContent);
+
+const TONES = { muted: "#6b7891", normal: "#4fd2f7", alert: "#ff5d5d" };
+const BORDER_COLOUR = "#51648a";
+const LINK_COLOUR = "#c3cee2";
+const EQUATOR_METRES = 40075017;
+const RADIANS = Math.PI / 180;
+const MERCATOR_LIMIT = 89.9;
+
+const { xs, ys } = unpack(atob(element("positions").textContent));
+
+/** @param {string} bytes */
+function unpack(bytes) {
+  /** @param {number} at */
+  const degrees = (at) =>
+    (bytes.charCodeAt(at) | (bytes.charCodeAt(at + 1) << 8) | (bytes.charCodeAt(at + 2) << 16) | (bytes.charCodeAt(at + 3) << 24)) /
+    data.unitsPerDegree;
+  const xs = new Float64Array(bytes.length / 8);
+  const ys = new Float64Array(xs.length);
+  for (let at = 0; at < xs.length; at++) {
+    const latitude = clamp(degrees(at * 8 + 4), -MERCATOR_LIMIT, MERCATOR_LIMIT);
+    xs[at] = degrees(at * 8) / 360;
+    ys[at] = -Math.asinh(Math.tan(latitude * RADIANS)) / (2 * Math.PI);
+  }
+  return { xs, ys };
+}
+
+/** @param {number} value @param {number} low @param {number} high */
+function clamp(value, low, high) {
+  return Math.min(high, Math.max(low, value));
+}
+
+/** @param {number} x */
+function longitudeAt(x) {
+  return ((x * 360 + data.meridian + 540) % 360) - 180;
+}
+
+/** @param {number} y */
+function latitudeAt(y) {
+  return Math.atan(Math.sinh(-y * 2 * Math.PI)) / RADIANS;
+}
+
+/** The metres in one unit of the projection. @param {number} y */
+function metresAt(y) {
+  return EQUATOR_METRES * Math.cos(latitudeAt(y) * RADIANS);
+}
+
+/** @param {Span[]} spans @returns {Box} */
+function boxOf(spans) {
+  const box = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
+  for (const [start, end] of spans) {
+    for (let at = start; at < end; at++) {
+      box.left = Math.min(box.left, xs[at]);
+      box.right = Math.max(box.right, xs[at]);
+      box.top = Math.min(box.top, ys[at]);
+      box.bottom = Math.max(box.bottom, ys[at]);
+    }
+  }
+  return box;
+}
+
+/** @param {Span[]} spans */
+function lengthOf(spans) {
+  return spans.reduce((sum, [start, end]) => sum + end - start, 0);
+}
+
+/** Largest first. */
+const clusters = data.clusters.map((cluster, rank) => ({
+  ...cluster,
+  rank,
+  colour: data.palette[cluster.colour],
+  box: boxOf([cluster.points, cluster.outline, cluster.centroid]),
+}));
+const layers = data.layers.map((layer) => ({ ...layer, colour: TONES[layer.tone], shown: true }));
+const borders = data.borders.map(({ name, rings }) => ({
+  name,
+  rings: rings.map((span) => ({ span, box: boxOf([span]) })),
+}));
+
+/** What the legend has switched on, besides layers. */
+const parts = { clusters: { shown: true }, outlines: { shown: true }, borders: { shown: true }, links: { shown: true } };
+
+/** @type {{cluster: Cluster | undefined}} */
+const selection = { cluster: undefined };

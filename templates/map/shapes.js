@@ -1,0 +1,110 @@
+// Borders, outlines and links under the points; names over them.
+
+const shapeContext = contextOf("shapes");
+const labelContext = contextOf("labels");
+// Past these the screen is a tangle, and drawing is slow.
+const MAX_OUTLINES = 600;
+const MAX_LINKS = 20000;
+const MAX_LABELS = 24;
+
+/** Adds a ring, without the vertices that are too close together or too far off screen to matter. @param {Path2D} path @param {Span} ring */
+function trace(path, [start, end]) {
+  const MARGIN = 20;
+  /** @param {number} at */
+  const sideOfScreen = (at) => {
+    const [x, y] = [screenX(xs[at]), screenY(ys[at])];
+    return +(x < -MARGIN) | (+(x > view.width + MARGIN) << 1) | (+(y < -MARGIN) << 2) | (+(y > view.height + MARGIN) << 3);
+  };
+  if (start === end) return;
+  let last = start;
+  path.moveTo(screenX(xs[start]), screenY(ys[start]));
+  for (let at = start + 1; at < end; at++) {
+    if ((Math.abs(xs[at] - xs[last]) + Math.abs(ys[at] - ys[last])) * view.scale < 1.5) continue;
+    if (at + 1 < end && sideOfScreen(last) & sideOfScreen(at) & sideOfScreen(at + 1)) continue;
+    path.lineTo(screenX(xs[at]), screenY(ys[at]));
+    last = at;
+  }
+  path.closePath();
+}
+
+/** @param {Path2D} path @param {string} fill @param {string} stroke @param {number} width */
+function paint(path, fill, stroke, width) {
+  Object.assign(shapeContext, { fillStyle: fill, strokeStyle: stroke, lineWidth: width, lineJoin: "round" });
+  shapeContext.fill(path, "evenodd");
+  shapeContext.stroke(path);
+}
+
+/** @param {Cluster} cluster */
+function drawOutline(cluster) {
+  const { box, colour } = cluster;
+  const path = new Path2D();
+  if (sideOf(box) < 6) path.arc(screenX(box.left), screenY(box.top), 9, 0, 2 * Math.PI);
+  else trace(path, cluster.outline);
+  if (cluster === selection.cluster) paint(path, `${colour}24`, colour, 1.8);
+  else paint(path, `${colour}12`, colour + (selection.cluster ? "38" : "70"), 1);
+}
+
+function drawLinks() {
+  const METRES_PER_PIXEL = 4;
+  if (metresAt(view.y) / view.scale > METRES_PER_PIXEL) return;
+  const visible = [];
+  for (let at = data.links[0]; at < data.links[1]; at += 2) {
+    const [left, right] = [Math.min(xs[at], xs[at + 1]), Math.max(xs[at], xs[at + 1])];
+    const [top, bottom] = [Math.min(ys[at], ys[at + 1]), Math.max(ys[at], ys[at + 1])];
+    if (inView({ left, right, top, bottom }) && visible.push(at) > MAX_LINKS) return;
+  }
+  Object.assign(shapeContext, { strokeStyle: `${LINK_COLOUR}90`, lineWidth: 1 / view.density });
+  shapeContext.beginPath();
+  for (const at of visible) {
+    shapeContext.moveTo(screenX(xs[at]), screenY(ys[at]));
+    shapeContext.lineTo(screenX(xs[at + 1]), screenY(ys[at + 1]));
+  }
+  shapeContext.stroke();
+}
+
+function drawShapes() {
+  shapeContext.clearRect(0, 0, view.width, view.height);
+  for (const border of parts.borders.shown ? borders : []) {
+    const path = new Path2D();
+    for (const ring of border.rings) if (inView(ring.box)) trace(path, ring.span);
+    paint(path, "#6f9dff10", BORDER_COLOUR, 1);
+  }
+  if (parts.links.shown) drawLinks();
+  if (parts.outlines.shown) {
+    // A cluster on a single spot has no outline to grow, so it gets a circle once streets are in sight.
+    const close = metresAt(view.y) / view.scale < 4;
+    const visible = clusters.filter((cluster) => inView(cluster.box) && (close || sideOf(cluster.box) >= 10));
+    for (const cluster of visible.slice(0, MAX_OUTLINES)) if (cluster !== selection.cluster) drawOutline(cluster);
+  }
+  if (selection.cluster) drawOutline(selection.cluster);
+}
+
+function drawLabels() {
+  const context = labelContext;
+  context.clearRect(0, 0, view.width, view.height);
+  Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 4, strokeStyle: "#0a0f1ad0" });
+  /** @type {{x: number, y: number, half: number}[]} */
+  const placed = [];
+  /** Writes above a box, unless another name is there. @param {string} text @param {string} colour @param {Box} box */
+  const write = (text, colour, box) => {
+    const [x, y] = [screenX((box.left + box.right) / 2), screenY(box.top) - 12];
+    const half = context.measureText(text).width / 2 + 6;
+    if (x < half || x > view.width - half || y < 8 || y > view.height) return;
+    if (placed.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 20)) return;
+    placed.push({ x, y, half });
+    context.fillStyle = colour;
+    context.strokeText(text, x, y);
+    context.fillText(text, x, y);
+  };
+
+  context.font = "600 14px system-ui, sans-serif";
+  for (const { name, rings } of parts.borders.shown ? borders : []) {
+    const boxes = rings.map((ring) => ring.box).sort((a, b) => sideOf(b) - sideOf(a));
+    if (boxes.length && sideOf(boxes[0]) > 120) write(name, "#93a1ba", boxes[0]);
+  }
+  context.font = "11px system-ui, sans-serif";
+  if (selection.cluster) write(selection.cluster.id, "#ffffff", selection.cluster.box);
+  if (!parts.clusters.shown) return;
+  const large = clusters.filter((cluster) => sideOf(cluster.box) > 24 && inView(cluster.box));
+  for (const cluster of large.slice(0, MAX_LABELS)) write(cluster.id, cluster.colour, cluster.box);
+}

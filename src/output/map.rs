@@ -11,6 +11,8 @@ use rstar::{AABB, RTree};
 use serde::Serialize;
 use serde_json::json;
 
+pub use super::Cluster;
+
 const PAGE: &str = include_str!("../../templates/map/page.html");
 const STYLE: &str = include_str!("../../templates/map/map.css");
 const SCRIPT: &str = concat!(
@@ -44,18 +46,6 @@ pub struct Map {
 pub struct Border {
     pub name: String,
     pub rings: Vec<Vec<[f64; 2]>>,
-}
-
-#[derive(Default)]
-pub struct Cluster {
-    pub id: String,
-    pub region: String,
-    pub size: u64,
-    pub centroid: [f64; 2],
-    /// An open ring, which may have only one or two points.
-    pub outline: Vec<[f64; 2]>,
-    /// Distinct positions.
-    pub points: Vec<[f64; 2]>,
 }
 
 /// Points outside clusters, which the legend shows and hides. Later layers lie on top.
@@ -121,9 +111,10 @@ impl Map {
     }
 
     fn positions(&self) -> impl Iterator<Item = &[f64; 2]> {
-        let clusters = self.clusters.iter().flat_map(|cluster| {
-            cluster.points.iter().chain(&cluster.outline).chain([&cluster.centroid])
-        });
+        let clusters = self
+            .clusters
+            .iter()
+            .flat_map(|cluster| cluster.points.iter().chain(&cluster.outline).chain([&cluster.centroid]));
         clusters
             .chain(self.layers.iter().flat_map(|layer| &layer.points))
             .chain(self.borders.iter().flat_map(|border| border.rings.iter().flatten()))
@@ -176,13 +167,17 @@ fn colours(clusters: &[&Cluster], meridian: f64) -> Vec<usize> {
     const NEAREST: usize = 12;
     const OVERLAPPING: usize = 32;
     let flat = |position: &[f64; 2]| match is_finite(position) {
-        true => [east_of(meridian, position[0]), position[1].clamp(-85.0, 85.0).to_radians().tan().asinh().to_degrees()],
+        true => [
+            east_of(meridian, position[0]),
+            position[1].clamp(-85.0, 85.0).to_radians().tan().asinh().to_degrees(),
+        ],
         false => [0.0; 2],
     };
     let boxes = Vec::from_iter(clusters.iter().map(|cluster| {
         AABB::from_points(&Vec::from_iter(cluster.outline.iter().chain([&cluster.centroid]).map(flat)))
     }));
-    let entries = boxes.iter().enumerate().map(|(at, area)| GeomWithData::new(Rectangle::from_aabb(*area), at));
+    let entries =
+        boxes.iter().enumerate().map(|(at, area)| GeomWithData::new(Rectangle::from_aabb(*area), at));
     let tree = RTree::bulk_load(entries.collect());
 
     let mut chosen: Vec<usize> = Vec::with_capacity(clusters.len());

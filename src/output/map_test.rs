@@ -82,7 +82,10 @@ fn draws_lists_and_answers_clicks_with_names_as_text() {
     let spot = [10.005, 60.002];
     let map = Map {
         title: name.into(),
-        borders: vec![Border { name: name.into(), rings: vec![vec![[9.9, 59.9], [10.1, 59.9], [10.0, 60.1]]] }],
+        borders: vec![Border {
+            name: name.into(),
+            rings: vec![vec![[9.9, 59.9], [10.1, 59.9], [10.0, 60.1]]],
+        }],
         clusters: vec![
             square("middle", 300, [10.0, 60.0]),
             Cluster { outline: vec![spot], points: vec![spot], ..square("spot", 7, spot) },
@@ -100,7 +103,7 @@ fn draws_lists_and_answers_clicks_with_names_as_text() {
         seen.scales = texts("#scale");
         seen.closed = [one("#details").hidden, one("#attribution").hidden, !one("#base-map").checked];
         const at = clusters[1].centroid[0];
-        for (const type of ["pointerdown", "pointerup"]) touch(type, 1, screenX(xs[at]), screenY(ys[at]));
+        for (const type of ["pointerdown", "pointerup"]) touch(type, 1, pixelX(xs[at]), pixelY(ys[at]));
         seen.tapped = texts("#details h2, #details dd");
         one("#zoom-out").click(); await settle();
         seen.scales.push(...texts("#scale"));
@@ -128,10 +131,10 @@ fn a_cluster_across_the_antimeridian_is_one_piece_and_gestures_move_it() {
         r##"
         one(".row").click();
         seen.facts = texts("#details dd").slice(2);
-        const [x, scale] = [screenX(xs[0]), view.scale];
+        const [x, scale] = [pixelX(xs[0]), view.scale];
         touch("pointerdown", 1, 100, 100); touch("pointermove", 1, 140, 100); touch("pointerup", 1, 140, 100);
         dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft" }));
-        seen.moved = Math.round(screenX(xs[0]) - x);
+        seen.moved = Math.round(pixelX(xs[0]) - x);
         touch("pointerdown", 1, 100, 100); touch("pointerdown", 2, 200, 100); touch("pointermove", 2, 400, 100);
         one("#map").dispatchEvent(new WheelEvent("wheel", { deltaY: -250 }));
         seen.grown = Math.round(view.scale / scale);
@@ -189,7 +192,8 @@ fn neighbours_in_a_grid_never_share_a_colour() {
     for seed in 0..5 {
         let mut cells = Vec::from_iter((0..15).flat_map(|x| (0..15).map(move |y| [x, y])));
         fastrand::Rng::with_seed(seed).shuffle(&mut cells);
-        let squares = Vec::from_iter(cells.iter().map(|cell| square("", 1, cell.map(|at| f64::from(at) * 0.0025))));
+        let squares =
+            Vec::from_iter(cells.iter().map(|cell| square("", 1, cell.map(|at| f64::from(at) * 0.0025))));
         let colours = colours(&Vec::from_iter(&squares), 0.0);
         for (at, a) in cells.iter().enumerate() {
             for (other, b) in cells[..at].iter().enumerate() {

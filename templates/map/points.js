@@ -31,8 +31,8 @@ function dotOf(radius, opacity) {
 function plot(pixels, span, colour, { reach, offsets, alphas }) {
   const { width, height } = image;
   const scale = view.scale * view.density;
-  const left = screenX(0) * view.density;
-  const top = screenY(0) * view.density;
+  const left = pixelX(0) * view.density;
+  const top = pixelY(0) * view.density;
   for (let at = span[0], end = span[1]; at < end; at++) {
     const x = xs[at] * scale + left;
     const y = ys[at] * scale + top;
@@ -99,8 +99,8 @@ function clusterAt(x, y) {
   for (const cluster of visible) {
     for (const [start, end] of [cluster.points, cluster.outline]) {
       for (let at = start; at < end; at++) {
-        const across = Math.abs(screenX(xs[at]) - x);
-        const distance = across < reach ? Math.hypot(across, screenY(ys[at]) - y) : Infinity;
+        const across = Math.abs(pixelX(xs[at]) - x);
+        const distance = across < reach ? Math.hypot(across, pixelY(ys[at]) - y) : Infinity;
         if (distance < reach) [reach, nearest] = [distance, cluster];
       }
     }
@@ -112,9 +112,9 @@ function clusterAt(x, y) {
 function encloses([start, end], x, y) {
   let inside = false;
   for (let at = start, last = end - 1; at < end; last = at++) {
-    const [fromY, toY] = [screenY(ys[last]), screenY(ys[at])];
+    const [fromY, toY] = [pixelY(ys[last]), pixelY(ys[at])];
     if (fromY > y === toY > y) continue;
-    if (x < screenX(xs[last] + ((xs[at] - xs[last]) * (y - fromY)) / (toY - fromY))) inside = !inside;
+    if (x < pixelX(xs[last] + ((xs[at] - xs[last]) * (y - fromY)) / (toY - fromY))) inside = !inside;
   }
   return inside;
 }

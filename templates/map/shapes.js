@@ -12,16 +12,16 @@ function trace(path, [start, end]) {
   const MARGIN = 20;
   /** @param {number} at */
   const sideOfScreen = (at) => {
-    const [x, y] = [screenX(xs[at]), screenY(ys[at])];
+    const [x, y] = [pixelX(xs[at]), pixelY(ys[at])];
     return +(x < -MARGIN) | (+(x > view.width + MARGIN) << 1) | (+(y < -MARGIN) << 2) | (+(y > view.height + MARGIN) << 3);
   };
   if (start === end) return;
   let last = start;
-  path.moveTo(screenX(xs[start]), screenY(ys[start]));
+  path.moveTo(pixelX(xs[start]), pixelY(ys[start]));
   for (let at = start + 1; at < end; at++) {
     if ((Math.abs(xs[at] - xs[last]) + Math.abs(ys[at] - ys[last])) * view.scale < 1.5) continue;
     if (at + 1 < end && sideOfScreen(last) & sideOfScreen(at) & sideOfScreen(at + 1)) continue;
-    path.lineTo(screenX(xs[at]), screenY(ys[at]));
+    path.lineTo(pixelX(xs[at]), pixelY(ys[at]));
     last = at;
   }
   path.closePath();
@@ -38,7 +38,7 @@ function paint(path, fill, stroke, width) {
 function drawOutline(cluster) {
   const { box, colour } = cluster;
   const path = new Path2D();
-  if (sideOf(box) < 6) path.arc(screenX(box.left), screenY(box.top), 9, 0, 2 * Math.PI);
+  if (sideOf(box) < 6) path.arc(pixelX(box.left), pixelY(box.top), 9, 0, 2 * Math.PI);
   else trace(path, cluster.outline);
   if (cluster === selection.cluster) paint(path, `${colour}24`, colour, 1.8);
   else paint(path, `${colour}12`, colour + (selection.cluster ? "38" : "70"), 1);
@@ -56,8 +56,8 @@ function drawLinks() {
   Object.assign(shapeContext, { strokeStyle: `${LINK_COLOUR}90`, lineWidth: 1 / view.density });
   shapeContext.beginPath();
   for (const at of visible) {
-    shapeContext.moveTo(screenX(xs[at]), screenY(ys[at]));
-    shapeContext.lineTo(screenX(xs[at + 1]), screenY(ys[at + 1]));
+    shapeContext.moveTo(pixelX(xs[at]), pixelY(ys[at]));
+    shapeContext.lineTo(pixelX(xs[at + 1]), pixelY(ys[at + 1]));
   }
   shapeContext.stroke();
 }
@@ -87,7 +87,7 @@ function drawLabels() {
   const placed = [];
   /** Writes above a box, unless another name is there. @param {string} text @param {string} colour @param {Box} box */
   const write = (text, colour, box) => {
-    const [x, y] = [screenX((box.left + box.right) / 2), screenY(box.top) - 12];
+    const [x, y] = [pixelX((box.left + box.right) / 2), pixelY(box.top) - 12];
     const half = context.measureText(text).width / 2 + 6;
     if (x < half || x > view.width - half || y < 8 || y > view.height) return;
     if (placed.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 20)) return;

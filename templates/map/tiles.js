@@ -14,8 +14,8 @@ let tileTimer = 0;
 function tilesInView(level) {
   const count = 2 ** level;
   const size = view.scale / count;
-  const left = screenX(-data.meridian / 360 - 0.5);
-  const top = screenY(-0.5);
+  const left = pixelX(-data.meridian / 360 - 0.5);
+  const top = pixelY(-0.5);
   const found = [];
   for (let row = Math.max(0, Math.floor(-top / size)); row < count && top + row * size < view.height; row++) {
     for (let column = Math.floor(-left / size); left + column * size < view.width; column++) {

@@ -10,12 +10,12 @@ const MAX_SCALE = 2 ** 30;
 const MIN_FRAME_METRES = 250;
 
 /** @param {number} x */
-function screenX(x) {
+function pixelX(x) {
   return (x - view.x) * view.scale + view.width / 2;
 }
 
 /** @param {number} y */
-function screenY(y) {
+function pixelY(y) {
   return (y - view.y) * view.scale + view.height / 2;
 }
 
@@ -23,8 +23,8 @@ function screenY(y) {
 function inView(box) {
   const margin = 12;
   return (
-    screenX(box.right) > -margin && screenX(box.left) < view.width + margin &&
-    screenY(box.bottom) > -margin && screenY(box.top) < view.height + margin
+    pixelX(box.right) > -margin && pixelX(box.left) < view.width + margin &&
+    pixelY(box.bottom) > -margin && pixelY(box.top) < view.height + margin
   );
 }
 

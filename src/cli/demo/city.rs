@@ -164,8 +164,10 @@ impl Neighbourhood {
 fn roads() -> Vec<Metres> {
     let curves = RIBBONS.iter().map(|(curve, _)| curve).chain(&THROUGH_ROADS);
     let served = NEIGHBOURHOODS.iter().enumerate().filter(|(at, _)| *at != WITHOUT_ROADS);
-    let mut nodes: Vec<Metres> =
-        curves.flat_map(|curve| along(curve, ROAD_STEP)).chain(served.flat_map(|(_, area)| area.streets())).collect();
+    let mut nodes: Vec<Metres> = curves
+        .flat_map(|curve| along(curve, ROAD_STEP))
+        .chain(served.flat_map(|(_, area)| area.streets()))
+        .collect();
     // Roads that meet share the node at their junction.
     nodes.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
     nodes.dedup();
@@ -226,7 +228,8 @@ fn distance(a: Metres, b: Metres) -> f64 {
 /// Rounded to six decimals, as a geocoder gives them.
 fn degrees(points: &[Metres]) -> Vec<[f64; 2]> {
     let scale = [METRES_PER_DEGREE * CENTRE[1].to_radians().cos(), METRES_PER_DEGREE];
-    let convert = |point: &Metres| [0, 1].map(|axis| ((CENTRE[axis] + point[axis] / scale[axis]) * 1e6).round() / 1e6);
+    let convert =
+        |point: &Metres| [0, 1].map(|axis| ((CENTRE[axis] + point[axis] / scale[axis]) * 1e6).round() / 1e6);
     points.iter().map(convert).collect()
 }
 
@@ -260,7 +263,8 @@ mod tests {
         let city = generate();
         let [west, east] = [0, 1].map(|at| polygon(&city.regions[at].1));
         assert!(west.is_valid() && east.is_valid() && !west.intersects(&east));
-        let inside = |bank: &Polygon| city.deliveries.iter().filter(|&&at| bank.contains(&Coord::from(at))).count();
+        let inside =
+            |bank: &Polygon| city.deliveries.iter().filter(|&&at| bank.contains(&Coord::from(at))).count();
         let (west, east) = (inside(&west), inside(&east));
         assert!(west > 5000 && east > 5000);
         assert_eq!(city.deliveries.len() - west - east, OUT_OF_TOWN.len());
@@ -282,7 +286,10 @@ mod tests {
         let roads = roads();
         for (at, feature) in features(&mut Rng::with_seed(7)).iter().enumerate() {
             let mut gaps = feature.iter().step_by(5).map(|&point| gap(point, &roads));
-            assert!(gaps.all(|gap| if at == WITHOUT_ROADS { gap > 400.0 } else { gap < 60.0 }), "feature {at}");
+            assert!(
+                gaps.all(|gap| if at == WITHOUT_ROADS { gap > 400.0 } else { gap < 60.0 }),
+                "feature {at}"
+            );
         }
     }
 }

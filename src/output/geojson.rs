@@ -1,0 +1,199 @@
+//! Clusters as an RFC 7946 feature collection. Every geometry is a `MultiPolygon`, since QGIS splits a file of
+//! mixed types into layers.
+
+use std::io::{self, BufWriter, Write};
+
+use geo::orient::Direction;
+use geo::{
+    Area, BooleanOps, BoundingRect, ConvexHull, Coord, LineString, MapCoords, Orient, Polygon, Rect,
+    Validation,
+};
+use serde::Serialize;
+
+use super::Cluster;
+
+/// What a spot or a line is widened by on each side, in degrees: about half a metre.
+const MARGIN: f64 = 5e-6;
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+struct Feature<'a> {
+    properties: Properties<'a>,
+    geometry: MultiPolygon,
+}
+
+#[derive(Serialize)]
+struct Properties<'a> {
+    id: &'a str,
+    tenant: &'a str,
+    region: &'a str,
+    size: u64,
+    centroid_latitude: f64,
+    centroid_longitude: f64,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+struct MultiPolygon {
+    coordinates: Vec<[Vec<[f64; 2]>; 1]>,
+}
+
+/// Writes one feature a line. Output is buffered.
+pub fn write(out: impl Write, tenant: &str, clusters: &[Cluster]) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    out.write_all(br#"{"type":"FeatureCollection","features":["#)?;
+    for (at, cluster) in clusters.iter().enumerate() {
+        let Cluster { id, region, size, centroid: [centroid_longitude, centroid_latitude], .. } = cluster;
+        let properties = Properties {
+            id,
+            tenant,
+            region,
+            size: *size,
+            centroid_latitude: *centroid_latitude,
+            centroid_longitude: *centroid_longitude,
+        };
+        let coordinates = cut(area(cluster)).iter().map(|piece| [ring(piece)]).collect();
+        out.write_all(if at == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut out, &Feature { properties, geometry: MultiPolygon { coordinates } })?;
+    }
+    out.write_all(b"\n]}\n")?;
+    out.flush()
+}
+
+/// A valid polygon in one piece, whose longitudes may run past ±180°.
+fn area(cluster: &Cluster) -> Polygon {
+    let outline = if cluster.outline.is_empty() { &[cluster.centroid][..] } else { &cluster.outline };
+    let unwrapped = outline.iter().map(|&[x, y]| [x + 360.0 * ((outline[0][0] - x) / 360.0).round(), y]);
+    let polygon =
+        Polygon::new(unwrapped.filter(|[x, y]| x.is_finite() && y.is_finite()).collect(), Vec::new());
+    if polygon.unsigned_area() > MARGIN * MARGIN && polygon.is_valid() {
+        return polygon;
+    }
+    let corners = polygon.exterior().coords().flat_map(|&Coord { x, y }| {
+        [[-MARGIN, -MARGIN], [MARGIN, -MARGIN], [MARGIN, MARGIN], [-MARGIN, MARGIN]]
+            .map(|[east, north]| [x + east, (y + north).clamp(-90.0, 90.0)])
+    });
+    LineString::from_iter(corners).convex_hull()
+}
+
+/// The pieces on either side of ±180°.
+fn cut(polygon: Polygon) -> Vec<Polygon> {
+    let Some(bounds) = polygon.bounding_rect() else { return Vec::new() };
+    let (low, high) = (bounds.min(), bounds.max());
+    if low.x >= -180.0 && high.x <= 180.0 {
+        return vec![polygon];
+    }
+    let seam = if high.x > 180.0 { 180.0 } else { -180.0 };
+    // Clipping rounds to a grid of about a billionth of the extent, which can miss the seam.
+    let tolerance = 1e-8 * bounds.width().max(bounds.height());
+    let mut pieces = Vec::new();
+    for (far, edge) in [(low.x - MARGIN, 180.0), (high.x + MARGIN, -180.0)] {
+        let side = Rect::new((far, low.y - MARGIN), (seam, high.y + MARGIN)).to_polygon();
+        pieces.extend(polygon.intersection(&side).map_coords(|Coord { x, y }| Coord {
+            x: if (x - seam).abs() < tolerance { edge } else { x - seam + edge },
+            y: y.clamp(low.y, high.y),
+        }));
+    }
+    pieces.retain(|piece| piece.unsigned_area() > 0.0);
+    pieces
+}
+
+/// Closed and counter-clockwise.
+fn ring(polygon: &Polygon) -> Vec<[f64; 2]> {
+    polygon.orient(Direction::Default).exterior().coords().map(|&coord| coord.into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use geo::{Distance, Euclidean, Point};
+    use proptest::prelude::*;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn written(clusters: &[Cluster]) -> Value {
+        let mut bytes = Vec::new();
+        write(&mut bytes, "ac\"me", clusters).unwrap();
+        str::from_utf8(&bytes).unwrap().parse::<geojson::GeoJson>().unwrap();
+        serde_json::from_slice(&bytes).unwrap()
+    }
+
+    /// The written pieces, each checked against RFC 7946.
+    fn pieces(outline: &[[f64; 2]]) -> Vec<Polygon> {
+        let file = written(&[Cluster { outline: outline.to_vec(), ..Cluster::default() }]);
+        let geometry = &file["features"][0]["geometry"];
+        assert_eq!(geometry["type"], "MultiPolygon");
+        let rings: Vec<[Vec<[f64; 2]>; 1]> = serde_json::from_value(geometry["coordinates"].clone()).unwrap();
+        Vec::from_iter(rings.into_iter().map(|[ring]| {
+            assert_eq!(ring.first(), ring.last());
+            assert!(ring.iter().all(|[x, y]| x.abs() <= 180.0 && y.abs() <= 90.0), "{ring:?}");
+            let polygon = Polygon::new(ring.into(), Vec::new());
+            assert!(polygon.is_valid() && polygon.signed_area() > 0.0, "{polygon:?}");
+            polygon
+        }))
+    }
+
+    #[test]
+    fn a_cluster_is_a_feature_with_its_outline_turned_counter_clockwise() {
+        let cluster = || Cluster {
+            id: "north-1".into(),
+            region: "north".into(),
+            size: 12,
+            centroid: [10.25, 60.5],
+            outline: vec![[10.0, 60.0], [10.0, 61.0], [11.0, 60.0]],
+            points: Vec::new(),
+        };
+        let feature = json!({
+            "type": "Feature",
+            "properties": {
+                "id": "north-1", "tenant": "ac\"me", "region": "north", "size": 12,
+                "centroid_latitude": 60.5, "centroid_longitude": 10.25,
+            },
+            "geometry": {
+                "type": "MultiPolygon",
+                "coordinates": [[[[10.0, 60.0], [11.0, 60.0], [10.0, 61.0], [10.0, 60.0]]]],
+            },
+        });
+        assert_eq!(written(&[cluster(), cluster()])["features"], json!([feature, feature]));
+        assert_eq!(written(&[]), json!({ "type": "FeatureCollection", "features": [] }));
+    }
+
+    #[test]
+    fn a_cut_at_the_antimeridian_keeps_the_area() {
+        let fork = [
+            [179.0, 0.0],
+            [-179.0, 0.0],
+            [-179.0, 1.0],
+            [179.5, 1.5],
+            [-179.0, 2.0],
+            [-179.0, 3.0],
+            [179.0, 3.0],
+        ];
+        let pieces = pieces(&fork);
+        assert_eq!(pieces.len(), 3);
+        assert!((pieces.iter().map(Area::unsigned_area).sum::<f64>() - 5.25).abs() < 1e-6);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(1000))]
+
+        /// A coarse grid makes spots, lines, crossed rings and corners on the seam common.
+        #[test]
+        fn any_outline_gives_small_valid_polygons_that_hold_its_points(
+            longitude in prop::sample::select(vec![-73.9, 0.0, 179.9995, 180.0]),
+            latitude in prop::sample::select(vec![-89.998, 0.0, 40.7]),
+            cells in prop::collection::vec((-2..=2, -2..=2), 1..6),
+        ) {
+            let outline = Vec::from_iter(cells.iter().map(|&(east, north)| {
+                let x: f64 = longitude + f64::from(east) * 1e-3;
+                [if x > 180.0 { x - 360.0 } else { x }, latitude + f64::from(north) * 1e-3]
+            }));
+            let pieces = pieces(&outline);
+            prop_assert!(pieces.iter().all(|piece| piece.bounding_rect().unwrap().width() < 0.005));
+            for &[x, y] in &outline {
+                let holds = |x| pieces.iter().any(|piece| Euclidean.distance(&Point::new(x, y), piece) < 1e-8);
+                prop_assert!(holds(x) || holds(x - 360.0), "{x}, {y} is outside {pieces:?}");
+            }
+        }
+    }
+}

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use geo::orient::Direction;
 use geo::{
     Area, BooleanOps, BoundingRect, ConvexHull, Coord, LineString, MapCoords, Orient, Polygon, Rect,
-    Validation,
+    Validation, Vector2DOps,
 };
 use serde::Serialize;
 
@@ -66,7 +66,7 @@ fn area(cluster: &Cluster) -> Polygon {
     let unwrapped = outline.iter().map(|&[x, y]| [x + 360.0 * ((outline[0][0] - x) / 360.0).round(), y]);
     let polygon =
         Polygon::new(unwrapped.filter(|[x, y]| x.is_finite() && y.is_finite()).collect(), Vec::new());
-    if polygon.unsigned_area() > MARGIN * MARGIN && polygon.is_valid() {
+    if polygon.unsigned_area() > MARGIN * MARGIN && polygon.is_valid() && !doubles_back(&polygon) {
         return polygon;
     }
     let corners = polygon.exterior().coords().flat_map(|&Coord { x, y }| {
@@ -74,6 +74,12 @@ fn area(cluster: &Cluster) -> Polygon {
             .map(|[east, north]| [x + east, (y + north).clamp(-90.0, 90.0)])
     });
     LineString::from_iter(corners).convex_hull()
+}
+
+/// Whether the ring has a spike without width, which rounding would make invalid or remove.
+fn doubles_back(polygon: &Polygon) -> bool {
+    let edges = Vec::from_iter(polygon.exterior().lines().filter_map(|line| line.delta().try_normalize()));
+    edges.iter().zip(edges.iter().cycle().skip(1)).any(|(&edge, &next)| (edge + next).magnitude() < 1e-6)
 }
 
 /// The pieces on either side of ±180°.

@@ -12,6 +12,8 @@
 true
 {%- elif selection == "property" %}
 {{ node }}.{{ region_property | name }} IN $region_values
+{%- elif selection == "unplaced" %}
+{{ node }}.{{ region_property | name }} IS NULL
 {%- elif location is string %}
 (point.withinBBox({{ node }}.{{ location | name }},
          point({latitude: $south, longitude: $west}), point({latitude: $north, longitude: $east}))

@@ -1,9 +1,160 @@
 //! Settings, templates and parameter values. Nothing here needs a server.
 
+pub mod config;
 pub mod cypher;
+mod document;
+mod layers;
+mod open;
+pub mod settings;
 mod statement;
+mod target;
 pub mod templates;
+mod tenant;
 mod value;
 
-pub use statement::{Query, Statement};
-pub use value::{Opaque, Parameters, Value};
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use self::config::{Config, Layers, Schema, TenantId};
+use self::document::Document;
+pub use self::layers::Override;
+use self::layers::Rules;
+pub use self::statement::{Query, Statement};
+pub use self::target::Target;
+use self::templates::Templates;
+pub use self::tenant::{Extent, Region, Scheme, Tenant};
+pub use self::value::{Opaque, Parameters, Value};
+use crate::error::{Error, Result};
+use crate::geo::Areas;
+use crate::text;
+
+pub const FILE: &str = "gdsrun.toml";
+
+/// The tenant's name where the schema has no tenants.
+const NO_TENANT: &str = "default";
+
+pub struct Project {
+    pub root: PathBuf,
+    pub templates: Templates,
+    pub config: Config,
+    document: Document,
+    /// By job.
+    rules: BTreeMap<String, Rules>,
+    /// By file and name property, since many tenants may share one large file.
+    areas: Mutex<HashMap<(PathBuf, String), Arc<Areas>>>,
+}
+
+impl Project {
+    pub fn queries(&self) -> PathBuf {
+        self.root.join("queries")
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = &str> {
+        self.rules.keys().map(String::as_str)
+    }
+
+    pub fn declared_tenants(&self) -> impl Iterator<Item = &str> {
+        self.config.tenants.keys().map(String::as_str)
+    }
+
+    /// The schema of a tenant, or of all that have none of their own.
+    pub fn schema(&self, tenant: Option<&str>) -> Result<Schema> {
+        let own = tenant.and_then(|name| self.config.tenants.get(name)?.schema.clone());
+        let path = tenant.filter(|_| own.is_some()).map_or(vec!["schema"], |name| vec!["tenants", name, "schema"]);
+        let table: toml::Table = self.config.schema.clone().into_iter().chain(own).flatten().collect();
+        let schema: Schema = document::typed(&table).map_err(|flaw| self.document.blame_flaw(&path, *flaw))?;
+        let empty = table.iter().find(|(_, name)| name.as_str() == Some(""));
+        match empty.map(|(key, _)| (key.as_str(), "a name cannot be empty")).or(schema.flaw()) {
+            Some((key, why)) => {
+                Err(self.document.blame(&[&path[..], &[key]].concat(), Error::usage(format!("`{key}`: {why}"))))
+            }
+            None => Ok(schema),
+        }
+    }
+
+    /// Only a project without a tenant property can do without a name.
+    pub fn tenant(&self, name: Option<&str>) -> Result<Tenant> {
+        let schema = self.schema(name)?;
+        let declared: Vec<&str> = self.declared_tenants().collect();
+        let name = match (name, schema.tenant_property(), &declared[..]) {
+            (Some(name), Some(_), _) | (Some(name), None, []) => name,
+            (Some(name), None, _) if declared.contains(&name) => name,
+            (Some(name), None, _) => {
+                return Err(Error::usage(format!("{FILE} has no tenant `{name}`")).hint(text::suggest(name, declared)));
+            }
+            (None, None, []) => NO_TENANT,
+            (None, None, [only]) => return self.tenant(Some(only)),
+            (None, ..) => {
+                return Err(Error::usage("no tenant is named").hint(format!(
+                    "add --tenant NAME; if your nodes have no tenants, set `tenant = false` under [schema] in {FILE}"
+                )));
+            }
+        };
+        let config = self.config.tenants.get(name);
+        let id = config.and_then(|config| config.id.as_ref()).map(|id| match id {
+            TenantId::Integer(number) => Value::from(*number),
+            TenantId::Text(text) => text.into(),
+        });
+        Ok(Tenant {
+            name: name.into(),
+            id_is_settled: id.is_some(),
+            id: id.unwrap_or_else(|| name.into()),
+            declared: config.is_some(),
+            database: config.and_then(|config| config.database.clone()),
+            schema,
+            scheme: self.scheme(name)?,
+        })
+    }
+
+    /// The job on one region, with every layer of settings applied.
+    pub fn target(&self, job: &str, tenant: &Arc<Tenant>, region: Region, sets: &[Override]) -> Result<Target> {
+        let mut settings = self.rules(job)?.defaults();
+        let own = self.config.tenants.get(&tenant.name);
+        let regional = own.and_then(|own| own.region.get(&region.name)?.jobs.as_ref());
+        for layers in [self.config.jobs.as_ref(), own.and_then(|own| own.jobs.as_ref()), regional] {
+            if let Some(layer) = layers.and_then(|layers| layers.get(job)) {
+                settings = settings.under(layer).map_err(|flaw| flaw.error)?;
+            }
+        }
+        if !sets.is_empty() {
+            let known = self.known_params(job);
+            let known: Vec<&str> = known.iter().map(String::as_str).collect();
+            settings = sets.iter().try_fold(settings, |below, set| below.overridden(set, &known))?;
+        }
+        Ok(Target { job: job.into(), tenant: tenant.clone(), region, settings })
+    }
+
+    fn rules(&self, job: &str) -> Result<&Rules> {
+        self.rules
+            .get(job)
+            .ok_or_else(|| Error::usage(format!("there is no job `{job}`")).hint(text::suggest(job, self.jobs())))
+    }
+
+    /// The `params` that a layer gives, and the `$parameters` that the project's own templates mention.
+    fn known_params(&self, job: &str) -> Vec<String> {
+        let given = self.layers().into_iter().filter_map(|(_, layers)| layers.get(job)?.get("params")?.as_table());
+        let files = std::fs::read_dir(self.queries().join(job)).into_iter().flatten().flatten();
+        let sources: Vec<String> = files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
+        let mentioned = sources.iter().flat_map(|source| cypher::code(source));
+        let mentioned = mentioned.filter(|token| token.kind == cypher::Kind::Parameter).map(|token| token.name());
+        given.flat_map(|params| params.keys().cloned()).chain(mentioned).collect()
+    }
+
+    /// Every `jobs` table of the file, with its path.
+    fn layers(&self) -> Vec<(Vec<&str>, &Layers)> {
+        let mut all = vec![(vec!["jobs"], &self.config.jobs)];
+        for (name, tenant) in &self.config.tenants {
+            all.push((vec!["tenants", name, "jobs"], &tenant.jobs));
+            for (region, config) in &tenant.region {
+                all.push((vec!["tenants", name, "region", region, "jobs"], &config.jobs));
+            }
+        }
+        all.into_iter().filter_map(|(path, layers)| Some((path, layers.as_ref()?))).collect()
+    }
+
+    /// The regions that have settings of their own.
+    pub fn configured_regions(&self, tenant: &str) -> impl Iterator<Item = &str> {
+        self.config.tenants.get(tenant).into_iter().flat_map(|tenant| tenant.region.keys().map(String::as_str))
+    }
+}

@@ -1,0 +1,3 @@
+// A JVM that hides its objects' sizes gives -1, and the counts must do.
+CALL gds.graph.list($graph) YIELD sizeInBytes, nodeCount, relationshipCount
+RETURN sum(CASE WHEN sizeInBytes >= 0 THEN sizeInBytes ELSE 128 * nodeCount + 32 * relationshipCount END) AS bytes

@@ -1,0 +1,2 @@
+CALL gds.graph.list() YIELD graphName, modificationTime, relationshipCount
+RETURN DISTINCT graphName AS name, toString(modificationTime) + ' ' + relationshipCount AS version

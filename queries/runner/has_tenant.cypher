@@ -1,0 +1,1 @@
+RETURN EXISTS { MATCH (n:{{ label | name }}) WHERE {{ in_tenant("n") }} } AS found

@@ -1,0 +1,1 @@
+MERGE (l:GdsrunLease {key: $key}) ON CREATE SET l.format = $format

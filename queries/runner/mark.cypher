@@ -1,0 +1,2 @@
+MATCH (r:GdsrunRegion {key: $key})
+SET r.state = $state, r.state_at = datetime(), r.state_by = r.run_id

@@ -1,0 +1,3 @@
+MATCH (n:{{ label | name }})
+WHERE n.{{ tenant | name }} IS NOT NULL
+RETURN DISTINCT n.{{ tenant | name }} AS tenant

@@ -1,0 +1,158 @@
+//! The shape of gdsrun.toml. The comments here become the JSON Schema's and the reference's descriptions.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use toml::Table;
+
+use super::settings::JobLayers;
+
+/// The settings of a gdsrun project.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "gdsrun.toml")]
+pub struct Config {
+    /// The most heap that all gdsrun runs together may take on the GDS server, such as "6GiB".
+    #[schemars(with = "Option<String>")]
+    pub memory_budget: Option<ByteSize>,
+    /// What your labels and properties are called.
+    #[schemars(with = "Option<Schema>")]
+    pub schema: Option<Table>,
+    /// Each job's settings, for all tenants.
+    #[schemars(with = "Option<JobLayers>")]
+    pub jobs: Option<Layers>,
+    /// Tenants that have regions or settings of their own. Others need no entry.
+    pub tenants: BTreeMap<String, TenantConfig>,
+}
+
+/// By job, the keys that one layer sets.
+pub type Layers = BTreeMap<String, Table>;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TenantConfig {
+    /// The tenant property's value, if it is not the tenant's name, or is stored both as text and as an integer.
+    pub id: Option<TenantId>,
+    /// The database that holds this tenant.
+    pub database: Option<String>,
+    /// Names that differ for this tenant.
+    #[schemars(with = "Option<Schema>")]
+    pub schema: Option<Table>,
+    /// How the tenant is divided: by `file`, `property` or `boxes`. Left out, it has one region, "all".
+    pub regions: Option<RegionsConfig>,
+    /// Each job's settings for this tenant.
+    #[schemars(with = "Option<JobLayers>")]
+    pub jobs: Option<Layers>,
+    /// Settings for single regions, by name.
+    pub region: BTreeMap<String, RegionConfig>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected text or an integer")]
+pub enum TenantId {
+    Integer(i64),
+    Text(String),
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RegionsConfig {
+    /// A GeoJSON file of polygons in longitude and latitude, relative to gdsrun.toml.
+    pub file: Option<PathBuf>,
+    /// The property of the file's features that names them. Left out, it is "name".
+    pub name: Option<String>,
+    /// A property of the nodes, each of whose values is a region.
+    pub property: Option<String>,
+    /// By name, [west, south, east, north] in degrees. A west greater than east crosses ±180°.
+    pub boxes: Option<BTreeMap<String, [f64; 4]>>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RegionConfig {
+    /// Each job's settings for this region.
+    #[schemars(with = "Option<JobLayers>")]
+    pub jobs: Option<Layers>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Schema {
+    /// The label of the nodes to cluster.
+    pub label: String,
+    /// The property that identifies a node.
+    pub key: String,
+    /// The property that holds a node's tenant, or false if there are no tenants.
+    pub tenant: TenantProperty,
+    /// The point property, or two numeric ones as { latitude = "lat", longitude = "lon" }.
+    pub location: Location,
+    /// The property that gets a node's cluster id.
+    pub cluster_id: String,
+    /// The property that gets the time at which a node's cluster id last changed.
+    pub clustered_at: String,
+    /// The label of the nodes that describe the clusters.
+    pub cluster_label: String,
+}
+
+impl Default for Schema {
+    fn default() -> Self {
+        Self {
+            label: "Delivery".into(),
+            key: "id".into(),
+            tenant: TenantProperty::Named("tenant_id".into()),
+            location: Location::Point("location".into()),
+            cluster_id: "cluster_id".into(),
+            clustered_at: "clustered_at".into(),
+            cluster_label: "Cluster".into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a property's name, or false")]
+pub enum TenantProperty {
+    Named(String),
+    Unused(bool),
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+#[serde(expecting = "expected a property's name, or { latitude = \"…\", longitude = \"…\" }")]
+pub enum Location {
+    Point(String),
+    Numbers { latitude: String, longitude: String },
+}
+
+impl Schema {
+    pub fn tenant_property(&self) -> Option<&str> {
+        match &self.tenant {
+            TenantProperty::Named(name) => Some(name),
+            TenantProperty::Unused(_) => None,
+        }
+    }
+
+    /// The key whose value cannot work, and why.
+    pub(super) fn flaw(&self) -> Option<(&'static str, &'static str)> {
+        let mut read = vec![self.key.as_str()];
+        read.extend(self.tenant_property());
+        match &self.location {
+            Location::Point(name) => read.push(name),
+            Location::Numbers { latitude, longitude } => read.extend([latitude.as_str(), longitude]),
+        }
+        let taken = "this property is in use for something else, which a run would overwrite";
+        if matches!(self.tenant, TenantProperty::Unused(true)) {
+            Some(("tenant", "expected a property's name, or false"))
+        } else if read.contains(&self.cluster_id.as_str()) {
+            Some(("cluster_id", taken))
+        } else if read.contains(&self.clustered_at.as_str()) || self.clustered_at == self.cluster_id {
+            Some(("clustered_at", taken))
+        } else if self.cluster_label == self.label {
+            Some(("cluster_label", "clusters need another label than the nodes that they hold"))
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! A TOML file that can point at its own keys.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
+use toml::Table;
+use toml::de::DeTable;
+
+use crate::error::{Error, Result};
+use crate::text;
+
+const LARGEST_FILE: u64 = 16 << 20;
+
+#[derive(Default)]
+pub struct Document {
+    name: String,
+    source: String,
+    pub table: Table,
+}
+
+/// Something wrong at a path of keys.
+pub struct Flaw {
+    pub path: Vec<String>,
+    pub error: Error,
+}
+
+impl Flaw {
+    pub fn new(path: &[&str], error: Error) -> Box<Self> {
+        Box::new(Self { path: path.iter().map(|&key| key.to_owned()).collect(), error })
+    }
+}
+
+impl Document {
+    /// `name` is what errors call the file.
+    pub fn read(path: &Path, name: &str) -> Result<Self> {
+        let source = text::read(path, LARGEST_FILE)?;
+        let table = source.parse().map_err(|cause: toml::de::Error| {
+            Error::usage(cause.message().trim())
+                .hint("this is not valid TOML; text, and a key with spaces or dots, needs straight \"quotes\"")
+                .at(name, &source, cause.span().unwrap_or(0..0))
+        })?;
+        Ok(Self { name: name.into(), source, table })
+    }
+
+    pub fn typed<T: DeserializeOwned>(&self) -> Result<T> {
+        typed(&self.table).map_err(|flaw| self.blame_flaw(&[], *flaw))
+    }
+
+    /// Where the key at `path` is written, or else the nearest key above it.
+    fn span(&self, path: &[&str]) -> Range<usize> {
+        let Ok(root) = DeTable::parse(&self.source) else { return 0..0 };
+        let (mut table, mut span) = (Some(root.get_ref()), 0..0);
+        for name in path {
+            let Some((key, value)) = table.and_then(|table| table.get_key_value(*name)) else { break };
+            (table, span) = (value.get_ref().as_table(), key.span());
+        }
+        span
+    }
+
+    /// Where each key of the table at `path` starts, which gives their order in the file.
+    pub fn keys(&self, path: &[&str]) -> HashMap<String, usize> {
+        let root = DeTable::parse(&self.source).ok();
+        let table = root.as_ref().and_then(|root| {
+            path.iter().try_fold(root.get_ref(), |table, name| table.get(*name)?.get_ref().as_table())
+        });
+        table.into_iter().flatten().map(|(key, _)| (key.get_ref().to_string(), key.span().start)).collect()
+    }
+
+    pub fn blame(&self, path: &[&str], error: Error) -> Error {
+        error.at(&self.name, &self.source, self.span(path))
+    }
+
+    /// For a flaw in the table at `above`.
+    pub fn blame_flaw(&self, above: &[&str], flaw: Flaw) -> Error {
+        let path: Vec<&str> = above.iter().copied().chain(flaw.path.iter().map(String::as_str)).collect();
+        self.blame(&path, flaw.error)
+    }
+}
+
+/// Reads a table as `T`. An unknown key or choice gets the nearest known one as a hint.
+pub fn typed<T: DeserializeOwned>(table: &Table) -> Result<T, Box<Flaw>> {
+    serde_path_to_error::deserialize(table.clone()).map_err(|cause| {
+        let key = |segment: &Segment| match segment {
+            Segment::Map { key } => Some(key.clone()),
+            _ => None,
+        };
+        let mut path: Vec<String> = cause.path().iter().map_while(key).collect();
+        let last = path.last().cloned().unwrap_or_default();
+        let message = cause.inner().message();
+        let listed = |prefix| {
+            let (wrong, known) = message.strip_prefix(prefix)?.rsplit_once("`, expected ")?;
+            Some((wrong, text::suggest(wrong, known.split('`').skip(1).step_by(2))))
+        };
+        let error = if let Some((wrong, hint)) = listed("unknown field `") {
+            if last != wrong {
+                path.push(wrong.into());
+            }
+            Error::usage(format!("`{wrong}` is not a setting here")).hint(hint)
+        } else if let Some((wrong, hint)) = listed("unknown variant `") {
+            Error::usage(format!("`{last}` cannot be `{wrong}`")).hint(hint)
+        } else {
+            let plain = [("f64", "a number"), ("i64", "a whole number"), ("a map", "a table")]
+                .into_iter()
+                .chain(["u32", "u64", "usize"].map(|name| (name, "a whole number, not negative")))
+                .fold(message.to_owned(), |text, (rust, plain)| {
+                    text.replace(&format!("expected {rust}"), &format!("expected {plain}"))
+                });
+            Error::usage(if last.is_empty() { plain } else { format!("`{last}`: {plain}") })
+        };
+        Box::new(Flaw { path, error })
+    })
+}

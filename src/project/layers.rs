@@ -1,0 +1,183 @@
+//! A job's settings: its defaults, and the layers that are put over them.
+
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use toml::Table;
+
+use super::document::{Flaw, typed};
+use super::value::{Parameters, Value};
+use crate::error::{Error, Result};
+use crate::text;
+
+const PARAMS: &str = "params";
+
+/// What a job's settings may be.
+#[derive(Clone)]
+pub struct Rules {
+    defaults: Table,
+    /// Checks merged settings, and gives them with numbers in their proper type.
+    normalise: fn(&Table, &Table) -> Result<Table, Box<Flaw>>,
+}
+
+/// A job's settings after some layers.
+#[derive(Clone)]
+pub struct Settings {
+    rules: Rules,
+    table: Table,
+}
+
+/// One `--set KEY=VALUE`.
+#[derive(Clone, Debug)]
+pub struct Override {
+    pub key: String,
+    pub value: String,
+}
+
+impl FromStr for Override {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+        Ok(Self { key: key.trim().into(), value: value.trim().into() })
+    }
+}
+
+impl Rules {
+    pub fn of<T: Default + Serialize + DeserializeOwned + JsonSchema>() -> Self {
+        let defaults = Table::try_from(T::default()).expect("settings are a table");
+        Self { defaults, normalise: |_, table| within_ranges::<T>(table) }
+    }
+
+    pub fn defaults(&self) -> Settings {
+        Settings { rules: self.clone(), table: self.defaults.clone() }
+    }
+}
+
+fn within_ranges<T: Serialize + DeserializeOwned + JsonSchema>(table: &Table) -> Result<Table, Box<Flaw>> {
+    let mut normal = Table::try_from(typed::<T>(table)?).expect("settings are a table");
+    // Serde would turn the dates among them into text.
+    normal.extend(table.get_key_value(PARAMS).map(|(key, params)| (key.clone(), params.clone())));
+    let schema = schemars::schema_for!(T);
+    for (key, value) in &normal {
+        let Some(number) = Value::from(value).as_number() else { continue };
+        let limit = |name| schema.pointer(&format!("/properties/{key}/{name}")).and_then(|at| at.as_f64());
+        let (least, most) = (limit("minimum"), limit("maximum"));
+        if !(least.unwrap_or(f64::MIN)..=most.unwrap_or(f64::MAX)).contains(&number) {
+            let least = least.unwrap_or(0.0);
+            let range = most.map_or(format!("at least {least}"), |most| format!("from {least} to {most}"));
+            return Err(Flaw::new(&[key], Error::usage(format!("`{key}` must be {range}, not {number}"))));
+        }
+    }
+    Ok(normal)
+}
+
+impl Settings {
+    /// These settings with `layer` over them. `params` are merged name by name.
+    pub(super) fn under(&self, layer: &Table) -> Result<Self, Box<Flaw>> {
+        let mut table = self.table.clone();
+        for (key, value) in layer {
+            match (table.get_mut(key), value) {
+                (Some(toml::Value::Table(below)), toml::Value::Table(above)) if key == PARAMS => {
+                    below.extend(above.clone());
+                }
+                _ => drop(table.insert(key.clone(), value.clone())),
+            }
+        }
+        Ok(Self { table: (self.rules.normalise)(&self.rules.defaults, &table)?, rules: self.rules.clone() })
+    }
+
+    /// `declared` are the `params` that some layer of the project gives; any other would be a typing error.
+    pub(super) fn overridden(&self, set: &Override, declared: &[&str]) -> Result<Self> {
+        let placed = |error: Error| error.within(format_args!("--set {}={}", set.key, set.value));
+        let param = set.key.strip_prefix("params.");
+        let present = param.map_or_else(|| self.table.get(&set.key), |name| self.params()?.get(name));
+        let value = match (present, set.value.parse::<toml::Value>()) {
+            (Some(toml::Value::String(_)), Ok(value)) if !value.is_str() => set.value.clone().into(),
+            (_, Ok(value)) => value,
+            (_, Err(_)) => set.value.clone().into(),
+        };
+        let entry = match param {
+            Some(name) if !declared.contains(&name) => {
+                let hint = text::nearest(name, declared.iter().copied()).map_or_else(
+                    || format!("give it a default in gdsrun.toml, as params.{name} under the job"),
+                    |near| format!("did you mean `params.{near}`?"),
+                );
+                return Err(placed(Error::usage(format!("no template or setting has `{name}`")).hint(hint)));
+            }
+            Some(name) => (PARAMS.to_owned(), Table::from_iter([(name.to_owned(), value)]).into()),
+            None if declared.contains(&set.key.as_str()) && present.is_none() => {
+                return self.overridden(&Override { key: format!("params.{}", set.key), ..set.clone() }, declared);
+            }
+            None => (set.key.clone(), value),
+        };
+        self.under(&Table::from_iter([entry])).map_err(|flaw| placed(flaw.error))
+    }
+
+    fn params(&self) -> Option<&Table> {
+        self.table.get(PARAMS)?.as_table()
+    }
+
+    /// The free-form values alone.
+    pub fn free(&self) -> Parameters {
+        self.params().into_iter().flatten().map(|(name, value)| (name.clone(), value.into())).collect()
+    }
+
+    /// The job's own keys, without `params`.
+    pub fn own(&self) -> Parameters {
+        let own = self.table.iter().filter(|(key, _)| *key != PARAMS);
+        own.map(|(key, value)| (key.clone(), value.into())).collect()
+    }
+
+    /// Everything, as a report shows it.
+    pub fn all(&self) -> Parameters {
+        self.table.iter().map(|(key, value)| (key.clone(), value.into())).collect()
+    }
+
+    pub fn number(&self, key: &str) -> Option<f64> {
+        Value::from(self.table.get(key)?).as_number()
+    }
+
+    /// As the type that the job's `Rules` were made of.
+    pub fn typed<T: DeserializeOwned>(&self) -> Result<T> {
+        typed(&self.table).map_err(|flaw| flaw.error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::project::settings::ClusterSettings;
+
+    fn set(assignments: &[&str]) -> Result<Settings> {
+        let layer = "params = { days = 30, kind = 'a', since = 2026-01-02 }".parse().unwrap();
+        let base = Rules::of::<ClusterSettings>().defaults().under(&layer).map_err(|flaw| flaw.error)?;
+        assignments.iter().try_fold(base, |below, text| below.overridden(&text.parse().unwrap(), &["days", "kind"]))
+    }
+
+    #[test]
+    fn overrides_take_unquoted_text_and_keep_types() {
+        let settings = set(&["neighbours=exact", "radius_m=60", "params.kind=007", "days=7"]).unwrap();
+        assert_eq!(settings.own()["neighbours"], "exact".into());
+        assert_eq!(settings.own()["radius_m"], Value::Float(60.0));
+        assert_eq!(Value::Map(settings.free()).to_string(), "{days: 7, kind: '007', since: date('2026-01-02')}");
+    }
+
+    #[test]
+    fn bad_overrides_name_the_cause() {
+        for (assignment, expected) in [
+            ("topk=3", "did you mean `top_k`?"),
+            ("neighbours=exakt", "did you mean `exact`?"),
+            ("radius_m=0", "from 0.01 to 50000"),
+            ("radius_m=nan", "from 0.01 to 50000"),
+            ("radius_m=far", "expected a number"),
+            ("top_k=-1", "not negative"),
+            ("params.dayz=1", "did you mean `params.days`?"),
+        ] {
+            let error = set(&[assignment]).err().unwrap().to_string();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! All that a job is given to work on one region.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use indicatif::ProgressBar;
+
+use super::Mode;
+use super::census::Tally;
+use super::execute::Run;
+use super::report::Notes;
+use super::scope::Scope;
+use super::selection::Selection;
+use super::step::{SELECT, Step};
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::project::templates::runner;
+use crate::project::{Project, Query, Target, Value};
+use crate::{progress, text};
+
+/// It owns the region's connections, which close with it.
+pub struct Context {
+    pub target: Target,
+    pub data: Db,
+    pub gds: Db,
+    pub bar: ProgressBar,
+    pub(super) steps: Vec<Step>,
+    pub(super) run: Arc<Run>,
+    pub(super) scope: Arc<Scope>,
+    pub(super) notes: Arc<Mutex<Notes>>,
+}
+
+impl Context {
+    pub fn project(&self) -> &Project {
+        &self.run.session.project
+    }
+
+    pub fn writes(&self) -> bool {
+        self.run.request.mode == Mode::Write
+    }
+
+    /// Whether anyone will look at the work's picture.
+    pub fn wants_picture(&self) -> bool {
+        self.run.request.picture
+    }
+
+    /// The key of the region's `GdsrunRegion` node.
+    pub fn region_key(&self) -> String {
+        self.run.ledger.region_key(&self.target.region.name)
+    }
+
+    /// A step's statement, bound to all but the job's own inputs.
+    pub fn query(&self, step: &str) -> Query {
+        let step = self.steps.iter().find(|known| known.declaration.name == step);
+        step.expect("a job asks only for steps that it has declared").query.clone().with_all(&self.run.parameters)
+    }
+
+    /// A name for a graph, which is dropped at the latest when the region ends.
+    pub fn graph(&self, purpose: &str) -> String {
+        self.scope.graph(purpose)
+    }
+
+    /// Frees a graph's memory early.
+    pub async fn drop_graph(&self, name: &str) -> Result<()> {
+        self.gds.read(&runner("drop_graph").with("graph", name).with("database", "")).await.map(drop)
+    }
+
+    /// Reads the region's nodes, and notes their number and what follows from their latitude.
+    pub async fn select(&self) -> Result<Arc<Selection>> {
+        self.step(SELECT);
+        let (query, region) = (self.query(SELECT), &self.target.region);
+        let progress = |count| self.bar.set_message(format!("{SELECT}: {}", text::plural(count, "point")));
+        let read = async { Selection::read(&self.data, &query, region, progress).await.map(Arc::new) };
+        let selection = match &self.run.session.memo {
+            None => read.await?,
+            Some(memo) => {
+                let key = format!("{:?}", (&region.name, query.statement.text(), &query.parameters));
+                let known = memo.lock().await.get(&key).cloned();
+                let selection = if let Some(known) = known { known } else { read.await? };
+                memo.lock().await.insert(key, selection.clone());
+                selection
+            }
+        };
+        let mut tally = Tally::default();
+        selection.points.iter().for_each(|point| tally.add(point.position));
+        self.note_tally(&tally);
+        self.note("invalid", selection.invalid);
+        Ok(selection)
+    }
+
+    pub fn note_tally(&self, tally: &Tally) {
+        let derived = tally.derived(&self.target);
+        self.note("points", tally.points);
+        self.note("latitude", derived.latitude);
+        self.note("lon_scale", derived.lon_scale);
+        self.note("cutoff", derived.cutoff);
+    }
+
+    /// Starts the clock of the next step.
+    pub fn step(&self, name: &str) {
+        #[cfg(debug_assertions)]
+        assert!(std::env::var("GDSRUN_PANIC_AT").as_deref() != Ok(name), "a test asked for this panic");
+        self.notes().step(Some(name));
+        progress::spin(&self.bar);
+        self.bar.set_message(name.to_owned());
+    }
+
+    /// Puts a figure in the report.
+    pub fn note(&self, figure: &str, value: impl Into<Value>) {
+        self.notes().figures.insert(figure.into(), value.into());
+    }
+
+    pub fn warn(&self, warning: String) {
+        tracing::warn!("{}: {warning}", self.target.region.name);
+        self.notes().warnings.push(warning);
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Computes off the runtime's threads, so that a signal or a time-out need not wait for it.
+pub async fn blocking<T: Send + 'static>(compute: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(compute).await.map_err(bug)
+}
+
+pub(super) fn bug(cause: tokio::task::JoinError) -> Error {
+    Error::failed(format!("internal error: {cause}")).hint("this is a bug in gdsrun; please report it")
+}

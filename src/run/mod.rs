@@ -1,0 +1,27 @@
+//! Runs a job over a tenant's regions: leases, the memory gate, graph scopes and reports.
+
+pub mod activity;
+pub mod census;
+pub mod cleanup;
+mod context;
+mod execute;
+mod gate;
+mod hold;
+mod job;
+mod lease;
+pub mod ledger;
+pub mod picture;
+mod region;
+pub mod report;
+mod scope;
+pub mod selection;
+mod session;
+pub mod step;
+mod stop;
+
+pub use context::{Context, blocking};
+pub use execute::{Mode, Request, execute};
+pub use job::{Job, Work};
+pub use lease::Lease;
+pub use session::{Session, stored_tenants};
+pub use stop::Stop;

@@ -1,0 +1,115 @@
+//! What a run tells about itself. `--json` prints it, so its fields are a promise.
+
+use std::time::Instant;
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+use super::picture::Picture;
+use crate::error::Error;
+use crate::project::{Parameters, Value};
+
+type Object = serde_json::Map<String, serde_json::Value>;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Report {
+    pub run_id: String,
+    pub job: String,
+    pub tenant: String,
+    /// Nothing was written.
+    pub dry_run: bool,
+    #[schemars(with = "String")]
+    pub started_at: DateTime<Utc>,
+    pub seconds: f64,
+    /// The process's exit status.
+    pub exit_status: u8,
+    /// Selected nodes that lie in no region. Null under --region, where only `gdsrun regions` can tell.
+    pub outside: Option<u64>,
+    /// Selected nodes whose position is missing, not geographic, or (0, 0). Null if unknown, like `outside`.
+    pub invalid: Option<u64>,
+    pub regions: Vec<RegionReport>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Done,
+    Empty,
+    Busy,
+    Failed,
+    Stopped,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RegionReport {
+    pub name: String,
+    pub status: Status,
+    /// The job's counts, such as `points` and `clusters`; null where the run did not get that far.
+    #[serde(flatten)]
+    #[schemars(with = "Object")]
+    pub figures: Parameters,
+    pub seconds: f64,
+    /// Seconds by step, in order.
+    #[serde(serialize_with = "in_order")]
+    #[schemars(with = "std::collections::BTreeMap<String, f64>")]
+    pub steps: Vec<(String, f64)>,
+    /// The job's settings after all layers.
+    #[schemars(with = "Object")]
+    pub settings: Parameters,
+    /// A fingerprint of the rendered Cypher.
+    pub cypher_hash: String,
+    pub warnings: Vec<String>,
+    pub error: Option<Error>,
+    #[serde(skip)]
+    pub picture: Picture,
+}
+
+fn in_order<S: Serializer>(steps: &[(String, f64)], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_map(steps.iter().map(|(name, seconds)| (name, seconds)))
+}
+
+impl Status {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+impl RegionReport {
+    pub fn count(&self, figure: &str) -> Option<u64> {
+        self.figures.get(figure)?.as_number().map(|number| number as u64)
+    }
+}
+
+/// What a region's task notes as it goes, and what outlives it if it fails.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub figures: Parameters,
+    pub warnings: Vec<String>,
+    pub steps: Vec<(String, f64)>,
+    running: Option<(String, Instant)>,
+}
+
+impl Notes {
+    /// Ends the running step, and starts `next`. The times of a step that recurs add up.
+    pub fn step(&mut self, next: Option<&str>) {
+        let next = next.map(|name| (name.to_owned(), Instant::now()));
+        let Some((name, start)) = std::mem::replace(&mut self.running, next) else { return };
+        match self.steps.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, total)) => *total = round(*total + seconds(start)),
+            None => self.steps.push((name, seconds(start))),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.figures.get("points") == Some(&Value::Integer(0))
+    }
+}
+
+pub(super) fn seconds(start: Instant) -> f64 {
+    round(start.elapsed().as_secs_f64())
+}
+
+fn round(seconds: f64) -> f64 {
+    (seconds * 1000.0).round() / 1000.0
+}

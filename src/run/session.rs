@@ -1,0 +1,155 @@
+//! A connection to one tenant's data.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::Job;
+use super::ledger::Ledger;
+use super::selection::Memo;
+use super::step::Step;
+use crate::db::{Db, Endpoint, Servers};
+use crate::error::{Error, Result};
+use crate::project::templates::built_in;
+use crate::project::{Extent, Project, Query, Region, Scheme, Tenant, Value};
+use crate::text;
+
+const MOST_REGIONS: usize = 10_000;
+
+pub struct Session {
+    pub project: Arc<Project>,
+    pub tenant: Arc<Tenant>,
+    pub job: Arc<dyn Job>,
+    /// Routed, if the address is.
+    pub data: Db,
+    /// Set when GDS runs on another server than the data.
+    pub gds: Option<Endpoint>,
+    /// Set it to have several runs share one reading of the points.
+    pub memo: Option<Memo>,
+}
+
+impl Session {
+    /// Connects, and settles the tenant's id.
+    pub async fn open(project: Arc<Project>, servers: &Servers, mut tenant: Tenant, job: Arc<dyn Job>) -> Result<Self> {
+        let mut endpoint = servers.data.clone();
+        endpoint.database = tenant.database.clone().or(endpoint.database);
+        let data = Db::connect(&endpoint).await?;
+        // A job without `select` may read any label, so the schema's says nothing about its tenants.
+        let regional = job.declarations().iter().any(|step| step.name == super::step::SELECT);
+        tenant.id = settle_id(&data, &project, &tenant, job.label(&tenant.schema), regional).await?;
+        tenant.id_is_settled = true;
+        if !regional {
+            tenant.scheme = Scheme::Whole;
+        }
+        Ok(Self { project, tenant: Arc::new(tenant), job, data, gds: servers.gds.clone(), memo: None })
+    }
+
+    pub fn ledger(&self) -> Ledger {
+        Ledger::new(self.job.name(), &self.tenant, self.job.label(&self.tenant.schema))
+    }
+
+    /// The scheme's regions, and then those among `stored` that it no longer has.
+    pub async fn regions(&self, stored: &[String]) -> Result<Vec<Region>> {
+        let mut regions = match &self.tenant.scheme {
+            Scheme::Property(property) => self.regions_by(property).await?,
+            scheme => scheme.regions().unwrap_or_default(),
+        };
+        let present: HashSet<String> = regions.iter().map(|region| region.name.clone()).collect();
+        for name in self.project.configured_regions(&self.tenant.name).filter(|name| !present.contains(*name)) {
+            if matches!(self.tenant.scheme, Scheme::Property(_)) {
+                let hint = text::suggest(name, regions.iter().map(|region| region.name.as_str()));
+                tracing::warn!("gdsrun.toml has settings for the region `{name}`, which has no node; {hint}");
+            }
+        }
+        let retired = stored.iter().filter(|name| !present.contains(*name));
+        regions.extend(retired.map(|name| Region { name: name.clone(), extent: Extent::Retired }));
+        Ok(regions)
+    }
+
+    async fn regions_by(&self, property: &str) -> Result<Vec<Region>> {
+        let schema = &self.tenant.schema;
+        let names = json!({ "label": self.job.label(schema), "tenant": schema.tenant, "property": property });
+        let query = built_in("runner/region_values", names)?.query();
+        let rows = self.data.read(&query.with("tenant", &self.tenant.id).with("limit", MOST_REGIONS + 1)).await?;
+        if rows.len() > MOST_REGIONS {
+            return Err(Error::usage(format!("`{property}` has more than {} values", text::count(MOST_REGIONS)))
+                .hint("choose a coarser property for `regions`"));
+        }
+        let mut values: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+        for row in rows {
+            let value = row.value("value")?;
+            values.entry(value.plain()).or_default().push(value);
+        }
+        let region = |(name, values)| Region { name, extent: Extent::Values(property.into(), values) };
+        Ok(values.into_iter().map(region).collect())
+    }
+
+    /// Connections that all reach the one server that holds the graphs.
+    pub async fn connect_gds(&self) -> Result<Db> {
+        let gds = match &self.gds {
+            Some(endpoint) => Db::connect(endpoint).await?.one_member().await?,
+            None => self.data.one_member().await?,
+        };
+        gds.require_gds().await?;
+        Ok(gds)
+    }
+
+    /// Has the server plan a step, and refuses one that writes without being declared to.
+    pub async fn explain(&self, gds: Option<&Db>, step: &Step) -> Result<()> {
+        let db = gds.filter(|_| step.declaration.on_gds).unwrap_or(&self.data);
+        let writes = db.explain(&step.sample()).await.map_err(|error| match error.code.as_deref() {
+            Some(code) if code.starts_with("Neo.ClientError.Statement") || error.has_code("ProcedureNotFound") => {
+                Error { kind: crate::error::Kind::Usage, ..error }
+            }
+            _ => error,
+        })?;
+        if writes && !step.declaration.writes {
+            return Err(Error::usage(format!("{} writes, but is not a writing step", step.query.statement.file()))
+                .hint("a dry run would write too: move it to a writing step, which is `writes = true` in a job.toml"));
+        }
+        Ok(())
+    }
+}
+
+fn about_tenants(name: &str, label: &str, property: &str) -> Result<Query> {
+    Ok(built_in(name, json!({ "label": label, "tenant": property }))?.query())
+}
+
+/// The tenants that have nodes of this label.
+pub async fn stored_tenants(db: &Db, label: &str, property: &str) -> Result<Vec<String>> {
+    let rows = db.read(&about_tenants("runner/tenants", label, property)?).await?;
+    let mut names = rows.iter().map(|row| Ok(row.value("tenant")?.plain())).collect::<Result<Vec<_>>>()?;
+    names.sort();
+    names.dedup();
+    Ok(names)
+}
+
+async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, label: &str, must_exist: bool) -> Result<Value> {
+    let name = &tenant.name;
+    let Some(property) = tenant.schema.tenant_property().filter(|_| !tenant.id_is_settled) else {
+        return Ok(tenant.id.clone());
+    };
+    let integer = name.parse::<i64>().ok().filter(|number| number.to_string() == *name);
+    let mut found = Vec::new();
+    for id in [Value::from(name)].into_iter().chain(integer.map(Value::from)) {
+        if db.read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found").await? {
+            found.push(id);
+        }
+    }
+    match &found[..] {
+        [id] => Ok(id.clone()),
+        [] if tenant.declared || !must_exist => Ok(tenant.id.clone()),
+        [] => {
+            let stored = stored_tenants(db, label, property).await?;
+            let known: Vec<&str> = stored.iter().map(String::as_str).chain(project.declared_tenants()).collect();
+            let hint = match known.is_empty() {
+                true => format!("no `{label}` node has `{property}`: load some with `gdsrun load`, or name your label and properties under [schema] in gdsrun.toml"),
+                false => text::suggest(name, known),
+            };
+            Err(Error::usage(format!("tenant `{name}` has no `{label}` node, and is not in gdsrun.toml")).hint(hint))
+        }
+        _ => Err(Error::usage(format!("`{property}` is the text '{name}' on some `{label}` nodes, and the integer {name} on others"))
+            .hint(format!("choose one under [tenants.{name}] in gdsrun.toml: `id = {name}` or `id = \"{name}\"`"))),
+    }
+}

@@ -182,6 +182,22 @@ fn links_show_when_zoomed_in_and_no_clusters_means_no_list() {
 }
 
 #[test]
+fn a_slow_map_slides_during_a_gesture_and_is_drawn_at_rest() {
+    let map = Map { clusters: vec![square("only", 121, [5.0, 50.0])], ..Map::default() };
+    let seen = browse(
+        &map,
+        r##"
+        const left = () => Math.round(one("#points").getBoundingClientRect().x - one("main").offsetLeft);
+        drawn.milliseconds = 100;
+        pan(40, 0); update();
+        seen.during = [left(), drawn.x === view.x];
+        await settle();
+        seen.after = [left(), drawn.x === view.x]"##,
+    );
+    assert_eq!(seen, json!({ "during": [40, false], "after": [0, true] }));
+}
+
+#[test]
 fn an_empty_map_says_so() {
     let seen = browse(&Map::default(), r#"seen.text = one("main").innerText.trim()"#);
     assert_eq!(seen["text"], "There are no points to show.");

@@ -1,20 +1,47 @@
 // Wires the controls and draws the first view.
 
-let drawPending = false;
+let updatePending = false;
+let restTimer = 0;
+/** The view that the canvases hold, and how long it took to draw. */
+const drawn = { ...view, milliseconds: 0 };
+
+/** @param {string} transform */
+function moveCanvases(transform) {
+  for (const canvas of surface.querySelectorAll("canvas")) canvas.style.transform = transform;
+  showScale();
+}
 
 function draw() {
-  drawPending = false;
+  const started = performance.now();
+  clearTimeout(restTimer);
   drawTiles();
   drawShapes();
   drawPoints();
   drawLabels();
-  showScale();
+  moveCanvases("");
+  Object.assign(drawn, view, { milliseconds: performance.now() - started });
 }
 
-/** Draws once before the next frame, however many events ask. */
+/** Where drawing takes longer than a frame, a gesture moves the last picture, and it is drawn afresh at rest. */
+function update() {
+  const SLOW_MILLISECONDS = 12;
+  const PAUSE_MILLISECONDS = 120;
+  updatePending = false;
+  const right = (drawn.x - view.x) * view.scale;
+  const down = (drawn.y - view.y) * view.scale;
+  const growth = view.scale / drawn.scale;
+  const moved = right !== 0 || down !== 0 || growth !== 1;
+  const near = Math.abs(right) < view.width / 2 && Math.abs(down) < view.height / 2 && Math.abs(Math.log2(growth)) < 1.5;
+  if (drawn.milliseconds < SLOW_MILLISECONDS || !moved || !near) return draw();
+  moveCanvases(`translate(${right}px, ${down}px) scale(${growth})`);
+  clearTimeout(restTimer);
+  restTimer = setTimeout(draw, PAUSE_MILLISECONDS);
+}
+
+/** Updates once before the next frame, however many events ask. */
 function redraw() {
-  if (!drawPending) requestAnimationFrame(draw);
-  drawPending = true;
+  if (!updatePending) requestAnimationFrame(update);
+  updatePending = true;
 }
 
 function start() {

@@ -27,9 +27,11 @@ function dotOf(radius, opacity) {
   return { reach, offsets: Int32Array.from(offsets), alphas: Uint8Array.from(alphas) };
 }
 
-/** @param {Uint32Array} pixels @param {Span} span @param {number} colour @param {ReturnType<typeof dotOf>} dot */
-function plot(pixels, span, colour, { reach, offsets, alphas }) {
-  const { width, height } = image;
+/**
+ * @param {{pixels: Uint32Array, width: number, height: number}} buffer
+ * @param {Span} span @param {number} colour @param {ReturnType<typeof dotOf>} dot
+ */
+function plot({ pixels, width, height }, span, colour, { reach, offsets, alphas }) {
   const scale = view.scale * view.density;
   const left = pixelX(0) * view.density;
   const top = pixelY(0) * view.density;
@@ -75,7 +77,7 @@ function drawPoints() {
     image = new ImageData(width, height);
     centres = new Uint32Array(width * height);
   }
-  const pixels = new Uint32Array(image.data.buffer).fill(0);
+  const buffer = { pixels: new Uint32Array(image.data.buffer).fill(0), width, height };
   centres.fill(0);
 
   const shownLayers = layers.filter((layer) => layer.shown);
@@ -83,9 +85,9 @@ function drawPoints() {
   const radius = dotRadius([...shownLayers, ...shownClusters].map((group) => group.points));
   const bright = dotOf(radius, 0.9);
   const dim = selection.cluster ? dotOf(radius, 0.35) : bright;
-  for (const layer of shownLayers) plot(pixels, layer.points, pixelOf(layer.colour), bright);
+  for (const layer of shownLayers) plot(buffer, layer.points, pixelOf(layer.colour), bright);
   for (const cluster of shownClusters) {
-    plot(pixels, cluster.points, pixelOf(cluster.colour), cluster === selection.cluster ? bright : dim);
+    plot(buffer, cluster.points, pixelOf(cluster.colour), cluster === selection.cluster ? bright : dim);
   }
   pointContext.putImageData(image, 0, 0);
 }

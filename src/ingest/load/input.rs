@@ -1,0 +1,83 @@
+//! The bytes of a file or a pipe, unpacked and decoded, as often as they are needed.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::error::{Error, Result};
+
+pub type Bytes = Box<dyn Read + Send>;
+
+const GZIP: [u8; 2] = [0x1f, 0x8b];
+
+pub struct Input {
+    pub name: String,
+    /// The file itself, or a nameless copy of what has come through the pipe.
+    file: Arc<File>,
+    unread_pipe: Option<Bytes>,
+    encoding: Option<&'static Encoding>,
+}
+
+impl Input {
+    pub fn open(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let unreadable = |cause| Error::file("read", path, cause);
+        let (name, pipe): (String, Bytes) = if path == Path::new("-") {
+            ("standard input".into(), Box::new(io::stdin()))
+        } else {
+            let (name, file) = (path.display().to_string(), File::open(path).map_err(unreadable)?);
+            if file.metadata().map_err(unreadable)?.is_file() {
+                return Ok(Self { name, file: Arc::new(file), unread_pipe: None, encoding });
+            }
+            (name, Box::new(file))
+        };
+        let copy = tempfile::tempfile().map_err(|cause| Error::file("write in", &std::env::temp_dir(), cause))?;
+        Ok(Self { name, file: Arc::new(copy), unread_pipe: Some(pipe), encoding })
+    }
+
+    /// The text from its start. One reading must reach the end before the next begins.
+    pub fn text(&mut self) -> io::Result<Bytes> {
+        let mut bytes: Bytes = match self.unread_pipe.take() {
+            Some(pipe) => Box::new(Copying { pipe, copy: self.file.clone() }),
+            None => {
+                self.file.rewind()?;
+                Box::new(self.file.clone())
+            }
+        };
+        if peek(&mut bytes, GZIP.len())? == GZIP {
+            bytes = Box::new(MultiGzDecoder::new(bytes));
+        }
+        Ok(match self.encoding {
+            None => bytes,
+            encoding => Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(bytes)),
+        })
+    }
+}
+
+/// Up to `length` bytes, which stay to be read.
+pub fn peek(bytes: &mut Bytes, length: usize) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    bytes.take(length as u64).read_to_end(&mut start)?;
+    let rest = std::mem::replace(bytes, Box::new(io::empty()));
+    *bytes = Box::new(Cursor::new(start.clone()).chain(rest));
+    Ok(start)
+}
+
+struct Copying {
+    pipe: Bytes,
+    copy: Arc<File>,
+}
+
+impl Read for Copying {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.pipe.read(buffer)?;
+        self.copy.write_all(&buffer[..length]).map_err(|cause| {
+            io::Error::other(format!("no copy can be kept in {} (TMPDIR): {cause}", std::env::temp_dir().display()))
+        })?;
+        Ok(length)
+    }
+}

@@ -1,0 +1,215 @@
+//! Which columns become which properties, and of what type.
+
+use super::columns::{Columns, rename_hint, same_name};
+use super::infer::{self, Evidence};
+use super::options::{Options, PointColumn};
+use super::position;
+use super::quote::{argument, shown};
+use super::report::Property;
+use super::types::Type;
+use crate::error::{Error, Result};
+use crate::project::Value;
+
+pub struct Mapping {
+    /// The keys come first.
+    fields: Vec<Field>,
+    keys: usize,
+    /// Columns without a name, which must be empty.
+    nameless: Vec<usize>,
+    /// A column that repeats the tenant, and the id that it must hold.
+    tenant: Option<(usize, String)>,
+}
+
+struct Field {
+    property: String,
+    /// The names of its columns in the file.
+    from: String,
+    source: Source,
+    remark: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Key(usize, Type),
+    /// The type is open until the survey has ended.
+    Column(usize, Option<Type>),
+    Pair { latitude: usize, longitude: usize },
+    PointText(usize),
+}
+
+impl Mapping {
+    /// `stored` has, for each key, the types that the database's nodes have for it.
+    pub fn new(names: &[String], options: &Options, stored: &[Vec<Type>]) -> Result<Self> {
+        let columns = Columns::new(names, &options.renames)?;
+        let mut types = vec![None; names.len()];
+        for typed in &options.types {
+            types[columns.find("--type", &typed.column)?] = Some(typed.kind);
+        }
+
+        let mut mapping = Self { fields: Vec::new(), keys: stored.len(), nameless: Vec::new(), tenant: None };
+        let mut used = Vec::new();
+        for (key, stored) in options.key_columns().into_iter().zip(stored) {
+            let column = columns.find("--key", key)?;
+            let source = Source::Key(column, key_type(key, stored, types[column])?);
+            mapping.fields.push(Field::new(&columns, key, &[column], source));
+            used.push(column);
+        }
+        columns.refuse_repeats()?;
+        for point in &options.points {
+            let (field, sources) = Field::point(&columns, point)?;
+            mapping.fields.push(field);
+            used.extend(sources.into_iter().filter(|&column| types[column].is_none()));
+        }
+        for (column, property) in columns.properties.iter().enumerate().filter(|(column, _)| !used.contains(column)) {
+            match (property.as_deref(), &options.tenant) {
+                (None, _) => {}
+                (Some(""), _) => mapping.nameless.push(column),
+                (Some(name), Some(tenant)) if same_name(name, &tenant.property) => {
+                    mapping.tenant = Some((column, tenant.id.plain()));
+                }
+                (Some(name), _) => {
+                    mapping.fields.push(Field::new(&columns, name, &[column], Source::Column(column, types[column])));
+                }
+            }
+        }
+
+        let tenant = options.tenant.iter().map(|tenant| &tenant.property);
+        let set: Vec<&String> =
+            mapping.fields.iter().map(|field| &field.property).chain(tenant).chain(&options.timestamp).collect();
+        if let Some((_, name)) = set.iter().enumerate().find(|(index, name)| set[..*index].contains(name)) {
+            return Err(Error::usage(format!("the property `{name}` would be set twice"))
+                .hint("give --point or --timestamp another property, or pass --rename COLUMN=NAME"));
+        }
+        Ok(mapping)
+    }
+
+    pub fn properties(&self) -> Vec<Property> {
+        let describe = |(index, field): (usize, &Field)| Property {
+            name: field.property.clone(),
+            column: field.from.clone(),
+            kind: match field.source {
+                Source::Key(_, kind) => kind.to_string(),
+                Source::Column(_, kind) => kind.unwrap_or(Type::Text).to_string(),
+                Source::Pair { .. } | Source::PointText(_) => "point".into(),
+            },
+            key: index < self.keys,
+            remark: field.remark.clone(),
+        };
+        self.fields.iter().enumerate().map(describe).collect()
+    }
+
+    /// A value for each property, from the cells of a row.
+    pub fn values<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Result<Vec<Value>> {
+        let mut values = Vec::with_capacity(self.fields.len());
+        for field in &self.fields {
+            values.push(field.value(&cell)?);
+        }
+        Ok(values)
+    }
+
+    pub fn survey(&mut self) -> Survey<'_> {
+        Survey { evidence: self.fields.iter().map(|_| Evidence::default()).collect(), mapping: self }
+    }
+}
+
+/// A key's type never depends on the file, or two files could give one id two nodes.
+fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type> {
+    let names = stored.iter().map(Type::to_string).collect::<Vec<_>>().join(" and ");
+    match (stored, given) {
+        ([], given) => Ok(given.unwrap_or(Type::Text)),
+        (&[only], None) => Ok(only),
+        (_, Some(given)) if stored.iter().any(|kind| kind.is_stored_like(given)) => Ok(given),
+        (_, Some(given)) => Err(Error::usage(format!("the key `{key}` is stored as {names}, so as {given} it would match no node"))
+            .hint("leave out its --type, or convert the stored keys first")),
+        (_, None) => Err(Error::usage(format!("the key `{key}` is stored as {names}"))
+            .hint(format!("choose with --type {}", argument(&format!("{key}=TYPE"))))),
+    }
+}
+
+impl Field {
+    fn point(columns: &Columns, point: &PointColumn) -> Result<(Field, Vec<usize>)> {
+        let used: Vec<usize> = point.columns.iter().map(|name| columns.find("--point", name)).collect::<Result<_>>()?;
+        let source = match used[..] {
+            [latitude, longitude] => {
+                let (north, east) = (&point.columns[0], &point.columns[1]);
+                if latitude == longitude || position::is_swapped(north, east) {
+                    return Err(Error::usage(format!("--point takes `{north}` as the latitude and `{east}` as the longitude"))
+                        .hint("name the latitude first, then the longitude; are they swapped?"));
+                }
+                Source::Pair { latitude, longitude }
+            }
+            [column] => Source::PointText(column),
+            _ => return Err(Error::usage("--point takes one column or two")),
+        };
+        Ok((Self::new(columns, &point.property, &used, source), used))
+    }
+
+    fn new(columns: &Columns, property: &str, used: &[usize], source: Source) -> Field {
+        let from: Vec<&str> = used.iter().map(|&column| columns.names[column].as_str()).collect();
+        Field { property: property.into(), from: from.join(", "), source, remark: None }
+    }
+
+    fn value<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Result<Value> {
+        let name = &self.property;
+        match self.source {
+            Source::Key(column, _) if cell(column).is_empty() => Err(Error::usage(format!("the key `{name}` is empty"))
+                .hint("every row needs a key: fill it in, remove the row, or choose another --key")),
+            Source::Key(column, kind) => kind.read_strictly(cell(column)).ok_or_else(|| {
+                Error::usage(format!("the key `{name}` is {}, which is not a plain {kind}", shown(cell(column))))
+                    .hint("a key has the type of the stored keys, or else that of --type, and may lose no zero or digit to it")
+            }),
+            Source::Column(column, _) if cell(column).is_empty() => Ok(Value::Null),
+            Source::Column(column, kind) => {
+                let kind = kind.unwrap_or(Type::Text);
+                kind.read(cell(column)).ok_or_else(|| {
+                    Error::usage(format!("{} in column `{name}` cannot be read as {kind}", shown(cell(column))))
+                        .hint("correct the cell or empty it, or pass another --type; `gdsrun load --help` lists them")
+                })
+            }
+            Source::Pair { latitude, longitude } => position::from_pair(cell(latitude), cell(longitude)),
+            Source::PointText(column) => position::from_text(cell(column)),
+        }
+    }
+}
+
+/// A pass over all rows before any is written, so that no column changes type halfway.
+pub struct Survey<'a> {
+    mapping: &'a mut Mapping,
+    evidence: Vec<Evidence>,
+}
+
+impl Survey<'_> {
+    pub fn see<'a>(&mut self, line: u64, cell: impl Fn(usize) -> &'a str) -> Result<()> {
+        for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
+            if let Source::Column(column, None) = field.source {
+                evidence.see(line, cell(column));
+            } else {
+                field.value(&cell)?;
+            }
+        }
+        if let Some(&column) = self.mapping.nameless.iter().find(|&&column| !cell(column).is_empty()) {
+            return Err(Error::usage(format!("column {} has no name, but holds {}", column + 1, shown(cell(column))))
+                .hint(rename_hint(column)));
+        }
+        match &self.mapping.tenant {
+            Some((column, id)) if !["", id].contains(&cell(*column)) => {
+                Err(Error::usage(format!("the row belongs to the tenant {}, not to `{id}`", shown(cell(*column))))
+                    .hint("to load several tenants, leave out --tenant and add their column as a --key"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn settle(self, delimiter: u8) -> Result<()> {
+        let fields = &mut self.mapping.fields;
+        let named: Vec<_> = fields.iter().map(|field| field.property.as_str()).zip(&self.evidence).collect();
+        let inferred = infer::decide(&named, delimiter)?;
+        for ((field, evidence), inferred) in fields.iter_mut().zip(&self.evidence).zip(inferred) {
+            if let Source::Column(_, open @ None) = &mut field.source {
+                *open = Some(inferred);
+                field.remark = evidence.remark();
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! What a load has done, while it runs and afterwards.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar};
+use serde::Serialize;
+
+use crate::project::Value;
+use crate::{progress, text};
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub source: String,
+    pub label: String,
+    pub tenant: Option<Value>,
+    pub dry_run: bool,
+    pub properties: Vec<Property>,
+    pub rows: u64,
+    pub created: u64,
+    /// Rows whose key was there already, be it from an earlier row.
+    pub updated: u64,
+    pub seconds: f64,
+    pub rows_per_second: u64,
+    /// Of the whole process; known on Linux only.
+    pub peak_memory_bytes: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Property {
+    pub name: String,
+    pub column: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub key: bool,
+    /// Why it is text, if it began as something else.
+    pub remark: Option<String>,
+}
+
+/// Counts what the lanes have committed.
+#[derive(Default)]
+pub struct Tally {
+    rows: AtomicU64,
+    created: AtomicU64,
+}
+
+impl Tally {
+    pub fn add(&self, rows: u64, created: u64) {
+        self.rows.fetch_add(rows, Ordering::Relaxed);
+        self.created.fetch_add(created, Ordering::Relaxed);
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.rows.load(Ordering::Relaxed)
+    }
+
+    pub fn created(&self) -> u64 {
+        self.created.load(Ordering::Relaxed)
+    }
+
+    /// Shows the count, rate and time left until dropped: on the bar, or without a terminal in the log.
+    pub async fn show(&self, bar: &ProgressBar, total: u64) -> std::convert::Infallible {
+        const LOG_EVERY: Duration = Duration::from_secs(10);
+        progress::count(bar, total);
+        let (start, mut logged) = (Instant::now(), Instant::now());
+        loop {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+            let rows = self.rows();
+            let rate = per_second(rows, start.elapsed());
+            let message = format!("{} of {} rows, {} a second", text::count(rows), text::count(total), text::count(rate));
+            if bar.is_hidden() && rate > 0 && logged.elapsed() >= LOG_EVERY {
+                let left = Duration::from_secs(total.saturating_sub(rows) / rate);
+                tracing::info!("{message}, {} left", HumanDuration(left));
+                logged = Instant::now();
+            }
+            bar.set_position(rows);
+            bar.set_message(message);
+        }
+    }
+}
+
+pub fn per_second(rows: u64, time: Duration) -> u64 {
+    (rows as f64 / time.as_secs_f64()) as u64
+}
+
+pub fn peak_memory() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes << 10)
+}

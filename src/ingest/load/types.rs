@@ -1,0 +1,258 @@
+//! The types of columns, and how a cell's text becomes a value of one.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+
+use crate::project::Value;
+use crate::text;
+
+/// The decimal mark. The other one may group thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Point,
+    Comma,
+}
+
+/// What comes first in a date.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum First {
+    Year,
+    Day,
+    Month,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Integer(Mark),
+    Float(Mark),
+    Boolean,
+    Date(First),
+    LocalDateTime(First),
+    DateTime,
+    Text,
+}
+
+/// Every type by its name, the narrowest first.
+pub const TYPES: [(&str, Type); 13] = [
+    ("integer", Type::Integer(Mark::Point)),
+    ("integer-comma", Type::Integer(Mark::Comma)),
+    ("float", Type::Float(Mark::Point)),
+    ("float-comma", Type::Float(Mark::Comma)),
+    ("boolean", Type::Boolean),
+    ("date", Type::Date(First::Year)),
+    ("date-dmy", Type::Date(First::Day)),
+    ("date-mdy", Type::Date(First::Month)),
+    ("localdatetime", Type::LocalDateTime(First::Year)),
+    ("localdatetime-dmy", Type::LocalDateTime(First::Day)),
+    ("localdatetime-mdy", Type::LocalDateTime(First::Month)),
+    ("datetime", Type::DateTime),
+    ("text", Type::Text),
+];
+
+impl Type {
+    /// The type of a stored value, if a cell can give one like it.
+    pub fn of(value: &Value) -> Option<Self> {
+        Some(match value {
+            Value::Integer(_) => Type::Integer(Mark::Point),
+            Value::Float(_) => Type::Float(Mark::Point),
+            Value::Boolean(_) => Type::Boolean,
+            Value::Date(_) => Type::Date(First::Year),
+            Value::LocalDateTime(_) => Type::LocalDateTime(First::Year),
+            Value::DateTime(_) => Type::DateTime,
+            Value::Text(_) => Type::Text,
+            _ => return None,
+        })
+    }
+
+    /// Whether the two give one type in the database, however they are written.
+    pub fn is_stored_like(self, other: Self) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+    }
+
+    /// Reads any spelling, for a column whose type the user gave: `007` is 7, and `yes` is true.
+    pub fn read(self, cell: &str) -> Option<Value> {
+        match self {
+            Type::Integer(mark) => plain_number(cell, mark)?.parse().ok().map(Value::Integer),
+            Type::Float(mark) => {
+                let number: f64 = plain_number(cell, mark)?.parse().ok()?;
+                number.is_finite().then_some(Value::Float(number))
+            }
+            Type::Boolean => match cell.to_ascii_lowercase().as_str() {
+                "true" | "t" | "yes" | "y" | "1" => Some(true.into()),
+                "false" | "f" | "no" | "n" | "0" => Some(false.into()),
+                _ => None,
+            },
+            Type::Date(first) => date(cell, first).map(Value::Date),
+            Type::LocalDateTime(first) => local_date_time(cell, first).map(Value::LocalDateTime),
+            Type::DateTime => date_time(cell).map(Value::DateTime),
+            Type::Text => Some(cell.into()),
+        }
+    }
+
+    /// Reads only what cannot be a code in disguise, so that no zero, sign or digit is lost.
+    pub fn read_strictly(self, cell: &str) -> Option<Value> {
+        let value = self.read(cell)?;
+        let unsigned = cell.trim_start_matches(['-', '\u{2212}']);
+        let padded = matches!(unsigned.as_bytes(), [b'+', ..] | [b'0', b'0'..=b'9', ..]);
+        let sound = match value {
+            Value::Integer(_) => !padded,
+            Value::Float(number) => {
+                const WHOLE_NUMBERS_END: f64 = (1u64 << 53) as f64;
+                let plausible = match unsigned.split_once(['e', 'E']) {
+                    // `12E3` is more often an id than twelve thousand.
+                    Some((digits, power)) => digits.contains(['.', ',']) || power.starts_with(['+', '-']),
+                    None => number.abs() < WHOLE_NUMBERS_END,
+                };
+                plausible && !padded
+            }
+            Value::Boolean(_) => cell.len() > "yes".len(),
+            _ => true,
+        };
+        sound.then_some(value)
+    }
+}
+
+impl Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(TYPES.iter().find(|(_, kind)| kind == self).map_or("", |(name, _)| name))
+    }
+}
+
+impl FromStr for Type {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let lower = name.to_lowercase();
+        let wanted = match lower.as_str() {
+            "string" => "text",
+            "int" => "integer",
+            "bool" => "boolean",
+            other => other,
+        };
+        TYPES.iter().find(|(known, _)| *known == wanted).map(|&(_, kind)| kind).ok_or_else(|| {
+            format!("`{name}` is not a type; {}", text::suggest(name, TYPES.map(|(known, _)| known)))
+        })
+    }
+}
+
+/// A number as Rust parses it: without groups of thousands, and with a decimal point.
+fn plain_number(cell: &str, mark: Mark) -> Option<Cow<'_, str>> {
+    if cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-' || (byte == b'.' && mark == Mark::Point)) {
+        return Some(cell.into());
+    }
+    let (decimal, grouping) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
+    let separators = [grouping, '\u{a0}', '\u{202f}'];
+    let cell = cell.replace('\u{2212}', "-");
+    let (whole, fraction) = cell.split_once(decimal).unwrap_or((&cell, ""));
+    let mut groups = whole.trim_start_matches(['-', '+']).split(separators);
+    let leading = groups.next()?;
+    let may_lead = (1..=3).contains(&leading.len()) && !leading.starts_with('0');
+    let grouped = groups.all(|group| may_lead && group.len() == 3) && !fraction.contains(separators);
+    grouped.then(|| cell.replace(separators, "").replace(',', ".").into())
+}
+
+fn date(cell: &str, first: First) -> Option<NaiveDate> {
+    let separator = cell.chars().find(|c| !c.is_ascii_digit()).filter(|c| "-/.".contains(*c))?;
+    let (one, rest) = cell.split_once(separator)?;
+    let (two, three) = rest.split_once(separator)?;
+    let (year, month, day) = match first {
+        First::Year => (one, two, three),
+        First::Day => (three, two, one),
+        // Nobody who writes dates with dots puts the month first.
+        First::Month if separator == '.' => return None,
+        First::Month => (three, one, two),
+    };
+    let digits = [year, month, day].iter().all(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
+    if !digits || year.len() != 4 || month.len() > 2 || day.len() > 2 {
+        return None;
+    }
+    NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
+}
+
+fn local_date_time(cell: &str, first: First) -> Option<NaiveDateTime> {
+    let Some((day, clock)) = cell.split_once(['T', ' ']) else {
+        return Some(date(cell, first)?.into());
+    };
+    let day = date(day, first)?;
+    let time = (clock.parse::<NaiveTime>())
+        .or_else(|_| NaiveTime::parse_from_str(clock, "%I:%M:%S%.f %p"))
+        .or_else(|_| NaiveTime::parse_from_str(clock, "%I:%M %p"));
+    time.ok().filter(is_no_leap_second).map(|time| day.and_time(time))
+}
+
+fn date_time(cell: &str) -> Option<DateTime<FixedOffset>> {
+    const LARGEST_OFFSET: i32 = 18 * 3600;
+    date(cell.get(..10)?, First::Year)?;
+    let time = (cell.parse::<DateTime<FixedOffset>>())
+        .or_else(|_| DateTime::parse_from_str(cell, "%F %T%.f%#z"))
+        .or_else(|_| DateTime::parse_from_str(cell, "%FT%R%#z"));
+    time.ok().filter(|time| is_no_leap_second(time) && time.offset().local_minus_utc().abs() <= LARGEST_OFFSET)
+}
+
+/// Neo4j has none.
+fn is_no_leap_second(time: &impl Timelike) -> bool {
+    time.nanosecond() < 1_000_000_000
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn cells_are_read_as_their_type_spells_them() {
+        for (kind, cell, expected) in [
+            ("integer", "007", Some("7")),
+            ("integer", "-1,234,567", Some("-1234567")),
+            ("integer", "1,5", None),
+            ("integer", "1.0", None),
+            ("integer", "9223372036854775808", None),
+            ("integer-comma", "1.234", Some("1234")),
+            ("float", "1,234.5", Some("1234.5")),
+            ("float", "0,123", None),
+            ("float", "NaN", None),
+            ("float", "1e999", None),
+            ("float-comma", "\u{2212}1.234,5", Some("-1234.5")),
+            ("float-comma", "1.5", None),
+            ("boolean", "Yes", Some("true")),
+            ("date", "2024-02-30", None),
+            ("date-dmy", "1.2.2024", Some("date('2024-02-01')")),
+            ("date-mdy", "01/02/2024", Some("date('2024-01-02')")),
+            ("date-mdy", "01/02/24", None),
+            ("localdatetime", "2024-01-02 03:04", Some("localdatetime('2024-01-02T03:04:00')")),
+            ("localdatetime", "2024-01-02T03:04:05Z", None),
+            ("localdatetime-mdy", "1/2/2024 3:04 PM", Some("localdatetime('2024-01-02T15:04:00')")),
+            ("datetime", "2024-01-02 03:04:05+01", Some("datetime('2024-01-02T03:04:05+01:00')")),
+            ("datetime", "2016-12-31T23:59:60Z", None),
+        ] {
+            let value = kind.parse::<Type>().unwrap().read(cell).map(|value| value.to_string());
+            assert_eq!(value.as_deref(), expected, "{cell} as {kind}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn a_strict_whole_number_keeps_every_digit(cell in "[+]?[0-9]{1,22}") {
+            for kind in [Type::Integer(Mark::Point), Type::Float(Mark::Point)] {
+                match kind.read_strictly(&cell) {
+                    Some(Value::Float(number)) => prop_assert_eq!(&format!("{number:.0}"), &cell),
+                    Some(value) => prop_assert_eq!(&value.to_string(), &cell),
+                    None => prop_assert!(cell.starts_with(['0', '+']) || cell.len() > 15),
+                }
+            }
+        }
+
+        #[test]
+        fn a_float_reads_back_with_either_mark(number in proptest::num::f64::NORMAL) {
+            let written = format!("{number:?}");
+            prop_assert_eq!(Type::Float(Mark::Point).read(&written), Some(number.into()));
+            prop_assert_eq!(Type::Float(Mark::Comma).read(&written.replace('.', ",")), Some(number.into()));
+        }
+    }
+}

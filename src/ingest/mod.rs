@@ -1,0 +1,3 @@
+//! Commands that work on a whole label, not region by region.
+
+pub mod load;

@@ -125,10 +125,54 @@ fn a_second_start_leaves_the_server_as_it_is() {
 }
 
 #[test]
-fn data_address_and_password_survive_a_restart() {
-    let server = Server::start_with(&["--no-gds"], "server.memory.pagecache.size=48m\n");
+fn a_server_outlives_interrupted_starts_and_a_restart() {
+    let project = Project::offline();
+    project.write(project.server_folder().join("custom.conf"), "server.memory.pagecache.size=48m\n");
+    interrupted_and_simultaneous_first_starts_end_in_one_server(&project);
+    let server = project.into_server(&["--no-gds"]);
     assert_eq!(server.value("SHOW PROCEDURES YIELD name WHERE name STARTS WITH 'gds.' RETURN count(*)"), 0);
     assert_eq!(server.value("SHOW SETTINGS 'server.memory.pagecache.size' YIELD value"), "48.00MiB");
+    data_address_and_password_survive_a_restart(&server);
+}
+
+fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project) {
+    // With the shared server up, Maven has the jars and only copies them to this test's cache.
+    Server::shared();
+    let neighbour = Project::offline();
+    let (cache, folder) = (project.path("a cache: é"), project.server_folder());
+    let start =
+        |project: &Project| spawn(project.command(&START).arg("--no-gds").env("XDG_CACHE_HOME", &cache));
+    let interrupt = |child: Child, signal| {
+        kill_process_group(Pid::from_child(&child), signal).unwrap();
+        assert_ne!(finish(child).status, 0);
+    };
+
+    let downloading = start(project);
+    until(300, || cache.join("gdsrun/partial/lib").exists());
+    interrupt(downloading, Signal::KILL);
+
+    // Two data folders fill one cache; then one server dies while it makes its database.
+    let (first, beside) = (start(project), start(&neighbour));
+    until(300, || neighbour.server_folder().join("lib").exists());
+    interrupt(beside, Signal::KILL);
+    until(300, || folder.join("data/databases/system").exists());
+    let pid = fs::read_to_string(folder.join("run/pid")).unwrap();
+    kill_process(Pid::from_raw(pid.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    finish(first).exits(1).says("Neo4j did not start");
+
+    // Ctrl-C ends the command but not its server, which two starts at once then find.
+    let second = start(project);
+    let read_pid = || fs::read_to_string(folder.join("run/pid")).unwrap_or_default();
+    until(300, || ![pid.as_str(), ""].contains(&read_pid().as_str()));
+    let pid = read_pid();
+    interrupt(second, Signal::INT);
+    project.run(&["server", "status"]).exits(75);
+    for child in [start(project), start(project)] {
+        assert_eq!(finish(child).exits(0).json()["pid"].to_string(), pid.trim());
+    }
+}
+
+fn data_address_and_password_survive_a_restart(server: &Server) {
     server.query("CREATE (:Kept {answer: 42})");
     assert_eq!(server.run(&["server", "stop", "--json"]).exits(0).json()["stopped"], true);
     server.run(&["server", "status"]).exits(75);
@@ -138,44 +182,6 @@ fn data_address_and_password_survive_a_restart() {
     fs::remove_file(server.folder().join("custom.conf")).unwrap();
     server.restart();
     assert_eq!(server.value("MATCH (kept:Kept) RETURN kept.answer"), 42);
-}
-
-#[test]
-fn interrupted_and_simultaneous_first_starts_end_in_one_server() {
-    // With the shared server up, Maven has the jars and only copies them to this test's cache.
-    Server::shared();
-    let (project, neighbour) = (Project::offline(), Project::offline());
-    let (cache, folder) = (project.path("a cache: é"), project.server_folder());
-    let start =
-        |project: &Project| spawn(project.command(&START).arg("--no-gds").env("XDG_CACHE_HOME", &cache));
-    let interrupt = |child: Child, signal| {
-        kill_process_group(Pid::from_child(&child), signal).unwrap();
-        assert_ne!(finish(child).status, 0);
-    };
-
-    let downloading = start(&project);
-    until(300, || cache.join("gdsrun/partial/lib").exists());
-    interrupt(downloading, Signal::KILL);
-
-    // Two data folders fill one cache; then one server dies while it makes its database.
-    let (first, beside) = (start(&project), start(&neighbour));
-    until(300, || neighbour.server_folder().join("lib").exists());
-    interrupt(beside, Signal::KILL);
-    until(300, || folder.join("data/databases/system").exists());
-    let pid = fs::read_to_string(folder.join("run/pid")).unwrap();
-    kill_process(Pid::from_raw(pid.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
-    finish(first).exits(1).says("Neo4j did not start");
-
-    // Ctrl-C ends the command but not its server, which two starts at once then find.
-    let second = start(&project);
-    let read_pid = || fs::read_to_string(folder.join("run/pid")).unwrap_or_default();
-    until(300, || ![pid.as_str(), ""].contains(&read_pid().as_str()));
-    let pid = read_pid();
-    interrupt(second, Signal::INT);
-    project.run(&["server", "status"]).exits(75);
-    for child in [start(&project), start(&project)] {
-        assert_eq!(finish(child).exits(0).json()["pid"].to_string(), pid.trim());
-    }
 }
 
 #[test]
@@ -210,6 +216,12 @@ fn a_missing_or_old_tool_is_named_with_how_to_install_it() {
     start("").exits(2).says("`java` was not found").says("apt install openjdk-17");
     start("nowhere").exits(2).says("nowhere/bin/java` (from JAVA_HOME) was not found");
     start("old").exits(2).says("needs Java 17").says("is Java 11");
+    script(
+        &project,
+        "broken/bin/java",
+        "echo 'Picked up JDK_JAVA_OPTIONS: -x'; echo 'Unrecognized option'; exit 1",
+    );
+    start("broken").exits(2).says("failed: Unrecognized option");
     start("new").exits(2).says("`mvn` was not found").says("apt install maven");
     script(&project, "bin/mvn", "echo 'Apache Maven 3.0.5'");
     start("new").exits(2).says("is Maven 3.0");

@@ -36,6 +36,11 @@ impl Project {
         self.home.server_folder()
     }
 
+    /// The local server that was started from this project. `arguments` are as for `Server::start`.
+    pub fn into_server(self, arguments: &[&str]) -> Server {
+        Server::start_in(self.home, arguments)
+    }
+
     /// Writes a file, and the folders above it.
     #[track_caller]
     pub fn write(&self, relative: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {

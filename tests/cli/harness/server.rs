@@ -30,15 +30,19 @@ impl Server {
     }
 
     pub fn start_with(arguments: &[&str], custom_conf: &str) -> Server {
+        let home = DataHome::new();
+        fs::create_dir(home.server_folder()).unwrap();
+        fs::write(home.server_folder().join("custom.conf"), custom_conf).unwrap();
+        Self::start_in(home, arguments)
+    }
+
+    pub(super) fn start_in(home: DataHome, arguments: &[&str]) -> Server {
         let mut all = [&["server", "start", "--json"], arguments].concat();
         for (flag, default) in [("--port", "0"), ("--heap", "1g"), ("--page-cache", "256m")] {
             if !arguments.iter().any(|argument| argument.starts_with(flag)) {
                 all.extend([flag, default]);
             }
         }
-        let home = DataHome::new();
-        fs::create_dir(home.server_folder()).unwrap();
-        fs::write(home.server_folder().join("custom.conf"), custom_conf).unwrap();
         let report = Output::of(&mut home.command(&all)).exits(0).json();
         let mut variables = dotenvy::from_path_iter(report["env_file"].as_str().unwrap()).unwrap().flatten();
         Server {

@@ -5,6 +5,7 @@
 mod cli;
 mod db;
 mod error;
+mod geo;
 mod output;
 mod progress;
 mod project;

@@ -1,0 +1,122 @@
+//! Equal points as one weighted site, in a fixed order.
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+
+use super::sphere::{Position, canonical};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sites {
+    pub positions: Vec<Position>,
+    pub dimensions: usize,
+    /// `dimensions` for each site.
+    pub features: Vec<f64>,
+    /// How many points each site stands for.
+    pub weights: Vec<u32>,
+    /// The site of each point.
+    pub of_point: Vec<u32>,
+}
+
+impl Sites {
+    /// Unites points of equal position and features; `features` holds `dimensions` for each point.
+    ///
+    /// Sites follow one Hilbert curve over the whole world, so two of them keep their order whatever else
+    /// the input holds.
+    pub fn gather(points: &[Position], dimensions: usize, features: &[f64]) -> Sites {
+        let position = |point: u32| canonical(points[point as usize]);
+        // Adding zero turns -0.0 into 0.0.
+        let features =
+            |point: u32| features[point as usize * dimensions..][..dimensions].iter().map(|f| f + 0.0);
+        let values = |point: u32| position(point).into_iter().chain(features(point));
+        let compare = |a: &(u64, u32), b: &(u64, u32)| {
+            a.0.cmp(&b.0).then_with(|| {
+                let mut orders = values(a.1).zip(values(b.1)).map(|(a, b)| a.total_cmp(&b));
+                orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+            })
+        };
+        let mut order: Vec<(u64, u32)> =
+            (0..points.len() as u32).into_par_iter().map(|point| (hilbert(position(point)), point)).collect();
+        order.par_sort_unstable_by(compare);
+
+        let mut sites = Sites { dimensions, of_point: vec![0; points.len()], ..Sites::default() };
+        for (site, equals) in order.chunk_by(|a, b| compare(a, b).is_eq()).enumerate() {
+            sites.positions.push(position(equals[0].1));
+            sites.features.extend(features(equals[0].1));
+            sites.weights.push(equals.len() as u32);
+            for &(_, point) in equals {
+                sites.of_point[point as usize] = site as u32;
+            }
+        }
+        sites
+    }
+}
+
+/// The place along a Hilbert curve through square cells of about a centimetre.
+fn hilbert([longitude, latitude]: Position) -> u64 {
+    let [mut x, mut y] =
+        [longitude, latitude].map(|degrees| ((degrees + 180.0) / 360.0 * 2f64.powi(32)) as u32);
+    let mut place = 0;
+    for bit in (0..32).rev() {
+        let (right, up) = (x >> bit & 1, y >> bit & 1);
+        place = place << 2 | u64::from((3 * right) ^ up);
+        // The lower quadrants are transposed, the right one mirrored too. Masks, as branches would mispredict.
+        let lower = up.wrapping_sub(1);
+        let change = ((x ^ y) & lower) ^ (lower & right.wrapping_neg());
+        (x, y) = (x ^ change, y ^ change);
+    }
+    place
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+
+    fn gather(rows: &[[f64; 3]]) -> Sites {
+        let (points, features): (Vec<Position>, Vec<f64>) = rows.iter().map(|r| ([r[0], r[1]], r[2])).unzip();
+        Sites::gather(&points, 1, &features)
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(200))]
+
+        #[test]
+        fn equal_points_unite_in_an_order_of_their_own(rows in prop::collection::vec([
+            select(vec![-180.0, 180.0, 0.0, -0.0, 7.0, 7.0 + 1e-12]),
+            select(vec![0.0, -0.0, 50.0, 90.0]),
+            select(vec![0.0, -0.0, 2.0]),
+        ], 0..40)) {
+            let sites = gather(&rows);
+            let fewer = gather(&rows[..rows.len() / 2]);
+            for (i, a) in rows.iter().enumerate() {
+                let site = sites.of_point[i];
+                let is_equal = |b: &[f64]| a[1..] == b[1..] && ((a[0] - b[0]) % 360.0 == 0.0 || a[1] == 90.0);
+                let [longitude, latitude] = sites.positions[site as usize];
+                prop_assert!(is_equal(&[longitude, latitude, sites.features[site as usize]]));
+                prop_assert_eq!(sites.weights[site as usize] as usize, rows.iter().filter(|b| is_equal(*b)).count());
+                for (j, b) in rows.iter().enumerate() {
+                    prop_assert_eq!(site == sites.of_point[j], is_equal(b));
+                    if i.max(j) < fewer.of_point.len() {
+                        prop_assert_eq!(site < sites.of_point[j], fewer.of_point[i] < fewer.of_point[j]);
+                    }
+                }
+            }
+            let mut reversed = gather(&rows.iter().rev().copied().collect::<Vec<_>>());
+            reversed.of_point.reverse();
+            prop_assert_eq!(format!("{reversed:?}"), format!("{sites:?}"));
+        }
+    }
+
+    #[test]
+    fn the_order_steps_from_cell_to_neighbouring_cell() {
+        let side = 45.0 / 16.0;
+        let points: Vec<Position> =
+            (0..256).map(|i| [i % 16, i / 16].map(|c| (f64::from(c) + 0.5) * side)).collect();
+        for pair in Sites::gather(&points, 0, &[]).positions.windows(2) {
+            assert_eq!((pair[0][0] - pair[1][0]).abs() + (pair[0][1] - pair[1][1]).abs(), side);
+        }
+    }
+}

@@ -4,6 +4,11 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 use std::path::Path;
 
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+const BUSY: &str = "Busy";
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Ordered as mixed outcomes rank: the greatest decides the exit status.
@@ -30,13 +35,23 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_u8(self.exit_status())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Error {
+    #[serde(rename = "exit_status")]
+    #[schemars(with = "u8")]
     pub kind: Kind,
     pub message: String,
+    #[serde(skip)]
     pub excerpt: Option<String>,
     pub hint: Option<String>,
     /// Neo4j's status code, when the server refused a statement.
+    #[serde(skip)]
     pub code: Option<String>,
 }
 
@@ -55,6 +70,15 @@ impl Error {
 
     pub fn later(message: impl Into<String>) -> Self {
         Self::new(Kind::Later, message)
+    }
+
+    /// Worth another try, because another run has the region or the memory.
+    pub fn busy(message: impl Into<String>) -> Self {
+        Self { code: Some(BUSY.into()), ..Self::later(message) }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.has_code(BUSY)
     }
 
     /// A file that cannot be used; `verb` is "read", "write" or the like.

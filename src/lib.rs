@@ -6,9 +6,12 @@ mod cli;
 mod db;
 mod error;
 mod geo;
+mod ingest;
+mod jobs;
 mod output;
 mod progress;
 mod project;
+mod run;
 mod server;
 mod text;
 

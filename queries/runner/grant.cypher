@@ -1,2 +1,5 @@
-GRANT WRITE ON GRAPH your_database TO your_role;
-GRANT NAME MANAGEMENT ON DATABASE your_database TO your_role
+{% if names %}
+GRANT NAME MANAGEMENT ON DATABASE {{ database | name }} TO your_role
+{% else %}
+GRANT WRITE ON GRAPH {{ database | name }} TO your_role
+{% endif %}

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::db::{Endpoint, Password};
+use crate::db::{Endpoint, Password, Servers};
 use crate::error::{Error, Result};
 use crate::server::{self, Running};
 use crate::text;
@@ -11,6 +11,7 @@ use crate::text;
 const LARGEST_ENV_FILE: u64 = 1 << 20;
 
 #[derive(Clone, Default, clap::Args)]
+#[group(skip)]
 #[command(next_help_heading = "Connection")]
 pub struct Args {
     /// The server, such as bolt://localhost:7687 [env: NEO4J_URI]
@@ -31,12 +32,6 @@ pub struct Args {
     /// Read these variables from FILE [default: the project's .env]
     #[arg(long, value_name = "FILE")]
     env_file: Option<PathBuf>,
-}
-
-pub struct Servers {
-    pub data: Endpoint,
-    /// Set when GDS runs on another server than the data.
-    pub gds: Option<Endpoint>,
 }
 
 impl Args {

@@ -1,6 +1,6 @@
 //! `gdsrun load`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
@@ -64,6 +64,13 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
+    let project = global.project()?;
+    let (mut servers, mut tenant) = (args.connection.servers(&project.root)?, None);
+    if let Some(name) = &args.tenant {
+        let found = project.tenant(Some(name))?;
+        servers.data.database = found.database.or(servers.data.database);
+        tenant = found.schema.tenant_property().map(|property| Tenant { property: property.into(), id: found.id });
+    }
     let keys: Vec<&str> = args.keys.iter().map(String::as_str).collect();
     let options = Options {
         format: Format {
@@ -72,7 +79,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             delimiter: args.delimiter,
             encoding: args.encoding.filter(|&encoding| encoding != encoding_rs::UTF_8),
         },
-        tenant: args.tenant.map(|id| Tenant { property: "tenant_id".into(), id: id.into() }),
+        tenant,
         points: args.points,
         types: args.types,
         renames: args.renames,
@@ -82,7 +89,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         dry_run: args.dry_run,
         ..Options::nodes(&args.source, &args.label, &keys)
     };
-    let db = Db::connect(&args.connection.servers(Path::new("."))?.data).await?;
+    let db = Db::connect(&servers.data).await?;
     let report = load::run(&db, &options).await?;
     if global.json {
         print::json(&report);

@@ -2,10 +2,16 @@
 
 mod connection;
 mod demo;
+mod load;
 mod log;
+mod plan;
 mod print;
+mod regions;
+mod run;
 mod server;
+mod subject;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
@@ -13,6 +19,7 @@ use tracing::Level;
 
 use crate::error::{Error, Result};
 use crate::progress;
+use crate::project::Project;
 
 /// Runs Neo4j Graph Data Science jobs from Cypher templates, per tenant and region.
 #[derive(Parser)]
@@ -26,13 +33,26 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Generate a city, load and cluster it, and draw its map; starts the local server if none is configured
+    Demo(demo::Args),
     /// Start or stop a local Neo4j with GDS, which is used when no other server is configured
     Server(server::Arguments),
+    /// List regions, with their points and the values that follow from their latitude
+    Regions(regions::Args),
+    /// Show the memory that a job needs in each region, and what is free; projects and writes nothing
+    Plan(subject::Args),
+    /// Run a job on a tenant's regions
+    Run(run::Args),
+    /// Load a file as nodes, once for each key
+    Load(load::Args),
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 struct Global {
+    /// The project's folder [default: the nearest one upwards with a gdsrun.toml]
+    #[arg(long, global = true, value_name = "DIR", env = "GDSRUN_PROJECT")]
+    project: Option<PathBuf>,
     /// Print the result as one line of JSON
     #[arg(long, global = true)]
     json: bool,
@@ -45,6 +65,12 @@ struct Global {
     /// How to write log lines on stderr
     #[arg(long, global = true, value_name = "FORMAT", env = "GDSRUN_LOG_FORMAT", default_value = "text")]
     log_format: log::Format,
+}
+
+impl Global {
+    fn project(&self) -> Result<Project> {
+        Project::find(self.project.as_deref())
+    }
 }
 
 /// Runs the command that the process's arguments name, and gives its exit status.
@@ -69,6 +95,9 @@ pub fn main() -> ExitCode {
         });
     outcome.unwrap_or_else(|error| {
         log::error(&error);
+        if global.json {
+            print::json(&serde_json::json!({ "exit_status": error.kind, "error": error }));
+        }
         ExitCode::from(error.kind.exit_status())
     })
 }
@@ -76,6 +105,11 @@ pub fn main() -> ExitCode {
 /// A command that has reported its own problems gives its exit status; any other failure is an `Err`.
 async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
     match command {
-        Command::Server(arguments) => server::run(arguments, global),
+        Command::Demo(args) => demo::run(args, global).await,
+        Command::Server(args) => server::run(args, global),
+        Command::Regions(args) => regions::run(args, global).await,
+        Command::Plan(args) => plan::run(args, global).await,
+        Command::Run(args) => run::run(args, global).await,
+        Command::Load(args) => load::run(args, global).await,
     }
 }

@@ -35,6 +35,16 @@ impl Row {
         self.get(column).map(from_bolt)
     }
 
+    /// An integer, a float or null.
+    pub fn number(&self, column: &str) -> Result<Option<f64>> {
+        match self.value(column)? {
+            Value::Null => Ok(None),
+            value => value.as_number().map(Some).ok_or_else(|| {
+                Error::usage(format!("{} returns {value} as `{column}`, which must be a number", self.statement.file()))
+            }),
+        }
+    }
+
     pub fn has(&self, column: &str) -> bool {
         self.inner.keys().iter().any(|key| key.value == column)
     }

@@ -24,6 +24,12 @@ const ROWS_A_FETCH: usize = 5_000;
 const MOST_CONNECTIONS: usize = 256;
 const WRITE_ATTEMPTS: u32 = 12;
 
+pub struct Servers {
+    pub data: Endpoint,
+    /// Set when GDS runs on another server than the data.
+    pub gds: Option<Endpoint>,
+}
+
 /// A pool of connections to one database. Clones share it; it closes when the last one is dropped.
 #[derive(Clone)]
 pub struct Db {

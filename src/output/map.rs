@@ -8,10 +8,9 @@ use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
-use serde::Serialize;
 use serde_json::json;
 
-pub use super::Cluster;
+use crate::run::picture::{Cluster, Layer};
 
 const PAGE: &str = include_str!("../../templates/map/page.html");
 const STYLE: &str = include_str!("../../templates/map/map.css");
@@ -46,25 +45,6 @@ pub struct Map {
 pub struct Border {
     pub name: String,
     pub rings: Vec<Vec<[f64; 2]>>,
-}
-
-/// Points outside clusters, which the legend shows and hides. Later layers lie on top.
-#[derive(Default)]
-pub struct Layer {
-    pub name: String,
-    pub tone: Tone,
-    /// The legend's figure, which may exceed the number of distinct `points`.
-    pub count: u64,
-    pub points: Vec<[f64; 2]>,
-}
-
-#[derive(Clone, Copy, Default, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tone {
-    Muted,
-    #[default]
-    Normal,
-    Alert,
 }
 
 impl Map {

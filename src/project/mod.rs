@@ -125,6 +125,10 @@ impl Project {
         Ok(Target { job: job.into(), tenant: tenant.clone(), region, settings })
     }
 
+    pub fn require_job(&self, job: &str) -> Result<()> {
+        self.rules(job).map(drop)
+    }
+
     fn rules(&self, job: &str) -> Result<&Rules> {
         self.rules
             .get(job)

@@ -40,7 +40,7 @@ impl Context {
 
     /// Whether anyone will look at the work's picture.
     pub fn wants_picture(&self) -> bool {
-        self.run.request.picture
+        self.run.request.picture != super::picture::Detail::Nothing
     }
 
     /// The key of the region's `GdsrunRegion` node.

@@ -13,6 +13,7 @@ use super::census::{Census, Strays};
 use super::gate::Gate;
 use super::hold::Hold;
 use super::ledger::{self, Ledger};
+use super::picture::Detail;
 use super::report::{RegionReport, Report, seconds};
 use super::step::{self, Step};
 use super::{Session, Stop, region};
@@ -42,8 +43,7 @@ pub struct Request {
     pub wait: Duration,
     pub as_of: Option<DateTime<FixedOffset>>,
     pub repartition: bool,
-    /// Keep each region's picture in its report.
-    pub picture: bool,
+    pub picture: Detail,
 }
 
 /// What a run's regions share.
@@ -101,7 +101,7 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
         if !matches!(session.tenant.scheme, Scheme::Areas(_)) {
             strays.invalid += regions.iter().filter_map(|region| region.count("invalid")).sum::<u64>();
         }
-        span.in_scope(|| strays.warn());
+        span.in_scope(|| strays.warn(&session.tenant.name));
         strays
     });
     let worst = regions.iter().filter_map(|region| Some(region.error.as_ref()?.kind)).max();
@@ -199,12 +199,12 @@ async fn survey(run: &Arc<Run>) -> Option<Strays> {
 }
 
 impl Strays {
-    pub fn warn(&self) {
+    pub fn warn(&self, tenant: &str) {
         if self.outside > 0 {
-            tracing::warn!("{} in no region", text::plural(self.outside, "point"));
+            tracing::warn!("{tenant}: {} in no region", text::plural(self.outside, "point"));
         }
         if self.invalid > 0 {
-            tracing::warn!("{} without a usable position or features", text::plural(self.invalid, "node"));
+            tracing::warn!("{tenant}: {} without a usable position or features", text::plural(self.invalid, "node"));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::picture::Picture;
+use super::picture::{Detail, Picture};
 use super::step::Declaration;
 use super::{Context, Lease};
 use crate::db::indexes::Wanted;
@@ -49,5 +49,5 @@ pub trait Work: Send {
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()>;
 
-    fn picture(self: Box<Self>) -> Picture;
+    fn picture(self: Box<Self>, detail: Detail) -> Picture;
 }

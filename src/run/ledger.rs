@@ -7,7 +7,7 @@ use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::error::{Error, Result};
 use crate::project::Tenant;
-use crate::project::templates::runner;
+use crate::project::templates::{built_in, runner};
 use crate::text;
 
 /// The version of the runner's own nodes. A release refuses later ones.
@@ -88,13 +88,16 @@ impl Ledger {
             .with("scheme", &self.scheme)
             .with("description", &self.description)
             .with("replace", replace);
-        db.write(&store).await.map_err(|error| match crate::db::is_forbidden(&error) {
-            true => Error::usage(format!("`{}` cannot write: {}", db.endpoint().username, error.message)).hint(format!(
-                "use --dry-run, or ask an administrator for a writable database and to run:\n{}",
-                runner("grant").statement.text()
-            )),
-            false => error,
-        })?;
+        match db.write(&store).await {
+            Err(error) if crate::db::is_forbidden(&error) => {
+                let database = db.endpoint().database.as_deref().unwrap_or("neo4j");
+                let grant = |names: bool| built_in("runner/grant", json!({ "database": database, "names": names }));
+                let script = format!("  {};\n  {};", grant(false)?.text(), grant(true)?.text());
+                return Err(Error::usage(format!("`{}` cannot write: {}", db.endpoint().username, error.message))
+                    .hint(format!("use --dry-run, or ask an administrator for a writable database and to run:\n{script}")));
+            }
+            outcome => outcome?,
+        };
         self.check(&self.read(db).await?)
     }
 }

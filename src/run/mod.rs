@@ -1,6 +1,7 @@
 //! Runs a job over a tenant's regions: leases, the memory gate, graph scopes and reports.
 
 pub mod activity;
+mod batches;
 pub mod census;
 pub mod cleanup;
 mod context;
@@ -19,6 +20,7 @@ mod session;
 pub mod step;
 mod stop;
 
+pub use batches::in_halves;
 pub use context::{Context, blocking};
 pub use execute::{Mode, Request, execute};
 pub use job::{Job, Work};

@@ -1,7 +1,18 @@
 //! A run's results, for maps and files. Positions are `[longitude, latitude]`.
 
+use serde::Serialize;
+
 use crate::geo::Position;
 use crate::project::Value;
+
+/// How much of its result a region keeps after it has ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    #[default]
+    Nothing,
+    Places,
+    Members,
+}
 
 #[derive(Default)]
 pub struct Picture {
@@ -12,10 +23,40 @@ pub struct Picture {
     pub members: Vec<Member>,
 }
 
+#[derive(Clone, Default)]
+pub struct Cluster {
+    pub id: String,
+    pub region: String,
+    pub size: u64,
+    pub centroid: Position,
+    /// An open ring, which may have only one or two points.
+    pub outline: Vec<Position>,
+    /// Distinct positions.
+    pub points: Vec<Position>,
+}
+
+/// Points outside clusters, which a map's legend shows and hides. Later layers lie on top.
+#[derive(Clone, Default)]
+pub struct Layer {
+    pub name: String,
+    pub tone: Tone,
+    /// The legend's figure, which may exceed the number of distinct `points`.
+    pub count: u64,
+    pub points: Vec<Position>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tone {
+    Muted,
+    #[default]
+    Normal,
+    Alert,
+}
+
 pub struct Member {
     pub key: Value,
     pub position: Position,
     /// An index into `clusters`.
     pub cluster: Option<u32>,
 }
-

@@ -134,7 +134,7 @@ async fn work(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
         let retired = matches!(context.target.region.extent, Extent::Retired);
         lease.mark(&context.data, if retired { "retired" } else { "complete" }).await?;
     }
-    Ok(if run.request.picture { work.picture() } else { Picture::default() })
+    Ok(if context.wants_picture() { work.picture(run.request.picture) } else { Picture::default() })
 }
 
 /// Without its presence a run's graphs are anyone's to drop, so a failure then says nothing about its Cypher.

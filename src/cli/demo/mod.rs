@@ -1,3 +1,106 @@
-//! `gdsrun demo`.
+//! `gdsrun demo`
 
 mod city;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use self::city::City;
+use super::{Global, connection, print, run};
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::geo::Position;
+use crate::ingest::load::{self, Options};
+use crate::output::file;
+use crate::output::results::{Destination, Results};
+use crate::project::{FILE, Project};
+use crate::run::picture::Detail;
+use crate::run::{Request, Session, Stop, execute};
+use crate::{jobs, server, text};
+
+const TENANT: &str = "gdsrun-demo";
+const SETTINGS: &str = include_str!("../../../templates/demo/gdsrun.toml");
+const NEXT: &str = include_str!("../../../templates/demo/next.txt");
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder for the city's files and its map
+    #[arg(default_value = "gdsrun-demo")]
+    dir: PathBuf,
+    #[command(flatten)]
+    connection: connection::Args,
+}
+
+pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
+    let folder = &args.dir;
+    scaffold(folder, &city::generate())?;
+    let project = Arc::new(Project::open(folder)?);
+    let around = if folder.join(".env").exists() { folder.clone() } else { global.project()?.root };
+    if args.connection.find(&around)?.is_none() {
+        server::start(&server::Options::default())?;
+    }
+    let servers = args.connection.servers(&around)?;
+
+    let db = Db::connect(&servers.data).await?;
+    let options = Options {
+        tenant: Some(load::Tenant { property: "tenant_id".into(), id: TENANT.into() }),
+        points: vec!["location=lat,lon".parse().map_err(Error::failed)?],
+        ..Options::nodes(&folder.join("deliveries.csv"), "Delivery", &["id"])
+    };
+    let loaded = load::run(&db, &options).await?;
+    tracing::info!("Loaded {} for the tenant {TENANT}", text::plural(loaded.rows, "delivery"));
+
+    let stop = Stop::listen(None)?;
+    let (tenant, job) = (project.tenant(Some(TENANT))?, jobs::find(&project, "cluster")?);
+    let session = Arc::new(stop.guard(Session::open(project, &servers, tenant, job)).await?);
+    let request = Request { picture: Detail::Places, repartition: true, ..Request::default() };
+    let mut report = execute(&session, &request, &stop).await?;
+    let map = folder.join("map.html");
+    if report.exit_status == 0 {
+        let results = Results { title: "A generated city".into(), ..Results::of_run(&session.tenant, &mut report) };
+        Destination::map(&map)?.write(&results)?;
+    }
+    if global.json {
+        print::json(&report);
+    } else {
+        run::show(&report, session.job.columns());
+        if report.exit_status == 0 {
+            let shown = |path: &Path| text::shell_word(&path.to_string_lossy());
+            print::line(NEXT.trim_end().replace("{map}", &shown(&map)).replace("{folder}", &shown(folder)));
+        }
+    }
+    Ok(report.exit_status.into())
+}
+
+/// Writes the city's files. It keeps those that are there, and refuses a folder that is something else's.
+fn scaffold(folder: &Path, city: &City) -> Result<()> {
+    let polygon = |(name, ring): &(String, Vec<Position>)| {
+        let geometry = json!({ "type": "Polygon", "coordinates": [[&ring[..], &ring[..1]].concat()] });
+        json!({ "type": "Feature", "properties": { "name": name }, "geometry": geometry })
+    };
+    let regions = json!({ "type": "FeatureCollection", "features": Vec::from_iter(city.regions.iter().map(polygon)) });
+    let files =
+        [(FILE, SETTINGS.into()), ("regions.geojson", regions.to_string()), ("deliveries.csv", csv("delivery", &city.deliveries))];
+
+    let is_ours = std::fs::read_to_string(folder.join(FILE)).is_ok_and(|settings| settings.contains(TENANT));
+    let names = files.iter().map(|(name, _)| *name).chain(["map.html"]);
+    if let Some(taken) = names.map(|name| folder.join(name)).find(|path| !is_ours && path.exists()) {
+        return Err(Error::usage(format!("{} exists, and is not the demo's", taken.display()))
+            .hint("name a new folder: gdsrun demo tour"));
+    }
+    std::fs::create_dir_all(folder).map_err(|cause| Error::file("create", folder, cause))?;
+    let mut missing = files.iter().filter(|(name, _)| !folder.join(name).exists());
+    missing.try_for_each(|(name, content)| file::write_text(&folder.join(name), content))
+}
+
+/// The keys carry the tenant's name, since a database may hold them unique across tenants.
+fn csv(noun: &str, positions: &[Position]) -> String {
+    positions.iter().zip(1..).fold("id,lat,lon\n".into(), |mut csv, ([longitude, latitude], number)| {
+        let _ = writeln!(csv, "{TENANT}-{noun}-{number},{latitude:.6},{longitude:.6}");
+        csv
+    })
+}

@@ -1,0 +1,77 @@
+//! The flags that say what to run: a job, a tenant, its regions and settings.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime};
+use clap::builder::RangedU64ValueParser;
+
+use super::{Global, connection};
+use crate::error::Result;
+use crate::jobs;
+use crate::project::{Override, Region};
+use crate::run::{Request, Session, step};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// cluster, or a job of your own in queries/
+    job: String,
+    /// The tenant whose nodes to use
+    #[arg(long)]
+    tenant: Option<String>,
+    /// Only this region; repeat it for several
+    #[arg(long = "region", value_name = "REGION")]
+    regions: Vec<String>,
+    #[command(flatten)]
+    values: Values,
+    /// How many regions run side by side, if memory allows [default: 2 to 4, by cores]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=32))]
+    parallel: Option<usize>,
+    #[command(flatten)]
+    connection: connection::Args,
+}
+
+#[derive(clap::Args)]
+pub struct Values {
+    /// Override one of the job's settings, such as radius_m=120 or params.days=30
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    sets: Vec<Override>,
+    /// The time that templates see as $now, such as 2026-03-01 or 2026-03-01T06:00:00+01:00 [default: now]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    as_of: Option<DateTime<FixedOffset>>,
+}
+
+impl Args {
+    /// Checks all that needs no server, and then connects.
+    pub async fn open(&self, global: &Global) -> Result<Session> {
+        let project = Arc::new(global.project()?);
+        let job = jobs::find(&project, &self.job)?;
+        let tenant = project.tenant(self.tenant.as_deref())?;
+        let known = tenant.scheme.regions().map(|all| Region::choose(all, &self.regions, &tenant.name));
+        let shared = Arc::new(tenant.clone());
+        for region in known.and_then(Result::ok).into_iter().flatten().take(1) {
+            step::render(&project, &*job, &project.target(&self.job, &shared, region, &self.values.sets)?)?;
+        }
+        let servers = self.connection.servers(&project.root)?;
+        Session::open(project, &servers, tenant, job).await
+    }
+
+    pub fn request(&self) -> Request {
+        Request { regions: self.regions.clone(), parallel: self.parallel, ..self.values.request() }
+    }
+}
+
+impl Values {
+    pub fn request(&self) -> Request {
+        Request { sets: self.sets.clone(), as_of: self.as_of, ..Request::default() }
+    }
+}
+
+/// Without an offset it is UTC, so that it means the same on every machine.
+fn time(text: &str) -> Result<DateTime<FixedOffset>, &'static str> {
+    let text = text.replacen(' ', "T", 1);
+    let local = (text.parse().or_else(|_| NaiveDateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M")))
+        .or_else(|_| text.parse::<NaiveDate>().map(NaiveDateTime::from));
+    (text.parse().or(local.map(|time| time.and_utc().fixed_offset())))
+        .map_err(|_| "write it like 2026-03-01 or 2026-03-01T06:00:00+01:00")
+}

@@ -1,0 +1,47 @@
+//! Files that appear whole or not at all.
+
+use std::fs::Permissions;
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+
+/// Fails now if `write` would fail later for want of a folder or a permission.
+pub fn check(path: &Path) -> Result<()> {
+    let checked = match path.metadata() {
+        Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(found) if !found.is_file() => Ok(()),
+        _ => beside(path).map(drop),
+    };
+    checked.map_err(|cause| Error::file("write", path, cause.kind()))
+}
+
+pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let buffered = |file: &std::fs::File| {
+        let mut out = BufWriter::new(file);
+        fill(&mut out).and_then(|()| out.flush())
+    };
+    let attempt = || {
+        // A device or a pipe, such as /dev/stdout, must not be replaced; nor must a link.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return buffered(&std::fs::File::create(path)?);
+        }
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        let draft = beside(&path)?;
+        buffered(draft.as_file())?;
+        draft.persist(path).map(drop).map_err(io::Error::from)
+    };
+    attempt().map_err(|cause| Error::file("write", path, cause))
+}
+
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    write(path, |out| out.write_all(text.as_bytes()))
+}
+
+fn beside(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::Builder::new().prefix(".gdsrun-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
+}

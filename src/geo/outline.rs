@@ -3,7 +3,7 @@
 //! Starting from the convex hull, long edges give up their Delaunay triangle, which holds no point; then the
 //! shallowest dents are filled again. Neither step can leave a point outside, as simplifying a hull would.
 
-use rstar::{ParentNode, PointDistance, RTree, RTreeNode, RTreeObject};
+use rstar::{ParentNode, RTree, RTreeNode, RTreeObject};
 
 use super::bounds::Bounds;
 use super::ring::{compare, cross, edges};
@@ -221,7 +221,7 @@ mod tests {
         fn an_outline_is_simple_and_encloses_every_point(
             origin in prop::sample::select(vec![[-73.98, 40.75], [179.999, -17.0], [8.0, 64.0]]),
             step in prop::sample::select(vec![1e-4, 1.0 / 4096.0]),
-            cells in prop::collection::vec([0..30, 0..30], 10..300),
+            cells in prop::collection::vec([0..30i32, 0..30i32], 10..300),
             bay in 0..25,
         ) {
             let kept = cells.into_iter().filter(|&[x, y]| x < 5 || (y - 15i32).abs() * 2 >= bay).chain([[0, 0], [0, 9], [9, 0]]);

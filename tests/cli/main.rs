@@ -2,5 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod cluster;
+mod connection;
+mod demo;
 pub mod harness;
+mod load;
+mod memory;
+mod regions;
+mod scope;
 mod server;

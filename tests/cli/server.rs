@@ -10,18 +10,10 @@ use std::process::{Child, Command, Stdio};
 use rustix::process::{Pid, kill_process, kill_process_group};
 use serde_json::json;
 
-use crate::harness::{Output, Project, Server, Signal, unique, until};
+use crate::harness::*;
 
 const START: [&str; 9] =
     ["server", "start", "--json", "--port", "0", "--heap", "512m", "--page-cache", "64m"];
-
-fn spawn(command: &mut Command) -> Child {
-    command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-fn finish(child: Child) -> Output {
-    child.wait_with_output().unwrap().into()
-}
 
 fn mode(path: impl AsRef<Path>) -> u32 {
     fs::metadata(path).unwrap().permissions().mode() & 0o777
@@ -141,10 +133,10 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     let neighbour = Project::offline();
     let (cache, folder) = (project.path("a cache: é"), project.server_folder());
     let start =
-        |project: &Project| spawn(project.command(&START).arg("--no-gds").env("XDG_CACHE_HOME", &cache));
+        |project: &Project| start(project.command(&START).arg("--no-gds").env("XDG_CACHE_HOME", &cache));
     let interrupt = |child: Child, signal| {
         kill_process_group(Pid::from_child(&child), signal).unwrap();
-        assert_ne!(finish(child).status, 0);
+        assert_ne!(Output::after(child).status, 0);
     };
 
     let downloading = start(project);
@@ -158,7 +150,7 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     until(300, || folder.join("data/databases/system").exists());
     let pid = fs::read_to_string(folder.join("run/pid")).unwrap();
     kill_process(Pid::from_raw(pid.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
-    finish(first).exits(1).says("Neo4j did not start");
+    Output::after(first).exits(1).says("Neo4j did not start");
 
     // Ctrl-C ends the command but not its server, which two starts at once then find.
     let second = start(project);
@@ -168,7 +160,7 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     interrupt(second, Signal::INT);
     project.run(&["server", "status"]).exits(75);
     for child in [start(project), start(project)] {
-        assert_eq!(finish(child).exits(0).json()["pid"].to_string(), pid.trim());
+        assert_eq!(Output::after(child).exits(0).json()["pid"].to_string(), pid.trim());
     }
 }
 
@@ -187,7 +179,7 @@ fn data_address_and_password_survive_a_restart(server: &Server) {
 #[test]
 fn a_stale_process_id_is_never_signalled() {
     let project = Project::offline();
-    let mut bystander = spawn(Command::new("cat").stdin(Stdio::piped()));
+    let mut bystander = start(Command::new("cat").stdin(Stdio::piped()));
     project.write(project.server_folder().join("run/pid"), bystander.id().to_string());
     project.write(project.server_folder().join("run/alive.lock"), "");
     assert_eq!(project.run(&["server", "status", "--json"]).exits(75).json()["running"], false);

@@ -79,7 +79,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 /// Writes the city's files. It keeps those that are there, and refuses a folder that is something else's.
 fn scaffold(folder: &Path, city: &City) -> Result<()> {
     let polygon = |(name, ring): &(String, Vec<Position>)| {
-        let geometry = json!({ "type": "Polygon", "coordinates": [[&ring[..], &ring[..1]].concat()] });
+        let closed = [&ring[..], &ring[..1]].concat();
+        let geometry = json!({ "type": "Polygon", "coordinates": [closed] });
         json!({ "type": "Feature", "properties": { "name": name }, "geometry": geometry })
     };
     let regions = json!({ "type": "FeatureCollection", "features": Vec::from_iter(city.regions.iter().map(polygon)) });

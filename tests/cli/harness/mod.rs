@@ -1,14 +1,16 @@
 //! What the tests stand on: servers, scratch projects and the binary's output.
 
 mod data_home;
+mod deliveries;
 mod output;
 mod project;
 mod server;
 
-use std::process::Child;
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
+pub use deliveries::{BERLIN, Place, disc, offset, town};
 pub use output::Output;
 pub use project::Project;
 pub use rustix::process::Signal;
@@ -33,4 +35,9 @@ pub fn until(seconds: u64, mut condition: impl FnMut() -> bool) {
 #[track_caller]
 pub fn signal(child: &Child, signal: Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_child(child), signal).unwrap();
+}
+
+/// Starts a command whose output `Output::after` collects.
+pub fn start(command: &mut Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }

@@ -1,6 +1,6 @@
 use std::fmt;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
+use std::process::{Child, Command};
 
 /// What a finished command left. A failed assertion shows all of it.
 #[derive(Clone, Debug)]
@@ -14,6 +14,10 @@ pub struct Output {
 impl Output {
     pub fn of(command: &mut Command) -> Self {
         command.output().unwrap().into()
+    }
+
+    pub fn after(child: Child) -> Self {
+        child.wait_with_output().unwrap().into()
     }
 
     #[track_caller]

@@ -1,9 +1,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 
 use super::data_home::DataHome;
-use super::{Output, Server};
+use super::{Output, Server, start, until};
 
 /// An empty folder to run the binary in. A local server that a test starts from it ends with it.
 pub struct Project {
@@ -62,5 +62,27 @@ impl Project {
 
     pub fn run(&self, arguments: &[&str]) -> Output {
         Output::of(&mut self.command(arguments))
+    }
+
+    /// The report of a run that must succeed.
+    #[track_caller]
+    pub fn cluster(&self, tenant: &str, more: &[&str]) -> serde_json::Value {
+        self.run(&[&["run", "cluster", "--json", "--tenant", tenant], more].concat()).exits(0).json()
+    }
+
+    /// Makes the community step run until it is stopped.
+    pub fn stall_in_louvain(&self) {
+        let endless = "UNWIND range(1, 10000000) AS outer UNWIND range(1, 10000000) AS inner
+                       WITH inner WHERE rand() > 2 RETURN inner AS site, $graph AS community";
+        self.write("queries/cluster/louvain.cypher", endless);
+    }
+
+    /// Starts a cluster run, and returns when it has stalled with its graph projected.
+    pub fn stalled(&self, server: &Server, arguments: &[&str]) -> Child {
+        self.stall_in_louvain();
+        let child = start(&mut self.command(arguments));
+        until(120, || server.graphs().iter().any(|graph| graph.ends_with("mutual")) && server.is_running("rand() > 2"));
+        fs::remove_file(self.path("queries/cluster/louvain.cypher")).unwrap();
+        child
     }
 }

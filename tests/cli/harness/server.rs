@@ -1,6 +1,6 @@
 use std::fs;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use neo4rs::{BoltMap, BoltNull, BoltType, ConfigBuilder, Graph, Query};
@@ -20,8 +20,19 @@ pub struct Server {
 impl Server {
     /// The server of this test run. Keep to a tenant or a label of your own: see `unique`.
     pub fn shared() -> &'static Server {
-        static SHARED: LazyLock<Server> = LazyLock::new(|| Server::start(&[]));
+        static SHARED: LazyLock<Server> = LazyLock::new(|| Server::start(&[]).indexed());
         &SHARED
+    }
+
+    /// A server with a small heap that no other test uses meanwhile, so all its graphs are this test's.
+    pub fn alone() -> MutexGuard<'static, Server> {
+        static ALONE: LazyLock<Mutex<Server>> = LazyLock::new(|| Mutex::new(Server::start(&["--heap", "320m"]).indexed()));
+        ALONE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn indexed(self) -> Self {
+        self.query("CREATE INDEX FOR (d:Delivery) ON (d.tenant_id)");
+        self
     }
 
     /// A private server. `arguments` go to `gdsrun server start`; the heap is 1g unless they say otherwise.

@@ -1,0 +1,143 @@
+//! What `run cluster` finds and writes.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use crate::harness::*;
+
+fn distinct(clusters: &[Option<String>]) -> Vec<Option<&str>> {
+    let mut ids: Vec<_> = clusters.iter().map(Option::as_deref).collect();
+    ids.dedup();
+    ids
+}
+
+#[test]
+fn dense_places_are_numbered_by_size_and_outliers_stay_unassigned() {
+    let server = Server::shared();
+    let places = [disc(BERLIN, 20.0, 6), disc(offset(BERLIN, 900.0, 0.0), 20.0, 8), vec![offset(BERLIN, 0.0, 900.0)]].concat();
+    let (tenant, bystander) = (server.tenant(&places), server.tenant(&places));
+    let report = Project::new(server).cluster(&tenant, &[]);
+
+    assert_eq!(distinct(&server.clusters(&tenant)), [Some("all-2"), Some("all-1"), None]);
+    assert_eq!(distinct(&server.clusters(&bystander)), [None]);
+    let region = &report["regions"][0];
+    let figures = ["status", "points", "edges", "clusters", "largest", "unassigned"].map(|name| region[name].clone());
+    assert_eq!(json!(figures), json!(["done", 15, 15 + 28, 2, 8, 1]));
+    assert!(region["steps"]["knn"].is_f64() && report["schema_version"] == 1);
+}
+
+#[test]
+fn the_same_data_gives_the_same_ids_in_any_order() {
+    let server = Server::shared();
+    let places = town(BERLIN, 3_000);
+    let reversed: Vec<Place> = places.iter().rev().copied().collect();
+    let [first, second] = [&places, &reversed].map(|places| {
+        let tenant = server.tenant(places);
+        Project::new(server).cluster(&tenant, &[]);
+        server.clusters(&tenant)
+    });
+    assert!(first.iter().collect::<HashSet<_>>().len() > 10);
+    assert!(first.iter().eq(second.iter().rev()));
+}
+
+#[test]
+fn the_radius_is_the_same_on_the_ground_everywhere() {
+    let server = Server::shared();
+    let (mut places, mut joined) = (Vec::new(), Vec::new());
+    for start in [(0.5, 30.0), (-45.0, -70.0), (69.6, 18.9), (88.0, 0.0), (-16.8, 179.9999)] {
+        for (row, (metres, bearing)) in [196.0, 204.0].into_iter().flat_map(|metres| [0.0f64, 0.8, 1.57].map(|at| (metres, at))).enumerate() {
+            let here = offset(start, 0.0, row as f64 * 2_000.0);
+            places.extend([here, offset(here, metres * bearing.sin(), metres * bearing.cos())]);
+            joined.push(metres < 200.0);
+        }
+    }
+    let tenant = server.tenant(&places);
+    Project::new(server).cluster(&tenant, &["--set", "min_cluster_size=2"]);
+    let found: Vec<bool> = server.clusters(&tenant).chunks(2).map(|pair| pair[0].is_some() && pair[0] == pair[1]).collect();
+    assert_eq!(found, joined);
+}
+
+#[test]
+fn a_flat_region_across_the_date_line_is_one_place() {
+    let server = Server::shared();
+    let tenant = server.tenant(&disc((-16.8, 180.0), 30.0, 8));
+    let project = Project::new(server);
+    project.write("gdsrun.toml", format!("[tenants.{tenant}]\nregions.boxes.fiji = [179.9, -16.9, -179.9, -16.7]"));
+    project.cluster(&tenant, &[]);
+    assert_eq!(distinct(&server.clusters(&tenant)), [Some("fiji-1")]);
+}
+
+#[test]
+fn tiny_and_edgeless_regions_are_no_error() {
+    let server = Server::shared();
+    let apart: Vec<Place> = (0..9).map(|step| offset(BERLIN, f64::from(step) * 500.0, 0.0)).collect();
+    for (places, status, clusters) in [
+        (vec![], "empty", 0),
+        (vec![BERLIN], "done", 0),
+        (disc(BERLIN, 5.0, 2), "done", 0),
+        (vec![BERLIN; 30], "done", 1),
+        (apart, "done", 0),
+    ] {
+        let (tenant, project) = (server.tenant(&places), Project::new(server));
+        project.write("gdsrun.toml", format!("[tenants.{tenant}]"));
+        let region = &project.cluster(&tenant, &[])["regions"][0];
+        assert_eq!(json!([region["status"], region["clusters"]]), json!([status, clusters]), "{places:?}");
+    }
+}
+
+#[test]
+fn unusable_positions_are_counted() {
+    let server = Server::shared();
+    let tenant = server.tenant(&disc(BERLIN, 20.0, 6));
+    server.query(&format!(
+        "UNWIND [null, 'Berlin', point({{x: 1, y: 2}}), point({{latitude: 0, longitude: 0}})] AS location
+         CREATE (:Delivery {{tenant_id: '{tenant}', location: location}})"
+    ));
+    let report = Project::new(server).cluster(&tenant, &[]);
+    assert_eq!(json!([report["invalid"], report["regions"][0]["points"]]), json!([4, 6]));
+}
+
+#[test]
+fn a_dry_run_and_a_plan_write_nothing() {
+    let server = Server::shared();
+    let (tenant, project) = (server.tenant(&disc(BERLIN, 20.0, 6)), Project::new(server));
+    assert_eq!(project.cluster(&tenant, &["--dry-run"])["regions"][0]["clusters"], 1);
+    let plan = project.run(&["plan", "cluster", "--tenant", &tenant, "--json"]).exits(0).json();
+    assert!(plan["regions"][0]["memory_needed"].as_u64() < plan["regions"][0]["memory_capacity"].as_u64());
+    project.run(&["plan", "cluster", "--tenant", &tenant]).exits(0).prints("0.608761");
+
+    assert_eq!(distinct(&server.clusters(&tenant)), [None]);
+    let own = format!("MATCH (n) WHERE n.tenant = '{tenant}' OR n:Cluster AND n.tenant_id = '{tenant}' RETURN count(n)");
+    assert_eq!(server.value(&own), 0);
+}
+
+#[test]
+fn a_schema_of_other_names_needs_no_tenant() {
+    let server = Server::shared();
+    let (label, project) = (unique("Stop"), Project::new(server));
+    let create = format!("UNWIND $places AS at CREATE (:{label} {{code: randomUUID(), y: at[0], x: at[1]}})");
+    server.query_with(&create, json!({ "places": disc(BERLIN, 20.0, 7) }));
+    project.write(
+        "gdsrun.toml",
+        format!(
+            "[schema]\nlabel = '{label}'\nkey = 'code'\ntenant = false\nlocation = {{ latitude = 'y', longitude = 'x' }}
+             cluster_id = 'zone'\ncluster_label = 'Zone{label}'\n[tenants.{label}]\nregions.boxes.town = [13, 52, 14, 53]"
+        ),
+    );
+    project.run(&["run", "cluster"]).exits(0);
+    assert_eq!(server.value(&format!("MATCH (s:{label} {{zone: 'town-1'}}), (:Zone{label} {{id: s.zone}}) RETURN count(s)")), 7);
+}
+
+#[test]
+fn parts_change_no_cluster() {
+    let server = Server::shared();
+    let places: Vec<Place> = (0..6).flat_map(|at| disc(offset(BERLIN, at as f64 * 1_000.0, 0.0), 10.0, 5 + at % 4)).collect();
+    let [whole, cut] = ["max_sites=1000", "max_sites=12"].map(|setting| {
+        let tenant = server.tenant(&places);
+        let report = Project::new(server).cluster(&tenant, &["--set", setting]);
+        (report["regions"][0]["parts"].as_u64().unwrap(), server.clusters(&tenant))
+    });
+    assert!(whole.0 == 1 && cut.0 > 2);
+    assert_eq!(whole.1, cut.1);
+}

@@ -1,0 +1,61 @@
+//! Finding a server, and being told what is wrong with it.
+
+use std::net::TcpListener;
+
+use crate::harness::*;
+
+const REGIONS: [&str; 2] = ["regions", "--tenant=a"];
+
+#[test]
+fn flags_win_over_the_environment_and_that_over_an_env_file() {
+    let server = Server::shared();
+    let project = Project::offline();
+    project.write("gdsrun.toml", "[tenants.a]");
+    project.run(&REGIONS).exits(2).says("gdsrun server start");
+
+    project.write(".env", format!("\u{feff}# Saved on Windows\r\nNEO4J_URI={}\r\nNEO4J_PASSWORD={}\r\n", server.uri, server.password));
+    project.run(&REGIONS).exits(0);
+    let closed = format!("bolt://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+    Output::of(project.command(&REGIONS).env("NEO4J_URI", &closed)).exits(75).says("cannot reach");
+    Output::of(project.command(&REGIONS).env("NEO4J_URI", &closed).args(["--uri", &server.uri])).exits(0);
+}
+
+#[test]
+fn a_server_that_never_answers_is_given_up() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let uri = format!("bolt://{}", silent.local_addr().unwrap());
+    Project::offline().run(&["run", "cluster", "--tenant=a", "--uri", &uri]).exits(75).says("no answer");
+}
+
+#[test]
+fn a_wrong_password_is_named_and_never_shown() {
+    let server = Server::shared();
+    for uri in [server.uri.clone(), server.uri.replace("bolt:", "neo4j:")] {
+        let project = Project::offline();
+        let mut command = project.command(&["regions", "--tenant=a", "--json", "--verbose", "--uri", &uri]);
+        // Another account, since Neo4j locks one out after three failures.
+        command.env("NEO4J_USERNAME", "nobody").env("NEO4J_PASSWORD", "hunter22");
+        let output = Output::of(&mut command).exits(2).says("refused the login");
+        assert!(!output.to_string().contains("hunter22"));
+    }
+}
+
+#[test]
+fn a_routed_address_works() {
+    let server = Server::shared();
+    let tenant = server.tenant(&disc(BERLIN, 20.0, 6));
+    Project::new(server).cluster(&tenant, &["--uri", &server.uri.replace("bolt:", "neo4j:")]);
+    assert_eq!(server.clusters(&tenant)[0].as_deref(), Some("all-1"));
+}
+
+#[test]
+fn gds_may_run_on_another_server_than_the_data() {
+    let (plain, gds) = (Server::start(&["--no-gds", "--heap", "384m"]), Server::shared());
+    let (tenant, project) = (plain.tenant(&disc(BERLIN, 20.0, 6)), Project::new(&plain));
+    let arguments = ["run", "cluster", "--tenant", &tenant];
+    project.run(&arguments).exits(2).says("no Graph Data Science plugin").says("--gds-uri");
+
+    Output::of(project.command(&arguments).args(["--gds-uri", &gds.uri]).env("GDS_PASSWORD", &gds.password)).exits(0);
+    assert_eq!(plain.clusters(&tenant)[0].as_deref(), Some("all-1"));
+    assert_eq!(gds.value(&format!("MATCH (n) WHERE '{tenant}' IN [n.tenant, n.tenant_id] RETURN count(n)")), 0);
+}

@@ -1,6 +1,8 @@
 // What GDS expects knn.cypher to take, before any graph exists. The runner adds what this leaves out.
 // Returns: bytes
-CALL gds.knn.mutate.estimate({nodeCount: $sites, relationshipCount: 0, nodeProperties: ['coord']}, {
+CALL gds.knn.mutate.estimate({
+  nodeCount: $sites, relationshipCount: 0, nodeProjection: '*', relationshipProjection: '*', nodeProperties: ['coord']
+}, {
   nodeProperties: {coord: 'EUCLIDEAN'},
   topK: $top_k,
   sampleRate: $sample_rate,

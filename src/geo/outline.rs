@@ -199,7 +199,10 @@ mod tests {
     /// Checks the outline in the plane `flat`, and returns its area there.
     fn checked_area(points: &[Position], flat: impl Fn(Position) -> Position) -> f64 {
         let ring = outline(points);
-        assert!(ring.iter().all(|p| points.contains(p)) && ring.first() != ring.last() && ring.len() <= 100);
+        assert!(ring.iter().all(|p| points.contains(p)) && ring.first() != ring.last());
+        let mut sorted: Vec<Position> = points.iter().map(|&p| flat(p)).collect();
+        sorted.sort_by(|&a, &b| compare(a, b));
+        assert!(ring.len() <= MAX_VERTICES.max(convex_hull(&sorted).len() + MIN_DENTS));
         assert_eq!(ring, outline(&points.iter().rev().copied().collect::<Vec<_>>()));
         let polygon = ::geo::Polygon::new(ring.iter().map(|&p| flat(p)).collect(), Vec::new());
         assert!(polygon.is_valid() && polygon.signed_area() > 0.0, "{ring:?}");

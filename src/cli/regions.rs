@@ -44,15 +44,18 @@ struct Listed {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = Arc::new(global.project()?);
     let job = jobs::find(&project, &args.job)?;
-    let servers = args.connection.servers(&project.root)?;
     let mut tenants = Vec::new();
+    if !args.all_tenants {
+        tenants.push(project.tenant(args.tenant.as_deref())?);
+    }
+    let servers = args.connection.servers(&project.root)?;
     if args.all_tenants {
         for name in all_tenants(&project, &servers, job.label(&project.schema(None)?)).await? {
             tenants.push(project.tenant(Some(&name))?);
         }
-    }
-    if tenants.is_empty() && !(args.all_tenants && project.schema(None)?.tenant_property().is_some()) {
-        tenants.push(project.tenant(args.tenant.as_deref())?);
+        if tenants.is_empty() && project.schema(None)?.tenant_property().is_none() {
+            tenants.push(project.tenant(None)?);
+        }
     }
 
     let request = args.values.request();

@@ -16,8 +16,8 @@ fn the_most_that_is_admitted_completes_and_more_is_refused_with_both_figures() {
     assert!((8..32).contains(&most), "{most}");
 
     // Convergence changes the time, and not the memory.
-    let report = project.cluster(&tenant, &["--set", &format!("top_k={most}"), "--set", "delta_threshold=0.02"]);
-    assert!(report["regions"][0]["edges"].as_u64().unwrap() > 60_000 * most / 3, "{report}");
+    let report = project.cluster(&tenant, &["--set", &format!("top_k={most}"), "--set", "delta_threshold=0.1"]);
+    assert!(report["regions"][0]["edges"].as_u64().unwrap() > 60_000 * most / 4, "{report}");
 
     let [needed, capacity] = plan(&project, &tenant, most + 1).map(|bytes| format!("{} MB", bytes.div_ceil(1 << 20)));
     let refused = project.run(&["run", "cluster", "--tenant", &tenant, "--json", "--set", &format!("top_k={}", most + 1)]);

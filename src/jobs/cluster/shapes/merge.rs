@@ -1,0 +1,111 @@
+//! Pieces join across their saddles, unless the valley between them is deeper than chance would make it.
+
+use super::basin::Basin;
+use super::density::Graph;
+use super::pieces::{Pieces, Saddle, Terrain};
+use super::sets::Sets;
+
+/// A link is a gap when this many times its length is more than the spacing at its ends.
+const GAP: f32 = 1.25;
+/// Chance leaves deeper valleys along a line than in a plane, where there is a way around them.
+const LINE_POWER: f32 = 2.4;
+/// From this fill on, a shape is no ribbon.
+const FULL: f32 = 0.6;
+
+/// Blurs are shares of the radius, and depths are differences in sparsity.
+const SHARP_BLUR: f32 = 0.13;
+const SHARP_DEPTH: f32 = 0.165;
+const SHARP_LEAN: f32 = 2.0;
+const SHARP_RIBBON_POWER: f32 = 0.4;
+
+const BROAD_BLUR: f32 = 0.04;
+const BROAD_DEPTH: f32 = 0.09;
+const BROAD_LEAN: f32 = 6.0;
+const BROAD_RIBBON_POWER: f32 = 1.4;
+const SMOOTHINGS: usize = 2;
+/// A basin of n sites needs this much more depth, over the root of n.
+const CHANCE: f32 = 0.5;
+
+/// A fringe has at most this share of the sites of the cluster that it leans on.
+const FRINGE_SHARE: f32 = 0.4;
+/// And it is at least this much sparser.
+const FRINGE_CONTRAST: f32 = 0.3;
+
+/// Clusters that gaps, necks and steps in density part, as each site's cluster.
+pub fn at_sharp_valleys(graph: &Graph, communities: &[u32]) -> Vec<u32> {
+    let blur_m = SHARP_BLUR * graph.rules.radius_m as f32;
+    let terrain = Terrain { graph, sparsity: &graph.sparsity(blur_m), within: None };
+    let pieces = terrain.pieces(communities);
+    let saddles = terrain
+        .saddles(&pieces, |a, b, metres| (GAP * metres + blur_m).ln() - graph.crowd[a].min(graph.crowd[b]));
+    let mut merger = Merger::new(terrain.basins(&pieces, SHARP_LEAN));
+    merger.visit(&saddles, |height, dense, sparse| {
+        let both = dense.with(sparse);
+        // From the mean of the levels, so that a step in density counts although it has no valley.
+        let depth = (height - (dense.level + sparse.level) / 2.0) * trust(graph, &both, SHARP_RIBBON_POWER);
+        (depth < SHARP_DEPTH || dense.weight.min(sparse.weight) < graph.least()).then_some(both)
+    });
+    // A tail or a patch of noise has no peak of its own. The noise step judges it beside its cluster.
+    merger.visit(&saddles, |height, dense, sparse| {
+        let slight =
+            sparse.sites < FRINGE_SHARE * dense.sites && sparse.level > dense.level + FRINGE_CONTRAST;
+        (slight && height < sparse.level).then_some(dense)
+    });
+    merger.labels(pieces)
+}
+
+/// Divides `clusters` again where blobs overlap: such valleys are shallow, but they outlast smoothing.
+pub fn at_broad_valleys(graph: &Graph, communities: &[u32], clusters: &[u32]) -> Vec<u32> {
+    let sparsity = graph.sparsity(BROAD_BLUR * graph.rules.radius_m as f32);
+    let sparsity = (0..SMOOTHINGS).fold(sparsity, |sparsity, _| graph.smooth(&sparsity, clusters));
+    let terrain = Terrain { graph, sparsity: &sparsity, within: Some(clusters) };
+    let pieces = terrain.pieces(communities);
+    let saddles = terrain.saddles(&pieces, |_, _, _| f32::MIN);
+    let mut merger = Merger::new(terrain.basins(&pieces, BROAD_LEAN));
+    merger.visit(&saddles, |height, dense, sparse| {
+        let both = dense.with(sparse);
+        // Repeated positions make a density far noisier than single points do.
+        let singles = both.sites / both.weight as f32;
+        let depth = (height - sparse.level) * trust(graph, &both, BROAD_RIBBON_POWER) * singles;
+        let needed = BROAD_DEPTH + CHANCE / dense.sites.min(sparse.sites).sqrt();
+        (depth < needed || dense.weight.min(sparse.weight) < graph.least()).then_some(both)
+    });
+    merger.labels(pieces)
+}
+
+/// How much a valley's depth counts in this shape.
+fn trust(graph: &Graph, shape: &Basin, ribbon_power: f32) -> f32 {
+    let ribbon = (shape.fill() / FULL).min(1.0).powf(ribbon_power);
+    (shape.dimension / 2.0).powf(LINE_POWER) * ribbon * graph.rules.detail.sqrt() as f32
+}
+
+struct Merger {
+    sets: Sets,
+    /// Up to date for the pieces that name a set.
+    basins: Vec<Basin>,
+}
+
+impl Merger {
+    fn new(basins: Vec<Basin>) -> Self {
+        Self { sets: Sets::new(basins.len()), basins }
+    }
+
+    /// `union` gets a saddle's height and its two sides, the denser first, and returns them as one if they join.
+    fn visit(&mut self, saddles: &[Saddle], union: impl Fn(f32, Basin, Basin) -> Option<Basin>) {
+        for saddle in saddles {
+            let [a, b] = saddle.pieces.map(|piece| self.sets.find(piece as usize));
+            if a == b {
+                continue;
+            }
+            let (dense, sparse) = if self.basins[a].level <= self.basins[b].level { (a, b) } else { (b, a) };
+            if let Some(both) = union(saddle.height, self.basins[dense], self.basins[sparse]) {
+                self.basins[self.sets.join(a, b)] = both;
+            }
+        }
+    }
+
+    fn labels(self, pieces: Pieces) -> Vec<u32> {
+        let names = self.sets.into_names();
+        pieces.of_site.into_iter().map(|piece| names[piece as usize]).collect()
+    }
+}

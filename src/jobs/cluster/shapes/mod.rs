@@ -1,0 +1,72 @@
+//! From communities to clusters: cut where the density dips, join the rest, and leave out the noise.
+//!
+//! Modularity prefers communities of like size, whatever the shapes are. docs/shapes.md has the method.
+
+mod basin;
+mod density;
+mod extent;
+mod merge;
+mod noise;
+mod pieces;
+mod sets;
+
+use self::density::Graph;
+use self::sets::Sets;
+use crate::geo::{Neighbours, Space};
+
+/// How many neighbours of each site the step looks at.
+pub const NEIGHBOURS: usize = 22;
+
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub radius_m: f64,
+    pub min_cluster_size: u64,
+    /// Higher lets shallower valleys part clusters.
+    pub detail: f64,
+    pub max_extent_m: Option<f64>,
+}
+
+/// Each site's cluster, or `None` if it is unassigned. Communities and clusters are named by site numbers.
+///
+/// `neighbours` holds at least [`NEIGHBOURS`] of each site, as far as there are any within the radius.
+pub fn clusters(
+    space: &Space,
+    neighbours: &Neighbours,
+    weights: &[u32],
+    communities: &[u32],
+    rules: Rules,
+) -> Vec<Option<u32>> {
+    let graph = Graph::new(space, neighbours, weights, rules);
+    let sharp = merge::at_sharp_valleys(&graph, communities);
+    let broad = merge::at_broad_valleys(&graph, communities, &sharp);
+    let mut labels = noise::unassign(&graph, &broad);
+    if let Some(limit) = rules.max_extent_m {
+        extent::cut(space, &mut labels, limit);
+    }
+    connected(&graph, &labels)
+}
+
+/// For `merge = false`: the communities as they are, except that those beyond `max_extent_m` are cut.
+pub fn unmerged(space: &Space, communities: &[u32], rules: Rules) -> Vec<Option<u32>> {
+    let mut labels = Vec::from_iter(communities.iter().copied().map(Some));
+    if let Some(limit) = rules.max_extent_m {
+        extent::cut(space, &mut labels, limit);
+    }
+    labels
+}
+
+/// Losing its noise, or a cut, can leave a cluster in parts. Each part must be heavy enough by itself.
+fn connected(graph: &Graph, labels: &[Option<u32>]) -> Vec<Option<u32>> {
+    let mut parts = Sets::new(labels.len());
+    for (site, label) in labels.iter().enumerate().filter(|(_, label)| label.is_some()) {
+        for (other, _) in graph.near(site, NEIGHBOURS).filter(|&(other, _)| labels[other] == *label) {
+            parts.join(site, other);
+        }
+    }
+    let (parts, mut totals) = (parts.into_names(), vec![0; labels.len()]);
+    for (&part, &weight) in parts.iter().zip(graph.weights) {
+        totals[part as usize] += u64::from(weight);
+    }
+    let heavy = |part: &u32| totals[*part as usize] >= graph.least();
+    labels.iter().zip(parts).map(|(label, part)| label.and(Some(part)).filter(heavy)).collect()
+}

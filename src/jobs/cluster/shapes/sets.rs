@@ -1,0 +1,32 @@
+//! Disjoint sets, each named by its lowest member.
+
+pub struct Sets(Vec<u32>);
+
+impl Sets {
+    pub fn new(members: usize) -> Self {
+        Self((0..members as u32).collect())
+    }
+
+    pub fn find(&mut self, mut member: usize) -> usize {
+        while self.0[member] as usize != member {
+            self.0[member] = self.0[self.0[member] as usize];
+            member = self.0[member] as usize;
+        }
+        member
+    }
+
+    /// Returns the name of the union.
+    pub fn join(&mut self, a: usize, b: usize) -> usize {
+        let (a, b) = (self.find(a), self.find(b));
+        self.0[a.max(b)] = a.min(b) as u32;
+        a.min(b)
+    }
+
+    /// The name of each member's set.
+    pub fn into_names(mut self) -> Vec<u32> {
+        for member in 0..self.0.len() {
+            self.0[member] = self.find(member) as u32;
+        }
+        self.0
+    }
+}

@@ -69,7 +69,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     if let Some(name) = &args.tenant {
         let found = project.tenant(Some(name))?;
         servers.data.database = found.database.or(servers.data.database);
-        tenant = found.schema.tenant_property().map(|property| Tenant { property: property.into(), id: found.id });
+        tenant =
+            found.schema.tenant_property().map(|property| Tenant { property: property.into(), id: found.id });
     }
     let keys: Vec<&str> = args.keys.iter().map(String::as_str).collect();
     let options = Options {

@@ -2,6 +2,7 @@
 
 mod connection;
 mod demo;
+mod export;
 mod load;
 mod log;
 mod plan;
@@ -10,6 +11,7 @@ mod regions;
 mod run;
 mod server;
 mod subject;
+mod sweep;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -43,6 +45,10 @@ enum Command {
     Plan(subject::Args),
     /// Run a job on a tenant's regions
     Run(run::Args),
+    /// Try several values of a setting, and compare the results; writes nothing
+    Sweep(sweep::Args),
+    /// Write a tenant's stored clusters as GeoJSON, CSV or a map
+    Export(export::Args),
     /// Load a file as nodes, once for each key
     Load(load::Args),
 }
@@ -110,6 +116,8 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Regions(args) => regions::run(args, global).await,
         Command::Plan(args) => plan::run(args, global).await,
         Command::Run(args) => run::run(args, global).await,
+        Command::Sweep(args) => sweep::run(args, global).await,
+        Command::Export(args) => export::run(args, global).await,
         Command::Load(args) => load::run(args, global).await,
     }
 }

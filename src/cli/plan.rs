@@ -20,8 +20,14 @@ pub async fn run(subject: subject::Args, global: &Global) -> Result<ExitCode> {
         let header = ["region", "points", "latitude", "lon_scale", "cutoff", "needs", "free", "fits"];
         let row = |region: &RegionReport| {
             let figures = header[1..5].iter().map(|&name| cell(region.figures.get(name)));
-            let memory = ["memory_needed", "memory_free"].map(|name| region.count(name).map_or("-".into(), text::megabytes));
-            [region.name.clone()].into_iter().chain(figures).chain(memory).chain([fits(region).into()]).collect()
+            let memory = ["memory_needed", "memory_free"]
+                .map(|name| region.count(name).map_or("-".into(), text::megabytes));
+            [region.name.clone()]
+                .into_iter()
+                .chain(figures)
+                .chain(memory)
+                .chain([fits(region).into()])
+                .collect()
         };
         print::table(&header, &report.regions.iter().map(row).collect::<Vec<_>>());
     }

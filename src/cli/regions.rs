@@ -64,8 +64,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     for tenant in tenants {
         let session = Session::open(project.clone(), &servers, tenant, job.clone()).await?;
         let regions = session.regions(&[]).await?.into_iter();
-        let targets: Vec<Target> =
-            regions.map(|region| project.target(&args.job, &session.tenant, region, &request.sets)).collect::<Result<_>>()?;
+        let targets: Vec<Target> = regions
+            .map(|region| project.target(&args.job, &session.tenant, region, &request.sets))
+            .collect::<Result<_>>()?;
         let census = Census { session: &session, sets: &request.sets, of_the_run: &of_the_run };
         let (tallies, strays) = census.take(&targets).await?;
         strays.warn(&session.tenant.name);
@@ -98,7 +99,8 @@ async fn all_tenants(project: &Project, servers: &Servers, label: &str) -> Resul
 
 fn show(listed: Vec<Listed>) {
     let row = |Listed { tenant, name, points, derived }| {
-        let numbers = [derived.latitude, derived.lon_scale, derived.radius_m, derived.cutoff].map(Value::from);
+        let numbers =
+            [derived.latitude, derived.lon_scale, derived.radius_m, derived.cutoff].map(Value::from);
         let figures = [Value::from(points)].into_iter().chain(numbers).map(|figure| cell(Some(&figure)));
         [tenant, name].into_iter().chain(figures).collect()
     };

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Global, print, subject};
 use crate::error::Result;
 use crate::output::results::{Destination, Results};
 use crate::project::Value;
-use crate::run::report::Report;
-use crate::run::{Mode, Request, Stop, execute};
+use crate::run::report::{RegionReport, Report};
+use crate::run::{Mode, Request, execute};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -26,32 +25,31 @@ pub struct Args {
     /// Write the result to FILE: clusters as .geojson, their members as .csv, or a map as .html
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
-    /// Stop, clean up and exit 1 after this long, such as 30m
-    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
-    timeout: Option<Duration>,
-    /// Queue this long for a busy region or for memory, such as 10m, before exiting 75
-    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
-    wait: Option<Duration>,
+    #[command(flatten)]
+    patience: subject::Patience,
     /// Accept regions other than the last run's, and clear the retired ones
     #[arg(long)]
     repartition: bool,
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
-    let stop = Stop::listen(args.timeout)?;
+    let stop = args.patience.listen()?;
     let files = args.output.iter().map(|path| Destination::by_extension(path));
-    let destinations: Vec<Destination> = files.chain(args.map.as_deref().map(Destination::map)).collect::<Result<_>>()?;
+    let destinations: Vec<Destination> =
+        files.chain(args.map.as_deref().map(Destination::map)).collect::<Result<_>>()?;
     let session = Arc::new(stop.guard(args.subject.open(global)).await?);
     let request = Request {
         mode: if args.dry_run { Mode::Dry } else { Mode::Write },
-        wait: args.wait.unwrap_or_default(),
+        wait: args.patience.wait(),
         repartition: args.repartition,
         picture: destinations.iter().map(Destination::detail).max().unwrap_or_default(),
         ..args.subject.request()
     };
     let mut report = execute(&session, &request, &stop).await?;
 
-    if stop.reason().is_none() && (report.exit_status == 0 || report.regions.iter().any(|region| region.error.is_none())) {
+    if stop.reason().is_none()
+        && (report.exit_status == 0 || report.regions.iter().any(|region| region.error.is_none()))
+    {
         let results = Results::of_run(&session.tenant, &mut report);
         for destination in destinations {
             if let Err(error) = destination.write(&results) {
@@ -71,9 +69,14 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 }
 
 pub fn show(report: &Report, columns: &[&str]) {
+    let columns = &RegionReport::columns(report.regions.iter(), columns)[..];
     let rows = report.regions.iter().map(|region| {
         let figures = columns.iter().map(|&column| cell(region.figures.get(column)));
-        [region.name.clone(), region.status.name()].into_iter().chain(figures).chain([format!("{:.1} s", region.seconds)]).collect()
+        [region.name.clone(), region.status.name()]
+            .into_iter()
+            .chain(figures)
+            .chain([format!("{:.1} s", region.seconds)])
+            .collect()
     });
     print::table(&[&["region", "status"], columns, &["time"]].concat(), &rows.collect::<Vec<_>>());
     if report.dry_run {

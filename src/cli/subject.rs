@@ -1,6 +1,7 @@
 //! The flags that say what to run: a job, a tenant, its regions and settings.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime};
 use clap::builder::RangedU64ValueParser;
@@ -9,7 +10,7 @@ use super::{Global, connection};
 use crate::error::Result;
 use crate::jobs;
 use crate::project::{Override, Region};
-use crate::run::{Request, Session, step};
+use crate::run::{Request, Session, Stop, step};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,6 +40,27 @@ pub struct Values {
     /// The time that templates see as $now, such as 2026-03-01 or 2026-03-01T06:00:00+01:00 [default: now]
     #[arg(long, value_name = "TIME", value_parser = time)]
     as_of: Option<DateTime<FixedOffset>>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = None::<&str>)]
+pub struct Patience {
+    /// Stop, clean up and exit 1 after this long, such as 30m
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
+    /// Queue this long for a busy region or for memory, such as 10m, before exiting 75
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    wait: Option<Duration>,
+}
+
+impl Patience {
+    pub fn listen(&self) -> Result<Stop> {
+        Stop::listen(self.timeout)
+    }
+
+    pub fn wait(&self) -> Duration {
+        self.wait.unwrap_or_default()
+    }
 }
 
 impl Args {

@@ -40,7 +40,10 @@ impl Row {
         match self.value(column)? {
             Value::Null => Ok(None),
             value => value.as_number().map(Some).ok_or_else(|| {
-                Error::usage(format!("{} returns {value} as `{column}`, which must be a number", self.statement.file()))
+                Error::usage(format!(
+                    "{} returns {value} as `{column}`, which must be a number",
+                    self.statement.file()
+                ))
             }),
         }
     }

@@ -33,9 +33,17 @@ impl Space {
         let place = if part.frame == Frame::Sphere { 3 } else { 2 };
         let point = |&site: &u32| {
             let features = &sites.features[site as usize * sites.dimensions..][..sites.dimensions];
-            part.frame.metres(sites.positions[site as usize]).into_iter().take(place).chain(features.iter().copied())
+            part.frame
+                .metres(sites.positions[site as usize])
+                .into_iter()
+                .take(place)
+                .chain(features.iter().copied())
         };
-        Self { dimensions: place + sites.dimensions, place, coordinates: part.sites.iter().flat_map(point).collect() }
+        Self {
+            dimensions: place + sites.dimensions,
+            place,
+            coordinates: part.sites.iter().flat_map(point).collect(),
+        }
     }
 
     pub fn point(&self, site: usize) -> &[f64] {
@@ -46,10 +54,12 @@ impl Space {
 impl Neighbours {
     /// Up to `most` other sites within `radius_m` of each.
     pub fn find(space: &Space, most: usize, radius_m: f64) -> Self {
-        let (tree, sites) = (Tree::new(&space.coordinates, space.dimensions), space.coordinates.len() / space.dimensions);
+        let (tree, sites) =
+            (Tree::new(&space.coordinates, space.dimensions), space.coordinates.len() / space.dimensions);
         let most = most.min(sites.saturating_sub(1)).max(1);
         let (mut counts, mut lists) = (vec![0; sites], vec![Neighbour::default(); sites * most]);
-        let tasks = lists.par_chunks_mut(most * SITES_A_TASK).zip(counts.par_chunks_mut(SITES_A_TASK)).enumerate();
+        let tasks =
+            lists.par_chunks_mut(most * SITES_A_TASK).zip(counts.par_chunks_mut(SITES_A_TASK)).enumerate();
         tasks.for_each(|(task, (lists, counts))| {
             let mut nearest = Nearest::new(most + 1);
             for ((site, list), count) in (task * SITES_A_TASK..).zip(lists.chunks_mut(most)).zip(counts) {
@@ -69,13 +79,13 @@ impl Neighbours {
         &self.lists[site * self.most..][..usize::from(self.counts[site])]
     }
 
-    /// The pairs that are among each other's first `top_k`, lower site first.
-    pub fn mutual_pairs(&self, top_k: usize) -> Vec<[u32; 2]> {
+    /// For each site, the later ones that are among its first `top_k` and have it among theirs.
+    pub fn partners(&self, top_k: usize) -> Vec<Vec<u32>> {
         let chosen = |site: u32| self.of(site as usize).iter().take(top_k).map(|neighbour| neighbour.site);
-        let pairs = |site: u32| {
-            chosen(site).filter(move |&other| other > site && chosen(other).any(|back| back == site)).map(move |other| [site, other])
+        let of_site = |site: u32| {
+            chosen(site).filter(|&other| other > site && chosen(other).any(|back| back == site)).collect()
         };
-        (0..self.counts.len() as u32).into_par_iter().flat_map_iter(pairs).collect()
+        (0..self.counts.len() as u32).into_par_iter().map(of_site).collect()
     }
 }
 
@@ -110,7 +120,7 @@ mod tests {
             prop_assert_eq!(Vec::from_iter((0..sites).map(|site| found.of(site).to_vec())), expected.clone());
             let chose = |a: u32, b: u32| expected[a as usize].iter().take(4).any(|neighbour| neighbour.site == b);
             let all = (0..sites as u32).flat_map(|a| (a + 1..sites as u32).map(move |b| [a, b]));
-            let mut pairs = found.mutual_pairs(4);
+            let mut pairs = Vec::from_iter((0..).zip(found.partners(4)).flat_map(|(a, others)| others.into_iter().map(move |b| [a, b])));
             pairs.sort_unstable();
             prop_assert_eq!(pairs, Vec::from_iter(all.filter(|&[a, b]| chose(a, b) && chose(b, a))));
         }

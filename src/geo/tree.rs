@@ -59,7 +59,8 @@ impl Tree {
 
     fn visit(&self, start: usize, end: usize, centre: &[f64], nearest: &mut Nearest) {
         if end - start <= LEAF {
-            let points = self.coordinates[start * self.dimensions..end * self.dimensions].chunks_exact(self.dimensions);
+            let points = self.coordinates[start * self.dimensions..end * self.dimensions]
+                .chunks_exact(self.dimensions);
             for (point, &number) in points.zip(&self.order[start..end]) {
                 let square = match (point, centre) {
                     ([x, y], [a, b]) => (x - a) * (x - a) + (y - b) * (y - b),
@@ -74,7 +75,8 @@ impl Tree {
         let middle = start + (end - start) / 2;
         let (axis, value) = self.cuts[middle];
         let beyond = centre[usize::from(axis)] - value;
-        let [near, far] = if beyond < 0.0 { [(start, middle), (middle, end)] } else { [(middle, end), (start, middle)] };
+        let [near, far] =
+            if beyond < 0.0 { [(start, middle), (middle, end)] } else { [(middle, end), (start, middle)] };
         self.visit(near.0, near.1, centre, nearest);
         if beyond * beyond <= nearest.reach {
             self.visit(far.0, far.1, centre, nearest);
@@ -90,14 +92,16 @@ fn divide(coordinates: &[f64], dimensions: usize, order: &mut [u32], cuts: &mut 
     let value = |point: u32, axis: usize| coordinates[point as usize * dimensions + axis];
     let width = |axis: usize| {
         let values = order.iter().map(|&point| value(point, axis));
-        let (least, most) = values.fold((f64::MAX, f64::MIN), |(least, most), value| (least.min(value), most.max(value)));
+        let (least, most) =
+            values.fold((f64::MAX, f64::MIN), |(least, most), value| (least.min(value), most.max(value)));
         (most - least, axis)
     };
     let axis = (0..dimensions).map(width).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, axis)| axis);
     order.select_nth_unstable_by(count / 2, |&a, &b| value(a, axis).total_cmp(&value(b, axis)));
     cuts[count / 2] = (axis as u8, value(order[count / 2], axis));
 
-    let ((lower, upper), (lower_cuts, upper_cuts)) = (order.split_at_mut(count / 2), cuts.split_at_mut(count / 2));
+    let ((lower, upper), (lower_cuts, upper_cuts)) =
+        (order.split_at_mut(count / 2), cuts.split_at_mut(count / 2));
     let mut lower = || divide(coordinates, dimensions, lower, lower_cuts);
     let mut upper = || divide(coordinates, dimensions, upper, upper_cuts);
     if count > WORTH_A_THREAD {

@@ -35,8 +35,15 @@ impl<'a> Results<'a> {
         let succeeded = report.regions.iter_mut().filter(|region| region.error.is_none());
         Self {
             tenant,
-            title: format!("{}: {}{}", tenant.name, report.job, if report.dry_run { " (dry run)" } else { "" }),
-            regions: succeeded.map(|region| (region.name.clone(), std::mem::take(&mut region.picture))).collect(),
+            title: format!(
+                "{}: {}{}",
+                tenant.name,
+                report.job,
+                if report.dry_run { " (dry run)" } else { "" }
+            ),
+            regions: succeeded
+                .map(|region| (region.name.clone(), std::mem::take(&mut region.picture)))
+                .collect(),
         }
     }
 
@@ -56,7 +63,8 @@ impl<'a> Results<'a> {
             }
             if let Scheme::Areas(areas) = &self.tenant.scheme {
                 let region = areas.names().iter().position(|known| known == name);
-                map.borders.extend(region.map(|region| Border { name: name.clone(), rings: areas.rings(region) }));
+                map.borders
+                    .extend(region.map(|region| Border { name: name.clone(), rings: areas.rings(region) }));
             }
         }
         map
@@ -86,14 +94,20 @@ impl Destination {
             Some("csv") => Format::Csv,
             _ => {
                 return Err(Error::usage(format!("the name {} does not say what to write", path.display()))
-                    .hint("end it in .geojson for the clusters, .csv for their members, or .html for a map"));
+                    .hint(
+                        "end it in .geojson for the clusters, .csv for their members, or .html for a map",
+                    ));
             }
         };
         Ok(Self { format, ..Self::map(path)? })
     }
 
     pub fn detail(&self) -> Detail {
-        if matches!(self.format, Format::Csv) { Detail::Members } else { Detail::Places }
+        match self.format {
+            Format::GeoJson => Detail::Outlines,
+            Format::Map => Detail::Places,
+            Format::Csv => Detail::Members,
+        }
     }
 
     pub fn write(&self, results: &Results) -> Result<()> {

@@ -39,7 +39,9 @@ impl Document {
         let source = text::read(path, LARGEST_FILE)?;
         let table = source.parse().map_err(|cause: toml::de::Error| {
             Error::usage(cause.message().trim())
-                .hint("this is not valid TOML; text, and a key with spaces or dots, needs straight \"quotes\"")
+                .hint(
+                    "this is not valid TOML; text, and a key with spaces or dots, needs straight \"quotes\"",
+                )
                 .at(name, &source, cause.span().unwrap_or(0..0))
         })?;
         Ok(Self { name: name.into(), source, table })

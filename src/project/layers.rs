@@ -109,7 +109,8 @@ impl Settings {
             }
             Some(name) => (PARAMS.to_owned(), Table::from_iter([(name.to_owned(), value)]).into()),
             None if declared.contains(&set.key.as_str()) && present.is_none() => {
-                return self.overridden(&Override { key: format!("params.{}", set.key), ..set.clone() }, declared);
+                return self
+                    .overridden(&Override { key: format!("params.{}", set.key), ..set.clone() }, declared);
             }
             None => (set.key.clone(), value),
         };
@@ -154,7 +155,9 @@ mod tests {
     fn set(assignments: &[&str]) -> Result<Settings> {
         let layer = "params = { days = 30, kind = 'a', since = 2026-01-02 }".parse().unwrap();
         let base = Rules::of::<ClusterSettings>().defaults().under(&layer).map_err(|flaw| flaw.error)?;
-        assignments.iter().try_fold(base, |below, text| below.overridden(&text.parse().unwrap(), &["days", "kind"]))
+        assignments
+            .iter()
+            .try_fold(base, |below, text| below.overridden(&text.parse().unwrap(), &["days", "kind"]))
     }
 
     #[test]
@@ -162,7 +165,10 @@ mod tests {
         let settings = set(&["neighbours=exact", "radius_m=60", "params.kind=007", "days=7"]).unwrap();
         assert_eq!(settings.own()["neighbours"], "exact".into());
         assert_eq!(settings.own()["radius_m"], Value::Float(60.0));
-        assert_eq!(Value::Map(settings.free()).to_string(), "{days: 7, kind: '007', since: date('2026-01-02')}");
+        assert_eq!(
+            Value::Map(settings.free()).to_string(),
+            "{days: 7, kind: '007', since: date('2026-01-02')}"
+        );
     }
 
     #[test]

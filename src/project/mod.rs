@@ -1,6 +1,7 @@
 //! Settings, templates and parameter values. Nothing here needs a server.
 
 pub mod config;
+pub mod copies;
 pub mod cypher;
 mod document;
 mod layers;
@@ -61,14 +62,16 @@ impl Project {
     /// The schema of a tenant, or of all that have none of their own.
     pub fn schema(&self, tenant: Option<&str>) -> Result<Schema> {
         let own = tenant.and_then(|name| self.config.tenants.get(name)?.schema.clone());
-        let path = tenant.filter(|_| own.is_some()).map_or(vec!["schema"], |name| vec!["tenants", name, "schema"]);
+        let path =
+            tenant.filter(|_| own.is_some()).map_or(vec!["schema"], |name| vec!["tenants", name, "schema"]);
         let table: toml::Table = self.config.schema.clone().into_iter().chain(own).flatten().collect();
-        let schema: Schema = document::typed(&table).map_err(|flaw| self.document.blame_flaw(&path, *flaw))?;
+        let schema: Schema =
+            document::typed(&table).map_err(|flaw| self.document.blame_flaw(&path, *flaw))?;
         let empty = table.iter().find(|(_, name)| name.as_str() == Some(""));
         match empty.map(|(key, _)| (key.as_str(), "a name cannot be empty")).or(schema.flaw()) {
-            Some((key, why)) => {
-                Err(self.document.blame(&[&path[..], &[key]].concat(), Error::usage(format!("`{key}`: {why}"))))
-            }
+            Some((key, why)) => Err(self
+                .document
+                .blame(&[&path[..], &[key]].concat(), Error::usage(format!("`{key}`: {why}")))),
             None => Ok(schema),
         }
     }
@@ -81,7 +84,8 @@ impl Project {
             (Some(name), Some(_), _) | (Some(name), None, []) => name,
             (Some(name), None, _) if declared.contains(&name) => name,
             (Some(name), None, _) => {
-                return Err(Error::usage(format!("{FILE} has no tenant `{name}`")).hint(text::suggest(name, declared)));
+                return Err(Error::usage(format!("{FILE} has no tenant `{name}`"))
+                    .hint(text::suggest(name, declared)));
             }
             (None, None, []) => NO_TENANT,
             (None, None, [only]) => return self.tenant(Some(only)),
@@ -108,7 +112,13 @@ impl Project {
     }
 
     /// The job on one region, with every layer of settings applied.
-    pub fn target(&self, job: &str, tenant: &Arc<Tenant>, region: Region, sets: &[Override]) -> Result<Target> {
+    pub fn target(
+        &self,
+        job: &str,
+        tenant: &Arc<Tenant>,
+        region: Region,
+        sets: &[Override],
+    ) -> Result<Target> {
         let mut settings = self.rules(job)?.defaults();
         let own = self.config.tenants.get(&tenant.name);
         let regional = own.and_then(|own| own.region.get(&region.name)?.jobs.as_ref());
@@ -130,18 +140,21 @@ impl Project {
     }
 
     fn rules(&self, job: &str) -> Result<&Rules> {
-        self.rules
-            .get(job)
-            .ok_or_else(|| Error::usage(format!("there is no job `{job}`")).hint(text::suggest(job, self.jobs())))
+        self.rules.get(job).ok_or_else(|| {
+            Error::usage(format!("there is no job `{job}`")).hint(text::suggest(job, self.jobs()))
+        })
     }
 
     /// The `params` that a layer gives, and the `$parameters` that the project's own templates mention.
     fn known_params(&self, job: &str) -> Vec<String> {
-        let given = self.layers().into_iter().filter_map(|(_, layers)| layers.get(job)?.get("params")?.as_table());
+        let given =
+            self.layers().into_iter().filter_map(|(_, layers)| layers.get(job)?.get("params")?.as_table());
         let files = std::fs::read_dir(self.queries().join(job)).into_iter().flatten().flatten();
-        let sources: Vec<String> = files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
+        let sources: Vec<String> =
+            files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
         let mentioned = sources.iter().flat_map(|source| cypher::code(source));
-        let mentioned = mentioned.filter(|token| token.kind == cypher::Kind::Parameter).map(|token| token.name());
+        let mentioned =
+            mentioned.filter(|token| token.kind == cypher::Kind::Parameter).map(|token| token.name());
         given.flat_map(|params| params.keys().cloned()).chain(mentioned).collect()
     }
 
@@ -159,6 +172,10 @@ impl Project {
 
     /// The regions that have settings of their own.
     pub fn configured_regions(&self, tenant: &str) -> impl Iterator<Item = &str> {
-        self.config.tenants.get(tenant).into_iter().flat_map(|tenant| tenant.region.keys().map(String::as_str))
+        self.config
+            .tenants
+            .get(tenant)
+            .into_iter()
+            .flat_map(|tenant| tenant.region.keys().map(String::as_str))
     }
 }

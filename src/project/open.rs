@@ -72,7 +72,9 @@ impl Project {
                 Scheme::Areas(Arc::new(Areas::from_boxes(boxes).map_err(blame)?))
             }
             Some(_) => {
-                return Err(blame(Error::usage("`regions` takes one of `file` (with `name`), `property` and `boxes`")));
+                return Err(blame(Error::usage(
+                    "`regions` takes one of `file` (with `name`), `property` and `boxes`",
+                )));
             }
         };
         let Some(regions) = scheme.regions() else { return Ok(scheme) };
@@ -80,7 +82,8 @@ impl Project {
         match self.configured_regions(tenant).find(|wanted| !names().any(|name| name == *wanted)) {
             Some(wrong) => Err(self.document.blame(
                 &["tenants", tenant, "region", wrong],
-                Error::usage(format!("tenant `{tenant}` has no region `{wrong}`")).hint(text::suggest(wrong, names())),
+                Error::usage(format!("tenant `{tenant}` has no region `{wrong}`"))
+                    .hint(text::suggest(wrong, names())),
             )),
             None => Ok(scheme),
         }

@@ -23,6 +23,14 @@ pub struct ClusterSettings {
     /// The fewest deliveries in a cluster. Deliveries at one position all count.
     #[schemars(range(min = 1))]
     pub min_cluster_size: u64,
+    /// Higher gives more and smaller clusters, and lower gives fewer and larger ones.
+    #[schemars(range(min = 0.1, max = 10))]
+    pub detail: f64,
+    /// No two deliveries of a cluster are further apart than this, in metres. Left out, there is no limit.
+    #[schemars(range(min = 1))]
+    pub max_extent_m: Option<f64>,
+    /// Merge the communities into the shapes of the demand, and leave outliers out. False keeps them as GDS found them.
+    pub merge: bool,
     /// Who finds the neighbours: "gds" with gds.knn.mutate, or "exact", a faster k-d tree in the runner.
     pub neighbours: Neighbours,
     /// The community algorithm: "louvain" or "leiden".
@@ -55,6 +63,9 @@ impl Default for ClusterSettings {
             radius_m: 200.0,
             top_k: 8,
             min_cluster_size: 5,
+            detail: 1.0,
+            max_extent_m: None,
+            merge: true,
             neighbours: Neighbours::Gds,
             algorithm: Algorithm::Louvain,
             sample_rate: 1.0,
@@ -80,4 +91,13 @@ pub enum Neighbours {
 pub enum Algorithm {
     Louvain,
     Leiden,
+}
+
+impl Algorithm {
+    pub fn step(self) -> &'static str {
+        match self {
+            Algorithm::Louvain => "louvain",
+            Algorithm::Leiden => "leiden",
+        }
+    }
 }

@@ -53,7 +53,11 @@ pub struct Graph {
 
 /// Sorts by time, and is safe in a graph's name.
 pub fn new_run_id() -> String {
-    format!("{}-{:06x}", Utc::now().format(TIME_IN_ID), getrandom::u32().unwrap_or_else(|_| std::process::id()) & 0xff_ffff)
+    format!(
+        "{}-{:06x}",
+        Utc::now().format(TIME_IN_ID),
+        getrandom::u32().unwrap_or_else(|_| std::process::id()) & 0xff_ffff
+    )
 }
 
 pub fn is_run_id(text: &str) -> bool {
@@ -103,10 +107,16 @@ mod tests {
 
     #[test]
     fn only_names_from_a_scope_belong_to_a_run() {
-        let run_of = |name: &str| Graph { name: name.into(), database: String::new() }.run().map(String::from);
+        let run_of =
+            |name: &str| Graph { name: name.into(), database: String::new() }.run().map(String::from);
         let id = new_run_id();
         assert_eq!(run_of(&format!("{}0-sites", graph_prefix(&id, 3))), Some(id.clone()));
-        for name in ["gdsrun", "gdsrun-my-own-experiment-number-7", "gdsrun-東京東京東京東京東京", &format!("gdsrun-{id}")] {
+        for name in [
+            "gdsrun",
+            "gdsrun-my-own-experiment-number-7",
+            "gdsrun-東京東京東京東京東京",
+            &format!("gdsrun-{id}"),
+        ] {
             assert_eq!(run_of(name), None, "{name}");
         }
     }

@@ -4,7 +4,10 @@ use crate::db;
 use crate::error::Result;
 
 /// Calls `write` on the items, and on each half of any slice that runs out of transaction memory.
-pub async fn in_halves<'a, T, R, F: Future<Output = Result<R>>>(items: &'a [T], write: impl Fn(&'a [T]) -> F) -> Result<Vec<R>> {
+pub async fn in_halves<'a, T, R, F: Future<Output = Result<R>>>(
+    items: &'a [T],
+    write: impl Fn(&'a [T]) -> F,
+) -> Result<Vec<R>> {
     let (mut rest, mut size, mut outcomes) = (items, items.len(), Vec::new());
     while !rest.is_empty() {
         let (batch, after) = rest.split_at(size.min(rest.len()));

@@ -46,7 +46,12 @@ impl Tally {
             _ => None,
         };
         let radius_m = target.settings.number("radius_m");
-        Derived { latitude: bounds.map(|bounds| bounds.centre()[1]), lon_scale, radius_m, cutoff: radius_m.map(geo::cutoff) }
+        Derived {
+            latitude: bounds.map(|bounds| bounds.centre()[1]),
+            lon_scale,
+            radius_m,
+            cutoff: radius_m.map(geo::cutoff),
+        }
     }
 }
 
@@ -64,15 +69,28 @@ impl Census<'_> {
         let whole = self.select(&self.whole()?)?;
         let mut tallies = Vec::new();
         for target in targets {
-            let same = |(a, b): (Query, &Query)| a.statement.text() == b.statement.text() && a.parameters == b.parameters;
+            let same = |(a, b): (Query, &Query)| {
+                a.statement.text() == b.statement.text() && a.parameters == b.parameters
+            };
             let mut tally = Tally::default();
             match &target.region.extent {
                 Extent::Retired => {}
-                Extent::Area(_, index) if self.select(&target.over(Extent::Everything))?.zip(whole.as_ref()).is_some_and(same) => {
+                Extent::Area(_, index)
+                    if self
+                        .select(&target.over(Extent::Everything))?
+                        .zip(whole.as_ref())
+                        .is_some_and(same) =>
+                {
                     tally = shared[*index];
                 }
                 extent => {
-                    let invalid = self.scan(target, |at| if target.region.holds(at) { tally.add(at) }).await?;
+                    let invalid = self
+                        .scan(target, |at| {
+                            if target.region.holds(at) {
+                                tally.add(at)
+                            }
+                        })
+                        .await?;
                     strays.invalid += if matches!(extent, Extent::Area(..)) { 0 } else { invalid };
                 }
             }
@@ -110,7 +128,12 @@ impl Census<'_> {
     fn select(&self, target: &Target) -> Result<Option<Query>> {
         let declaration = self.session.job.declarations().into_iter().find(|step| step.name == SELECT);
         match declaration.map(|step| step.render(&self.session.project, target)).transpose() {
-            Err(_) if target.region.name == Region::everything().name && !matches!(target.tenant.scheme, Scheme::Whole) => Ok(None),
+            Err(_)
+                if target.region.name == Region::everything().name
+                    && !matches!(target.tenant.scheme, Scheme::Whole) =>
+            {
+                Ok(None)
+            }
             step => Ok(step?.map(|step| step.query.with_all(self.of_the_run))),
         }
     }

@@ -36,10 +36,14 @@ pub async fn end_transactions(
         found.retain(|other| doomed(other) && (other.busy || !other.terminated));
         let Some(first) = found.first() else { return Ok(ended) };
         if start.elapsed() > patience {
-            return Err(Error::later(format!("{} of run {} has been terminated, but is still running", first.id, first.run))
-                .hint("`gdsrun clean`, or the next run, removes any graph that it leaves"));
+            return Err(Error::later(format!(
+                "{} of run {} has been terminated, but is still running",
+                first.id, first.run
+            ))
+            .hint("`gdsrun clean`, or the next run, removes any graph that it leaves"));
         }
-        let fresh: Vec<&String> = found.iter().filter(|other| !other.terminated).map(|other| &other.id).collect();
+        let fresh: Vec<&String> =
+            found.iter().filter(|other| !other.terminated).map(|other| &other.id).collect();
         if fresh.is_empty() {
             tokio::time::sleep(POLL).await;
         } else {

@@ -38,6 +38,10 @@ impl Context {
         self.run.request.mode == Mode::Write
     }
 
+    pub fn is_trial(&self) -> bool {
+        self.run.request.mode == Mode::Trial
+    }
+
     /// Whether anyone will look at the work's picture.
     pub fn wants_picture(&self) -> bool {
         self.run.request.picture != super::picture::Detail::Nothing
@@ -51,7 +55,10 @@ impl Context {
     /// A step's statement, bound to all but the job's own inputs.
     pub fn query(&self, step: &str) -> Query {
         let step = self.steps.iter().find(|known| known.declaration.name == step);
-        step.expect("a job asks only for steps that it has declared").query.clone().with_all(&self.run.parameters)
+        step.expect("a job asks only for steps that it has declared")
+            .query
+            .clone()
+            .with_all(&self.run.parameters)
     }
 
     /// A name for a graph, which is dropped at the latest when the region ends.
@@ -73,10 +80,10 @@ impl Context {
         let selection = match &self.run.session.memo {
             None => read.await?,
             Some(memo) => {
-                let key = format!("{:?}", (&region.name, query.statement.text(), &query.parameters));
-                let known = memo.lock().await.get(&key).cloned();
-                let selection = if let Some(known) = known { known } else { read.await? };
-                memo.lock().await.insert(key, selection.clone());
+                let key = format!("{:?}", (query.statement.text(), &query.parameters));
+                let known = memo.lock().await.remove(&region.name).filter(|(known, _)| *known == key);
+                let selection = if let Some((_, known)) = known { known } else { read.await? };
+                memo.lock().await.insert(region.name.clone(), (key, selection.clone()));
                 selection
             }
         };

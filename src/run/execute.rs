@@ -14,7 +14,7 @@ use super::gate::Gate;
 use super::hold::Hold;
 use super::ledger::{self, Ledger};
 use super::picture::Detail;
-use super::report::{RegionReport, Report, seconds};
+use super::report::{RegionReport, Report, peak_memory, seconds};
 use super::step::{self, Step};
 use super::{Session, Stop, region};
 use crate::db::Db;
@@ -26,7 +26,9 @@ use crate::text;
 pub enum Mode {
     /// Read and estimate.
     Plan,
-    /// Compute too.
+    /// Compute too, but compare with nothing that is stored.
+    Trial,
+    /// All but the write.
     Dry,
     #[default]
     Write,
@@ -85,7 +87,8 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
     let (start, started_at) = (Instant::now(), Utc::now());
     let (run, planned) = stop.guard(prepare(session, request, stop)).await?;
     let run = Arc::new(run);
-    let span = tracing::info_span!("run", run_id = run.id, job = session.job.name(), tenant = session.tenant.name);
+    let span =
+        tracing::info_span!("run", run_id = run.id, job = session.job.name(), tenant = session.tenant.name);
 
     let parallel = request.parallel.unwrap_or_else(|| rayon::current_num_threads().clamp(2, 4));
     let regions = planned.into_iter().enumerate().map(|(number, (target, steps))| {
@@ -112,6 +115,7 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
         dry_run: request.mode != Mode::Write,
         started_at,
         seconds: seconds(start),
+        peak_memory_bytes: peak_memory(),
         exit_status: worst.map_or(0, Kind::exit_status),
         outside: strays.map(|strays| strays.outside),
         invalid: strays.map(|strays| strays.invalid),
@@ -121,7 +125,11 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
     Ok(report)
 }
 
-async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Result<(Run, Vec<(Target, Vec<Step>)>)> {
+async fn prepare(
+    session: &Arc<Session>,
+    request: &Request,
+    stop: &Stop,
+) -> Result<(Run, Vec<(Target, Vec<Step>)>)> {
     let Session { project, tenant, job, .. } = &**session;
     let (ledger, writes) = (session.ledger(), request.mode == Mode::Write);
     let stored = ledger.read(&session.data).await?;
@@ -133,7 +141,8 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     let regions = session.regions(if writes { &stored.regions } else { &[] }).await?;
     let mut asked = request.regions.clone();
     if request.repartition && !asked.is_empty() {
-        let retired = regions.iter().filter(|region| matches!(region.extent, crate::project::Extent::Retired));
+        let retired =
+            regions.iter().filter(|region| matches!(region.extent, crate::project::Extent::Retired));
         asked.extend(retired.map(|region| region.name.clone()));
     }
     let mut planned = Vec::new();
@@ -179,7 +188,10 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     let mut tags = activity::tags(&run.id, Role::Presence, None);
     // Neo4j allows 2,048 characters of metadata.
     let short = |text: &str| Value::from(text.chars().take(300).collect::<String>());
-    tags.extend([("job", job.name()), ("tenant", &tenant.name), ("holder", &run.holder)].map(|(key, text)| (key.into(), short(text))));
+    tags.extend(
+        [("job", job.name()), ("tenant", &tenant.name), ("holder", &run.holder)]
+            .map(|(key, text)| (key.into(), short(text))),
+    );
     tags.insert("regions".into(), short(&request.regions.join(", ")));
     run.presence = future::try_join_all(run.servers().map(|server| Hold::open(server, tags.clone()))).await?;
     Ok((run, planned))
@@ -187,7 +199,8 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
 
 /// Counts what lies in no region, which takes a pass over the whole tenant: too much for a run of one region.
 async fn survey(run: &Arc<Run>) -> Option<Strays> {
-    if !run.request.regions.is_empty() && !matches!(run.session.tenant.scheme, Scheme::Whole) {
+    let is_partial = !run.request.regions.is_empty() && !matches!(run.session.tenant.scheme, Scheme::Whole);
+    if is_partial || run.request.mode == Mode::Trial {
         return None;
     }
     let run = run.clone();
@@ -204,7 +217,10 @@ impl Strays {
             tracing::warn!("{tenant}: {} in no region", text::plural(self.outside, "point"));
         }
         if self.invalid > 0 {
-            tracing::warn!("{tenant}: {} without a usable position or features", text::plural(self.invalid, "node"));
+            tracing::warn!(
+                "{tenant}: {} without a usable position or features",
+                text::plural(self.invalid, "node")
+            );
         }
     }
 }

@@ -37,7 +37,9 @@ impl Gate {
             (Ok(heap), _) => heap,
             (Err(error), Some(_)) if error.kind != crate::error::Kind::Later => u64::MAX,
             (Err(error), _) => {
-                return Err(error.within("cannot read the server's heap size").hint("set `memory_budget` in gdsrun.toml"));
+                return Err(error
+                    .within("cannot read the server's heap size")
+                    .hint("set `memory_budget` in gdsrun.toml"));
             }
         };
         Ok(Self { db, heap, budget, sizes: Mutex::default() })
@@ -55,7 +57,8 @@ impl Gate {
 
     /// The room that other people's graphs and the runs' reservations leave now.
     pub async fn free(&self) -> Result<u64> {
-        let reserved = reservations(&self.db).await?.iter().filter(|other| other.granted).map(|other| other.bytes).sum();
+        let reserved =
+            reservations(&self.db).await?.iter().filter(|other| other.granted).map(|other| other.bytes).sum();
         Ok(self.room(self.foreign().await?).saturating_sub(reserved))
     }
 
@@ -71,7 +74,8 @@ impl Gate {
                 total += bytes;
                 continue;
             }
-            let bytes: u64 = self.db.read_one(&runner("graph_size").with("graph", &graph.name), "bytes").await?;
+            let bytes: u64 =
+                self.db.read_one(&runner("graph_size").with("graph", &graph.name), "bytes").await?;
             sizes.insert(graph, bytes);
             total += bytes;
         }
@@ -87,7 +91,10 @@ impl Gate {
             true => (format!("`memory_budget` allows {capacity}"), "`memory_budget`".to_owned()),
             false => {
                 let enough = megabytes((bytes + NEO4J_BYTES) / 9 * 10 + 1);
-                (format!("the server's heap of {} has room for {capacity}", megabytes(self.heap)), format!("the heap to {enough}"))
+                (
+                    format!("the server's heap of {} has room for {capacity}", megabytes(self.heap)),
+                    format!("the heap to {enough}"),
+                )
             }
         };
         Err(Error::usage(format!("the work needs {needed}, and {limit}"))
@@ -108,7 +115,10 @@ impl Gate {
         loop {
             let room = self.room(self.foreign().await?);
             let queue = reservations(&self.db).await?;
-            let place = queue.iter().position(is_mine).ok_or_else(|| Error::later("the server ended this run's reservation"))?;
+            let place = queue
+                .iter()
+                .position(is_mine)
+                .ok_or_else(|| Error::later("the server ended this run's reservation"))?;
             let ahead = || queue.iter().enumerate().filter(|(at, other)| *at < place || other.granted);
             let free = room.saturating_sub(ahead().map(|(_, other)| other.bytes).sum());
             if bytes <= free {
@@ -122,8 +132,12 @@ impl Gate {
             } else if start.elapsed() >= wait && !ahead().any(|(_, other)| other.run == run) {
                 hold.release().await;
                 let (needed, free) = (megabytes(bytes), megabytes(free));
-                return Err(Error::busy(format!("the work needs {needed}, and other runs and graphs leave {free}"))
-                    .hint("try again later, or queue with --wait 10m; `CALL gds.graph.list()` shows the graphs"));
+                return Err(Error::busy(format!(
+                    "the work needs {needed}, and other runs and graphs leave {free}"
+                ))
+                .hint(
+                    "try again later, or queue with --wait 10m; `CALL gds.graph.list()` shows the graphs",
+                ));
             }
             tokio::time::sleep(Duration::from_millis(fastrand::u64(POLL_MS))).await;
         }

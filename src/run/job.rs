@@ -7,8 +7,8 @@ use super::step::Declaration;
 use super::{Context, Lease};
 use crate::db::indexes::Wanted;
 use crate::error::Result;
-use crate::project::Target;
 use crate::project::config::Schema;
+use crate::project::{Project, Target};
 
 #[async_trait]
 pub trait Job: Send + Sync {
@@ -18,12 +18,17 @@ pub trait Job: Send + Sync {
     fn declarations(&self) -> Vec<Declaration>;
 
     /// The steps that it takes for this target, in order.
-    fn steps(&self, _target: &Target) -> Result<Vec<Declaration>> {
+    fn steps(&self, _project: &Project, _target: &Target) -> Result<Vec<Declaration>> {
         Ok(self.declarations())
     }
 
     /// The figures that every region reports, which are also its table's columns.
     fn columns(&self) -> &[&'static str];
+
+    /// The figures by which a sweep compares its trials.
+    fn trial_columns(&self) -> &[&'static str] {
+        self.columns()
+    }
 
     /// The label whose nodes carry the tenant and the region.
     fn label<'a>(&self, schema: &'a Schema) -> &'a str {

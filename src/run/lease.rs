@@ -63,7 +63,8 @@ impl Lease {
     /// The same for a statement that must not be sent twice.
     pub async fn write_once(&self, db: &Db, query: &Query) -> Result<Outcome> {
         let mut transaction = db.begin().await?;
-        let epoch: Option<i64> = transaction.run(&runner("epoch").with("key", &self.key)).await?.get("epoch")?;
+        let epoch: Option<i64> =
+            transaction.run(&runner("epoch").with("key", &self.key)).await?.get("epoch")?;
         if epoch == Some(self.epoch) {
             let outcome = transaction.run(query).await?;
             if self.lock.is_intact().await {
@@ -72,8 +73,9 @@ impl Lease {
             }
         }
         transaction.close().await;
-        Err(Error::later("this run has lost its lease on the region, and writes nothing more")
-            .hint("run it again; if this recurs, the server's db.transaction.timeout may be shorter than the run"))
+        Err(Error::later("this run has lost its lease on the region, and writes nothing more").hint(
+            "run it again; if this recurs, the server's db.transaction.timeout may be shorter than the run",
+        ))
     }
 
     /// `state` is `writing`, `complete` or `retired`.

@@ -57,10 +57,10 @@ impl Ledger {
         let rows = db.read(&runner("ledger").with("key", &self.key)).await?;
         let stored: Stored = rows.first().ok_or_else(|| Error::failed("the ledger gave no row"))?.to()?;
         match stored.format {
-            Some(format) if format > FORMAT => {
-                Err(Error::usage(format!("a later gdsrun has stored this tenant's state, in format {format}"))
-                    .hint("upgrade gdsrun"))
-            }
+            Some(format) if format > FORMAT => Err(Error::usage(format!(
+                "a later gdsrun has stored this tenant's state, in format {format}"
+            ))
+            .hint("upgrade gdsrun")),
             _ => Ok(stored),
         }
     }
@@ -72,7 +72,10 @@ impl Ledger {
         }
         let (name, before) = (&self.tenant.name, stored.description.as_deref().unwrap_or_default());
         let now = if before == self.description { "other borders for them" } else { &self.description };
-        Err(Error::usage(format!("tenant `{name}` was last run with {before}, but these settings give {now}")).hint(
+        Err(Error::usage(format!(
+            "tenant `{name}` was last run with {before}, but these settings give {now}"
+        ))
+        .hint(
             "check that this is the right project folder; if the change is meant, add --repartition, \
              which also clears the retired regions",
         ))
@@ -91,10 +94,17 @@ impl Ledger {
         match db.write(&store).await {
             Err(error) if crate::db::is_forbidden(&error) => {
                 let database = db.endpoint().database.as_deref().unwrap_or("neo4j");
-                let grant = |names: bool| built_in("runner/grant", json!({ "database": database, "names": names }));
+                let grant =
+                    |names: bool| built_in("runner/grant", json!({ "database": database, "names": names }));
                 let script = format!("  {};\n  {};", grant(false)?.text(), grant(true)?.text());
-                return Err(Error::usage(format!("`{}` cannot write: {}", db.endpoint().username, error.message))
-                    .hint(format!("use --dry-run, or ask an administrator for a writable database and to run:\n{script}")));
+                return Err(Error::usage(format!(
+                    "`{}` cannot write: {}",
+                    db.endpoint().username,
+                    error.message
+                ))
+                .hint(format!(
+                    "use --dry-run, or ask an administrator for a writable database and to run:\n{script}"
+                )));
             }
             outcome => outcome?,
         };

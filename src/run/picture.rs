@@ -10,6 +10,7 @@ use crate::project::Value;
 pub enum Detail {
     #[default]
     Nothing,
+    Outlines,
     Places,
     Members,
 }
@@ -43,6 +44,12 @@ pub struct Layer {
     /// The legend's figure, which may exceed the number of distinct `points`.
     pub count: u64,
     pub points: Vec<Position>,
+}
+
+impl Layer {
+    pub fn unassigned(count: u64, points: Vec<Position>) -> Self {
+        Self { name: "Unassigned".into(), tone: Tone::Muted, count, points }
+    }
 }
 
 #[derive(Clone, Copy, Default, Serialize)]

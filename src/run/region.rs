@@ -20,7 +20,8 @@ use crate::{progress, text};
 pub async fn run(run: &Arc<Run>, number: usize, target: Target, steps: Vec<Step>) -> RegionReport {
     let start = Instant::now();
     let (name, settings) = (target.region.name.clone(), target.settings.all());
-    let cypher_hash = text::digest(Vec::from_iter(steps.iter().map(|step| step.query.statement.text())).join(";\n"));
+    let cypher_hash =
+        text::digest(Vec::from_iter(steps.iter().map(|step| step.query.statement.text())).join(";\n"));
     let notes = Arc::new(Mutex::new(Notes::default()));
 
     let outcome = supervise(run, number, target, steps, &notes).await;
@@ -36,7 +37,8 @@ pub async fn run(run: &Arc<Run>, number: usize, target: Target, steps: Vec<Step>
     for &column in run.session.job.columns() {
         notes.figures.entry(column.into()).or_insert(Value::Null);
     }
-    let (picture, error) = outcome.map_or_else(|error| (Picture::default(), Some(error)), |picture| (picture, None));
+    let (picture, error) =
+        outcome.map_or_else(|error| (Picture::default(), Some(error)), |picture| (picture, None));
     match &error {
         Some(_) if status == Status::Stopped => {}
         Some(error) => tracing::error!("{name}: {error}"),
@@ -44,7 +46,18 @@ pub async fn run(run: &Arc<Run>, number: usize, target: Target, steps: Vec<Step>
         None => tracing::info!("{name}: {} in {:.1} s", status.name(), seconds(start)),
     }
     let Notes { figures, warnings, steps, .. } = notes;
-    RegionReport { name, status, figures, seconds: seconds(start), steps, settings, cypher_hash, warnings, error, picture }
+    RegionReport {
+        name,
+        status,
+        figures,
+        seconds: seconds(start),
+        steps,
+        settings,
+        cypher_hash,
+        warnings,
+        error,
+        picture,
+    }
 }
 
 async fn supervise(
@@ -72,7 +85,8 @@ async fn supervise(
     };
     // Its own task, so that a panic ends only the job, and stopping it closes its connections.
     let (stop, held) = (run.stop.clone(), lease.clone());
-    let task = tokio::spawn(async move { stop.guard(work(&context, held.as_deref())).await }.in_current_span());
+    let task =
+        tokio::spawn(async move { stop.guard(work(&context, held.as_deref())).await }.in_current_span());
     let outcome = task.await.unwrap_or_else(|cause| Err(bug(cause)));
 
     notes.lock().unwrap_or_else(PoisonError::into_inner).step(Some("cleanup"));
@@ -125,7 +139,10 @@ async fn work(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
     }
     if let Some(gate) = run.gate.as_ref().filter(|_| bytes > 0) {
         context.step("memory");
-        let _ = context.scope.reservation.set(gate.admit(&run.id, context.scope.number, bytes, run.request.wait).await?);
+        let _ = context
+            .scope
+            .reservation
+            .set(gate.admit(&run.id, context.scope.number, bytes, run.request.wait).await?);
     }
     work.compute(context).await?;
     if let Some(lease) = lease {
@@ -140,11 +157,15 @@ async fn work(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
 /// Without its presence a run's graphs are anyone's to drop, so a failure then says nothing about its Cypher.
 async fn excuse(run: &Run, error: Error) -> Error {
     let present = async {
-        futures_util::future::join_all(run.presence.iter().map(|hold| hold.is_intact())).await.contains(&false)
+        futures_util::future::join_all(run.presence.iter().map(|hold| hold.is_intact()))
+            .await
+            .contains(&false)
     };
     let suspect = error.kind == Kind::Failed && run.stop.reason().is_none();
     match suspect && tokio::time::timeout(Duration::from_secs(2), present).await.unwrap_or(false) {
-        true => Error { kind: Kind::Later, ..error.within("the server has restarted, or has ended this run") },
+        true => {
+            Error { kind: Kind::Later, ..error.within("the server has restarted, or has ended this run") }
+        }
         false => error,
     }
 }

@@ -22,6 +22,8 @@ pub struct Report {
     #[schemars(with = "String")]
     pub started_at: DateTime<Utc>,
     pub seconds: f64,
+    /// Of the gdsrun process; known on Linux only.
+    pub peak_memory_bytes: Option<u64>,
     /// The process's exit status.
     pub exit_status: u8,
     /// Selected nodes that lie in no region. Null under --region, where only `gdsrun regions` can tell.
@@ -76,6 +78,22 @@ impl Status {
 }
 
 impl RegionReport {
+    /// The job's `declared` columns; a job that declares none gets all the figures that its steps returned.
+    pub fn columns<'a>(regions: impl Iterator<Item = &'a Self>, declared: &[&'a str]) -> Vec<&'a str> {
+        const OF_THE_RUNNER: [&str; 5] = ["latitude", "lon_scale", "cutoff", "invalid", "memory_needed"];
+        let mut columns = declared.to_vec();
+        for name in regions
+            .filter(|_| declared.is_empty())
+            .flat_map(|region| region.figures.keys())
+            .map(String::as_str)
+        {
+            if !columns.contains(&name) && !OF_THE_RUNNER.contains(&name) {
+                columns.push(name);
+            }
+        }
+        columns
+    }
+
     pub fn count(&self, figure: &str) -> Option<u64> {
         self.figures.get(figure)?.as_number().map(|number| number as u64)
     }
@@ -108,6 +126,12 @@ impl Notes {
 
 pub(super) fn seconds(start: Instant) -> f64 {
     round(start.elapsed().as_secs_f64())
+}
+
+pub fn peak_memory() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes << 10)
 }
 
 fn round(seconds: f64) -> f64 {

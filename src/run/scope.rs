@@ -25,7 +25,12 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(run: &str, number: usize) -> Self {
-        Self { number, prefix: activity::graph_prefix(run, number), names: 0.into(), reservation: OnceLock::new() }
+        Self {
+            number,
+            prefix: activity::graph_prefix(run, number),
+            names: 0.into(),
+            reservation: OnceLock::new(),
+        }
     }
 
     pub fn graph(&self, purpose: &str) -> String {
@@ -37,7 +42,9 @@ impl Scope {
         let attempts = async {
             for _ in 1..ATTEMPTS {
                 match self.clear(run, interrupted).await {
-                    Err(error) if error.kind == Kind::Later => tokio::time::sleep(Duration::from_millis(500)).await,
+                    Err(error) if error.kind == Kind::Later => {
+                        tokio::time::sleep(Duration::from_millis(500)).await
+                    }
                     outcome => return outcome,
                 }
             }

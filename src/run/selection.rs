@@ -32,8 +32,8 @@ pub struct Point {
     row: u32,
 }
 
-/// Selections by region and query.
-pub type Memo = tokio::sync::Mutex<HashMap<String, Arc<Selection>>>;
+/// By region, the last query and what it selected.
+pub type Memo = tokio::sync::Mutex<HashMap<String, (String, Arc<Selection>)>>;
 
 pub fn declaration() -> Declaration {
     Declaration::new(SELECT).returns(&["node", "key", "latitude", "longitude"])
@@ -54,7 +54,8 @@ impl Selection {
         let mut ids: HashMap<String, u32> = HashMap::new();
         let mut optional = None;
         let take = |row: Row| {
-            let &mut (has_id, has_features) = optional.get_or_insert_with(|| (row.has("cluster_id"), row.has("features")));
+            let &mut (has_id, has_features) =
+                optional.get_or_insert_with(|| (row.has("cluster_id"), row.has("features")));
             let Some(position) = position(&row)? else {
                 selection.invalid += 1;
                 return Ok(());
@@ -62,7 +63,11 @@ impl Selection {
             if !region.holds(position) {
                 return Ok(());
             }
-            if has_features && !selection.add_features(row.value("features")?).map_err(|error| error.within(query.statement.file()))? {
+            if has_features
+                && !selection
+                    .add_features(row.value("features")?)
+                    .map_err(|error| error.within(query.statement.file()))?
+            {
                 selection.invalid += 1;
                 return Ok(());
             }
@@ -77,7 +82,13 @@ impl Selection {
             if count.is_multiple_of(10_000) {
                 progress(count);
             }
-            selection.points.push(Point { node: row.get("node")?, key: row.value("key")?, position, held, row: count as u32 });
+            selection.points.push(Point {
+                node: row.get("node")?,
+                key: row.value("key")?,
+                position,
+                held,
+                row: count as u32,
+            });
             Ok(())
         };
         db.each(query, take).await?;
@@ -96,8 +107,9 @@ impl Selection {
     /// Whether the row has all its features.
     fn add_features(&mut self, value: Value) -> Result<bool> {
         let unusable = |what: String| {
-            Error::usage(format!("`features` {what}"))
-                .hint(format!("return a list of up to {MOST_FEATURES} numbers, scaled to metres, of one length in every row"))
+            Error::usage(format!("`features` {what}")).hint(format!(
+                "return a list of up to {MOST_FEATURES} numbers, scaled to metres, of one length in every row"
+            ))
         };
         let items = match value {
             Value::Null => return Ok(false),
@@ -108,12 +120,17 @@ impl Selection {
         if let Some(wrong) = items.iter().find(|item| **item != Value::Null && item.as_number().is_none()) {
             return Err(unusable(format!("holds {wrong}")));
         }
-        let numbers: Vec<f64> = items.iter().filter_map(Value::as_number).filter(|number| number.is_finite()).collect();
+        let numbers: Vec<f64> =
+            items.iter().filter_map(Value::as_number).filter(|number| number.is_finite()).collect();
         if numbers.len() < items.len() {
             return Ok(false);
         }
         if !self.points.is_empty() && numbers.len() != self.dimensions {
-            return Err(unusable(format!("has {} items in one row and {} in another", self.dimensions, numbers.len())));
+            return Err(unusable(format!(
+                "has {} items in one row and {} in another",
+                self.dimensions,
+                numbers.len()
+            )));
         }
         self.dimensions = numbers.len();
         self.features.extend(numbers);

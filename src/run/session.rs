@@ -31,7 +31,12 @@ pub struct Session {
 
 impl Session {
     /// Connects, and settles the tenant's id.
-    pub async fn open(project: Arc<Project>, servers: &Servers, mut tenant: Tenant, job: Arc<dyn Job>) -> Result<Self> {
+    pub async fn open(
+        project: Arc<Project>,
+        servers: &Servers,
+        mut tenant: Tenant,
+        job: Arc<dyn Job>,
+    ) -> Result<Self> {
         let mut endpoint = servers.data.clone();
         endpoint.database = tenant.database.clone().or(endpoint.database);
         let data = Db::connect(&endpoint).await?;
@@ -56,7 +61,8 @@ impl Session {
             scheme => scheme.regions().unwrap_or_default(),
         };
         let present: HashSet<String> = regions.iter().map(|region| region.name.clone()).collect();
-        for name in self.project.configured_regions(&self.tenant.name).filter(|name| !present.contains(*name)) {
+        for name in self.project.configured_regions(&self.tenant.name).filter(|name| !present.contains(*name))
+        {
             if matches!(self.tenant.scheme, Scheme::Property(_)) {
                 let hint = text::suggest(name, regions.iter().map(|region| region.name.as_str()));
                 tracing::warn!("gdsrun.toml has settings for the region `{name}`, which has no node; {hint}");
@@ -71,10 +77,14 @@ impl Session {
         let schema = &self.tenant.schema;
         let names = json!({ "label": self.job.label(schema), "tenant": schema.tenant, "property": property });
         let query = built_in("runner/region_values", names)?.query();
-        let rows = self.data.read(&query.with("tenant", &self.tenant.id).with("limit", MOST_REGIONS + 1)).await?;
+        let rows =
+            self.data.read(&query.with("tenant", &self.tenant.id).with("limit", MOST_REGIONS + 1)).await?;
         if rows.len() > MOST_REGIONS {
-            return Err(Error::usage(format!("`{property}` has more than {} values", text::count(MOST_REGIONS)))
-                .hint("choose a coarser property for `regions`"));
+            return Err(Error::usage(format!(
+                "`{property}` has more than {} values",
+                text::count(MOST_REGIONS)
+            ))
+            .hint("choose a coarser property for `regions`"));
         }
         let mut values: BTreeMap<String, Vec<Value>> = BTreeMap::new();
         for row in rows {
@@ -99,7 +109,9 @@ impl Session {
     pub async fn explain(&self, gds: Option<&Db>, step: &Step) -> Result<()> {
         let db = gds.filter(|_| step.declaration.on_gds).unwrap_or(&self.data);
         let writes = db.explain(&step.sample()).await.map_err(|error| match error.code.as_deref() {
-            Some(code) if code.starts_with("Neo.ClientError.Statement") || error.has_code("ProcedureNotFound") => {
+            Some(code)
+                if code.starts_with("Neo.ClientError.Statement") || error.has_code("ProcedureNotFound") =>
+            {
                 Error { kind: crate::error::Kind::Usage, ..error }
             }
             _ => error,
@@ -125,7 +137,13 @@ pub async fn stored_tenants(db: &Db, label: &str, property: &str) -> Result<Vec<
     Ok(names)
 }
 
-async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, label: &str, must_exist: bool) -> Result<Value> {
+async fn settle_id(
+    db: &Db,
+    project: &Project,
+    tenant: &Tenant,
+    label: &str,
+    must_exist: bool,
+) -> Result<Value> {
     let name = &tenant.name;
     let Some(property) = tenant.schema.tenant_property().filter(|_| !tenant.id_is_settled) else {
         return Ok(tenant.id.clone());
@@ -133,7 +151,10 @@ async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, label: &str, mus
     let integer = name.parse::<i64>().ok().filter(|number| number.to_string() == *name);
     let mut found = Vec::new();
     for id in [Value::from(name)].into_iter().chain(integer.map(Value::from)) {
-        if db.read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found").await? {
+        if db
+            .read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found")
+            .await?
+        {
             found.push(id);
         }
     }
@@ -142,14 +163,22 @@ async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, label: &str, mus
         [] if tenant.declared || !must_exist => Ok(tenant.id.clone()),
         [] => {
             let stored = stored_tenants(db, label, property).await?;
-            let known: Vec<&str> = stored.iter().map(String::as_str).chain(project.declared_tenants()).collect();
+            let known: Vec<&str> =
+                stored.iter().map(String::as_str).chain(project.declared_tenants()).collect();
             let hint = match known.is_empty() {
-                true => format!("no `{label}` node has `{property}`: load some with `gdsrun load`, or name your label and properties under [schema] in gdsrun.toml"),
+                true => format!(
+                    "no `{label}` node has `{property}`: load some with `gdsrun load`, or name your label and properties under [schema] in gdsrun.toml"
+                ),
                 false => text::suggest(name, known),
             };
-            Err(Error::usage(format!("tenant `{name}` has no `{label}` node, and is not in gdsrun.toml")).hint(hint))
+            Err(Error::usage(format!("tenant `{name}` has no `{label}` node, and is not in gdsrun.toml"))
+                .hint(hint))
         }
-        _ => Err(Error::usage(format!("`{property}` is the text '{name}' on some `{label}` nodes, and the integer {name} on others"))
-            .hint(format!("choose one under [tenants.{name}] in gdsrun.toml: `id = {name}` or `id = \"{name}\"`"))),
+        _ => Err(Error::usage(format!(
+            "`{property}` is the text '{name}' on some `{label}` nodes, and the integer {name} on others"
+        ))
+        .hint(format!(
+            "choose one under [tenants.{name}] in gdsrun.toml: `id = {name}` or `id = \"{name}\"`"
+        ))),
     }
 }

@@ -64,8 +64,11 @@ impl Declaration {
         let mut inputs = self.clone().takes(&OF_THE_RUN).inputs;
         for (name, value) in target.settings.free() {
             if known.contains_key(&name) || inputs.contains_key(&name) {
-                return Err(Error::usage(format!("`params.{name}` hides the {} job's own `${name}`", target.job))
-                    .hint("give it another name"));
+                return Err(Error::usage(format!(
+                    "`params.{name}` hides the {} job's own `${name}`",
+                    target.job
+                ))
+                .hint("give it another name"));
             }
             known.insert(name, value);
         }
@@ -73,13 +76,19 @@ impl Declaration {
         check_parameters(&statement, &target.job, &known, &inputs)?;
         self.check_columns(&statement)?;
         inputs.retain(|name, _| statement.parameters().contains(name));
-        Ok(Step { declaration: self.clone(), query: statement.query().with_all(&known), placeholders: inputs })
+        Ok(Step {
+            declaration: self.clone(),
+            query: statement.query().with_all(&known),
+            placeholders: inputs,
+        })
     }
 
     fn check_columns(&self, statement: &Statement) -> Result<()> {
         let code = cypher::code(statement.text());
         let Some(columns) = cypher::columns(&code) else { return Ok(()) };
-        let Some(missing) = self.returns.iter().find(|column| !columns.contains(column)) else { return Ok(()) };
+        let Some(missing) = self.returns.iter().find(|column| !columns.contains(column)) else {
+            return Ok(());
+        };
         let extra = columns.iter().filter(|column| !self.returns.contains(column)).map(String::as_str);
         let hint = match text::nearest(missing, extra) {
             Some(near) => format!("is `{near}` meant to be `{missing}`?"),
@@ -98,7 +107,8 @@ fn check_parameters(
     inputs: &BTreeMap<String, &str>,
 ) -> Result<()> {
     let provided = || known.keys().chain(inputs.keys()).map(String::as_str);
-    let Some(name) = statement.parameters().iter().find(|name| !provided().any(|known| known == *name)) else {
+    let Some(name) = statement.parameters().iter().find(|name| !provided().any(|known| known == *name))
+    else {
         return Ok(());
     };
     let hint = match text::nearest(name, provided()) {
@@ -132,5 +142,5 @@ impl Step {
 
 /// The job's steps for one target.
 pub fn render(project: &Project, job: &dyn super::Job, target: &Target) -> Result<Vec<Step>> {
-    job.steps(target)?.iter().map(|declaration| declaration.render(project, target)).collect()
+    job.steps(project, target)?.iter().map(|declaration| declaration.render(project, target)).collect()
 }

@@ -13,8 +13,10 @@ pub struct Stop(watch::Receiver<Option<Error>>);
 impl Stop {
     /// From now on SIGINT and SIGTERM no longer end the process by themselves.
     pub fn listen(timeout: Option<Duration>) -> Result<Self> {
-        let listen = |kind| signal(kind).map_err(|cause| Error::failed(format!("cannot catch signals: {cause}")));
-        let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+        let listen =
+            |kind| signal(kind).map_err(|cause| Error::failed(format!("cannot catch signals: {cause}")));
+        let (mut interrupt, mut terminate) =
+            (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
         let (sender, receiver) = watch::channel(None);
         tokio::spawn(async move {
             let limit = timeout.unwrap_or(Duration::MAX);
@@ -38,7 +40,8 @@ impl Stop {
     /// Runs `work`, but drops it as soon as there is a reason to stop.
     pub async fn guard<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let mut reasons = self.0.clone();
-        let stopped = async { reasons.wait_for(Option::is_some).await.ok().and_then(|reason| reason.clone()) };
+        let stopped =
+            async { reasons.wait_for(Option::is_some).await.ok().and_then(|reason| reason.clone()) };
         tokio::select! {
             biased;
             Some(reason) = stopped => Err(reason),

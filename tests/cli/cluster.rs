@@ -15,14 +15,17 @@ fn distinct(clusters: &[Option<String>]) -> Vec<Option<&str>> {
 #[test]
 fn dense_places_are_numbered_by_size_and_outliers_stay_unassigned() {
     let server = Server::shared();
-    let places = [disc(BERLIN, 20.0, 6), disc(offset(BERLIN, 900.0, 0.0), 20.0, 8), vec![offset(BERLIN, 0.0, 900.0)]].concat();
+    let places =
+        [disc(BERLIN, 20.0, 6), disc(offset(BERLIN, 900.0, 0.0), 20.0, 8), vec![offset(BERLIN, 0.0, 900.0)]]
+            .concat();
     let (tenant, bystander) = (server.tenant(&places), server.tenant(&places));
     let report = Project::new(server).cluster(&tenant, &[]);
 
     assert_eq!(distinct(&server.clusters(&tenant)), [Some("all-2"), Some("all-1"), None]);
     assert_eq!(distinct(&server.clusters(&bystander)), [None]);
     let region = &report["regions"][0];
-    let figures = ["status", "points", "edges", "clusters", "largest", "unassigned"].map(|name| region[name].clone());
+    let figures =
+        ["status", "points", "edges", "clusters", "largest", "unassigned"].map(|name| region[name].clone());
     assert_eq!(json!(figures), json!(["done", 15, 15 + 28, 2, 8, 1]));
     assert!(region["steps"]["knn"].is_f64() && report["schema_version"] == 1);
 }
@@ -46,7 +49,11 @@ fn the_radius_is_the_same_on_the_ground_everywhere() {
     let server = Server::shared();
     let (mut places, mut joined) = (Vec::new(), Vec::new());
     for start in [(0.5, 30.0), (-45.0, -70.0), (69.6, 18.9), (88.0, 0.0), (-16.8, 179.9999)] {
-        for (row, (metres, bearing)) in [196.0, 204.0].into_iter().flat_map(|metres| [0.0f64, 0.8, 1.57].map(|at| (metres, at))).enumerate() {
+        for (row, (metres, bearing)) in [196.0, 204.0]
+            .into_iter()
+            .flat_map(|metres| [0.0f64, 0.8, 1.57].map(|at| (metres, at)))
+            .enumerate()
+        {
             let here = offset(start, 0.0, row as f64 * 2_000.0);
             places.extend([here, offset(here, metres * bearing.sin(), metres * bearing.cos())]);
             joined.push(metres < 200.0);
@@ -54,7 +61,8 @@ fn the_radius_is_the_same_on_the_ground_everywhere() {
     }
     let tenant = server.tenant(&places);
     Project::new(server).cluster(&tenant, &["--set", "min_cluster_size=2"]);
-    let found: Vec<bool> = server.clusters(&tenant).chunks(2).map(|pair| pair[0].is_some() && pair[0] == pair[1]).collect();
+    let found: Vec<bool> =
+        server.clusters(&tenant).chunks(2).map(|pair| pair[0].is_some() && pair[0] == pair[1]).collect();
     assert_eq!(found, joined);
 }
 
@@ -63,7 +71,10 @@ fn a_flat_region_across_the_date_line_is_one_place() {
     let server = Server::shared();
     let tenant = server.tenant(&disc((-16.8, 180.0), 30.0, 8));
     let project = Project::new(server);
-    project.write("gdsrun.toml", format!("[tenants.{tenant}]\nregions.boxes.fiji = [179.9, -16.9, -179.9, -16.7]"));
+    project.write(
+        "gdsrun.toml",
+        format!("[tenants.{tenant}]\nregions.boxes.fiji = [179.9, -16.9, -179.9, -16.7]"),
+    );
     project.cluster(&tenant, &[]);
     assert_eq!(distinct(&server.clusters(&tenant)), [Some("fiji-1")]);
 }
@@ -108,7 +119,9 @@ fn a_dry_run_and_a_plan_write_nothing() {
     project.run(&["plan", "cluster", "--tenant", &tenant]).exits(0).prints("0.608761");
 
     assert_eq!(distinct(&server.clusters(&tenant)), [None]);
-    let own = format!("MATCH (n) WHERE n.tenant = '{tenant}' OR n:Cluster AND n.tenant_id = '{tenant}' RETURN count(n)");
+    let own = format!(
+        "MATCH (n) WHERE n.tenant = '{tenant}' OR n:Cluster AND n.tenant_id = '{tenant}' RETURN count(n)"
+    );
     assert_eq!(server.value(&own), 0);
 }
 
@@ -126,13 +139,19 @@ fn a_schema_of_other_names_needs_no_tenant() {
         ),
     );
     project.run(&["run", "cluster"]).exits(0);
-    assert_eq!(server.value(&format!("MATCH (s:{label} {{zone: 'town-1'}}), (:Zone{label} {{id: s.zone}}) RETURN count(s)")), 7);
+    assert_eq!(
+        server.value(&format!(
+            "MATCH (s:{label} {{zone: 'town-1'}}), (:Zone{label} {{id: s.zone}}) RETURN count(s)"
+        )),
+        7
+    );
 }
 
 #[test]
 fn parts_change_no_cluster() {
     let server = Server::shared();
-    let places: Vec<Place> = (0..6).flat_map(|at| disc(offset(BERLIN, at as f64 * 1_000.0, 0.0), 10.0, 5 + at % 4)).collect();
+    let places: Vec<Place> =
+        (0..6).flat_map(|at| disc(offset(BERLIN, at as f64 * 1_000.0, 0.0), 10.0, 5 + at % 4)).collect();
     let [whole, cut] = ["max_sites=1000", "max_sites=12"].map(|setting| {
         let tenant = server.tenant(&places);
         let report = Project::new(server).cluster(&tenant, &["--set", setting]);
@@ -140,4 +159,70 @@ fn parts_change_no_cluster() {
     });
     assert!(whole.0 == 1 && cut.0 > 2);
     assert_eq!(whole.1, cut.1);
+}
+
+fn partition(clusters: &[Option<String>]) -> Vec<Option<usize>> {
+    clusters
+        .iter()
+        .map(|id| id.as_ref().and_then(|_| clusters.iter().position(|other| other == id)))
+        .collect()
+}
+
+#[test]
+fn every_path_finds_a_ribbon_as_one_cluster_unless_told_otherwise() {
+    let server = Server::shared();
+    let mut random = fastrand::Rng::with_seed(1);
+    let ribbon =
+        Vec::from_iter((0..1_000).map(|_| offset(BERLIN, random.f64() * 5_000.0, random.f64() * 20.0)));
+    let (tenant, project) = (server.tenant(&ribbon), Project::new(server));
+    let run = |settings: &[&str]| {
+        let sets = settings.iter().flat_map(|setting| ["--set", setting]);
+        project.cluster(&tenant, &Vec::from_iter(sets.chain(["--dry-run"])))["regions"][0].take()
+    };
+    for (neighbours, step) in [("neighbours=gds", "knn"), ("neighbours=exact", "pairs")] {
+        for algorithm in ["louvain", "leiden"] {
+            let found = run(&[neighbours, &format!("algorithm={algorithm}")]);
+            assert!(found["clusters"] == 1 && found["communities"].as_u64() > Some(10), "{found}");
+            assert!(found["steps"][step].is_f64() && found["steps"][algorithm].is_f64(), "{found}");
+        }
+    }
+    assert!(run(&["merge=false"])["clusters"].as_u64() > Some(10));
+    assert!(run(&["max_extent_m=1000"])["clusters"].as_u64() >= Some(5));
+}
+
+#[test]
+fn exact_neighbours_give_the_edges_that_gds_approximates() {
+    let server = Server::shared();
+    let (tenant, project) = (server.tenant(&town(BERLIN, 3_000)), Project::new(server));
+    let [gds, exact] = ["neighbours=gds", "neighbours=exact"].map(|setting| {
+        project.cluster(&tenant, &["--dry-run", "--set", setting])["regions"][0]["edges"].as_f64().unwrap()
+    });
+    assert!((gds / exact - 1.0).abs() < 0.005, "{gds} {exact}");
+}
+
+#[test]
+fn exact_neighbours_refuse_to_skip_an_edited_step() {
+    let server = Server::shared();
+    let (tenant, project) = (server.tenant(&disc(BERLIN, 20.0, 6)), Project::new(server));
+    let knn = include_str!("../../queries/cluster/knn.cypher");
+    project.write("queries/cluster/knn.cypher", format!("// A note.\n{knn}"));
+    project.cluster(&tenant, &["--set", "neighbours=exact"]);
+    project.write("queries/cluster/knn.cypher", knn.replace("$top_k", "3"));
+    project
+        .run(&["run", "cluster", "--tenant", &tenant, "--set", "neighbours=exact"])
+        .exits(2)
+        .says("knn.cypher, which you have edited");
+}
+
+#[test]
+fn features_part_deliveries_at_one_place() {
+    let server = Server::shared();
+    let (tenant, project) =
+        (server.tenant(&[disc(BERLIN, 20.0, 8), disc(BERLIN, 20.0, 8)].concat()), Project::new(server));
+    let select = include_str!("../../queries/cluster/select.cypher");
+    project.write("queries/cluster/select.cypher", format!("{select}, [d.id / 8 * 204] AS features"));
+    for setting in ["neighbours=gds", "neighbours=exact"] {
+        project.cluster(&tenant, &["--set", setting]);
+        assert_eq!(partition(&server.clusters(&tenant)), [[Some(0); 8], [Some(8); 8]].concat());
+    }
 }

@@ -13,7 +13,13 @@ fn flags_win_over_the_environment_and_that_over_an_env_file() {
     project.write("gdsrun.toml", "[tenants.a]");
     project.run(&REGIONS).exits(2).says("gdsrun server start");
 
-    project.write(".env", format!("\u{feff}# Saved on Windows\r\nNEO4J_URI={}\r\nNEO4J_PASSWORD={}\r\n", server.uri, server.password));
+    project.write(
+        ".env",
+        format!(
+            "\u{feff}# Saved on Windows\r\nNEO4J_URI={}\r\nNEO4J_PASSWORD={}\r\n",
+            server.uri, server.password
+        ),
+    );
     project.run(&REGIONS).exits(0);
     let closed = format!("bolt://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
     Output::of(project.command(&REGIONS).env("NEO4J_URI", &closed)).exits(75).says("cannot reach");
@@ -55,7 +61,11 @@ fn gds_may_run_on_another_server_than_the_data() {
     let arguments = ["run", "cluster", "--tenant", &tenant];
     project.run(&arguments).exits(2).says("no Graph Data Science plugin").says("--gds-uri");
 
-    Output::of(project.command(&arguments).args(["--gds-uri", &gds.uri]).env("GDS_PASSWORD", &gds.password)).exits(0);
+    Output::of(project.command(&arguments).args(["--gds-uri", &gds.uri]).env("GDS_PASSWORD", &gds.password))
+        .exits(0);
     assert_eq!(plain.clusters(&tenant)[0].as_deref(), Some("all-1"));
-    assert_eq!(gds.value(&format!("MATCH (n) WHERE '{tenant}' IN [n.tenant, n.tenant_id] RETURN count(n)")), 0);
+    assert_eq!(
+        gds.value(&format!("MATCH (n) WHERE '{tenant}' IN [n.tenant, n.tenant_id] RETURN count(n)")),
+        0
+    );
 }

@@ -10,7 +10,8 @@ fn the_demo_draws_a_map_and_its_suggestions_work() {
     let assigned = clusters.iter().flatten().count();
     assert!(assigned > clusters.len() / 2 && assigned < clusters.len());
 
-    let suggestions: Vec<&str> = output.stdout.lines().filter_map(|line| line.strip_prefix("  gdsrun ")).collect();
+    let suggestions: Vec<&str> =
+        output.stdout.lines().filter_map(|line| line.strip_prefix("  gdsrun ")).collect();
     assert!(suggestions.len() > 1);
     for suggestion in suggestions {
         let arguments: Vec<&str> = suggestion.split_whitespace().collect();

@@ -15,10 +15,25 @@ fn a_gzipped_file_loads_once_for_each_key_and_then_clusters() {
     }
     project.write("in.csv.gz", file.finish().unwrap());
     project.write("gdsrun.toml", format!("schema.label = '{label}'"));
-    let load = ["load", "in.csv.gz", "--label", &label, "--key", "id", "--tenant", &label, "--point", "location=lat,lon", "--json"];
+    let load = [
+        "load",
+        "in.csv.gz",
+        "--label",
+        &label,
+        "--key",
+        "id",
+        "--tenant",
+        &label,
+        "--point",
+        "location=lat,lon",
+        "--json",
+    ];
     assert_eq!(project.run(&load).exits(0).json()["created"], 8);
     assert_eq!(project.run(&load).exits(0).json()["created"], 0);
 
     project.cluster(&label, &[]);
-    assert_eq!(server.value(&format!("MATCH (d:{label} {{id: '007'}}) RETURN [d.weight, d.cluster_id]")), json!([2.5, "all-1"]));
+    assert_eq!(
+        server.value(&format!("MATCH (d:{label} {{id: '007'}}) RETURN [d.weight, d.cluster_id]")),
+        json!([2.5, "all-1"])
+    );
 }

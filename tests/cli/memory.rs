@@ -3,7 +3,10 @@
 use crate::harness::*;
 
 fn plan(project: &Project, tenant: &str, top_k: u64) -> [u64; 2] {
-    let report = project.run(&["plan", "cluster", "--json", "--tenant", tenant, "--set", &format!("top_k={top_k}")]).exits(0).json();
+    let report = project
+        .run(&["plan", "cluster", "--json", "--tenant", tenant, "--set", &format!("top_k={top_k}")])
+        .exits(0)
+        .json();
     ["memory_needed", "memory_capacity"].map(|figure| report["regions"][0][figure].as_u64().unwrap())
 }
 
@@ -11,16 +14,27 @@ fn plan(project: &Project, tenant: &str, top_k: u64) -> [u64; 2] {
 fn the_most_that_is_admitted_completes_and_more_is_refused_with_both_figures() {
     let server = Server::alone();
     let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 3_000.0, 60_000)));
-    let fits = |&top_k: &u64| matches!(plan(&project, &tenant, top_k), [needed, capacity] if needed <= capacity);
+    let fits =
+        |&top_k: &u64| matches!(plan(&project, &tenant, top_k), [needed, capacity] if needed <= capacity);
     let most = Vec::from_iter(1..=32).partition_point(fits) as u64;
     assert!((8..32).contains(&most), "{most}");
 
     // Convergence changes the time, and not the memory.
-    let report = project.cluster(&tenant, &["--set", &format!("top_k={most}"), "--set", "delta_threshold=0.1"]);
+    let report =
+        project.cluster(&tenant, &["--set", &format!("top_k={most}"), "--set", "delta_threshold=0.1"]);
     assert!(report["regions"][0]["edges"].as_u64().unwrap() > 60_000 * most / 4, "{report}");
 
-    let [needed, capacity] = plan(&project, &tenant, most + 1).map(|bytes| format!("{} MB", bytes.div_ceil(1 << 20)));
-    let refused = project.run(&["run", "cluster", "--tenant", &tenant, "--json", "--set", &format!("top_k={}", most + 1)]);
+    let [needed, capacity] =
+        plan(&project, &tenant, most + 1).map(|bytes| format!("{} MB", bytes.div_ceil(1 << 20)));
+    let refused = project.run(&[
+        "run",
+        "cluster",
+        "--tenant",
+        &tenant,
+        "--json",
+        "--set",
+        &format!("top_k={}", most + 1),
+    ]);
     let report = refused.exits(2).says(&needed).says(&capacity).says("raise the heap").json();
     assert!(report["regions"][0]["steps"]["project"].is_null());
 }

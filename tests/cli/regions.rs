@@ -24,8 +24,12 @@ fn two_towns(server: &Server) -> (String, Project) {
 fn a_point_belongs_to_the_first_region_that_holds_it() {
     let server = Server::shared();
     let (tenant, project) = two_towns(server);
-    let listed = project.run(&["regions", "--tenant", &tenant, "--json"]).exits(0).says("1 point in no region").json();
-    assert_eq!(json!([listed[0]["name"], listed[0]["points"], listed[1]["points"], listed[1]["tenant"]]), json!(["west", 6, 7, tenant]));
+    let listed =
+        project.run(&["regions", "--tenant", &tenant, "--json"]).exits(0).says("1 point in no region").json();
+    assert_eq!(
+        json!([listed[0]["name"], listed[0]["points"], listed[1]["points"], listed[1]["tenant"]]),
+        json!(["west", 6, 7, tenant])
+    );
 
     project.cluster(&tenant, &["--region", "east"]);
     let clusters = server.clusters(&tenant);
@@ -43,7 +47,12 @@ fn later_layers_of_settings_win() {
     );
     project.write("gdsrun.toml", project.read("gdsrun.toml") + &layers);
     let report = project.cluster(&tenant, &["--dry-run", "--set", "min_cluster_size=2"]);
-    let settings = |at: usize| json!(["radius_m", "top_k", "seed", "min_cluster_size"].map(|key| &report["regions"][at]["settings"][key]));
+    let settings = |at: usize| {
+        json!(
+            ["radius_m", "top_k", "seed", "min_cluster_size"]
+                .map(|key| &report["regions"][at]["settings"][key])
+        )
+    };
     assert_eq!([settings(0), settings(1)], [json!([150.0, 5, 3, 2]), json!([60.0, 5, 3, 2])]);
 }
 
@@ -67,7 +76,10 @@ fn other_regions_are_refused_until_they_are_meant() {
     project.write("gdsrun.toml", format!("[tenants.{tenant}]\nregions.boxes.centre = [13.3, 52, 13.5, 53]"));
     project.cluster(&tenant, &["--repartition"]);
     assert_eq!(server.clusters(&tenant)[5..7], [Some("centre-1".into()), None]);
-    assert_eq!(server.value(&format!("MATCH (c:Cluster {{tenant_id: '{tenant}'}}) RETURN collect(c.id)")), json!(["centre-1"]));
+    assert_eq!(
+        server.value(&format!("MATCH (c:Cluster {{tenant_id: '{tenant}'}}) RETURN collect(c.id)")),
+        json!(["centre-1"])
+    );
     assert_eq!(project.cluster(&tenant, &[])["regions"].as_array().unwrap().len(), 1);
 }
 
@@ -75,7 +87,9 @@ fn other_regions_are_refused_until_they_are_meant() {
 fn a_tenant_id_may_be_an_integer_but_not_both() {
     let server = Server::shared();
     let project = Project::new(server);
-    let add = |id: &str| server.query(&format!("UNWIND range(1, 5) AS i CREATE (:Delivery {{id: i, tenant_id: {id}, location: point({{latitude: 1, longitude: 1}})}})"));
+    let add = |id: &str| {
+        server.query(&format!("UNWIND range(1, 5) AS i CREATE (:Delivery {{id: i, tenant_id: {id}, location: point({{latitude: 1, longitude: 1}})}})"))
+    };
     add("4242");
     assert_eq!(project.cluster("4242", &[])["regions"][0]["clusters"], 1);
     project.run(&["run", "cluster", "--tenant", "04242"]).exits(2);
@@ -92,7 +106,8 @@ fn all_tenants_are_those_declared_and_those_with_nodes() {
     server.add(&label, "stored", &[BERLIN]);
     project.write("gdsrun.toml", format!("schema.label = '{label}'\n[tenants.declared]"));
     let listed = project.run(&["regions", "--all-tenants", "--json"]).exits(0).json();
-    let brief: Vec<_> = listed.as_array().unwrap().iter().map(|region| json!([region["tenant"], region["points"]])).collect();
+    let brief: Vec<_> =
+        listed.as_array().unwrap().iter().map(|region| json!([region["tenant"], region["points"]])).collect();
     assert_eq!(brief, [json!(["declared", 0]), json!(["stored", 1])]);
 }
 

@@ -26,8 +26,15 @@ fn after_success() {
 fn after_a_failing_step() {
     let server = Server::alone();
     let (project, tenant) = small_run(&server);
-    project.write("queries/cluster/louvain.cypher", "CALL gds.louvain.stream($graph, {colour: 1}) YIELD nodeId RETURN nodeId AS site, 1 AS community");
-    let report = project.run(&["run", "cluster", "--tenant", &tenant, "--json"]).exits(1).says("louvain.cypher").json();
+    project.write(
+        "queries/cluster/louvain.cypher",
+        "CALL gds.louvain.stream($graph, {colour: 1}) YIELD nodeId RETURN nodeId AS site, 1 AS community",
+    );
+    let report = project
+        .run(&["run", "cluster", "--tenant", &tenant, "--json"])
+        .exits(1)
+        .says("louvain.cypher")
+        .json();
     assert_eq!(report["regions"][0]["status"], "failed");
     assert_nothing_left(&server);
 }
@@ -37,7 +44,9 @@ fn after_a_failing_step() {
 fn after_a_panic() {
     let server = Server::alone();
     let (project, tenant) = small_run(&server);
-    Output::of(project.command(&["run", "cluster", "--tenant", &tenant]).env("GDSRUN_PANIC_AT", "mutual")).exits(1).says("internal error");
+    Output::of(project.command(&["run", "cluster", "--tenant", &tenant]).env("GDSRUN_PANIC_AT", "mutual"))
+        .exits(1)
+        .says("internal error");
     assert_nothing_left(&server);
 }
 
@@ -47,7 +56,11 @@ fn after_a_time_out() {
     let (project, tenant) = small_run(&server);
     project.cluster(&tenant, &["--dry-run"]);
     project.stall_in_louvain();
-    let report = project.run(&["run", "cluster", "--tenant", &tenant, "--timeout", "6s", "--json"]).exits(1).says("timed out").json();
+    let report = project
+        .run(&["run", "cluster", "--tenant", &tenant, "--timeout", "6s", "--json"])
+        .exits(1)
+        .says("timed out")
+        .json();
     assert_eq!(report["regions"][0]["status"], "stopped");
     assert!(report["regions"][0]["steps"]["louvain"].is_f64(), "{report}");
     assert_nothing_left(&server);

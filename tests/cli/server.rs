@@ -132,8 +132,9 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     Server::shared();
     let neighbour = Project::offline();
     let (cache, folder) = (project.path("a cache: é"), project.server_folder());
-    let start =
-        |project: &Project| start(project.command(&START).arg("--no-gds").env("XDG_CACHE_HOME", &cache).process_group(0));
+    let start = |project: &Project| {
+        start(project.command(&START).arg("--no-gds").env("XDG_CACHE_HOME", &cache).process_group(0))
+    };
     let interrupt = |child: Child, signal| {
         kill_process_group(Pid::from_child(&child), signal).unwrap();
         assert_ne!(Output::after(child).status, 0);

@@ -61,7 +61,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let mut report = execute(&session, &request, &stop).await?;
     let map = folder.join("map.html");
     if report.exit_status == 0 {
-        let results = Results { title: "A generated city".into(), ..Results::of_run(&session.tenant, &mut report) };
+        let results =
+            Results { title: "A generated city".into(), ..Results::of_run(&session.tenant, &mut report) };
         Destination::map(&map)?.write(&results)?;
     }
     if global.json {
@@ -83,9 +84,13 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
         let geometry = json!({ "type": "Polygon", "coordinates": [closed] });
         json!({ "type": "Feature", "properties": { "name": name }, "geometry": geometry })
     };
-    let regions = json!({ "type": "FeatureCollection", "features": Vec::from_iter(city.regions.iter().map(polygon)) });
-    let files =
-        [(FILE, SETTINGS.into()), ("regions.geojson", regions.to_string()), ("deliveries.csv", csv("delivery", &city.deliveries))];
+    let regions =
+        json!({ "type": "FeatureCollection", "features": Vec::from_iter(city.regions.iter().map(polygon)) });
+    let files = [
+        (FILE, SETTINGS.into()),
+        ("regions.geojson", regions.to_string()),
+        ("deliveries.csv", csv("delivery", &city.deliveries)),
+    ];
 
     let is_ours = std::fs::read_to_string(folder.join(FILE)).is_ok_and(|settings| settings.contains(TENANT));
     let names = files.iter().map(|(name, _)| *name).chain(["map.html"]);

@@ -63,4 +63,3 @@ impl<'a> Columns<'a> {
 pub fn rename_hint(column: usize) -> String {
     format!("pass --rename '#{0}=NAME' to name column {0}, or --rename '#{0}=' to leave it out", column + 1)
 }
-

@@ -109,7 +109,11 @@ pub fn decide(columns: &[(&str, &Evidence)], delimiter: u8) -> Result<Vec<Type>>
             }
         }
     }
-    if doubts.is_empty() { Ok(types) } else { Err(Error::usage(doubts.join("; ")).hint(choices.join("\n      "))) }
+    if doubts.is_empty() {
+        Ok(types)
+    } else {
+        Err(Error::usage(doubts.join("; ")).hint(choices.join("\n      ")))
+    }
 }
 
 #[cfg(test)]

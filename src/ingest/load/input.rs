@@ -35,7 +35,8 @@ impl Input {
             }
             (name, Box::new(file))
         };
-        let copy = tempfile::tempfile().map_err(|cause| Error::file("write in", &std::env::temp_dir(), cause))?;
+        let copy =
+            tempfile::tempfile().map_err(|cause| Error::file("write in", &std::env::temp_dir(), cause))?;
         Ok(Self { name, file: Arc::new(copy), unread_pipe: Some(pipe), encoding })
     }
 
@@ -53,7 +54,9 @@ impl Input {
         }
         Ok(match self.encoding {
             None => bytes,
-            encoding => Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(bytes)),
+            encoding => {
+                Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(bytes))
+            }
         })
     }
 }
@@ -76,7 +79,10 @@ impl Read for Copying {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.pipe.read(buffer)?;
         self.copy.write_all(&buffer[..length]).map_err(|cause| {
-            io::Error::other(format!("no copy can be kept in {} (TMPDIR): {cause}", std::env::temp_dir().display()))
+            io::Error::other(format!(
+                "no copy can be kept in {} (TMPDIR): {cause}",
+                std::env::temp_dir().display()
+            ))
         })?;
         Ok(length)
     }

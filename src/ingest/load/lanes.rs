@@ -94,7 +94,10 @@ impl Lanes {
                     }
                     Err(error) if db::is_out_of_memory(&error) && part.len() > 1 => {
                         most = part.len() / 2;
-                        tracing::info!("the server is short of memory; trying batches of {}", text::plural(most, "row"));
+                        tracing::info!(
+                            "the server is short of memory; trying batches of {}",
+                            text::plural(most, "row")
+                        );
                     }
                     Err(error) => return Err(explain(error, part)),
                 }

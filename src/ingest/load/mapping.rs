@@ -33,7 +33,10 @@ enum Source {
     Key(usize, Type),
     /// The type is open until the survey has ended.
     Column(usize, Option<Type>),
-    Pair { latitude: usize, longitude: usize },
+    Pair {
+        latitude: usize,
+        longitude: usize,
+    },
     PointText(usize),
 }
 
@@ -60,7 +63,9 @@ impl Mapping {
             mapping.fields.push(field);
             used.extend(sources.into_iter().filter(|&column| types[column].is_none()));
         }
-        for (column, property) in columns.properties.iter().enumerate().filter(|(column, _)| !used.contains(column)) {
+        for (column, property) in
+            columns.properties.iter().enumerate().filter(|(column, _)| !used.contains(column))
+        {
             match (property.as_deref(), &options.tenant) {
                 (None, _) => {}
                 (Some(""), _) => mapping.nameless.push(column),
@@ -68,14 +73,24 @@ impl Mapping {
                     mapping.tenant = Some((column, tenant.id.plain()));
                 }
                 (Some(name), _) => {
-                    mapping.fields.push(Field::new(&columns, name, &[column], Source::Column(column, types[column])));
+                    mapping.fields.push(Field::new(
+                        &columns,
+                        name,
+                        &[column],
+                        Source::Column(column, types[column]),
+                    ));
                 }
             }
         }
 
         let tenant = options.tenant.iter().map(|tenant| &tenant.property);
-        let set: Vec<&String> =
-            mapping.fields.iter().map(|field| &field.property).chain(tenant).chain(&options.timestamp).collect();
+        let set: Vec<&String> = mapping
+            .fields
+            .iter()
+            .map(|field| &field.property)
+            .chain(tenant)
+            .chain(&options.timestamp)
+            .collect();
         if let Some((_, name)) = set.iter().enumerate().find(|(index, name)| set[..*index].contains(name)) {
             return Err(Error::usage(format!("the property `{name}` would be set twice"))
                 .hint("give --point or --timestamp another property, or pass --rename COLUMN=NAME"));
@@ -119,8 +134,10 @@ fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type> {
         ([], given) => Ok(given.unwrap_or(Type::Text)),
         (&[only], None) => Ok(only),
         (_, Some(given)) if stored.iter().any(|kind| kind.is_stored_like(given)) => Ok(given),
-        (_, Some(given)) => Err(Error::usage(format!("the key `{key}` is stored as {names}, so as {given} it would match no node"))
-            .hint("leave out its --type, or convert the stored keys first")),
+        (_, Some(given)) => Err(Error::usage(format!(
+            "the key `{key}` is stored as {names}, so as {given} it would match no node"
+        ))
+        .hint("leave out its --type, or convert the stored keys first")),
         (_, None) => Err(Error::usage(format!("the key `{key}` is stored as {names}"))
             .hint(format!("choose with --type {}", argument(&format!("{key}=TYPE"))))),
     }
@@ -128,13 +145,16 @@ fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type> {
 
 impl Field {
     fn point(columns: &Columns, point: &PointColumn) -> Result<(Field, Vec<usize>)> {
-        let used: Vec<usize> = point.columns.iter().map(|name| columns.find("--point", name)).collect::<Result<_>>()?;
+        let used: Vec<usize> =
+            point.columns.iter().map(|name| columns.find("--point", name)).collect::<Result<_>>()?;
         let source = match used[..] {
             [latitude, longitude] => {
                 let (north, east) = (&point.columns[0], &point.columns[1]);
                 if latitude == longitude || position::is_swapped(north, east) {
-                    return Err(Error::usage(format!("--point takes `{north}` as the latitude and `{east}` as the longitude"))
-                        .hint("name the latitude first, then the longitude; are they swapped?"));
+                    return Err(Error::usage(format!(
+                        "--point takes `{north}` as the latitude and `{east}` as the longitude"
+                    ))
+                    .hint("name the latitude first, then the longitude; are they swapped?"));
                 }
                 Source::Pair { latitude, longitude }
             }
@@ -188,14 +208,19 @@ impl Survey<'_> {
             }
         }
         if let Some(&column) = self.mapping.nameless.iter().find(|&&column| !cell(column).is_empty()) {
-            return Err(Error::usage(format!("column {} has no name, but holds {}", column + 1, shown(cell(column))))
-                .hint(rename_hint(column)));
+            return Err(Error::usage(format!(
+                "column {} has no name, but holds {}",
+                column + 1,
+                shown(cell(column))
+            ))
+            .hint(rename_hint(column)));
         }
         match &self.mapping.tenant {
-            Some((column, id)) if !["", id].contains(&cell(*column)) => {
-                Err(Error::usage(format!("the row belongs to the tenant {}, not to `{id}`", shown(cell(*column))))
-                    .hint("to load several tenants, leave out --tenant and add their column as a --key"))
-            }
+            Some((column, id)) if !["", id].contains(&cell(*column)) => Err(Error::usage(format!(
+                "the row belongs to the tenant {}, not to `{id}`",
+                shown(cell(*column))
+            ))
+            .hint("to load several tenants, leave out --tenant and add their column as a --key")),
             _ => Ok(()),
         }
     }

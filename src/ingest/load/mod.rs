@@ -61,7 +61,9 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         let written = format!("{} of {} were written", text::count(tally.rows()), text::plural(rows, "row"));
         outcome.inspect_err(|_| tracing::warn!("{written}; loading the file again is safe"))?;
         if tally.rows() != rows {
-            return Err(Error::failed(format!("{source} changed during the load: {written}")).hint("load it again"));
+            return Err(
+                Error::failed(format!("{source} changed during the load: {written}")).hint("load it again")
+            );
         }
         progress::spin(&bar);
         bar.set_message("indexing");
@@ -80,7 +82,7 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         updated: tally.rows() - tally.created(),
         seconds: start.elapsed().as_secs_f64(),
         rows_per_second: report::per_second(rows, start.elapsed()),
-        peak_memory_bytes: report::peak_memory(),
+        peak_memory_bytes: crate::run::report::peak_memory(),
     })
 }
 
@@ -89,7 +91,8 @@ async fn survey(options: &Options, stored: Vec<Vec<Type>>, bar: &ProgressBar) ->
     let (options, bar) = (options.clone(), bar.clone());
     let reading = tokio::task::spawn_blocking(move || {
         let mut csv = Csv::open(&options)?;
-        let mut mapping = Mapping::new(csv.columns(), &options, &stored).map_err(|error| error.within(csv.name()))?;
+        let mut mapping =
+            Mapping::new(csv.columns(), &options, &stored).map_err(|error| error.within(csv.name()))?;
         let rows = csv.survey(&mut mapping, &bar)?;
         Ok((csv, mapping, rows))
     });

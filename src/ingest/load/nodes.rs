@@ -45,7 +45,9 @@ impl<'a> Nodes<'a> {
                 "`{}` nodes have the tenant {name} both as text and as an integer",
                 self.options.label
             ))
-            .hint(format!("convert one kind, or choose the integer with `id = {name}` under [tenants.{name}]"))),
+            .hint(format!(
+                "convert one kind, or choose the integer with `id = {name}` under [tenants.{name}]"
+            ))),
             (true, false) => Ok(tenant.id.clone()),
             (false, true) => Ok(twin.id),
             (false, false) => match self.sample(&tenant.property, None, 1).await?[..] {
@@ -99,10 +101,14 @@ impl<'a> Nodes<'a> {
             Err(error) if error.has_code("IndexAlreadyExists") => {
                 let indexes = self.db.indexes().await?;
                 let plain = indexes.iter().find(|index| {
-                    index.kind == "RANGE" && index.label == self.options.label && index.properties == self.unique_by()
+                    index.kind == "RANGE"
+                        && index.label == self.options.label
+                        && index.properties == self.unique_by()
                 });
                 let name = plain.map_or("NAME".into(), |index| cypher::name(&index.name));
-                Err(error.hint(format!("the constraint brings its own index; run DROP INDEX {name}, and load again")))
+                Err(error.hint(format!(
+                    "the constraint brings its own index; run DROP INDEX {name}, and load again"
+                )))
             }
             Err(error) => Err(error),
             Ok(()) => self.verify().await,
@@ -126,7 +132,10 @@ impl<'a> Nodes<'a> {
             text::plural(repeated, "value"),
             keys.join(", ")
         ))
-        .hint(format!("see them with `gdsrun dedupe --label {}{flags}`, and merge them with --apply", argument(label))))
+        .hint(format!(
+            "see them with `gdsrun dedupe --label {}{flags}`, and merge them with --apply",
+            argument(label)
+        )))
     }
 
     /// Fails unless the constraint is in force.
@@ -158,8 +167,11 @@ impl<'a> Nodes<'a> {
                 }
                 Some(_) => tokio::time::sleep(Duration::from_millis(100)).await,
                 None => {
-                    return Err(Error::failed(format!("the database lacks what this creates: {}", wanted.statement()?.text()))
-                        .hint("was it dropped during the load? Load again"));
+                    return Err(Error::failed(format!(
+                        "the database lacks what this creates: {}",
+                        wanted.statement()?.text()
+                    ))
+                    .hint("was it dropped during the load? Load again"));
                 }
             }
         }
@@ -174,6 +186,8 @@ impl<'a> Nodes<'a> {
             "others": others,
             "timestamp": self.options.timestamp,
         });
-        Ok(built_in("load/nodes", names)?.query().with("tenant", self.tenant.as_ref().map(|tenant| &tenant.id)))
+        Ok(built_in("load/nodes", names)?
+            .query()
+            .with("tenant", self.tenant.as_ref().map(|tenant| &tenant.id)))
     }
 }

@@ -52,7 +52,9 @@ impl Options {
     pub(super) fn key_columns(&self) -> Vec<&str> {
         let mut keys = Vec::new();
         for key in &self.keys {
-            if self.tenant.as_ref().is_none_or(|tenant| tenant.property != *key) && !keys.contains(&key.trim()) {
+            if self.tenant.as_ref().is_none_or(|tenant| tenant.property != *key)
+                && !keys.contains(&key.trim())
+            {
                 keys.push(key.trim());
             }
         }

@@ -53,7 +53,8 @@ pub fn is_swapped(latitude: &str, longitude: &str) -> bool {
 fn degrees(name: &str, cell: &str) -> Result<f64> {
     let number = cell.parse().or_else(|_| cell.replace(',', ".").replace('\u{2212}', "-").parse::<f64>());
     number.ok().filter(|number| number.is_finite()).ok_or_else(|| {
-        let problem = if cell.is_empty() { "is empty".into() } else { format!("{} is not a number", shown(cell)) };
+        let problem =
+            if cell.is_empty() { "is empty".into() } else { format!("{} is not a number", shown(cell)) };
         Error::usage(format!("the {name} {problem}"))
             .hint("write decimal degrees, or leave both cells empty for a row without a position")
     })

@@ -67,7 +67,12 @@ impl Tally {
             tokio::time::sleep(Duration::from_millis(200)).await;
             let rows = self.rows();
             let rate = per_second(rows, start.elapsed());
-            let message = format!("{} of {} rows, {} a second", text::count(rows), text::count(total), text::count(rate));
+            let message = format!(
+                "{} of {} rows, {} a second",
+                text::count(rows),
+                text::count(total),
+                text::count(rate)
+            );
             if bar.is_hidden() && rate > 0 && logged.elapsed() >= LOG_EVERY {
                 let left = Duration::from_secs(total.saturating_sub(rows) / rate);
                 tracing::info!("{message}, {} left", HumanDuration(left));
@@ -81,10 +86,4 @@ impl Tally {
 
 pub fn per_second(rows: u64, time: Duration) -> u64 {
     (rows as f64 / time.as_secs_f64()) as u64
-}
-
-pub fn peak_memory() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes << 10)
 }

@@ -140,7 +140,8 @@ impl FromStr for Type {
 
 /// A number as Rust parses it: without groups of thousands, and with a decimal point.
 fn plain_number(cell: &str, mark: Mark) -> Option<Cow<'_, str>> {
-    if cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-' || (byte == b'.' && mark == Mark::Point)) {
+    if cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-' || (byte == b'.' && mark == Mark::Point))
+    {
         return Some(cell.into());
     }
     let (decimal, grouping) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
@@ -189,7 +190,8 @@ fn date_time(cell: &str) -> Option<DateTime<FixedOffset>> {
     let time = (cell.parse::<DateTime<FixedOffset>>())
         .or_else(|_| DateTime::parse_from_str(cell, "%F %T%.f%#z"))
         .or_else(|_| DateTime::parse_from_str(cell, "%FT%R%#z"));
-    time.ok().filter(|time| is_no_leap_second(time) && time.offset().local_minus_utc().abs() <= LARGEST_OFFSET)
+    time.ok()
+        .filter(|time| is_no_leap_second(time) && time.offset().local_minus_utc().abs() <= LARGEST_OFFSET)
 }
 
 /// Neo4j has none.

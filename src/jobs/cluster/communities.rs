@@ -1,11 +1,12 @@
 //! The steps that run in GDS: from one part's sites to their communities.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::db::Row;
 use crate::error::{Error, Result};
 use crate::geo::{Frame, METRES_PER_DEGREE, Part, Sites};
 use crate::project::Value;
+use crate::project::settings::ClusterSettings;
 use crate::run::Context;
 
 pub struct Communities {
@@ -15,8 +16,27 @@ pub struct Communities {
     pub edges: u64,
 }
 
-pub async fn find(context: &Context, sites: &Sites, part: &Part) -> Result<Communities> {
-    let mut found = Communities { of_site: (0..part.sites.len() as u32).collect(), edges: 0 };
+impl Communities {
+    fn of_lone_sites(sites: usize) -> Self {
+        Self { of_site: (0..sites as u32).collect(), edges: 0 }
+    }
+
+    /// Those of more than one site.
+    pub fn count(&self) -> usize {
+        HashSet::<u32>::from_iter(
+            (0..).zip(&self.of_site).filter(|&(site, &first)| site != first).map(|(_, &first)| first),
+        )
+        .len()
+    }
+}
+
+pub async fn by_knn(
+    context: &Context,
+    settings: &ClusterSettings,
+    sites: &Sites,
+    part: &Part,
+) -> Result<Communities> {
+    let mut found = Communities::of_lone_sites(part.sites.len());
     if part.sites.len() < 2 {
         return Ok(found);
     }
@@ -24,9 +44,32 @@ pub async fn find(context: &Context, sites: &Sites, part: &Part) -> Result<Commu
     found.edges = nearest_by_gds(context, sites, part, &graph).await?;
     // Without relationships Leiden throws, and Louvain has nothing to say.
     if found.edges > 0 {
-        detect(context, "louvain", &graph, &mut found.of_site).await?;
+        detect(context, settings.algorithm.step(), &graph, &mut found.of_site).await?;
     }
     context.drop_graph(&graph).await?;
+    Ok(found)
+}
+
+/// `partners` has a list for each site, and names each mutual pair once.
+pub async fn by_pairs(
+    context: &Context,
+    settings: &ClusterSettings,
+    partners: Vec<Vec<u32>>,
+) -> Result<Communities> {
+    let edges = partners.iter().map(|others| others.len() as u64).sum();
+    let mut found = Communities { edges, ..Communities::of_lone_sites(partners.len()) };
+    if edges > 0 {
+        context.step("pairs");
+        let graph = context.graph("mutual");
+        let project = context
+            .query("pairs")
+            .with("graph", &graph)
+            .with_list("partners", partners.into_iter().map(Value::from_iter));
+        context.gds.read(&project).await?;
+        drop(project);
+        detect(context, settings.algorithm.step(), &graph, &mut found.of_site).await?;
+        context.drop_graph(&graph).await?;
+    }
     Ok(found)
 }
 
@@ -35,7 +78,8 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
     let graph = context.graph("sites");
     let positions = || part.sites.iter().map(|&site| sites.positions[site as usize]);
     let feature = |column: usize| -> Value {
-        let of_site = |&site: &u32| sites.features[site as usize * sites.dimensions + column] / METRES_PER_DEGREE;
+        let of_site =
+            |&site: &u32| sites.features[site as usize * sites.dimensions + column] / METRES_PER_DEGREE;
         part.sites.iter().map(of_site).collect()
     };
     let lon_scale = match part.frame {
@@ -70,8 +114,11 @@ async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32])
     let take = |row: Row| {
         let site: i64 = row.get("site")?;
         if !(0..of_site.len() as i64).contains(&site) {
-            return Err(Error::usage(format!("{} returns the site {site}, which was not projected", query.statement.file()))
-                .hint("return GDS's nodeId as `site`"));
+            return Err(Error::usage(format!(
+                "{} returns the site {site}, which was not projected",
+                query.statement.file()
+            ))
+            .hint("return GDS's nodeId as `site`"));
         }
         rows.extend(row.get::<Option<i64>>("community")?.map(|community| (site as u32, community)));
         Ok(())

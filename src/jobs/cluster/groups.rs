@@ -25,7 +25,8 @@ impl Groups {
                 (*total, *first) = (*total + u64::from(weight), (site as u32).min(*first));
             }
         }
-        let mut kept: Vec<usize> = (0..labels.len()).filter(|&label| totals[label].0 >= least.max(1)).collect();
+        let mut kept: Vec<usize> =
+            (0..labels.len()).filter(|&label| totals[label].0 >= least.max(1)).collect();
         kept.sort_unstable_by_key(|&label| (Reverse(totals[label].0), totals[label].1));
         let mut group_of_label = vec![None; labels.len()];
         for (group, &label) in kept.iter().enumerate() {

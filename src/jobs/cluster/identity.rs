@@ -11,7 +11,10 @@ pub fn prefix(region: &str) -> String {
 pub fn number(id: &str, prefix: &str) -> Option<i64> {
     let digits = id.strip_prefix(prefix)?;
     // Fifteen digits leave room to count on from any of them.
-    digits.parse().ok().filter(|number: &i64| *number > 0 && digits.len() <= 15 && number.to_string() == digits)
+    digits
+        .parse()
+        .ok()
+        .filter(|number: &i64| *number > 0 && digits.len() <= 15 && number.to_string() == digits)
 }
 
 /// A number for each of `groups`, given each delivery's group and the stored cluster that it was in.

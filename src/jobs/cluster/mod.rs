@@ -1,35 +1,47 @@
-//! Finds dense clusters of deliveries: mutual nearest neighbours, communities, and write-back.
+//! Finds dense clusters of deliveries: mutual nearest neighbours, communities, shapes, and write-back.
 
 mod communities;
+pub mod export;
 mod groups;
 mod identity;
+mod labels;
 mod memory;
+mod shapes;
 mod store;
 mod work;
 
 use async_trait::async_trait;
 
 use crate::db::indexes::Wanted;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::project::config::Schema;
+use crate::project::settings::{ClusterSettings, Neighbours};
+use crate::project::{Project, Target};
 use crate::run::step::Declaration;
 use crate::run::{Context, Job, Work, selection};
+
+pub const NAME: &str = "cluster";
+
+/// The steps that `pairs` stands for.
+const NEIGHBOURS_BY_GDS: [&str; 3] = ["project", "knn", "mutual"];
 
 pub struct Cluster;
 
 #[async_trait]
 impl Job for Cluster {
     fn name(&self) -> &str {
-        "cluster"
+        NAME
     }
 
     fn declarations(&self) -> Vec<Declaration> {
         let on_graph = |name| Declaration::new(name).on_gds().takes(&[("graph", "STRING")]);
-        let estimate = |name| Declaration::new(name).on_gds().takes(&[("sites", "INTEGER")]).returns(&["bytes"]);
+        let estimate =
+            |name| Declaration::new(name).on_gds().takes(&[("sites", "INTEGER")]).returns(&["bytes"]);
         vec![
             selection::declaration().returns(&["node", "key", "latitude", "longitude", "cluster_id"]),
             estimate("knn_estimate"),
             estimate("louvain_estimate"),
+            estimate("leiden_estimate"),
             on_graph("project").takes(&[
                 ("latitudes", "LIST<FLOAT>"),
                 ("longitudes", "LIST<FLOAT>"),
@@ -39,7 +51,9 @@ impl Job for Cluster {
             ]),
             on_graph("knn").returns(&["edges"]),
             on_graph("mutual").takes(&[("mutual_graph", "STRING")]).returns(&["edges"]),
+            on_graph("pairs").takes(&[("partners", "LIST<LIST<INTEGER>>")]),
             on_graph("louvain").returns(&["site", "community"]),
+            on_graph("leiden").returns(&["site", "community"]),
             Declaration::new("clusters").writes().takes(&[("clusters", "LIST<MAP>")]),
             Declaration::new("write").writes().returns(&["written"]).takes(&[
                 ("nodes", "LIST<INTEGER>"),
@@ -50,8 +64,31 @@ impl Job for Cluster {
         ]
     }
 
+    fn steps(&self, project: &Project, target: &Target) -> Result<Vec<Declaration>> {
+        let settings: ClusterSettings = target.settings.typed()?;
+        let exact = settings.neighbours == Neighbours::Exact;
+        for step in NEIGHBOURS_BY_GDS.iter().filter(|_| exact) {
+            let file = format!("{NAME}/{step}.cypher");
+            if project.copy(&file)?.edited {
+                return Err(Error::usage(format!("`neighbours = \"exact\"` would skip queries/{file}, which you have edited"))
+                    .hint("set `neighbours = \"gds\"`, or undo the edit; a `features` column in select.cypher works with both"));
+            }
+        }
+        let is_taken = |step: &Declaration| match step.name.trim_end_matches("_estimate") {
+            name if NEIGHBOURS_BY_GDS.contains(&name) => !exact,
+            "pairs" => exact,
+            name @ ("louvain" | "leiden") => name == settings.algorithm.step(),
+            _ => true,
+        };
+        Ok(self.declarations().into_iter().filter(is_taken).collect())
+    }
+
     fn columns(&self) -> &[&'static str] {
         &["points", "edges", "clusters", "largest", "unassigned", "kept", "new", "gone", "moved"]
+    }
+
+    fn trial_columns(&self) -> &[&'static str] {
+        &["points", "edges", "communities", "clusters", "largest", "unassigned"]
     }
 
     fn constraints(&self, schema: &Schema) -> Vec<Wanted> {

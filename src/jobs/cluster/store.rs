@@ -60,14 +60,20 @@ fn own(context: &Context, name: &str, count: bool) -> Result<Query> {
 }
 
 pub async fn read(context: &Context, selection: &Selection) -> Result<(Stored, Vec<Leaver>)> {
-    let stored: Stored = context.data.read_as(&own(context, "stored", false)?).await?.pop().unwrap_or_default();
+    if context.is_trial() {
+        return Ok(Default::default());
+    }
+    let stored: Stored =
+        context.data.read_as(&own(context, "stored", false)?).await?.pop().unwrap_or_default();
     let prefix = identity::prefix(&context.target.region.name);
     let holds = |point| selection.held(point).is_some_and(|id| id.starts_with(&prefix));
     let selected = selection.points.iter().filter(|point| holds(point)).count();
     let mut leavers = Vec::new();
     let may_have_leavers = stored.was_written || !stored.ids.is_empty() || selected > 0;
     // Counting is far cheaper than listing, and usually settles it.
-    if may_have_leavers && context.data.read_one::<usize>(&own(context, "holders", true)?, "holders").await? != selected {
+    if may_have_leavers
+        && context.data.read_one::<usize>(&own(context, "holders", true)?, "holders").await? != selected
+    {
         let take = |row: Row| {
             let (node, id): (i64, String) = (row.get("node")?, row.get("cluster_id")?);
             let is_selected = selection.points.binary_search_by_key(&node, |point| point.node).is_ok();
@@ -91,11 +97,13 @@ pub async fn write(
     batch_size: usize,
 ) -> Result<()> {
     let reserve = own(context, "reserve", false)?.with("next_id", changes.next_id);
-    let pending = reserve.clone().with("digest", &changes.digest).with_list("ids", changes.numbers.iter().copied());
+    let pending =
+        reserve.clone().with("digest", &changes.digest).with_list("ids", changes.numbers.iter().copied());
     context.step("clusters");
     lease.write(&context.data, &pending).await?;
     for batch in clusters.chunks(CLUSTERS_A_BATCH) {
-        let query = |batch: &[Cluster]| context.query("clusters").with_list("clusters", batch.iter().map(properties));
+        let query =
+            |batch: &[Cluster]| context.query("clusters").with_list("clusters", batch.iter().map(properties));
         in_halves(batch, |batch| async move { lease.write(&context.data, &query(batch)).await }).await?;
     }
 
@@ -120,7 +128,9 @@ pub async fn write(
     context.note("written", written + cleared);
     if written < changes.moves.len() {
         let missed = text::plural(changes.moves.len() - written, "delivery");
-        context.warn(format!("{missed} not written: deleted since they were read, or not matched by write.cypher"));
+        context.warn(format!(
+            "{missed} not written: deleted since they were read, or not matched by write.cypher"
+        ));
     }
 
     context.step("clusters");
@@ -139,7 +149,8 @@ async fn write_members<T: Sync>(
 ) -> Result<usize> {
     let write = |start: usize| async move {
         let batch = &members[start..members.len().min(start + batch_size)];
-        let outcomes = in_halves(batch, |batch| async move { lease.write(&context.data, &query(batch)).await }).await?;
+        let outcomes =
+            in_halves(batch, |batch| async move { lease.write(&context.data, &query(batch)).await }).await?;
         context.bar.inc(batch.len() as u64);
         outcomes.iter().map(|outcome| outcome.get::<usize>("written")).sum::<Result<usize>>()
     };

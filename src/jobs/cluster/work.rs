@@ -8,12 +8,12 @@ use futures_util::future::try_join;
 
 use super::groups::Groups;
 use super::store::{self, Changes, Leaver, Stored};
-use super::{communities, identity, memory};
+use super::{identity, labels, memory};
 use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
 use crate::project::Extent;
 use crate::project::settings::ClusterSettings;
-use crate::run::picture::{Cluster, Detail, Layer, Member, Picture, Tone};
+use crate::run::picture::{Cluster, Detail, Layer, Member, Picture};
 use crate::run::selection::Selection;
 use crate::run::{Context, Lease, Work, blocking};
 use crate::text;
@@ -38,10 +38,12 @@ impl Clustering {
         let selection = context.select().await?;
 
         context.step("sites");
-        let (chosen, frame, radius_m, max_sites) = (selection.clone(), context.target.frame(), settings.radius_m, settings.max_sites);
+        let (chosen, frame, radius_m, max_sites) =
+            (selection.clone(), context.target.frame(), settings.radius_m, settings.max_sites);
         let (sites, parts) = blocking(move || {
             let positions: Vec<Position> = chosen.points.iter().map(|point| point.position).collect();
-            let features: Vec<f64> = chosen.points.iter().flat_map(|point| chosen.features(point)).copied().collect();
+            let features: Vec<f64> =
+                chosen.points.iter().flat_map(|point| chosen.features(point)).copied().collect();
             let sites = Sites::gather(&positions, chosen.dimensions, &features);
             let mut parts = geo::parts(&sites.positions, radius_m, max_sites);
             // The region's own frame is the one that `render` shows.
@@ -59,21 +61,6 @@ impl Clustering {
         Ok(Self { settings, selection, sites: Arc::new(sites), parts, bytes, groups, clusters, changes })
     }
 
-    /// A label for each site, which the sites of one cluster share.
-    async fn label(&self, context: &Context) -> Result<Vec<Option<u32>>> {
-        let mut labels = vec![None; self.sites.positions.len()];
-        let mut edges = 0;
-        for part in &self.parts {
-            let found = communities::find(context, &self.sites, part).await?;
-            edges += found.edges;
-            for (&site, &first) in part.sites.iter().zip(&found.of_site) {
-                labels[site as usize] = Some(part.sites[first as usize]);
-            }
-        }
-        context.note("edges", edges);
-        Ok(labels)
-    }
-
     /// Each selected point's cluster.
     fn memberships(&self) -> impl Iterator<Item = Option<u32>> {
         self.sites.of_point.iter().map(|&site| self.groups.of_site[site as usize])
@@ -83,7 +70,8 @@ impl Clustering {
     fn identify(&mut self, region: &str, stored: &Stored, leavers: Vec<Leaver>) {
         let (prefix, points) = (identity::prefix(region), &self.selection.points);
         let number = |id: &String| identity::number(id, &prefix);
-        let used = stored.ids.iter().chain(&self.selection.ids).chain(leavers.iter().map(|leaver| &leaver.id));
+        let used =
+            stored.ids.iter().chain(&self.selection.ids).chain(leavers.iter().map(|leaver| &leaver.id));
         let next = used.filter_map(number).map(|number| number + 1).fold(stored.next_id, i64::max);
 
         let outlines = self.clusters.iter().flat_map(|cluster| {
@@ -94,8 +82,12 @@ impl Clustering {
             stored.pending_ids.clone()
         } else {
             let known: HashSet<&String> = stored.ids.iter().collect();
-            let held: Vec<Option<i64>> = self.selection.ids.iter().map(|id| number(id).filter(|_| known.contains(id))).collect();
-            let members = self.memberships().zip(points).filter_map(|(group, point)| Some((group?, held[point.held? as usize]?)));
+            let held: Vec<Option<i64>> =
+                self.selection.ids.iter().map(|id| number(id).filter(|_| known.contains(id))).collect();
+            let members = self
+                .memberships()
+                .zip(points)
+                .filter_map(|(group, point)| Some((group?, held[point.held? as usize]?)));
             identity::choose(self.clusters.len(), members, next)
         };
         for (cluster, number) in self.clusters.iter_mut().zip(&numbers) {
@@ -103,7 +95,9 @@ impl Clustering {
         }
 
         let id = |group: Option<u32>| group.map(|group| self.clusters[group as usize].id.as_str());
-        let moves = (0..).zip(self.memberships()).filter(|&(point, group)| self.selection.held(&points[point as usize]) != id(group));
+        let moves = (0..)
+            .zip(self.memberships())
+            .filter(|&(point, group)| self.selection.held(&points[point as usize]) != id(group));
         self.changes = Changes {
             moves: moves.collect(),
             next_id: numbers.iter().map(|number| number + 1).fold(next, i64::max),
@@ -119,11 +113,15 @@ impl Clustering {
     }
 
     fn report(&self, context: &Context, stored: &Stored) {
-        let (points, largest) = (self.selection.points.len() as u64, self.groups.sizes.first().copied().unwrap_or(0));
+        let (points, largest) =
+            (self.selection.points.len() as u64, self.groups.sizes.first().copied().unwrap_or(0));
         let kept = stored.ids.len() - self.changes.gone.len();
         context.note("clusters", self.clusters.len());
         context.note("largest", largest);
         context.note("unassigned", self.unassigned());
+        if context.is_trial() {
+            return;
+        }
         context.note("kept", kept);
         context.note("new", self.clusters.len() - kept);
         context.note("gone", self.changes.gone.len());
@@ -132,11 +130,15 @@ impl Clustering {
             return;
         }
         if self.unassigned() == 0 {
-            context.warn("no delivery is unassigned, so `radius_m` may be too large to leave outliers out".into());
+            context.warn(
+                "no delivery is unassigned, so `radius_m` may be too large to leave outliers out".into(),
+            );
         }
         if largest > points / 2 {
             let share = largest * 100 / points;
-            context.warn(format!("one cluster holds {share}% of the deliveries; try a smaller `radius_m`"));
+            context.warn(format!(
+                "one cluster holds {share}% of the deliveries; try a higher `detail`, or set `max_extent_m`"
+            ));
         }
     }
 }
@@ -144,7 +146,9 @@ impl Clustering {
 /// The clusters that come within the radius of the region's border, and so may go on beyond it.
 fn at_border(extent: &Extent, clusters: &[Cluster], radius_m: f64) -> usize {
     let Extent::Area(areas, region) = extent else { return 0 };
-    let touches = |cluster: &&Cluster| cluster.outline.iter().any(|&point| areas.is_near_border(*region, point, radius_m));
+    let touches = |cluster: &&Cluster| {
+        cluster.outline.iter().any(|&point| areas.is_near_border(*region, point, radius_m))
+    };
     clusters.iter().filter(touches).count()
 }
 
@@ -155,10 +159,12 @@ impl Work for Clustering {
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {
-        let (labels, (stored, leavers)) = try_join(self.label(context), store::read(context, &self.selection)).await?;
+        let labels = labels::find(context, &self.settings, &self.sites, &self.parts);
+        let (labels, (stored, leavers)) = try_join(labels, store::read(context, &self.selection)).await?;
 
         context.step("identity");
-        let (sites, settings, extent) = (self.sites.clone(), self.settings.clone(), context.target.region.extent.clone());
+        let (sites, settings, extent) =
+            (self.sites.clone(), self.settings.clone(), context.target.region.extent.clone());
         let touching;
         (self.groups, self.clusters, touching) = blocking(move || {
             let groups = Groups::new(&labels, &sites.weights, settings.min_cluster_size);
@@ -174,19 +180,19 @@ impl Work for Clustering {
     }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        store::write(context, lease, &self.selection, &self.clusters, &self.changes, self.settings.batch_size).await
+        store::write(context, lease, &self.selection, &self.clusters, &self.changes, self.settings.batch_size)
+            .await
     }
 
     fn picture(self: Box<Self>, detail: Detail) -> Picture {
-        let alone = self.sites.positions.iter().zip(&self.groups.of_site).filter(|(_, group)| group.is_none());
-        let unassigned = Layer {
-            name: "Unassigned".into(),
-            tone: Tone::Muted,
-            count: self.unassigned(),
-            points: alone.map(|(&position, _)| position).collect(),
-        };
-        let members = self.selection.points.iter().zip(self.memberships()).filter(|_| detail == Detail::Members);
-        let members = members.map(|(point, cluster)| Member { key: point.key.clone(), position: point.position, cluster }).collect();
+        let alone =
+            self.sites.positions.iter().zip(&self.groups.of_site).filter(|(_, group)| group.is_none());
+        let unassigned = Layer::unassigned(self.unassigned(), alone.map(|(&position, _)| position).collect());
+        let members =
+            self.selection.points.iter().zip(self.memberships()).filter(|_| detail == Detail::Members);
+        let members = members
+            .map(|(point, cluster)| Member { key: point.key.clone(), position: point.position, cluster })
+            .collect();
         Picture { members, layers: vec![unassigned], clusters: self.clusters, links: Vec::new() }
     }
 }

@@ -48,7 +48,8 @@ impl DataHome {
             }
         }
         command.args(arguments).env("XDG_DATA_HOME", self.scratch.join("data")).current_dir(&self.scratch);
-        command.env("JAVA_TOOL_OPTIONS", QUICK_JAVA);
+        // A benchmark, which is a release build, measures the server as users have it.
+        command.envs(cfg!(debug_assertions).then_some(("JAVA_TOOL_OPTIONS", QUICK_JAVA)));
         command
     }
 }

@@ -18,7 +18,8 @@ pub fn offset((latitude, longitude): Place, east: f64, north: f64) -> Place {
 /// `count` places, evenly on a disc.
 pub fn disc(centre: Place, radius_m: f64, count: usize) -> Vec<Place> {
     let place = |index: usize| {
-        let (distance, angle) = (radius_m * ((index as f64 + 0.5) / count as f64).sqrt(), index as f64 * 2.399_963);
+        let (distance, angle) =
+            (radius_m * ((index as f64 + 0.5) / count as f64).sqrt(), index as f64 * 2.399_963);
         offset(centre, distance * angle.cos(), distance * angle.sin())
     };
     (0..count).map(place).collect()
@@ -29,10 +30,13 @@ pub fn town(centre: Place, count: usize) -> Vec<Place> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut unit = move || random.f64() * 2.0 - 1.0;
     let side = (count as f64).sqrt() * 40.0;
-    let blobs: Vec<_> = (0..count.div_ceil(200)).map(|_| (side * unit(), side * unit(), 70.0 + 40.0 * unit())).collect();
+    let blobs: Vec<_> =
+        (0..count.div_ceil(200)).map(|_| (side * unit(), side * unit(), 70.0 + 40.0 * unit())).collect();
     let place = |index: usize| match blobs[index % blobs.len()] {
-        _ if index % 23 == 0 => offset(centre, 1.5 * side * unit(), 1.5 * side * unit()),
-        (east, north, size) => offset(centre, east + size * (unit() + unit()), north + size * (unit() + unit())),
+        _ if index.is_multiple_of(23) => offset(centre, 1.5 * side * unit(), 1.5 * side * unit()),
+        (east, north, size) => {
+            offset(centre, east + size * (unit() + unit()), north + size * (unit() + unit()))
+        }
     };
     (0..count).map(place).collect()
 }
@@ -47,8 +51,13 @@ impl Server {
 
     /// The nodes' ids count on from those that the tenant has.
     pub fn add(&self, label: &str, tenant: &str, places: &[Place]) {
-        let count = format!("MATCH (d:{label} {{tenant_id: $tenant}}) RETURN coalesce(max(d.id) + 1, 0) AS next");
+        let count =
+            format!("MATCH (d:{label} {{tenant_id: $tenant}}) RETURN coalesce(max(d.id) + 1, 0) AS next");
         let next = self.query_with(&count, json!({ "tenant": tenant }))[0]["next"].as_u64().unwrap();
+        self.add_from(label, tenant, next, places);
+    }
+
+    pub fn add_from(&self, label: &str, tenant: &str, next: u64, places: &[Place]) {
         for (batch, first) in places.chunks(10_000).zip((next..).step_by(10_000)) {
             self.query_with(
                 &format!(
@@ -64,16 +73,22 @@ impl Server {
     pub fn clusters(&self, tenant: &str) -> Vec<Option<String>> {
         let query = "MATCH (d:Delivery {tenant_id: $tenant}) WITH d ORDER BY d.id RETURN collect(coalesce(d.cluster_id, '')) AS ids";
         let ids = self.query_with(query, json!({ "tenant": tenant }))[0]["ids"].take();
-        ids.as_array().unwrap().iter().map(|id| id.as_str().filter(|id| !id.is_empty()).map(String::from)).collect()
+        ids.as_array()
+            .unwrap()
+            .iter()
+            .map(|id| id.as_str().filter(|id| !id.is_empty()).map(String::from))
+            .collect()
     }
 
     pub fn graphs(&self) -> Vec<String> {
-        serde_json::from_value(self.value("CALL gds.graph.list() YIELD graphName RETURN collect(graphName)")).unwrap()
+        serde_json::from_value(self.value("CALL gds.graph.list() YIELD graphName RETURN collect(graphName)"))
+            .unwrap()
     }
 
     /// Whether a statement that holds `text` is running.
     pub fn is_running(&self, text: &str) -> bool {
-        let query = "SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery CONTAINS $text RETURN count(*) AS found";
+        let query =
+            "SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery CONTAINS $text RETURN count(*) AS found";
         self.query_with(query, json!({ "text": text }))[0]["found"] != 0
     }
 }

@@ -81,7 +81,9 @@ impl Project {
     pub fn stalled(&self, server: &Server, arguments: &[&str]) -> Child {
         self.stall_in_louvain();
         let child = start(&mut self.command(arguments));
-        until(120, || server.graphs().iter().any(|graph| graph.ends_with("mutual")) && server.is_running("rand() > 2"));
+        until(120, || {
+            server.graphs().iter().any(|graph| graph.ends_with("mutual")) && server.is_running("rand() > 2")
+        });
         fs::remove_file(self.path("queries/cluster/louvain.cypher")).unwrap();
         child
     }

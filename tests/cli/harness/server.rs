@@ -26,7 +26,8 @@ impl Server {
 
     /// A server with a small heap that no other test uses meanwhile, so all its graphs are this test's.
     pub fn alone() -> MutexGuard<'static, Server> {
-        static ALONE: LazyLock<Mutex<Server>> = LazyLock::new(|| Mutex::new(Server::start(&["--heap", "320m"]).indexed()));
+        static ALONE: LazyLock<Mutex<Server>> =
+            LazyLock::new(|| Mutex::new(Server::start(&["--heap", "320m"]).indexed()));
         ALONE.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -37,13 +37,17 @@ pub fn find(start: &[u8], name: &str, options: &Options) -> Result<Layout> {
     let layout = match layouts.max_by_key(|layout| layout.names.len()) {
         Some(layout) => layout,
         None => {
-            let widest = readings.iter().max_by_key(|reading| reading.likely_header().map(|(_, row)| row.len()));
+            let widest =
+                readings.iter().max_by_key(|reading| reading.likely_header().map(|(_, row)| row.len()));
             widest.expect("there is a delimiter to try").without_key(name, options)?
         }
     };
     if layout.names.len() > MOST_COLUMNS {
-        return Err(Error::usage(format!("{name} has {} columns; the limit is {MOST_COLUMNS}", layout.names.len()))
-            .hint("split it into files that share the key, and load each"));
+        return Err(Error::usage(format!(
+            "{name} has {} columns; the limit is {MOST_COLUMNS}",
+            layout.names.len()
+        ))
+        .hint("split it into files that share the key, and load each"));
     }
     Ok(layout)
 }
@@ -73,7 +77,8 @@ impl Reading {
     fn with_header(&self, options: &Options) -> Option<Layout> {
         let titles = self.rows.iter().position(|(_, row)| names_keys(row, options))?;
         let (line, names) = &self.rows[titles];
-        let is_title = |(_, row): &(u64, Vec<String>)| options.format.skip_rows.is_none() && filled(row) < filled(names);
+        let is_title =
+            |(_, row): &(u64, Vec<String>)| options.format.skip_rows.is_none() && filled(row) < filled(names);
         self.rows[..titles].iter().all(is_title).then(|| self.layout(names, *line, titles))
     }
 
@@ -91,7 +96,8 @@ impl Reading {
     /// No row names the key, unless by the column's number.
     fn without_key(&self, name: &str, options: &Options) -> Result<Layout> {
         let Some((line, row)) = self.likely_header() else {
-            let empty = || Error::usage(format!("{name} has no rows")).hint("a file needs at least its header");
+            let empty =
+                || Error::usage(format!("{name} has no rows")).hint("a file needs at least its header");
             return Err(self.failure.clone().unwrap_or_else(empty));
         };
         let place = format!("{name}, line {line}");

@@ -8,9 +8,9 @@ use indicatif::ProgressBar;
 use self::layout::Layout;
 use self::records::{LARGEST_ROW, Records};
 use super::Options;
+use super::columns::same_name;
 use super::input::{self, Bytes, Input};
 use super::lanes::Row;
-use super::columns::same_name;
 use super::mapping::Mapping;
 use crate::error::{Error, Result};
 use crate::text;
@@ -52,7 +52,9 @@ impl Csv {
         let mut rows = 0;
         while self.advance()? {
             let records = &self.records;
-            survey.see(records.line(), |column| records.cell(column)).map_err(|error| records.place(error))?;
+            survey
+                .see(records.line(), |column| records.cell(column))
+                .map_err(|error| records.place(error))?;
             rows += 1;
             if rows % 50_000 == 0 {
                 bar.set_message(format!("checked {}", text::plural(rows, "row")));

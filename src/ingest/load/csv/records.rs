@@ -25,7 +25,8 @@ pub struct Records<R> {
 impl<R: Read> Records<R> {
     pub fn new(text: R, name: &str, delimiter: u8, decoded: bool) -> Self {
         let window = Window { text, bytes: Vec::new(), taken: 0 };
-        let reader = ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(window);
+        let reader =
+            ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(window);
         let (lines, cells) = (Lines::default(), StringRecord::new());
         Self { reader, name: name.into(), delimiter, decoded, lines, line: 0, cells }
     }
@@ -53,7 +54,8 @@ impl<R: Read> Records<R> {
                 Ok(true) => checked(row, cells, self.delimiter, self.decoded),
                 Err(cause) => match cause.kind() {
                     csv::ErrorKind::Io(cause) if cause.kind() == ErrorKind::FileTooLarge => Err(too_large()),
-                    _ => Err(Error::usage(format!("cannot read on: {cause}")).hint("is the file cut short or damaged?")),
+                    _ => Err(Error::usage(format!("cannot read on: {cause}"))
+                        .hint("is the file cut short or damaged?")),
                 },
             };
             self.cells = checked.map_err(|error| self.place(error))?;
@@ -88,7 +90,8 @@ fn too_large() -> Error {
 }
 
 fn checked(row: &[u8], cells: ByteRecord, delimiter: u8, decoded: bool) -> Result<StringRecord> {
-    let sound = |cells: &StringRecord| !row.contains(&0) && !(decoded && cells.as_slice().contains('\u{fffd}'));
+    let sound =
+        |cells: &StringRecord| !row.contains(&0) && !(decoded && cells.as_slice().contains('\u{fffd}'));
     let cells = StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| {
         Error::usage(format!("this is not {} text", if decoded { "that encoding's" } else { "UTF-8" })).hint(
             "name the encoding, such as --encoding latin1 or --encoding utf-16; save a workbook as CSV first",

@@ -1,0 +1,60 @@
+//! `run cluster` on both paths, beside reading the points and writing an id to each with no work between.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+use crate::{in_batches, print, timed};
+
+const TOWN: usize = 100_000;
+const WARM_UP: usize = 100_000;
+
+pub fn measure(server: &Server, sizes: &[usize]) {
+    server.query("CREATE INDEX FOR (d:Delivery) ON (d.tenant_id)");
+    for (round, &size) in [WARM_UP].iter().chain(sizes).enumerate() {
+        let tenant = create(server, "Delivery", &towns(size));
+        let show =
+            |way, seconds, bare, report: &Value| (round > 0).then(|| print(way, size, seconds, bare, report));
+        let (bare, ()) = timed(|| read_and_write(server, &tenant));
+        show("bare", bare, bare, &Value::Null);
+        for way in ["exact", "gds"] {
+            // Names of its own make each way a first run.
+            let project = Project::new(server);
+            project.write(
+                "gdsrun.toml",
+                format!("[schema]\ncluster_id = '{way}'\nclustered_at = '{way}_at'\ncluster_label = '{way}'"),
+            );
+            server.query("MATCH (r:GdsrunRegion) DELETE r");
+            let (seconds, report) =
+                timed(|| project.cluster(&tenant, &["--set", &format!("neighbours={way}")]));
+            show(way, seconds, bare, &report);
+        }
+    }
+}
+
+/// Towns 40 km apart, with three deliveries to an address, in no order.
+pub fn towns(size: usize) -> Vec<Place> {
+    let centre = |at: usize| offset(BERLIN, (at % 10) as f64 * 40_000.0, (at / 10) as f64 * 40_000.0);
+    let mut places = Vec::from_iter(
+        (0..size.div_ceil(TOWN)).flat_map(|at| town(centre(at), TOWN.div_ceil(3)).repeat(3)).take(size),
+    );
+    fastrand::Rng::with_seed(1).shuffle(&mut places);
+    places
+}
+
+pub fn create(server: &Server, label: &str, places: &[Place]) -> String {
+    let tenant = unique("tenant");
+    in_batches(places, |first, batch| server.add_from(label, &tenant, first as u64, batch));
+    tenant
+}
+
+fn read_and_write(server: &Server, tenant: &str) {
+    let read = "MATCH (d:Delivery {tenant_id: $tenant}) WITH d, d.location AS at
+                RETURN collect(id(d)) AS nodes, collect(at.latitude) AS latitudes, collect(at.longitude) AS longitudes";
+    let write =
+        "WITH datetime() AS now UNWIND range(0, size($nodes) - 1) AS i MATCH (d) WHERE id(d) = $nodes[i]
+                 SET d.bare = $ids[i], d.bare_at = now";
+    let rows = server.query_with(read, json!({ "tenant": tenant }));
+    in_batches(rows[0]["nodes"].as_array().unwrap(), |_, nodes| {
+        server.query_with(write, json!({ "nodes": nodes, "ids": vec!["all-1000"; nodes.len()] }));
+    });
+}

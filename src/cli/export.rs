@@ -1,0 +1,76 @@
+//! `gdsrun export`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{Global, connection, print};
+use crate::error::Result;
+use crate::jobs::{self, cluster};
+use crate::output::results::{Destination, Results};
+use crate::project::Region;
+use crate::run::Session;
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The tenant whose clusters to write
+    #[arg(long)]
+    tenant: Option<String>,
+    /// Only this region; repeat it for several
+    #[arg(long = "region", value_name = "REGION")]
+    regions: Vec<String>,
+    /// Clusters as .geojson, their members as .csv, or a map as .html; repeat it for several
+    #[arg(short, long, value_name = "FILE", required = true)]
+    output: Vec<PathBuf>,
+    #[command(flatten)]
+    connection: connection::Args,
+}
+
+pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
+    let destinations: Vec<Destination> =
+        args.output.iter().map(|path| Destination::by_extension(path)).collect::<Result<_>>()?;
+    let project = Arc::new(global.project()?);
+    let (tenant, job) = (project.tenant(args.tenant.as_deref())?, jobs::find(&project, cluster::NAME)?);
+    let servers = args.connection.servers(&project.root)?;
+    let session = Session::open(project, &servers, tenant, job).await?;
+    let name = &session.tenant.name;
+
+    let ledger = session.ledger();
+    let stored = ledger.read(&session.data).await?;
+    ledger.check(&stored).unwrap_or_else(|other| tracing::warn!("{}", other.message));
+    let chosen = Region::choose(session.regions(&stored.regions).await?, &args.regions, name)?;
+    let detail = destinations.iter().map(Destination::detail).max().unwrap_or_default();
+    let mut pictures = cluster::export::pictures(&session, detail).await?;
+    let mut regions: Vec<_> = chosen
+        .into_iter()
+        .map(|region| (region.name.clone(), pictures.remove(&region.name).unwrap_or_default()))
+        .collect();
+    regions.extend(pictures.into_iter().filter(|_| args.regions.is_empty()));
+
+    // A write may have begun, or ended, while the clusters were read.
+    let mut unfinished = [stored.unfinished, ledger.read(&session.data).await?.unfinished].concat();
+    unfinished.retain(|name| regions.iter().any(|(region, _)| region == name));
+    unfinished.sort();
+    unfinished.dedup();
+    for region in &unfinished {
+        tracing::warn!(
+            "{region}: its last write is unfinished, so old and new clusters are mixed; the next run mends it"
+        );
+    }
+    let clusters: usize = regions.iter().map(|(_, picture)| picture.clusters.len()).sum();
+    if clusters == 0 {
+        tracing::warn!(
+            "no cluster is stored; `gdsrun run cluster --tenant {}` finds them",
+            text::shell_word(name)
+        );
+    }
+    let results = Results { tenant: &session.tenant, title: format!("{name}: stored clusters"), regions };
+    destinations.iter().try_for_each(|destination| destination.write(&results))?;
+    if global.json {
+        print::json(&json!({ "tenant": name, "clusters": clusters, "unfinished": unfinished }));
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,162 @@
+//! `gdsrun sweep`
+
+use std::process::ExitCode;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::run::cell;
+use super::{Global, print, subject};
+use crate::error::{Error, Kind, Result};
+use crate::project::{Override, Parameters, Region, cypher};
+use crate::run::report::{RegionReport, Report};
+use crate::run::{Mode, Request, Session, execute};
+
+const MOST_TRIALS: usize = 200;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A setting and the values to try, such as radius_m=50,100,200; repeat it to try every combination
+    #[arg(long, value_name = "KEY=A,B,C", required = true)]
+    vary: Vec<Variation>,
+    #[command(flatten)]
+    subject: subject::Args,
+    #[command(flatten)]
+    patience: subject::Patience,
+}
+
+#[derive(Clone)]
+struct Variation(Vec<Override>);
+
+#[derive(Serialize)]
+struct Trial {
+    /// As they were typed.
+    values: Parameters,
+    regions: Vec<RegionReport>,
+}
+
+impl FromStr for Variation {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let Override { key, value: list } = text.parse().map_err(|_| "write it as KEY=A,B,C")?;
+        let (mut values, mut start, mut depth) = (Vec::new(), 0, 0);
+        // A comma inside brackets or quotes belongs to its value.
+        for token in cypher::tokens(&list) {
+            depth += token.nesting();
+            if depth == 0 && token.is(",") {
+                values.push(&list[start..token.span.start]);
+                start = token.span.end;
+            }
+        }
+        values.push(&list[start..]);
+        if values.iter().any(|value| value.trim().is_empty()) {
+            return Err("a value is empty; write it as KEY=A,B,C");
+        }
+        Ok(Self(
+            values
+                .into_iter()
+                .map(|value| Override { key: key.clone(), value: value.trim().into() })
+                .collect(),
+        ))
+    }
+}
+
+pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
+    let combinations = combine(&args.vary)?;
+    let stop = args.patience.listen()?;
+    let session = Session { memo: Some(Default::default()), ..stop.guard(args.subject.open(global)).await? };
+    let session = Arc::new(session);
+    let mut base = Request { mode: Mode::Trial, wait: args.patience.wait(), ..args.subject.request() };
+    base.as_of.get_or_insert_with(|| chrono::Utc::now().fixed_offset());
+    let request = |sets: &[Override]| Request { sets: [&base.sets, sets].concat(), ..base.clone() };
+    for sets in &combinations {
+        session.project.target(
+            session.job.name(),
+            &session.tenant,
+            Region::everything(),
+            &request(sets).sets,
+        )?;
+    }
+
+    let mut trials = Vec::new();
+    for sets in combinations {
+        tracing::info!(
+            "{}",
+            Vec::from_iter(sets.iter().map(|set| format!("{}={}", set.key, set.value))).join(" ")
+        );
+        let Report { regions, .. } = execute(&session, &request(&sets), &stop).await?;
+        trials.push(Trial {
+            values: sets.into_iter().map(|set| (set.key, set.value.into())).collect(),
+            regions,
+        });
+        if let Some(reason) = stop.reason() {
+            tracing::error!("{reason}");
+            break;
+        }
+    }
+    let errors = trials.iter().flat_map(|trial| &trial.regions).filter_map(|region| region.error.clone());
+    let exit_status = errors.chain(stop.reason()).map(|error| error.kind).max().map_or(0, Kind::exit_status);
+    if global.json {
+        let (job, tenant) = (session.job.name(), &session.tenant.name);
+        print::json(
+            &serde_json::json!({ "job": job, "tenant": tenant, "exit_status": exit_status, "trials": trials }),
+        );
+    } else {
+        show(&trials, session.job.trial_columns());
+    }
+    Ok(exit_status.into())
+}
+
+fn combine(variations: &[Variation]) -> Result<Vec<Vec<Override>>> {
+    variations.iter().try_fold(vec![Vec::new()], |known: Vec<Vec<Override>>, Variation(values)| {
+        if known[0].iter().any(|set| set.key == values[0].key) {
+            return Err(Error::usage(format!("--vary names `{}` twice", values[0].key))
+                .hint("list all its values in one"));
+        }
+        if known.len() * values.len() > MOST_TRIALS {
+            return Err(Error::usage(format!("--vary gives more than {MOST_TRIALS} trials"))
+                .hint("try fewer values first"));
+        }
+        Ok(known
+            .iter()
+            .flat_map(|sets| values.iter().map(|set| [&sets[..], std::slice::from_ref(set)].concat()))
+            .collect())
+    })
+}
+
+/// Region by region, so that the rows to compare stand together.
+fn show(trials: &[Trial], columns: &[&str]) {
+    let Some(first) = trials.first() else { return };
+    let columns = RegionReport::columns(trials.iter().flat_map(|trial| &trial.regions), columns);
+    let mut rows = Vec::new();
+    for at in 0..first.regions.len() {
+        for (trial, region) in trials.iter().filter_map(|trial| Some((trial, trial.regions.get(at)?))) {
+            let values = trial.values.values().map(|value| value.plain());
+            let figures = columns.iter().map(|&column| cell(region.figures.get(column)));
+            rows.push(
+                [region.name.clone()]
+                    .into_iter()
+                    .chain(values)
+                    .chain([region.status.name()])
+                    .chain(figures)
+                    .collect(),
+            );
+        }
+    }
+    let keys: Vec<&str> = first.values.keys().map(String::as_str).collect();
+    print::table(&[&["region"], &keys[..], &["status"], &columns].concat(), &rows);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commas_part_values_except_inside_brackets_and_quotes() {
+        let Variation(sets) = "kinds= 1.5, [1, 2],'a,b',exact".parse().unwrap();
+        assert_eq!(Vec::from_iter(sets.iter().map(|set| &set.value)), ["1.5", "[1, 2]", "'a,b'", "exact"]);
+        assert!("a=1,,2".parse::<Variation>().is_err());
+    }
+}

@@ -1,0 +1,68 @@
+//! A project's copies of built-in templates: whether the user has edited one, and whether its original has moved on.
+
+use super::templates::source;
+use super::{Project, cypher};
+use crate::error::Result;
+use crate::text;
+
+/// A Jinja comment on a copy's last line, so that it changes neither the Cypher nor the line numbers.
+const STAMP: &str = "{# gdsrun copied this from its built-in version ";
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Copy {
+    /// Its code is neither the built-in's nor the one that it was copied from.
+    pub edited: bool,
+    /// The built-in has changed since it was copied.
+    pub outdated: bool,
+}
+
+impl Project {
+    /// `name` is such as `cluster/knn.cypher`. A file that is not there is not edited.
+    pub fn copy(&self, name: &str) -> Result<Copy> {
+        let (own, built_in) = (source(Some(&self.queries()), name)?, source(None, name)?);
+        Ok(own.zip(built_in).map(|(own, built_in)| compare(&own, &built_in)).unwrap_or_default())
+    }
+}
+
+/// The text of a new copy.
+pub fn stamped(built_in: &str) -> String {
+    format!("{built_in}{STAMP}{} #}}\n", fingerprint(built_in))
+}
+
+fn compare(own: &str, built_in: &str) -> Copy {
+    let origin = own.split_once(STAMP).and_then(|(_, rest)| rest.split_whitespace().next());
+    let (own, present) = (fingerprint(own), fingerprint(built_in));
+    Copy {
+        edited: own != present && origin != Some(&own),
+        outdated: own != present && origin.is_some_and(|origin| origin != present),
+    }
+}
+
+/// Blind to comments and layout. Copies hold it, so it must never change.
+fn fingerprint(source: &str) -> String {
+    let unstamped = Vec::from_iter(source.lines().filter(|line| !line.starts_with(STAMP))).join("\n");
+    let code = cypher::code(&unstamped);
+    text::digest(Vec::from_iter(code.iter().filter(|token| !token.is(";")).map(|token| token.text)).join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_code_counts_as_an_edit_or_a_change() {
+        let (first, second) = ("// One.\nRETURN 1\n", "RETURN 2\n");
+        let copy = stamped(first);
+        for (own, built_in, edited, outdated) in [
+            (copy.clone(), first, false, false),
+            (copy.replace("One", "Mine").replace("RETURN 1", "RETURN\n  1;"), first, false, false),
+            (copy.replace("RETURN 1", "RETURN 3"), first, true, false),
+            (copy.clone(), second, false, true),
+            (copy.replace("RETURN 1", "RETURN 3"), second, true, true),
+            (copy.replace("RETURN 1", "RETURN 2"), second, false, false),
+            ("RETURN 3".into(), first, true, false),
+        ] {
+            assert_eq!(compare(&own, built_in), Copy { edited, outdated }, "{own}");
+        }
+    }
+}

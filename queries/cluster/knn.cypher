@@ -8,6 +8,7 @@ CALL gds.knn.mutate($graph, {
   sampleRate: $sample_rate,
   deltaThreshold: $delta_threshold,
   randomJoins: $random_joins,
+  initialSampler: 'randomWalk',
   randomSeed: $seed,
   concurrency: 1,
   mutateRelationshipType: 'NEAREST',

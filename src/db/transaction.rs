@@ -7,7 +7,7 @@ use neo4rs::summary::{ResultSummary, Type};
 use serde::de::DeserializeOwned;
 
 use super::convert::{self, Row};
-use super::{Endpoint, errors};
+use super::{Endpoint, ROWS_A_FETCH, errors};
 use crate::error::{Error, Result};
 use crate::project::templates::runner;
 use crate::project::{Parameters, Query, Statement, Value};
@@ -97,8 +97,22 @@ impl Transaction {
         let start = Instant::now();
         let failed = |cause| errors::translate(&self.endpoint, Some((&query.statement, prefix.len())), cause);
         let mut stream = self.inner.execute(convert::query(prefix, query)).await.map_err(failed)?;
-        while let Some(row) = stream.next(&mut self.inner).await.map_err(failed)? {
-            take(Row::new(row, query.statement.clone()))?;
+        let (mut fetched, mut has_more) = (Vec::new(), true);
+        while has_more || !fetched.is_empty() {
+            let fetch = async {
+                let mut rows = Vec::new();
+                while has_more && rows.len() < ROWS_A_FETCH {
+                    let row = stream.next(&mut self.inner).await?;
+                    has_more = row.is_some();
+                    rows.extend(row);
+                }
+                Ok(rows)
+            };
+            // The server works on the next rows while these are taken.
+            let taking = async { fetched.drain(..).try_for_each(|row| take(Row::new(row, query.statement.clone()))) };
+            let (next, taken) = futures_util::future::join(fetch, taking).await;
+            taken?;
+            fetched = next.map_err(failed)?;
         }
         let summary = stream.finish(&mut self.inner).await.map_err(failed)?;
         tracing::debug!("{prefix}{} took {:.3} s", query.statement.file(), start.elapsed().as_secs_f64());

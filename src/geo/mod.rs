@@ -2,6 +2,7 @@
 
 mod areas;
 mod bounds;
+mod curve;
 mod frame;
 mod geojson;
 mod neighbours;
@@ -14,6 +15,7 @@ mod tree;
 
 pub use areas::Areas;
 pub use bounds::Bounds;
+pub use curve::companions;
 pub use frame::Frame;
 pub use neighbours::{Neighbours, Space};
 pub use outline::outline;

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
+use super::curve::hilbert;
 use super::sphere::{Position, canonical};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,22 +51,6 @@ impl Sites {
         }
         sites
     }
-}
-
-/// The place along a Hilbert curve through square cells of about a centimetre.
-fn hilbert([longitude, latitude]: Position) -> u64 {
-    let [mut x, mut y] =
-        [longitude, latitude].map(|degrees| ((degrees + 180.0) / 360.0 * 2f64.powi(32)) as u32);
-    let mut place = 0;
-    for bit in (0..32).rev() {
-        let (right, up) = (x >> bit & 1, y >> bit & 1);
-        place = place << 2 | u64::from((3 * right) ^ up);
-        // The lower quadrants are transposed, the right one mirrored too. Masks, as branches would mispredict.
-        let lower = up.wrapping_sub(1);
-        let change = ((x ^ y) & lower) ^ (lower & right.wrapping_neg());
-        (x, y) = (x ^ change, y ^ change);
-    }
-    place
 }
 
 #[cfg(test)]

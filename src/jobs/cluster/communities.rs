@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::db::Row;
 use crate::error::{Error, Result};
-use crate::geo::{Frame, METRES_PER_DEGREE, Part, Sites};
+use crate::geo::{self, Frame, METRES_PER_DEGREE, Part, Sites};
 use crate::project::Value;
 use crate::project::settings::ClusterSettings;
 use crate::run::Context;
@@ -91,7 +91,8 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
         .with_list("latitudes", positions().map(|[_, latitude]| latitude))
         .with_list("longitudes", positions().map(|[longitude, _]| part.frame.unwrapped(longitude)))
         .with_list("features", (0..sites.dimensions).map(feature))
-        .with("flat", lon_scale.is_some())
+        .with_list("hints", geo::companions(&Vec::from_iter(positions())).into_iter().map(Value::from_iter))
+.with("flat", lon_scale.is_some())
         .with("lon_scale", lon_scale);
     context.gds.read(&project).await?;
     drop(project);

@@ -1,0 +1,60 @@
+//! Orders in which near positions mostly follow one another.
+
+use rayon::prelude::*;
+
+use super::sphere::Position;
+
+/// In degrees. No two of them put a large cell's border in one place.
+const SHIFTS: [Position; 3] = [[0.0, 0.0], [120.0, 30.0], [60.0 / 7.0, -90.0 / 3.3]];
+
+/// The place along a Hilbert curve through square cells of about a centimetre.
+pub fn hilbert([longitude, latitude]: Position) -> u64 {
+    let [mut x, mut y] =
+        [longitude, latitude].map(|degrees| ((degrees + 180.0) / 360.0 * 2f64.powi(32)) as u32);
+    let mut place = 0;
+    for bit in (0..32).rev() {
+        let (right, up) = (x >> bit & 1, y >> bit & 1);
+        place = place << 2 | u64::from((3 * right) ^ up);
+        // The lower quadrants are transposed, the right one mirrored too. Masks, as branches would mispredict.
+        let lower = up.wrapping_sub(1);
+        let change = ((x ^ y) & lower) ^ (lower & right.wrapping_neg());
+        (x, y) = (x ^ change, y ^ change);
+    }
+    place
+}
+
+/// For each point, the earlier ones that are next to it on any of three shifted curves. One curve alone parts
+/// many near points, at the borders of its cells.
+pub fn companions(points: &[Position]) -> Vec<Vec<u32>> {
+    let mut companions = vec![Vec::new(); points.len()];
+    for [east, north] in SHIFTS {
+        let place = |(point, &[longitude, latitude]): (usize, &Position)| {
+            (hilbert([(longitude + east + 180.0).rem_euclid(360.0) - 180.0, latitude + north]), point as u32)
+        };
+        let mut order: Vec<(u64, u32)> = points.par_iter().enumerate().map(place).collect();
+        order.par_sort_unstable();
+        for pair in order.windows(2) {
+            let (earlier, later) = (pair[0].1.min(pair[1].1), pair[0].1.max(pair[1].1));
+            if !companions[later as usize].contains(&earlier) {
+                companions[later as usize].push(earlier);
+            }
+        }
+    }
+    companions
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn companions_are_earlier_and_bridge_a_border_of_the_first_curve() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let points = Vec::from_iter((0..2_000).map(|_| [random.f64() * 0.02 - 0.01, 51.0 + random.f64() * 0.02]));
+        let pairs = Vec::from_iter(companions(&points).into_iter().enumerate().flat_map(|(a, all)| all.into_iter().map(move |b| (a, b as usize))));
+        assert!(pairs.iter().all(|(later, earlier)| earlier < later));
+        let near = Vec::from_iter(pairs.iter().filter(|&&(a, b)| crate::geo::distance(points[a], points[b]) < 120.0));
+        assert!(near.len() * 10 > pairs.len() * 9);
+        assert!(near.iter().filter(|&&&(a, b)| points[a][0] * points[b][0] < 0.0).count() > 20);
+    }
+}

@@ -11,6 +11,7 @@ mod jobs;
 mod output;
 mod progress;
 mod project;
+mod review;
 mod run;
 mod server;
 mod text;

@@ -57,6 +57,17 @@ pub fn shell_word(text: &str) -> String {
     if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
+/// `name` as one file's name, which no other name gets even where letter case counts for nothing.
+pub fn file_name(name: &str) -> String {
+    const LONGEST: usize = 100;
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_.=".contains(c);
+    if name.chars().all(is_plain) && (1..=LONGEST).contains(&name.len()) && !name.starts_with(['.', '-']) {
+        return name.into();
+    }
+    let kept = name.chars().take(LONGEST / 2).map(|c| if c.is_alphanumeric() || c == '=' { c } else { '_' });
+    format!("{}~{}", String::from_iter(kept), &digest(name)[..8])
+}
+
 /// A short fingerprint that is the same on every machine and in every release.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes).iter().take(8).fold(String::new(), |mut hex, byte| {

@@ -1,14 +1,21 @@
 //! The command line: one module a command.
 
+mod check;
 mod connection;
 mod demo;
+mod diff;
 mod export;
+mod init;
 mod load;
 mod log;
 mod plan;
 mod print;
+#[cfg(test)]
+mod reference;
 mod regions;
+mod render;
 mod run;
+mod schema;
 mod server;
 mod subject;
 mod sweep;
@@ -16,7 +23,7 @@ mod sweep;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use tracing::Level;
 
 use crate::error::{Error, Result};
@@ -37,6 +44,8 @@ struct Cli {
 enum Command {
     /// Generate a city, load and cluster it, and draw its map; starts the local server if none is configured
     Demo(demo::Args),
+    /// Start a project: gdsrun.toml, its JSON Schema and the editable queries; overwrites nothing
+    Init(init::Args),
     /// Start or stop a local Neo4j with GDS, which is used when no other server is configured
     Server(server::Arguments),
     /// List regions, with their points and the values that follow from their latitude
@@ -49,8 +58,18 @@ enum Command {
     Sweep(sweep::Args),
     /// Write a tenant's stored clusters as GeoJSON, CSV or a map
     Export(export::Args),
+    /// Show the final Cypher with its parameters; needs no server
+    Render(render::Args),
+    /// Show what has changed since a commit, in Cypher and parameters, and for whom; needs no server
+    Diff(diff::Args),
+    /// Check the templates and settings, also against the server if there is one
+    Check(check::Args),
     /// Load a file as nodes, once for each key
     Load(load::Args),
+    /// Print the JSON Schema of gdsrun.toml or of a run's report
+    Schema(schema::Args),
+    /// Print a shell's script for completing gdsrun's commands
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -119,5 +138,16 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Sweep(args) => sweep::run(args, global).await,
         Command::Export(args) => export::run(args, global).await,
         Command::Load(args) => load::run(args, global).await,
+        Command::Init(args) => init::run(args, global),
+        Command::Render(args) => render::run(&args, global),
+        Command::Diff(args) => diff::run(&args, global),
+        Command::Check(args) => check::run(args, global).await,
+        Command::Schema(args) => Ok(schema::run(&args, global)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "gdsrun", &mut script);
+            print::line(String::from_utf8_lossy(&script).trim_end());
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }

@@ -17,14 +17,16 @@ pub fn line(text: impl Display) {
     });
 }
 
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(title = "gdsrun report")]
+pub struct Versioned<T> {
+    schema_version: u32,
+    #[serde(flatten)]
+    report: T,
+}
+
 /// One line of JSON: the fields of `report`, and `schema_version`.
 pub fn json(report: &impl Serialize) {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        schema_version: u32,
-        #[serde(flatten)]
-        report: &'a T,
-    }
     bare_json(&Versioned { schema_version: SCHEMA_VERSION, report });
 }
 

@@ -9,8 +9,9 @@ use clap::builder::RangedU64ValueParser;
 use super::{Global, connection};
 use crate::error::Result;
 use crate::jobs;
-use crate::project::{Override, Region};
-use crate::run::{Request, Session, Stop, step};
+use crate::project::{Override, Scheme};
+use crate::review::{Cases, Filter, check};
+use crate::run::{Request, Session, Stop};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -68,12 +69,27 @@ impl Args {
     pub async fn open(&self, global: &Global) -> Result<Session> {
         let project = Arc::new(global.project()?);
         let job = jobs::find(&project, &self.job)?;
-        let tenant = project.tenant(self.tenant.as_deref())?;
-        let known = tenant.scheme.regions().map(|all| Region::choose(all, &self.regions, &tenant.name));
-        let shared = Arc::new(tenant.clone());
-        for region in known.and_then(Result::ok).into_iter().flatten().take(1) {
-            step::render(&project, &*job, &project.target(&self.job, &shared, region, &self.values.sets)?)?;
+        let tenant = match &self.tenant {
+            None if job.is_shared() => project.unnamed_tenant()?,
+            name => project.tenant(name.as_deref())?,
+        };
+        let filter = Filter {
+            job: Some(&self.job),
+            tenant: Some(tenant.name.as_str()).filter(|_| self.tenant.is_some() || !job.is_shared()),
+            regions: &self.regions,
+            sets: &self.values.sets,
+        };
+        // Only the database can tell which values a region property has, and which regions are retired.
+        let cases = Cases::of(&project, filter);
+        let are_real = match &tenant.scheme {
+            Scheme::Property(_) => project.configured_regions(&tenant.name).next().is_none(),
+            _ => !cases.rendered.is_empty() || self.regions.is_empty(),
+        };
+        if let Some(error) = cases.errors.first().filter(|_| are_real) {
+            return Err(error.clone());
         }
+        let findings = cases.rendered.iter().flat_map(|case| check::lint(&*job, &case.target, &case.steps));
+        check::distinct(findings.collect()).iter().for_each(|finding| tracing::warn!("{}", finding.error));
         let servers = self.connection.servers(&project.root)?;
         Session::open(project, &servers, tenant, job).await
     }

@@ -68,6 +68,11 @@ impl Endpoint {
         Ok(self)
     }
 
+    /// The same server, in the given database if there is one.
+    pub fn in_database(&self, database: Option<&str>) -> Self {
+        Self { database: database.map(String::from).or(self.database.clone()), ..self.clone() }
+    }
+
     pub fn is_routed(&self) -> bool {
         self.uri.starts_with("neo4j")
     }

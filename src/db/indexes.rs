@@ -1,5 +1,7 @@
 //! Indexes and uniqueness constraints on nodes, recognised by what they cover and never by name.
 
+use std::fmt::{self, Display};
+
 use serde::{Deserialize, Serialize};
 
 use super::Db;
@@ -45,6 +47,11 @@ impl Wanted {
         Wanted::Index { label: label.into(), property: property.into(), point: true }
     }
 
+    pub fn label(&self) -> &str {
+        let (Wanted::Unique { label, .. } | Wanted::Index { label, .. }) = self;
+        label
+    }
+
     pub fn is_met_by(&self, index: &Index) -> bool {
         match self {
             Wanted::Unique { label, properties } => {
@@ -74,7 +81,23 @@ impl Wanted {
     }
 }
 
+impl Display for Wanted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, properties) = match self {
+            Wanted::Unique { properties, .. } => ("a uniqueness constraint", properties.join(", ")),
+            Wanted::Index { property, point: true, .. } => ("a point index", property.clone()),
+            Wanted::Index { property, .. } => ("an index", property.clone()),
+        };
+        write!(f, "{kind} on {}({properties})", self.label())
+    }
+}
+
 impl Db {
+    /// The number of nodes that have the label.
+    pub async fn count(&self, label: &str) -> Result<u64> {
+        self.read_one(&built_in("runner/count", serde_json::json!({ "label": label }))?.query(), "nodes").await
+    }
+
     pub async fn indexes(&self) -> Result<Vec<Index>> {
         super::retrying(|| async { self.read_as(&runner("indexes")).await }).await
     }

@@ -1,6 +1,7 @@
 //! The jobs that `gdsrun run` knows. None knows another.
 
 pub mod cluster;
+mod custom;
 
 use std::sync::Arc;
 
@@ -8,7 +9,13 @@ use crate::error::Result;
 use crate::project::Project;
 use crate::run::Job;
 
+pub fn built_in() -> Vec<Arc<dyn Job>> {
+    vec![Arc::new(cluster::Cluster)]
+}
+
 pub fn find(project: &Project, name: &str) -> Result<Arc<dyn Job>> {
-    project.require_job(name)?;
-    Ok(Arc::new(cluster::Cluster))
+    if let Some(job) = built_in().into_iter().find(|job| job.name() == name) {
+        return Ok(job);
+    }
+    Ok(Arc::new(custom::Custom { name: name.into(), manifest: project.manifest(name)? }))
 }

@@ -3,9 +3,10 @@
 use std::fs::Permissions;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, Result};
 
@@ -44,4 +45,18 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
 fn beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     tempfile::Builder::new().prefix(".gdsrun-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
+}
+
+pub fn write_with_folders(path: &Path, text: &str) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder).map_err(|cause| Error::file("create", folder, cause))?;
+    write_text(path, text)
+}
+
+/// The files in `folder` and below it, relative to it and sorted, without hidden ones.
+pub fn all_below(folder: &Path) -> Vec<PathBuf> {
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible).flatten();
+    let files = entries.filter(|entry| entry.path().is_file());
+    files.filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.into())).collect()
 }

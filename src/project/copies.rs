@@ -17,10 +17,13 @@ pub struct Copy {
 }
 
 impl Project {
-    /// `name` is such as `cluster/knn.cypher`. A file that is not there is not edited.
+    /// `name` is such as `cluster/knn.cypher`. A file that has no built-in is all edit.
     pub fn copy(&self, name: &str) -> Result<Copy> {
+        if !self.queries().join(name).exists() {
+            return Ok(Copy::default());
+        }
         let (own, built_in) = (source(Some(&self.queries()), name)?, source(None, name)?);
-        Ok(own.zip(built_in).map(|(own, built_in)| compare(&own, &built_in)).unwrap_or_default())
+        Ok(compare(&own.unwrap_or_default(), &built_in.unwrap_or_default()))
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 use toml::Table;
-use toml::de::DeTable;
+use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result};
 use crate::text;
@@ -54,10 +54,13 @@ impl Document {
     /// Where the key at `path` is written, or else the nearest key above it.
     fn span(&self, path: &[&str]) -> Range<usize> {
         let Ok(root) = DeTable::parse(&self.source) else { return 0..0 };
-        let (mut table, mut span) = (Some(root.get_ref()), 0..0);
+        let (mut value, mut span) = (&DeValue::Table(root.into_inner()), 0..0);
         for name in path {
-            let Some((key, value)) = table.and_then(|table| table.get_key_value(*name)) else { break };
-            (table, span) = (value.get_ref().as_table(), key.span());
+            let entry = value.as_table().and_then(|table| table.get_key_value(*name));
+            let item = || value.as_array()?.get(name.parse::<usize>().ok()?);
+            let found = entry.map(|(key, value)| (value, key.span())).or_else(|| item().map(|item| (item, item.span())));
+            let Some((inner, place)) = found else { break };
+            (value, span) = (inner.get_ref(), place);
         }
         span
     }
@@ -87,10 +90,12 @@ pub fn typed<T: DeserializeOwned>(table: &Table) -> Result<T, Box<Flaw>> {
     serde_path_to_error::deserialize(table.clone()).map_err(|cause| {
         let key = |segment: &Segment| match segment {
             Segment::Map { key } => Some(key.clone()),
+ Segment::Seq { index } => Some(index.to_string()),
             _ => None,
         };
         let mut path: Vec<String> = cause.path().iter().map_while(key).collect();
-        let last = path.last().cloned().unwrap_or_default();
+        let is_key = |segment: &&Segment| matches!(segment, Segment::Map { .. });
+ let last = cause.path().iter().rfind(is_key).and_then(key).unwrap_or_default();
         let message = cause.inner().message();
         let listed = |prefix| {
             let (wrong, known) = message.strip_prefix(prefix)?.rsplit_once("`, expected ")?;

@@ -51,9 +51,32 @@ impl Rules {
         Self { defaults, normalise: |_, table| within_ranges::<T>(table) }
     }
 
+    /// Settings that have the keys of `defaults`, and their types.
+    pub fn like(defaults: &Table) -> Self {
+        let mut defaults = defaults.clone();
+        defaults.insert(PARAMS.into(), Table::new().into());
+        Self { defaults, normalise: like }
+    }
+
     pub fn defaults(&self) -> Settings {
         Settings { rules: self.clone(), table: self.defaults.clone() }
     }
+}
+
+fn like(defaults: &Table, table: &Table) -> Result<Table, Box<Flaw>> {
+    let normal = |(key, value): (&String, &toml::Value)| match (defaults.get(key), value) {
+        (Some(toml::Value::Float(_)), &toml::Value::Integer(whole)) => Ok((key.clone(), (whole as f64).into())),
+        (Some(default), _) if default.same_type(value) => Ok((key.clone(), value.clone())),
+        (Some(default), _) => {
+            let error = Error::usage(format!("`{key}` cannot be {value}"));
+            Err(Flaw::new(&[key], error.hint(format!("it has the type of its default in job.toml, {default}"))))
+        }
+        (None, _) => {
+            let hint = text::suggest(key, defaults.keys().map(String::as_str));
+            Err(Flaw::new(&[key], Error::usage(format!("`{key}` is not a setting here")).hint(hint)))
+        }
+    };
+    table.iter().map(normal).collect()
 }
 
 fn within_ranges<T: Serialize + DeserializeOwned + JsonSchema>(table: &Table) -> Result<Table, Box<Flaw>> {

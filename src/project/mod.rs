@@ -1,10 +1,12 @@
 //! Settings, templates and parameter values. Nothing here needs a server.
 
+pub mod calls;
 pub mod config;
 pub mod copies;
 pub mod cypher;
 mod document;
 mod layers;
+pub mod manifest;
 mod open;
 pub mod settings;
 mod statement;
@@ -21,6 +23,7 @@ use self::config::{Config, Layers, Schema, TenantId};
 use self::document::Document;
 pub use self::layers::Override;
 use self::layers::Rules;
+use self::manifest::Manifest;
 pub use self::statement::{Query, Statement};
 pub use self::target::Target;
 use self::templates::Templates;
@@ -41,7 +44,9 @@ pub struct Project {
     pub config: Config,
     document: Document,
     /// By job.
-    rules: BTreeMap<String, Rules>,
+    rules: BTreeMap<String, Result<Rules>>,
+    /// Of the user's own jobs. A broken one is an error in `rules`, and stops no other job.
+    manifests: BTreeMap<String, Arc<Manifest>>,
     /// By file and name property, since many tenants may share one large file.
     areas: Mutex<HashMap<(PathBuf, String), Arc<Areas>>>,
 }
@@ -135,14 +140,25 @@ impl Project {
         Ok(Target { job: job.into(), tenant: tenant.clone(), region, settings })
     }
 
-    pub fn require_job(&self, job: &str) -> Result<()> {
-        self.rules(job).map(drop)
+    /// Stands for any tenant without an entry in gdsrun.toml, and for none.
+    pub fn unnamed_tenant(&self) -> Result<Tenant> {
+        let (name, schema) = (NO_TENANT.to_owned(), self.schema(None)?);
+        let (id, scheme) = (Value::from(&name), Scheme::Whole);
+        Ok(Tenant { name, id, id_is_settled: true, declared: false, database: None, schema, scheme })
+    }
+
+    /// Of a job that is not built in.
+    pub fn manifest(&self, job: &str) -> Result<Arc<Manifest>> {
+        self.rules(job).map(|_| self.manifests[job].clone())
     }
 
     fn rules(&self, job: &str) -> Result<&Rules> {
-        self.rules.get(job).ok_or_else(|| {
-            Error::usage(format!("there is no job `{job}`")).hint(text::suggest(job, self.jobs()))
-        })
+        let hint = || match self.queries().join(job).is_dir() {
+            true => format!("queries/{job}/ needs a {}", manifest::FILE),
+            false => text::suggest(job, self.jobs()),
+        };
+        let rules = self.rules.get(job).ok_or_else(|| Error::usage(format!("there is no job `{job}`")).hint(hint()))?;
+        rules.as_ref().map_err(Error::clone)
     }
 
     /// The `params` that a layer gives, and the `$parameters` that the project's own templates mention.

@@ -7,6 +7,7 @@ use std::sync::{Arc, PoisonError};
 use super::config::RegionsConfig;
 use super::document::Document;
 use super::layers::Rules;
+use super::manifest::{self, Manifest};
 use super::settings::ClusterSettings;
 use super::templates::Templates;
 use super::{FILE, Project, Scheme};
@@ -30,26 +31,38 @@ impl Project {
     pub fn open(root: &Path) -> Result<Self> {
         let file = root.join(FILE);
         let document = if file.exists() { Document::read(&file, FILE)? } else { Document::default() };
-        let project = Self {
+        let mut project = Self {
             root: root.into(),
             templates: Templates::new(Some(root.join("queries"))),
             config: document.typed()?,
             document,
-            rules: BTreeMap::from([("cluster".into(), Rules::of::<ClusterSettings>())]),
+            rules: BTreeMap::from([("cluster".into(), Ok(Rules::of::<ClusterSettings>()))]),
+ manifests: BTreeMap::new(),
             areas: Default::default(),
         };
-        project.schema(None)?;
+        project.read_manifests();
+ project.schema(None)?;
         for tenant in project.declared_tenants() {
             project.schema(Some(tenant))?;
         }
         for (path, layers) in project.layers() {
-            for (job, layer) in layers {
+            for (job, layer) in layers.iter().filter(|(job, _)| !matches!(project.rules.get(*job), Some(Err(_)))) {
                 let path = [&path[..], &[job]].concat();
                 let rules = project.rules(job).map_err(|error| project.document.blame(&path, error))?;
                 rules.defaults().under(layer).map_err(|flaw| project.document.blame_flaw(&path, *flaw))?;
             }
         }
         Ok(project)
+    }
+
+    fn read_manifests(&mut self) {
+        let folders = std::fs::read_dir(self.queries()).into_iter().flatten().flatten();
+        let jobs = folders.filter(|folder| folder.path().join(manifest::FILE).is_file());
+        for job in jobs.filter_map(|folder| folder.file_name().into_string().ok()) {
+            let manifest = Manifest::read(&self.queries(), &job).map(Arc::new);
+            self.manifests.extend(manifest.iter().map(|manifest| (job.clone(), manifest.clone())));
+            self.rules.insert(job, manifest.map(|manifest| Rules::like(&manifest.settings)));
+        }
     }
 
     /// Read only for the tenants that a command is about, so that one's broken file stops no other.

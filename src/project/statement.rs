@@ -55,6 +55,10 @@ impl Statement {
         &self.0.parameters
     }
 
+    pub fn uses(&self, parameter: &str) -> bool {
+        self.parameters().iter().any(|used| used == parameter)
+    }
+
     /// Points `error` at the template text behind the bytes `span` of this statement.
     pub fn blame(&self, error: Error, span: Range<usize>) -> Error {
         let Some(origin) = self.0.origins.iter().rfind(|origin| origin.output.start <= span.start) else {
@@ -63,6 +67,16 @@ impl Statement {
         let start = origin.span.start + (span.start - origin.output.start);
         let span = if origin.verbatim { start..start + span.len() } else { origin.span.clone() };
         error.at(&origin.file, &origin.source, span)
+    }
+
+    /// This statement with Cypher in the place of a parameter, for asking the server about that Cypher.
+    pub fn spliced(&self, parameter: &str, cypher: &str) -> Self {
+        let mut text = self.text().to_owned();
+        let code = cypher::code(self.text());
+        if let Some(token) = code.iter().find(|token| token.kind == Kind::Parameter && token.name() == parameter) {
+            text.replace_range(token.span.clone(), cypher);
+        }
+        Self::new(self.file().into(), text, Vec::new())
     }
 
     pub fn query(&self) -> Query {
@@ -80,14 +94,14 @@ pub struct Query {
 impl Query {
     /// Binds `$name`, if the statement uses it.
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
-        if self.statement.parameters().iter().any(|used| used == name) {
+        if self.statement.uses(name) {
             self.parameters.insert(name.to_owned(), value.into());
         }
         self
     }
 
     pub fn with_list<T: Into<Value>>(self, name: &str, items: impl IntoIterator<Item = T>) -> Self {
-        self.with(name, Value::from_iter(items))
+        if self.statement.uses(name) { self.with(name, Value::from_iter(items)) } else { self }
     }
 
     pub fn with_all(self, parameters: &Parameters) -> Self {

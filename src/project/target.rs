@@ -18,6 +18,10 @@ pub struct Target {
 }
 
 impl Target {
+    /// All that `provided` may add to the settings.
+    pub const PARAMETERS: [&str; 9] =
+        ["tenant", "region", "west", "south", "east", "north", "region_values", "cutoff", "lon_scale"];
+
     /// The same settings, over other nodes.
     pub fn over(&self, extent: Extent) -> Self {
         Self { region: Region { name: self.region.name.clone(), extent }, ..self.clone() }

@@ -7,14 +7,14 @@ use indicatif::ProgressBar;
 use super::Mode;
 use super::census::Tally;
 use super::execute::Run;
-use super::report::Notes;
+use super::report::{Notes, RegionReport};
 use super::scope::Scope;
 use super::selection::Selection;
 use super::step::{SELECT, Step};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::project::templates::runner;
-use crate::project::{Project, Query, Target, Value};
+use crate::project::{Query, Target, Value};
 use crate::{progress, text};
 
 /// It owns the region's connections, which close with it.
@@ -30,10 +30,6 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn project(&self) -> &Project {
-        &self.run.session.project
-    }
-
     pub fn writes(&self) -> bool {
         self.run.request.mode == Mode::Write
     }
@@ -114,6 +110,15 @@ impl Context {
     /// Puts a figure in the report.
     pub fn note(&self, figure: &str, value: impl Into<Value>) {
         self.notes().figures.insert(figure.into(), value.into());
+    }
+
+    pub fn figure(&self, name: &str) -> Option<Value> {
+        self.notes().figures.get(name).cloned()
+    }
+
+    /// Whether a region's report has a field of this name already.
+    pub fn has_figure(&self, name: &str) -> bool {
+        RegionReport::FIELDS.contains(&name) || self.figure(name).is_some()
     }
 
     pub fn warn(&self, warning: String) {

@@ -16,9 +16,9 @@ use super::ledger::{self, Ledger};
 use super::picture::Detail;
 use super::report::{RegionReport, Report, peak_memory, seconds};
 use super::step::{self, Step};
-use super::{Session, Stop, region};
+use super::{Session, Stop, connect_gds, explain, region};
 use crate::db::Db;
-use crate::error::{Kind, Result};
+use crate::error::{Error, Kind, Result};
 use crate::project::{Override, Parameters, Region, Scheme, Target, Value};
 use crate::text;
 
@@ -131,6 +131,10 @@ async fn prepare(
     stop: &Stop,
 ) -> Result<(Run, Vec<(Target, Vec<Step>)>)> {
     let Session { project, tenant, job, .. } = &**session;
+    if session.gds.is_some() && !job.is_built_in() {
+        return Err(Error::usage(format!("the {} job projects from the store, so GDS must run there", job.name()))
+            .hint("leave out --gds-uri and GDS_URI"));
+    }
     let (ledger, writes) = (session.ledger(), request.mode == Mode::Write);
     let stored = ledger.read(&session.data).await?;
     match ledger.check(&stored) {
@@ -153,13 +157,13 @@ async fn prepare(
     }
 
     let needs_gds = job.declarations().iter().any(|step| step.on_gds);
-    let gds = if needs_gds { Some(session.connect_gds().await?) } else { None };
+    let gds = if needs_gds { Some(connect_gds(&session.data, session.gds.as_ref()).await?) } else { None };
     let mut seen = HashSet::new();
     let steps = planned.iter().flat_map(|(_, steps)| steps);
     let distinct: Vec<&Step> = steps.filter(|step| seen.insert(step.query.statement.text())).collect();
     // An account that may only read can plan a write no more than run it.
     for step in distinct.into_iter().filter(|step| !step.declaration.writes || writes) {
-        session.explain(gds.as_ref(), step).await?;
+        explain(gds.as_ref().filter(|_| step.declaration.on_gds).unwrap_or(&session.data), step).await?;
     }
     if writes {
         session.data.ensure(&[ledger::constraints(), job.constraints(&tenant.schema)].concat()).await?;

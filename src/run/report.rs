@@ -78,6 +78,10 @@ impl Status {
 }
 
 impl RegionReport {
+    /// No figure may have one of these names.
+    pub const FIELDS: [&str; 9] =
+        ["name", "status", "points", "seconds", "steps", "settings", "cypher_hash", "warnings", "error"];
+
     /// The job's `declared` columns; a job that declares none gets all the figures that its steps returned.
     pub fn columns<'a>(regions: impl Iterator<Item = &'a Self>, declared: &[&'a str]) -> Vec<&'a str> {
         const OF_THE_RUNNER: [&str; 5] = ["latitude", "lon_scale", "cutoff", "invalid", "memory_needed"];

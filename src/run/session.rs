@@ -8,7 +8,6 @@ use serde_json::json;
 use super::Job;
 use super::ledger::Ledger;
 use super::selection::Memo;
-use super::step::Step;
 use crate::db::{Db, Endpoint, Servers};
 use crate::error::{Error, Result};
 use crate::project::templates::built_in;
@@ -37,14 +36,10 @@ impl Session {
         mut tenant: Tenant,
         job: Arc<dyn Job>,
     ) -> Result<Self> {
-        let mut endpoint = servers.data.clone();
-        endpoint.database = tenant.database.clone().or(endpoint.database);
-        let data = Db::connect(&endpoint).await?;
-        // A job without `select` may read any label, so the schema's says nothing about its tenants.
-        let regional = job.declarations().iter().any(|step| step.name == super::step::SELECT);
-        tenant.id = settle_id(&data, &project, &tenant, job.label(&tenant.schema), regional).await?;
+        let data = Db::connect(&servers.data.in_database(tenant.database.as_deref())).await?;
+        tenant.id = settle_id(&data, &project, &tenant, &*job).await?;
         tenant.id_is_settled = true;
-        if !regional {
+        if !job.is_regional() {
             tenant.scheme = Scheme::Whole;
         }
         Ok(Self { project, tenant: Arc::new(tenant), job, data, gds: servers.gds.clone(), memo: None })
@@ -95,72 +90,56 @@ impl Session {
         Ok(values.into_iter().map(region).collect())
     }
 
-    /// Connections that all reach the one server that holds the graphs.
-    pub async fn connect_gds(&self) -> Result<Db> {
-        let gds = match &self.gds {
-            Some(endpoint) => Db::connect(endpoint).await?.one_member().await?,
-            None => self.data.one_member().await?,
-        };
-        gds.require_gds().await?;
-        Ok(gds)
     }
 
-    /// Has the server plan a step, and refuses one that writes without being declared to.
-    pub async fn explain(&self, gds: Option<&Db>, step: &Step) -> Result<()> {
-        let db = gds.filter(|_| step.declaration.on_gds).unwrap_or(&self.data);
-        let writes = db.explain(&step.sample()).await.map_err(|error| match error.code.as_deref() {
-            Some(code)
-                if code.starts_with("Neo.ClientError.Statement") || error.has_code("ProcedureNotFound") =>
-            {
-                Error { kind: crate::error::Kind::Usage, ..error }
-            }
-            _ => error,
-        })?;
-        if writes && !step.declaration.writes {
-            return Err(Error::usage(format!("{} writes, but is not a writing step", step.query.statement.file()))
-                .hint("a dry run would write too: move it to a writing step, which is `writes = true` in a job.toml"));
-        }
-        Ok(())
-    }
+/// Connections that all reach the one server that holds the graphs.
+pub async fn connect_gds(data: &Db, elsewhere: Option<&Endpoint>) -> Result<Db> {
+    let gds = match elsewhere {
+        Some(endpoint) => Db::connect(endpoint).await?.one_member().await?,
+        None => data.one_member().await?,
+    };
+    gds.require_gds().await?;
+    Ok(gds)
 }
 
-fn about_tenants(name: &str, label: &str, property: &str) -> Result<Query> {
+fn about_tenants(name: &str, label: Option<&str>, property: &str) -> Result<Query> {
     Ok(built_in(name, json!({ "label": label, "tenant": property }))?.query())
 }
 
 /// The tenants that have nodes of this label.
 pub async fn stored_tenants(db: &Db, label: &str, property: &str) -> Result<Vec<String>> {
-    let rows = db.read(&about_tenants("runner/tenants", label, property)?).await?;
+    let rows = db.read(&about_tenants("runner/tenants", Some(label), property)?).await?;
     let mut names = rows.iter().map(|row| Ok(row.value("tenant")?.plain())).collect::<Result<Vec<_>>>()?;
     names.sort();
     names.dedup();
     Ok(names)
 }
 
-async fn settle_id(
-    db: &Db,
-    project: &Project,
-    tenant: &Tenant,
-    label: &str,
-    must_exist: bool,
-) -> Result<Value> {
-    let name = &tenant.name;
-    let Some(property) = tenant.schema.tenant_property().filter(|_| !tenant.id_is_settled) else {
-        return Ok(tenant.id.clone());
-    };
-    let integer = name.parse::<i64>().ok().filter(|number| number.to_string() == *name);
+/// Those of the text `name`, and the integer that it spells, that nodes have as their tenant.
+pub async fn stored_ids(db: &Db, label: Option<&str>, property: &str, name: &str) -> Result<Vec<Value>> {
+    let integer = name.parse::<i64>().ok().filter(|number| number.to_string() == name);
     let mut found = Vec::new();
     for id in [Value::from(name)].into_iter().chain(integer.map(Value::from)) {
-        if db
-            .read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found")
-            .await?
-        {
+        if db.read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found").await? {
             found.push(id);
         }
     }
+    Ok(found)
+}
+
+async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn Job) -> Result<Value> {
+    let (name, label) = (&tenant.name, job.label(&tenant.schema));
+    let Some(property) = tenant.schema.tenant_property().filter(|_| !tenant.id_is_settled) else {
+        return Ok(tenant.id.clone());
+    };
+    let mut found = stored_ids(db, Some(label), property, name).await?;
+    // A user's job may be about any label.
+    if found.is_empty() && !job.is_built_in() {
+        found = stored_ids(db, None, property, name).await?;
+    }
     match &found[..] {
         [id] => Ok(id.clone()),
-        [] if tenant.declared || !must_exist => Ok(tenant.id.clone()),
+        [] if tenant.declared => Ok(tenant.id.clone()),
         [] => {
             let stored = stored_tenants(db, label, property).await?;
             let known: Vec<&str> =

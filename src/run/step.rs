@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
-use crate::project::cypher::{self, Kind};
+use crate::project::calls::{self, Call};
+use crate::project::cypher::{self, Kind, Token};
 use crate::project::{Parameters, Project, Query, Statement, Target, Value};
 use crate::text;
 
@@ -15,14 +16,17 @@ const OF_THE_RUN: [(&str, &str); 2] = [("now", "ZONED DATETIME"), ("run_id", "ST
 
 #[derive(Clone, Debug, Default)]
 pub struct Declaration {
-    /// The file's name without `.cypher`.
     pub name: String,
+    /// Within the job's folder.
+    pub file: String,
     /// It runs where GDS is, which need not be where the data is.
     pub on_gds: bool,
     pub writes: bool,
     pub returns: Vec<String>,
     /// The parameters that the job supplies as it runs, with their Cypher types.
     pub inputs: BTreeMap<String, &'static str>,
+ /// Those of the inputs that name a graph of the scope.
+ pub graphs: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,11 +36,13 @@ pub struct Step {
     pub query: Query,
     /// The statement's other parameters, with their Cypher types.
     pub placeholders: BTreeMap<String, &'static str>,
+ /// Its file is the project's, and not a built-in one or an unedited copy.
+ pub is_users: bool,
 }
 
 impl Declaration {
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), ..Self::default() }
+        Self { name: name.into(), file: format!("{name}.cypher"), ..Self::default() }
     }
 
     pub fn on_gds(self) -> Self {
@@ -56,9 +62,20 @@ impl Declaration {
         self
     }
 
+    pub fn with_graphs(self, parameters: &[impl AsRef<str>]) -> Self {
+        let mut declaration = self.takes(&Vec::from_iter(parameters.iter().map(|name| (name.as_ref(), "STRING"))));
+        declaration.graphs.extend(parameters.iter().map(|name| name.as_ref().into()));
+        declaration
+    }
+
+    /// Within `queries/`.
+    pub fn path(&self, job: &str) -> String {
+        format!("{job}/{}", self.file)
+    }
+
     /// Fills in the template, and checks its parameters and columns.
     pub fn render(&self, project: &Project, target: &Target) -> Result<Step> {
-        let file = format!("{}/{}.cypher", target.job, self.name);
+        let file = self.path(&target.job);
         let statement = project.templates.render(&file, target.variables())?;
         let mut known = target.provided();
         let mut inputs = self.clone().takes(&OF_THE_RUN).inputs;
@@ -75,11 +92,13 @@ impl Declaration {
         inputs.retain(|name, _| !known.contains_key(name));
         check_parameters(&statement, &target.job, &known, &inputs)?;
         self.check_columns(&statement)?;
+ self.check_graphs(&statement)?;
         inputs.retain(|name, _| statement.parameters().contains(name));
         Ok(Step {
             declaration: self.clone(),
             query: statement.query().with_all(&known),
             placeholders: inputs,
+ is_users: project.copy(&file)?.edited,
         })
     }
 
@@ -89,14 +108,42 @@ impl Declaration {
         let Some(missing) = self.returns.iter().find(|column| !columns.contains(column)) else {
             return Ok(());
         };
+        Err(self.lacks(statement, missing, &columns))
+    }
+
+    pub(super) fn lacks(&self, statement: &Statement, missing: &str, columns: &[String]) -> Error {
         let extra = columns.iter().filter(|column| !self.returns.contains(column)).map(String::as_str);
         let hint = match text::nearest(missing, extra) {
             Some(near) => format!("is `{near}` meant to be `{missing}`?"),
             None => format!("this step returns {}; name each with AS", self.returns.join(", ")),
         };
+        let code = cypher::code(statement.text());
         let place = code.iter().rfind(|token| token.is("RETURN")).or(code.last());
         let error = Error::usage(format!("the column `{missing}` is not returned")).hint(hint);
-        Err(statement.blame(error, place.map_or(0..0, |token| token.span.clone())))
+        statement.blame(error, place.map_or(0..0, |token| token.span.clone()))
+    }
+
+    /// A graph whose name does not begin with one of the scope's would never be dropped.
+    fn check_graphs(&self, statement: &Statement) -> Result<()> {
+        let code = cypher::code(statement.text());
+        let is_scoped = |token: &Token| token.kind == Kind::Parameter && self.graphs.contains(&token.name());
+        let is_alias = |name: &Token| {
+            code.windows(3).any(|three| is_scoped(&three[0]) && three[1].is("AS") && three[2].text == name.text)
+        };
+        let created = calls::gds_calls(&code).into_iter().filter(Call::creates_graph);
+        let mut names = created.filter_map(|call| call.arguments.first().copied());
+        match names.find(|name| !is_scoped(&name[0]) && !is_alias(&name[0])) {
+            Some(name) => Err(statement.blame(self.unscoped_graph(), calls::span(name))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn unscoped_graph(&self) -> Error {
+        let hint = match self.graphs.first() {
+            Some(name) => format!("use ${name}; a further graph may be called ${name} + '-more'"),
+            None => "this step has no graph; a job.toml declares one with graphs = [\"graph\"]".into(),
+        };
+        Error::usage("this graph's name is not the run's, so other runs share it and none drops it").hint(hint)
     }
 }
 

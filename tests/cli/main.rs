@@ -2,7 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod check;
 mod cluster;
+mod editing;
+mod names;
+mod own_jobs;
+mod review;
 mod connection;
 mod demo;
 pub mod harness;

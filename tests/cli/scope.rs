@@ -28,7 +28,7 @@ fn after_a_failing_step() {
     let (project, tenant) = small_run(&server);
     project.write(
         "queries/cluster/louvain.cypher",
-        "CALL gds.louvain.stream($graph, {colour: 1}) YIELD nodeId RETURN nodeId AS site, 1 AS community",
+        "CALL gds.louvain.stream($graph, {maxLevels: -1}) YIELD nodeId RETURN nodeId AS site, 1 AS community",
     );
     let report = project
         .run(&["run", "cluster", "--tenant", &tenant, "--json"])

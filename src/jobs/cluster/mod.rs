@@ -34,7 +34,7 @@ impl Job for Cluster {
     }
 
     fn declarations(&self) -> Vec<Declaration> {
-        let on_graph = |name| Declaration::new(name).on_gds().takes(&[("graph", "STRING")]);
+        let on_graph = |name| Declaration::new(name).on_gds().with_graphs(&["graph"]);
         let estimate =
             |name| Declaration::new(name).on_gds().takes(&[("sites", "INTEGER")]).returns(&["bytes"]);
         vec![
@@ -51,7 +51,7 @@ impl Job for Cluster {
                 ("lon_scale", "FLOAT"),
             ]),
             on_graph("knn").returns(&["edges"]),
-            on_graph("mutual").takes(&[("mutual_graph", "STRING")]).returns(&["edges"]),
+            on_graph("mutual").with_graphs(&["mutual_graph"]).returns(&["edges"]),
             on_graph("pairs").takes(&[("partners", "LIST<LIST<INTEGER>>")]),
             on_graph("louvain").returns(&["site", "community"]),
             on_graph("leiden").returns(&["site", "community"]),

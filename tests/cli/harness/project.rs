@@ -54,6 +54,20 @@ impl Project {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
+    /// After `gdsrun init`.
+    pub fn initialised(self) -> Self {
+        self.run(&["init"]).exits(0);
+        self
+    }
+
+    /// Replaces the first `old` in a file.
+    #[track_caller]
+    pub fn edit(&self, relative: &str, old: &str, new: &str) {
+        let text = self.read(relative);
+        assert!(text.contains(old), "no {old:?} in {relative}");
+        self.write(relative, text.replacen(old, new, 1));
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.home.command(arguments);
         command.current_dir(self.path("")).envs(self.connection.clone());

@@ -1,0 +1,2 @@
+MATCH (n:{{ label | name }})
+RETURN count(n) AS nodes

@@ -1,0 +1,56 @@
+//! `gdsrun init`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::{Global, print, schema};
+use crate::error::Result;
+use crate::output::file;
+use crate::project::{FILE, copies, templates};
+use crate::{jobs, text};
+
+const SETTINGS: &str = include_str!("../../templates/init/gdsrun.toml");
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The project's folder [default: this one]
+    dir: Option<PathBuf>,
+}
+
+pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
+    let folder = args.dir.or(global.project.clone()).unwrap_or(".".into());
+    let mut files = vec![
+        (FILE.to_owned(), SETTINGS.to_owned()),
+        ("gdsrun.schema.json".into(), format!("{:#}\n", schema::config())),
+        (".gitignore".into(), ".env\n".into()),
+    ];
+    for job in jobs::built_in() {
+        for path in job.declarations().iter().map(|step| step.path(job.name())) {
+            let source = templates::source(None, &path)?.unwrap_or_default();
+            files.push((format!("queries/{path}"), copies::stamped(&source)));
+        }
+    }
+    let (mut created, mut kept) = (Vec::new(), Vec::new());
+    for (name, content) in files {
+        if folder.join(&name).symlink_metadata().is_ok() {
+            kept.push(name);
+        } else {
+            file::write_with_folders(&folder.join(&name), &content)?;
+            created.push(name);
+        }
+    }
+    let ignored = text::read(&folder.join(".gitignore"), 1 << 20).unwrap_or_default();
+    if !ignored.lines().any(|line| line.trim().trim_matches(['/', '*']) == ".env") {
+        tracing::warn!(".gitignore does not list .env, which may hold a password; add it");
+    }
+    if global.json {
+        print::json(&json!({ "created": created, "kept": kept }));
+    } else {
+        created.iter().for_each(|name| print::line(format_args!("created {name}")));
+        kept.iter().for_each(|name| print::line(format_args!("kept    {name}")));
+        tracing::info!("Edit {FILE} and queries/, and then run `gdsrun check`");
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,71 @@
+//! Generates docs/reference.md from the types and the jobs' declarations.
+
+use std::fmt::Write;
+
+use clap::CommandFactory;
+use serde_json::Value;
+
+use crate::jobs;
+use crate::project::manifest::Manifest;
+
+const PAGE: &str = include_str!("../../templates/reference.md");
+
+fn settings(schema: &Value) -> String {
+    let mut table = String::from("| Key | Default | Range | Meaning |\n|---|---|---|---|\n");
+    for (key, about) in schema["properties"].as_object().unwrap() {
+        let default = match &about["default"] {
+            Value::Null => String::new(),
+            value if ["{}", "[]"].contains(&value.to_string().as_str()) => String::new(),
+            value => format!("`{value}`"),
+        };
+        let range = match (about["minimum"].as_f64(), about["maximum"].as_f64()) {
+            (Some(least), Some(most)) => format!("{least} to {most}"),
+            (Some(least), None) if least > 0.0 => format!("from {least}"),
+            _ => String::new(),
+        };
+        let meaning = about["description"].as_str().unwrap().replace('\n', " ");
+        writeln!(table, "| `{key}` | {default} | {range} | {meaning} |").unwrap();
+    }
+    table
+}
+
+fn steps(job: &dyn crate::run::Job) -> String {
+    let mut table = String::from("| File | Runs on | Its own parameters | Must return |\n|---|---|---|---|\n");
+    for step in job.declarations() {
+        let place = [["the data", "the data, and writes"], ["GDS"; 2]][usize::from(step.on_gds)][usize::from(step.writes)];
+        let inputs = Vec::from_iter(step.inputs.iter().map(|(name, kind)| format!("`${name} :: {kind}`"))).join(", ");
+        let columns = Vec::from_iter(step.returns.iter().map(|column| format!("`{column}`"))).join(", ");
+        writeln!(table, "| `{}` | {place} | {inputs} | {columns} |", step.file).unwrap();
+    }
+    table
+}
+
+fn page() -> String {
+    let (config, manifest) = (super::schema::config(), schemars::schema_for!(Manifest).to_value());
+    let mut tables = std::collections::BTreeMap::from([
+        ("Config".to_owned(), settings(&config)),
+        ("Manifest".into(), settings(&manifest)),
+        ("ManifestStep".into(), settings(&manifest["$defs"]["ManifestStep"])),
+    ]);
+    for (name, schema) in config["definitions"].as_object().unwrap() {
+        tables.extend(PAGE.contains(&format!("{{{{ {name} }}}}")).then(|| (name.clone(), settings(schema))));
+    }
+    tables.extend(jobs::built_in().iter().map(|job| (job.name().to_owned(), steps(&**job))));
+    let commands = super::Cli::command();
+    let row = |command: &clap::Command| format!("| `{}` | {} |\n", command.get_name(), command.get_about().unwrap());
+    tables.insert("commands".into(), commands.get_subcommands().map(row).collect());
+    tables.iter().fold(PAGE.into(), |page: String, (name, table)| page.replace(&format!("{{{{ {name} }}}}\n"), table))
+}
+
+#[test]
+fn the_reference_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
+    if std::env::var_os("UPDATE_REFERENCE").is_some() {
+        std::fs::write(path, page()).unwrap();
+    }
+    let is_current = std::fs::read_to_string(path).unwrap() == page();
+    assert!(is_current, "docs/reference.md is stale: run `UPDATE_REFERENCE=1 cargo test --lib reference`");
+    for parameter in crate::project::Target::PARAMETERS {
+        assert!(PAGE.contains(&format!("`${parameter}`")), "templates/reference.md lacks ${parameter}");
+    }
+}

@@ -1,0 +1,40 @@
+//! `gdsrun schema`
+
+use std::process::ExitCode;
+
+use schemars::generate::SchemaSettings;
+use serde_json::Value;
+
+use super::{Global, print};
+use crate::project::config::Config;
+use crate::run::report::Report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    of: Subject,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Subject {
+    /// gdsrun.toml
+    Config,
+    /// What `run --json` prints
+    Report,
+}
+
+pub fn run(args: &Args, global: &Global) -> ExitCode {
+    let schema = match args.of {
+        Subject::Config => config(),
+        Subject::Report => {
+            let generator = SchemaSettings::draft07().for_serialize().into_generator();
+            generator.into_root_schema_for::<print::Versioned<Report>>().to_value()
+        }
+    };
+    if global.json { print::bare_json(&schema) } else { print::line(format_args!("{schema:#}")) }
+    ExitCode::SUCCESS
+}
+
+/// In draft 7, the newest that the editors' TOML plugins read.
+pub fn config() -> Value {
+    SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>().to_value()
+}

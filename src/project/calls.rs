@@ -1,0 +1,106 @@
+//! The calls of GDS procedures and functions in a statement.
+
+use std::ops::Range;
+
+use super::cypher::{Kind, Token};
+
+pub struct Call<'a> {
+    /// Such as `gds.knn.mutate`.
+    pub name: String,
+    pub arguments: Vec<&'a [Token<'a>]>,
+}
+
+/// `code` holds no comments.
+pub fn gds_calls<'a>(code: &'a [Token<'a>]) -> Vec<Call<'a>> {
+    let is_name = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted);
+    let starts = (0..code.len()).filter(|&at| {
+        is_name(&code[at]) && code[at].name().eq_ignore_ascii_case("gds") && (at == 0 || !code[at - 1].is("."))
+    });
+    let call = |start: usize| {
+        let (mut name, mut rest) = (String::from("gds"), &code[start + 1..]);
+        while let [dot, part, after @ ..] = rest
+            && dot.is(".")
+            && is_name(part)
+        {
+            (name, rest) = (format!("{name}.{}", part.name()), after);
+        }
+        Some(Call { name, arguments: items(rest, "(")? })
+    };
+    starts.filter_map(call).collect()
+}
+
+/// What stands between the commas of the bracket `open`, with which `tokens` must begin.
+fn items<'a>(tokens: &'a [Token<'a>], open: &str) -> Option<Vec<&'a [Token<'a>]>> {
+    tokens.first().filter(|token| token.is(open))?;
+    let (mut items, mut start, mut depth) = (Vec::new(), 1, 0);
+    for (at, token) in tokens.iter().enumerate() {
+        depth += token.nesting();
+        if depth == 0 || depth == 1 && token.is(",") {
+            items.extend((at > start).then(|| &tokens[start..at]));
+            start = at + 1;
+        }
+        if depth == 0 {
+            return Some(items);
+        }
+    }
+    None
+}
+
+/// The bytes that some tokens cover.
+pub fn span(tokens: &[Token]) -> Range<usize> {
+    tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end)
+}
+
+impl<'a> Call<'a> {
+    fn last_word(&self) -> String {
+        self.name.rsplit('.').next().unwrap_or_default().to_lowercase()
+    }
+
+    /// Its first argument names a graph that it adds to the catalog.
+    pub fn creates_graph(&self) -> bool {
+        let name = self.name.to_lowercase().replace("gds.alpha.", "gds.").replace("gds.beta.", "gds.");
+        let creates = |kind| name.strip_prefix("gds.graph.").is_some_and(|rest| rest.starts_with(kind));
+        ["project", "filter", "sample", "generate"].into_iter().any(creates) && self.last_word() != "estimate"
+    }
+
+    /// Its arguments are a graph's name and a configuration.
+    pub fn is_algorithm(&self) -> bool {
+        ["stream", "stats", "mutate", "write"].contains(&self.last_word().as_str())
+    }
+
+    /// The keys and values of the second argument, if that is written as a map.
+    pub fn configuration(&self) -> Vec<(&'a Token<'a>, &'a [Token<'a>])> {
+        let entries = self.arguments.get(1).and_then(|map| items(map, "{")).unwrap_or_default();
+        entries.into_iter().filter_map(|entry| Some((entry.first()?, entry.get(2..)?))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::project::cypher::code;
+
+    #[test]
+    fn calls_are_found_in_code_alone() {
+        let text = "// gds.a.write('x')\nCALL gds . `knn`.mutate($graph, {a: [1, 2], b: 'gds.b()'}) RETURN n.gds.c()";
+        let code = code(text);
+        let [call] = &gds_calls(&code)[..] else { panic!("one call") };
+        assert!(call.name == "gds.knn.mutate" && call.is_algorithm() && !call.creates_graph());
+        let entries = call.configuration().into_iter().map(|(key, value)| (key.text, &text[span(value)]));
+        assert_eq!(Vec::from_iter(entries), [("a", "[1, 2]"), ("b", "'gds.b()'")]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+        #[test]
+        fn arguments_are_never_empty(text in r"(gds\.a\(|[(){}\[\],:.']|x| ){0,30}") {
+            let code = code(&text);
+            for call in gds_calls(&code) {
+                prop_assert!(call.arguments.iter().all(|argument| !argument.is_empty()));
+                prop_assert!(call.configuration().len() <= code.len());
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The `job.toml` of a user's own job. The comments here become the reference's descriptions.
+
+use std::path::{Component, Path};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::document::Document;
+use super::templates::{BUILT_IN, RESERVED};
+use super::{Target, cypher};
+use crate::error::{Error, Result};
+use crate::text;
+
+pub const FILE: &str = "job.toml";
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    /// Always 1.
+    format: u32,
+    /// The file that returns `node`, `key`, `latitude` and `longitude`. Left out, the job runs once per tenant.
+    pub select: Option<String>,
+    /// The file that returns the `bytes` of heap to reserve. Left out, the job passes no memory gate.
+    pub estimate: Option<String>,
+    /// Parameters that each hold a graph's name. These graphs are always dropped.
+    #[serde(default)]
+    pub graphs: Vec<String>,
+    /// The job's data belongs to no tenant, so it needs neither --tenant nor `$tenant`.
+    #[serde(default)]
+    pub shared: bool,
+    /// In order. Those that write come last.
+    pub steps: Vec<ManifestStep>,
+    /// The job's settings with their defaults. Each is a parameter, and every layer may change it.
+    #[serde(default)]
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub settings: toml::Table,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ManifestStep {
+    /// A .cypher file beside job.toml.
+    pub file: String,
+    /// The columns that it must return.
+    #[serde(default)]
+    pub returns: Vec<String>,
+    /// It changes the database. A dry run stops before it.
+    #[serde(default)]
+    pub writes: bool,
+    /// Run it on this many of the previous step's rows at a time, as `$rows`, and retry it after a deadlock.
+    pub batch: Option<usize>,
+}
+
+/// The name of the step in `file`.
+pub fn step_name(file: &str) -> &str {
+    file.strip_suffix(".cypher").unwrap_or(file)
+}
+
+impl Manifest {
+    pub(super) fn read(queries: &Path, job: &str) -> Result<Self> {
+        let (folder, name) = (queries.join(job), format!("queries/{job}/{FILE}"));
+        if RESERVED.contains(&job) || BUILT_IN.get_dir(job).is_some() {
+            return Err(Error::usage(format!("{name}: `{job}` is one of gdsrun's own names"))
+                .hint("move your job to a folder of another name"));
+        }
+        let document = Document::read(&folder.join(FILE), &name)?;
+        if document.table.get("format").and_then(toml::Value::as_integer) > Some(FORMAT.into()) {
+            let error = Error::usage("this format is a later gdsrun's").hint("upgrade gdsrun");
+            return Err(document.blame(&["format"], error));
+        }
+        let manifest: Self = document.typed()?;
+        if manifest.format != FORMAT {
+            return Err(document.blame(&["format"], Error::usage(format!("`format` must be {FORMAT}"))));
+        }
+        manifest.check_files(&folder, &document)?;
+        manifest.check_order(&document)?;
+        manifest.check_parameters(&document)?;
+        Ok(manifest)
+    }
+
+    fn check_files(&self, folder: &Path, document: &Document) -> Result<()> {
+        let check = |file: &str, path: &[&str]| {
+            let is_inside = Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
+            if is_inside && file.ends_with(".cypher") && folder.join(file).is_file() {
+                return Ok(());
+            }
+            let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+            let present = Vec::from_iter(entries.filter_map(|entry| entry.file_name().into_string().ok()));
+            let known = present.iter().map(String::as_str).filter(|name| name.ends_with(".cypher"));
+            let error = Error::usage(format!("`{file}` is not a .cypher file in the job's folder"));
+            Err(document.blame(path, error.hint(text::suggest(file, known))))
+        };
+        let mut names = Vec::new();
+        for (key, file) in [("select", &self.select), ("estimate", &self.estimate)] {
+            file.iter().try_for_each(|file| check(file, &[key]))?;
+            names.extend((file.is_some() || key == "select").then_some(key));
+        }
+        for (at, step) in self.steps.iter().enumerate() {
+            let (path, name) = (["steps", &at.to_string(), "file"], step_name(&step.file));
+            check(&step.file, &path)?;
+            if names.contains(&name) {
+                let error = Error::usage(format!("the name `{name}` is taken"))
+                    .hint("give each step a file of its own name; `select` and `estimate` have keys of their own");
+                return Err(document.blame(&path, error));
+            }
+            names.push(name);
+        }
+        Ok(())
+    }
+
+    fn check_order(&self, document: &Document) -> Result<()> {
+        if self.steps.is_empty() {
+            return Err(document.blame(&["steps"], Error::usage("a job needs at least one step")));
+        }
+        for (at, step) in self.steps.iter().enumerate() {
+            let problem = match step.batch {
+                Some(0) => "`batch` must be at least 1",
+                Some(_) if at == 0 && self.select.is_none() => "`batch` needs an earlier step's rows",
+                _ if at > 0 && self.steps[at - 1].writes && !step.writes => {
+                    "this step follows one that writes; move it up, or give it `writes = true`"
+                }
+                _ => continue,
+            };
+            return Err(document.blame(&["steps", &at.to_string()], Error::usage(problem)));
+        }
+        Ok(())
+    }
+
+    fn check_parameters(&self, document: &Document) -> Result<()> {
+        let mut taken = [&Target::PARAMETERS[..], &["now", "run_id", "nodes", "rows", "params"]].concat();
+        let graphs = self.graphs.iter().map(|name| (name, vec!["graphs"]));
+        for (name, path) in graphs.chain(self.settings.keys().map(|name| (name, vec!["settings", name]))) {
+            if taken.contains(&name.as_str()) || name.is_empty() || cypher::name(name) != *name {
+                let error = Error::usage(format!("`{name}` cannot be a parameter of this job"))
+                    .hint("choose a word of letters, digits and _ that no other parameter has");
+                return Err(document.blame(&path, error));
+            }
+            taken.push(name);
+        }
+        Ok(())
+    }
+}

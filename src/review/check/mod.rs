@@ -1,0 +1,74 @@
+//! `check`: all that is wrong with a project, found before a run would find it.
+
+mod lint;
+mod names;
+mod online;
+
+use serde::Serialize;
+
+pub use self::lint::lint;
+pub use self::online::{Versions, online};
+use super::Cases;
+use crate::error::Error;
+use crate::project::Project;
+use crate::run::step::Step;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub severity: Severity,
+    /// Stable, for scripts.
+    pub code: &'static str,
+    /// It begins with the file and line, if there are any.
+    pub message: String,
+    pub hint: Option<String>,
+    #[serde(skip)]
+    pub error: Error,
+}
+
+impl Finding {
+    fn error(code: &'static str, error: Error) -> Self {
+        Self { severity: Severity::Error, code, message: error.message.clone(), hint: error.hint.clone(), error }
+    }
+
+    fn warning(code: &'static str, error: Error) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(code, error) }
+    }
+}
+
+pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(cases.errors.iter().map(|error| Finding::error("template", error.clone())));
+    let for_others = |error: &Error| error.clone().within("a tenant that is not in gdsrun.toml cannot run this");
+    findings.extend(cases.for_other_tenants.iter().map(|error| Finding::warning("other-tenants", for_others(error))));
+    // A step that no tenant takes today is a `--set` away.
+    let mut seen = std::collections::HashSet::new();
+    for case in cases.rendered.iter_mut().filter(|case| seen.insert(case.job.name().to_owned())) {
+        let is_taken = |steps: &[Step], name: &str| steps.iter().any(|step| step.declaration.name == name);
+        for declaration in case.job.declarations() {
+            match declaration.render(project, &case.target) {
+                Ok(step) if step.is_users && !is_taken(&case.steps, &declaration.name) => case.steps.push(step),
+                Ok(_) => {}
+                Err(error) => findings.push(Finding::error("template", error)),
+            }
+        }
+    }
+    for case in &cases.rendered {
+        findings.extend(lint(&*case.job, &case.target, &case.steps));
+    }
+    findings.extend(names::files(project));
+    distinct(findings)
+}
+
+/// Each message once, errors first.
+pub fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let mut seen = std::collections::HashSet::new();
+    findings.retain(|finding| seen.insert(finding.message.clone()));
+    findings.sort_by_key(|finding| finding.severity);
+    findings
+}

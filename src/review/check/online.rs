@@ -1,0 +1,79 @@
+//! What only a server can tell: its versions, whether it can plan each step, and the indexes that it lacks.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+
+use super::Finding;
+use crate::db::{Db, Servers};
+use crate::error::{Error, Kind, Result};
+use crate::review::Case;
+use crate::run::{connect_gds, explain};
+
+#[derive(Default, Serialize)]
+pub struct Versions {
+    pub neo4j: String,
+    pub gds: Option<String>,
+}
+
+pub async fn online(servers: &Servers, cases: &[Case], findings: &mut Vec<Finding>) -> Result<Versions> {
+    let mut by_database: BTreeMap<&Option<String>, Vec<&Case>> = BTreeMap::new();
+    cases.iter().for_each(|case| by_database.entry(&case.target.tenant.database).or_default().push(case));
+    let mut versions = Versions::default();
+    for (database, cases) in by_database {
+        let data = match Db::connect(&servers.data.in_database(database.as_deref())).await {
+            Err(error) if database.is_some() && error.has_code("DatabaseNotFound") => {
+                findings.push(Finding::error("database", error));
+                continue;
+            }
+            outcome => outcome?,
+        };
+        versions.neo4j = data.require_neo4j().await?;
+        let gds = found("gds", connect_gds(&data, servers.gds.as_ref()).await, findings)?;
+        if let Some(gds) = &gds {
+            versions.gds = Some(gds.require_gds().await?);
+        }
+        let mut seen = HashSet::new();
+        for case in &cases {
+            for step in case.steps.iter().filter(|step| seen.insert(step.query.statement.text())) {
+                let db = match step.declaration.on_gds {
+                    true if case.job.is_built_in() || servers.gds.is_none() => gds.as_ref(),
+                    _ => Some(&data),
+                };
+                if let Some(db) = db {
+                    found("cypher", explain(db, step).await, findings)?;
+                }
+            }
+        }
+        indexes(&data, &cases, findings).await?;
+    }
+    Ok(versions)
+}
+
+/// Turns a failure into a finding, unless it is the server's.
+fn found<T>(code: &'static str, outcome: Result<T>, findings: &mut Vec<Finding>) -> Result<Option<T>> {
+    match outcome {
+        Ok(value) => return Ok(Some(value)),
+        Err(error) if error.kind == Kind::Later => return Err(error),
+        Err(error) if crate::db::is_forbidden(&error) => findings.push(Finding::warning("skipped", error)),
+        Err(error) => findings.push(Finding::error(code, error)),
+    }
+    Ok(None)
+}
+
+async fn indexes(db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Result<()> {
+    let mut wanted = Vec::new();
+    for index in cases.iter().flat_map(|case| case.job.indexes(&case.target.tenant)) {
+        if !wanted.contains(&index) {
+            wanted.push(index);
+        }
+    }
+    for index in found("indexes", db.lacking(&wanted).await, findings)?.unwrap_or_default() {
+        // A job that has no nodes is not in use.
+        if db.count(index.label()).await? > 0 {
+            let error = Error::usage(format!("{index} is missing, so a run reads every such node"));
+            findings.push(Finding::warning("missing-index", error.hint(format!("{};", index.statement()?.text()))));
+        }
+    }
+    Ok(())
+}

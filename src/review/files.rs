@@ -1,0 +1,167 @@
+//! The folder that `render --out` writes. Each text and each value stands in it once, so that one edit
+//! is one hunk.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use super::cases::{Case, OF_THE_PLACE, parameter_line};
+use crate::error::{Error, Result};
+use crate::output::file;
+use crate::project::{Project, Region, cypher};
+use crate::run::step::Step;
+use crate::text;
+
+/// A file's first line. Only files that have it are ever replaced or deleted.
+const MARK: &str = "// Written by `gdsrun render`; do not edit.\n";
+
+/// By path within the folder.
+#[derive(Default)]
+pub struct Files(BTreeMap<PathBuf, String>);
+
+/// The lines of a parameter file, by what each is about.
+type Lines = BTreeMap<String, String>;
+
+impl Files {
+    pub fn of(project: &Project, cases: &[Case]) -> Self {
+        let mut files = Self::default();
+        for cases in cases.chunk_by(|a, b| a.job.name() == b.job.name()) {
+            let folder = PathBuf::from(text::file_name(cases[0].job.name()));
+            let mut job = JobFiles { project, folder, files: &mut files, names: BTreeMap::new() };
+            let defaults = cases.iter().find(|case| case.tenant.is_none()).map(|case| job.lines(case));
+            if let Some(lines) = &defaults {
+                let heading = "// Every tenant starts from these. Its file in tenants/ has what differs.\n";
+                job.add("defaults.params", &format!("{heading}{}", over(&Lines::new(), lines)));
+            }
+            let defaults = defaults.unwrap_or_default();
+            cases.chunk_by(|a, b| a.tenant == b.tenant).for_each(|cases| job.tenant(&defaults, cases));
+        }
+        files
+    }
+
+    /// The paths at which `folder` differs from these files, each with how.
+    pub fn drift(&self, folder: &Path) -> Vec<(PathBuf, &'static str)> {
+        let mut drift = Vec::new();
+        for (path, content) in &self.0 {
+            match stored(&folder.join(path)) {
+                None => drift.push((path.clone(), "missing")),
+                Some(found) if found != *content => drift.push((path.clone(), "changed")),
+                Some(_) => {}
+            }
+        }
+        let is_left = |path: &PathBuf| !self.0.contains_key(path) && is_ours(&folder.join(path));
+        drift.extend(file::all_below(folder).into_iter().filter(is_left).map(|path| (path, "left over")));
+        drift
+    }
+
+    /// Returns the drift that it mended.
+    pub fn write(&self, folder: &Path) -> Result<Vec<(PathBuf, &'static str)>> {
+        let drift = self.drift(folder);
+        let mut paths = drift.iter().map(|(path, _)| folder.join(path));
+        if let Some(taken) = paths.find(|path| path.exists() && !is_ours(path)) {
+            return Err(Error::usage(format!("{} exists, and `render` did not write it", taken.display()))
+                .hint("give --out a folder of its own, such as rendered"));
+        }
+        for (relative, _) in &drift {
+            let path = folder.join(relative);
+            match self.0.get(relative) {
+                Some(content) => file::write_with_folders(&path, content)?,
+                None => std::fs::remove_file(&path).map_err(|cause| Error::file("delete", &path, cause))?,
+            }
+        }
+        Ok(drift)
+    }
+}
+
+fn stored(path: &Path) -> Option<String> {
+    text::read(path, 64 << 20).ok()
+}
+
+fn is_ours(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    (extension == "cypher" || extension == "params") && stored(path).is_some_and(|text| text.starts_with(MARK))
+}
+
+/// The lines of `own` that `below` does not have already.
+fn over(below: &Lines, own: &Lines) -> String {
+    let differing = own.iter().filter(|(about, line)| below.get(*about) != Some(line));
+    differing.map(|(_, line)| line.clone() + "\n").collect()
+}
+
+struct JobFiles<'a> {
+    project: &'a Project,
+    folder: PathBuf,
+    files: &'a mut Files,
+    /// The file of each step's each text.
+    names: BTreeMap<(String, String), String>,
+}
+
+impl JobFiles<'_> {
+    fn add(&mut self, name: &str, content: &str) {
+        self.files.0.insert(self.folder.join(name), format!("{MARK}{content}"));
+    }
+
+    fn tenant(&mut self, defaults: &Lines, cases: &[Case]) {
+        let Some(name) = &cases[0].tenant else { return };
+        let regions = Vec::from_iter(cases.iter().map(|case| self.lines(case)));
+        let mut own = cases[0].of_the_tenant(self.project).map(|case| self.lines(&case)).unwrap_or_default();
+        own.retain(|about, _| about != " geometry" && !OF_THE_PLACE.contains(&about.as_str()));
+        let mut content = format!("// Tenant {}, over ../defaults.params\n", cypher::string(name));
+        content += &over(defaults, &own);
+        let below = Lines::from_iter(defaults.clone().into_iter().chain(own));
+        let mut regions = Vec::from_iter(cases.iter().map(|case| &case.region).zip(regions));
+        regions.sort();
+        for (region, lines) in regions {
+            let region = region.as_deref().map_or("without settings of its own".into(), cypher::string);
+            let _ = write!(content, "\n// Region {region}\n{}", over(&below, &lines));
+        }
+        self.add(&format!("tenants/{}.params", text::file_name(name)), &content);
+    }
+
+    /// Also adds the case's Cypher.
+    fn lines(&mut self, case: &Case) -> Lines {
+        let steps = Vec::from_iter(case.steps.iter().map(|step| self.file_of(case, step))).join(" ");
+        // The leading space sorts them before the parameters.
+        let facts = case.facts().into_iter().chain([("steps", steps)]);
+        let facts = facts.map(|(about, fact)| (format!(" {about}"), format!("// {about}: {fact}")));
+        let parameters = case.parameters().into_iter();
+        facts.chain(parameters.map(|(name, value)| (name.clone(), parameter_line(&name, &value)))).collect()
+    }
+
+    fn file_of(&mut self, case: &Case, step: &Step) -> String {
+        let key = (step.declaration.name.clone(), step.query.statement.text().to_owned());
+        if let Some(name) = self.names.get(&key) {
+            return name.clone();
+        }
+        let name = format!("{}.cypher", text::file_name(&format!("{}{}", key.0, self.variant(case, step))));
+        self.add(&name, &format!("{};\n", terminated(&key.1)));
+        self.names.insert(key, name.clone());
+        name
+    }
+
+    /// The Jinja variables that make this text differ from the default one. Unlike a hash or a tenant's
+    /// name, they stay the same when the template is edited or tenants come and go.
+    fn variant(&self, case: &Case, step: &Step) -> String {
+        let default = self.project.unnamed_tenant().and_then(|tenant| {
+            self.project.target(case.job.name(), &tenant.into(), Region::everything(), &[])
+        });
+        let default = default.map(|target| target.variables()).unwrap_or_default();
+        let (mut variables, mut variant) = (case.target.variables(), String::new());
+        for (name, value) in variables.clone().into_iter().filter(|(name, own)| default.get(name) != Some(own)) {
+            let mut trial = variables.clone();
+            trial.remove(&name);
+            trial.extend(default.get(&name).map(|usual| (name.clone(), usual.clone())));
+            match self.project.templates.render(&step.declaration.path(case.job.name()), &trial) {
+                Ok(same) if same.text() == step.query.statement.text() => variables = trial,
+                _ => variant += &format!(".{name}={}", value.as_str().map_or(value.to_string(), String::from)),
+            }
+        }
+        variant
+    }
+}
+
+/// `text`, ready for a semicolon that no comment swallows.
+pub fn terminated(text: &str) -> String {
+    let in_comment = cypher::tokens(text).last().is_some_and(|token| token.kind == cypher::Kind::Comment);
+    format!("{text}{}", if in_comment { "\n" } else { "" })
+}

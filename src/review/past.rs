@@ -1,0 +1,75 @@
+//! A project as it was in a git commit.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::error::{Error, Result};
+use crate::project::{FILE, Project};
+
+/// A scratch checkout of the project's own files, made with an index of its own so that the user's is untouched.
+pub struct Past<'a> {
+    root: &'a Path,
+    scratch: TempDir,
+}
+
+impl<'a> Past<'a> {
+    pub fn at(root: &'a Path, reference: &str) -> Result<Self> {
+        let scratch = tempfile::tempdir().map_err(|cause| Error::file("write", &std::env::temp_dir(), cause))?;
+        let past = Self { root, scratch };
+        past.git(&["rev-parse", "--git-dir"], None)
+            .map_err(|error| error.hint("`diff` compares with a commit, so the project must be in a git repository"))?;
+        let commit = format!("{reference}^{{commit}}");
+        let commit = past.git(&["rev-parse", "--verify", "--end-of-options", &commit], None).map_err(|_| {
+            Error::usage(format!("git knows no commit `{reference}`"))
+                .hint("commit first, or fetch it; in CI, check out with fetch-depth: 0")
+        })?;
+        past.git(&["read-tree", commit.trim()], None)?;
+        Ok(past)
+    }
+
+    /// It can be used for as long as `self` lives.
+    pub fn project(&self) -> Result<Project> {
+        let prefix = self.git(&["rev-parse", "--show-prefix"], None)?;
+        let root = self.tree().join(prefix.trim_end_matches('\n'));
+        std::fs::create_dir_all(&root).map_err(|cause| Error::file("create", &root, cause))?;
+        self.check_out(&[FILE, "queries", "*.cypher"])?;
+        let mut project = Project::open(&root)?;
+        let regions = project.config.tenants.values_mut().filter_map(|tenant| tenant.regions.as_mut());
+        for file in regions.filter_map(|regions| regions.file.as_mut()) {
+            // One that git does not have is taken as it is now.
+            let _ = root.join(&file).exists() || self.check_out(&[&format!(":(literal){}", file.display())]).is_ok();
+            if !root.join(&file).exists() {
+                *file = std::path::absolute(self.root.join(&file)).unwrap_or_default();
+            }
+        }
+        Ok(project)
+    }
+
+    fn tree(&self) -> PathBuf {
+        self.scratch.path().join("tree")
+    }
+
+    fn check_out(&self, patterns: &[&str]) -> Result<()> {
+        let list = self.scratch.path().join("files");
+        let files = self.git(&[&["ls-files", "-z", "--"], patterns].concat(), None)?;
+        std::fs::write(&list, files).map_err(|cause| Error::file("write", &list, cause))?;
+        let prefix = format!("--prefix={}/", self.tree().display());
+        self.git(&["checkout-index", "--force", "--stdin", "-z", &prefix], Some(&list)).map(drop)
+    }
+
+    fn git(&self, arguments: &[&str], input: Option<&Path>) -> Result<String> {
+        let run = || {
+            let input = input.map(std::fs::File::open).transpose()?.map_or(Stdio::null(), Stdio::from);
+            let mut git = Command::new("git");
+            git.current_dir(self.root).env("GIT_INDEX_FILE", self.scratch.path().join("index"));
+            git.args(arguments).stdin(input).output()
+        };
+        let output = run().map_err(|cause| Error::usage(format!("cannot run git: {cause}")))?;
+        match output.status.success() {
+            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            false => Err(Error::usage(format!("git: {}", String::from_utf8_lossy(&output.stderr).trim()))),
+        }
+    }
+}

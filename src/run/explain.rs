@@ -1,0 +1,67 @@
+//! Has a server look at a step before anything runs.
+
+use serde_json::json;
+
+use super::step::Step;
+use crate::db::Db;
+use crate::error::{Error, Kind, Result};
+use crate::project::calls::{self, Call};
+use crate::project::cypher;
+use crate::project::templates::{built_in, runner};
+
+/// Refuses a step that cannot be planned, writes without being declared to, lacks a column, or
+/// gives GDS a key that it does not know.
+pub async fn explain(db: &Db, step: &Step) -> Result<()> {
+    let statement = &step.query.statement;
+    let writes = db.explain(&step.sample()).await.map_err(|error| match is_the_statements(&error) {
+        true => Error { kind: Kind::Usage, ..error },
+        false => error,
+    })?;
+    if writes && !step.declaration.writes {
+        return Err(Error::usage(format!("{} writes, but is not a writing step", statement.file()))
+            .hint("a dry run would write too: move it to a writing step, which is `writes = true` in a job.toml"));
+    }
+    if !step.is_users {
+        return Ok(());
+    }
+    let code = cypher::code(statement.text());
+    if cypher::columns(&code).is_none() {
+        columns_behind_a_star(db, step).await?;
+    }
+    for call in calls::gds_calls(&code).iter().filter(|call| call.is_algorithm()) {
+        configuration(db, step, call).await?;
+    }
+    Ok(())
+}
+
+fn is_the_statements(error: &Error) -> bool {
+    error.code.as_deref().is_some_and(|code| code.starts_with("Neo.ClientError.Statement"))
+        || error.has_code("ProcedureNotFound")
+}
+
+async fn columns_behind_a_star(db: &Db, step: &Step) -> Result<()> {
+    let statement = &step.query.statement;
+    for column in &step.declaration.returns {
+        let probe = built_in("runner/has_column", json!({ "column": column }))?;
+        let probe = probe.spliced("statement", statement.text()).query().with_all(&step.sample().parameters);
+        if db.explain(&probe).await.is_err_and(|error| error.message.contains("not defined")) {
+            return Err(step.declaration.lacks(statement, column, &[]));
+        }
+    }
+    Ok(())
+}
+
+/// `EXPLAIN` does not look inside the map, but an estimate does. Its other complaints are about the made-up graph.
+async fn configuration(db: &Db, step: &Step, call: &Call<'_>) -> Result<()> {
+    let (statement, entries) = (&step.query.statement, call.configuration());
+    let Some(map) = call.arguments.get(1).filter(|_| !entries.is_empty()) else { return Ok(()) };
+    let procedure = Vec::from_iter(call.name.split('.').map(cypher::name)).join(".");
+    let probe = runner("try_configuration").statement.spliced("procedure", &procedure);
+    let probe = probe.spliced("configuration", &statement.text()[calls::span(map)]);
+    let Err(error) = db.read(&probe.query().with_all(&step.sample().parameters)).await else { return Ok(()) };
+    let Some((_, complaint)) = error.message.split_once("Unexpected configuration key") else { return Ok(()) };
+    let complaint = complaint.trim_start_matches(['s', ':', ' ', '\n']);
+    let named = entries.iter().find(|(key, _)| complaint.split([' ', ',', '\n']).next() == Some(&key.name()));
+    let error = Error::usage(format!("{} has no such configuration key: {}", call.name, complaint.trim()));
+    Err(statement.blame(error, named.map_or(calls::span(map), |(key, _)| key.span.clone())))
+}

@@ -1,0 +1,45 @@
+//! Whatever a tenant, region, label or property is called, it stays a name.
+
+use serde_json::json;
+
+use crate::harness::*;
+
+const PIECES: [&str; 18] = [
+    "'", "\"", "`", "``", "\\u0060", "\\", "/", "../", " ", "}) DETACH DELETE n //", "$tenant", "{{ x }}", "*/", ";",
+    "東京", "é", "مصر", "\n",
+];
+
+#[test]
+fn in_cypher_and_in_file_names() {
+    let (server, mut random) = (Server::shared(), fastrand::Rng::with_seed(1));
+    for round in 0..4 {
+        let [tenant, region, label, key, owner, place, cluster_id, cluster_label] = [(); 8].map(|()| {
+            let pieces = String::from_iter((0..4).map(|_| PIECES[random.usize(..PIECES.len())]));
+            if round % 2 == 0 { unique(&pieces) } else { unique("n") + &pieces }
+        });
+        let names = json!({ "label": label, "key": key, "owner": owner, "place": place, "tenant": tenant, "id": cluster_id });
+        server.query_with(
+            "UNWIND range(1, 6) AS i CREATE (n:$($label))
+             SET n[$key] = i, n[$owner] = $tenant, n[$place] = point({latitude: 52.5, longitude: 13.4 + i / 1e4})",
+            names.clone(),
+        );
+        let project = Project::new(server);
+        let schema = json!({
+            "label": label, "key": key, "tenant": owner, "location": place,
+            "cluster_id": cluster_id, "cluster_label": cluster_label,
+        });
+        let own = json!({ "schema": schema, "regions": { "boxes": { &region: [13, 52, 14, 53] } } });
+        project.write("gdsrun.toml", toml::to_string(&json!({ "tenants": { &tenant: own } })).unwrap());
+        project.cluster(&tenant, &["--region", &region]);
+        let held = "MATCH (n) WHERE $label IN labels(n) RETURN collect(n[$id]) AS ids";
+        assert_eq!(server.query_with(held, names)[0]["ids"], json!(vec![format!("{region}-1"); 6]));
+
+        project.run(&["render", "cluster", "--out", "a/b"]).exits(0);
+        project.run(&["render", "cluster", "--out", "a/b", "--check"]).exits(0);
+        let files = walkdir::WalkDir::new(project.path("")).into_iter().flatten().map(|entry| entry.into_path());
+        for file in files.filter(|file| file.is_file() && !file.ends_with("gdsrun.toml")) {
+            let folder = file.parent().unwrap();
+            assert!(folder.ends_with("a/b/cluster") || folder.ends_with("a/b/cluster/tenants"), "{file:?}");
+        }
+    }
+}

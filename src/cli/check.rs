@@ -49,13 +49,19 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         outcome => outcome?,
     };
     if global.json {
-        print::json(&json!({ "exit_status": u8::from(has_failed), "server": versions, "findings": findings }));
+        print::json(
+            &json!({ "exit_status": u8::from(has_failed), "server": versions, "findings": findings }),
+        );
     } else {
         let against = versions.map_or("without a server".into(), |check::Versions { neo4j, gds }| {
             format!("against Neo4j {neo4j}{}", gds.map(|gds| format!(" with GDS {gds}")).unwrap_or_default())
         });
-        let [errors, warnings] = [(errors, "error"), (warnings, "warning")].map(|(count, noun)| text::plural(count, noun));
-        print::line(format_args!("Checked {} {against}: {errors}, {warnings}.", text::plural(project.jobs().count(), "job")));
+        let [errors, warnings] =
+            [(errors, "error"), (warnings, "warning")].map(|(count, noun)| text::plural(count, noun));
+        print::line(format_args!(
+            "Checked {} {against}: {errors}, {warnings}.",
+            text::plural(project.jobs().count(), "job")
+        ));
     }
     Ok(u8::from(has_failed).into())
 }

@@ -53,7 +53,8 @@ fn markdown(group: &Group) {
     let fence = |text: &str, least: usize| {
         "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(least - 1) + 1)
     };
-    let (heading, body) = (heading(group), Vec::from_iter(group.changes.iter().flat_map(Change::lines)).join("\n"));
+    let (heading, body) =
+        (heading(group), Vec::from_iter(group.changes.iter().flat_map(Change::lines)).join("\n"));
     let (inline, block) = (fence(&heading, 1), fence(&body, 3));
     print::line(format_args!("#### {inline} {heading} {inline}\n\n{block}diff\n{body}\n{block}\n"));
 }

@@ -30,10 +30,13 @@ fn settings(schema: &Value) -> String {
 }
 
 fn steps(job: &dyn crate::run::Job) -> String {
-    let mut table = String::from("| File | Runs on | Its own parameters | Must return |\n|---|---|---|---|\n");
+    let mut table =
+        String::from("| File | Runs on | Its own parameters | Must return |\n|---|---|---|---|\n");
     for step in job.declarations() {
-        let place = [["the data", "the data, and writes"], ["GDS"; 2]][usize::from(step.on_gds)][usize::from(step.writes)];
-        let inputs = Vec::from_iter(step.inputs.iter().map(|(name, kind)| format!("`${name} :: {kind}`"))).join(", ");
+        let place = [["the data", "the data, and writes"], ["GDS"; 2]][usize::from(step.on_gds)]
+            [usize::from(step.writes)];
+        let inputs =
+            Vec::from_iter(step.inputs.iter().map(|(name, kind)| format!("`${name} :: {kind}`"))).join(", ");
         let columns = Vec::from_iter(step.returns.iter().map(|column| format!("`{column}`"))).join(", ");
         writeln!(table, "| `{}` | {place} | {inputs} | {columns} |", step.file).unwrap();
     }
@@ -52,9 +55,13 @@ fn page() -> String {
     }
     tables.extend(jobs::built_in().iter().map(|job| (job.name().to_owned(), steps(&**job))));
     let commands = super::Cli::command();
-    let row = |command: &clap::Command| format!("| `{}` | {} |\n", command.get_name(), command.get_about().unwrap());
+    let row = |command: &clap::Command| {
+        format!("| `{}` | {} |\n", command.get_name(), command.get_about().unwrap())
+    };
     tables.insert("commands".into(), commands.get_subcommands().map(row).collect());
-    tables.iter().fold(PAGE.into(), |page: String, (name, table)| page.replace(&format!("{{{{ {name} }}}}\n"), table))
+    tables
+        .iter()
+        .fold(PAGE.into(), |page: String, (name, table)| page.replace(&format!("{{{{ {name} }}}}\n"), table))
 }
 
 #[test]

@@ -39,9 +39,14 @@ pub struct Args {
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let project = global.project()?;
     let (job, tenant) = (args.job.as_deref(), args.tenant.as_deref());
-    let cases = Cases::of(&project, Filter { job, tenant, regions: &args.regions, sets: &args.sets }).complete()?;
+    let cases =
+        Cases::of(&project, Filter { job, tenant, regions: &args.regions, sets: &args.sets }).complete()?;
     let Some(folder) = args.out.clone().or(args.check.then(|| project.root.join(USUAL_FOLDER))) else {
-        if global.json { print::json(&json!({ "cases": Vec::from_iter(cases.iter().map(as_json)) })) } else { show(&cases) }
+        if global.json {
+            print::json(&json!({ "cases": Vec::from_iter(cases.iter().map(as_json)) }))
+        } else {
+            show(&cases)
+        }
         return Ok(ExitCode::SUCCESS);
     };
     let files = Files::of(&project, &cases);
@@ -50,20 +55,26 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     if is_stale {
         let list: String = drift.iter().map(|(path, how)| format!("\n  {how}: {}", path.display())).collect();
         let error = Error::failed(format!("{} is out of date:{list}", folder.display()));
-        tracing::error!("{}", error.hint(format!("run `{}`, and commit the result", fix(args, global, &folder))));
+        tracing::error!(
+            "{}",
+            error.hint(format!("run `{}`, and commit the result", fix(args, global, &folder)))
+        );
     } else if args.check || drift.is_empty() {
         tracing::info!("{} is up to date", folder.display());
     } else {
         tracing::info!("Changed {} in {}", text::plural(drift.len(), "file"), folder.display());
     }
     if global.json {
-        print::json(&json!({ "changed": Vec::from_iter(drift.iter().map(|(path, _)| path.to_string_lossy())) }));
+        print::json(
+            &json!({ "changed": Vec::from_iter(drift.iter().map(|(path, _)| path.to_string_lossy())) }),
+        );
     }
     Ok(u8::from(is_stale).into())
 }
 
 fn fix(args: &Args, global: &Global, folder: &Path) -> String {
-    let folder = std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok()).unwrap_or(folder);
+    let folder =
+        std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok()).unwrap_or(folder);
     let flag = |name: &str, value: &str| format!(" --{name} {}", text::shell_word(value));
     let words = (args.job.iter().map(|job| format!(" {}", text::shell_word(job))))
         .chain(global.project.iter().map(|project| flag("project", &project.to_string_lossy())))

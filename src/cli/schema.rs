@@ -30,7 +30,11 @@ pub fn run(args: &Args, global: &Global) -> ExitCode {
             generator.into_root_schema_for::<print::Versioned<Report>>().to_value()
         }
     };
-    if global.json { print::bare_json(&schema) } else { print::line(format_args!("{schema:#}")) }
+    if global.json {
+        print::bare_json(&schema)
+    } else {
+        print::line(format_args!("{schema:#}"))
+    }
     ExitCode::SUCCESS
 }
 

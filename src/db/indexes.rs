@@ -95,7 +95,8 @@ impl Display for Wanted {
 impl Db {
     /// The number of nodes that have the label.
     pub async fn count(&self, label: &str) -> Result<u64> {
-        self.read_one(&built_in("runner/count", serde_json::json!({ "label": label }))?.query(), "nodes").await
+        self.read_one(&built_in("runner/count", serde_json::json!({ "label": label }))?.query(), "nodes")
+            .await
     }
 
     pub async fn indexes(&self) -> Result<Vec<Index>> {

@@ -109,7 +109,8 @@ impl Transaction {
                 Ok(rows)
             };
             // The server works on the next rows while these are taken.
-            let taking = async { fetched.drain(..).try_for_each(|row| take(Row::new(row, query.statement.clone()))) };
+            let taking =
+                async { fetched.drain(..).try_for_each(|row| take(Row::new(row, query.statement.clone()))) };
             let (next, taken) = futures_util::future::join(fetch, taking).await;
             taken?;
             fetched = next.map_err(failed)?;

@@ -55,7 +55,8 @@ pub fn write_with_folders(path: &Path, text: &str) -> Result<()> {
 
 /// The files in `folder` and below it, relative to it and sorted, without hidden ones.
 pub fn all_below(folder: &Path) -> Vec<PathBuf> {
-    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let is_visible =
+        |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible).flatten();
     let files = entries.filter(|entry| entry.path().is_file());
     files.filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.into())).collect()

@@ -14,7 +14,9 @@ pub struct Call<'a> {
 pub fn gds_calls<'a>(code: &'a [Token<'a>]) -> Vec<Call<'a>> {
     let is_name = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted);
     let starts = (0..code.len()).filter(|&at| {
-        is_name(&code[at]) && code[at].name().eq_ignore_ascii_case("gds") && (at == 0 || !code[at - 1].is("."))
+        is_name(&code[at])
+            && code[at].name().eq_ignore_ascii_case("gds")
+            && (at == 0 || !code[at - 1].is("."))
     });
     let call = |start: usize| {
         let (mut name, mut rest) = (String::from("gds"), &code[start + 1..]);

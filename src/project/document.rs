@@ -58,7 +58,9 @@ impl Document {
         for name in path {
             let entry = value.as_table().and_then(|table| table.get_key_value(*name));
             let item = || value.as_array()?.get(name.parse::<usize>().ok()?);
-            let found = entry.map(|(key, value)| (value, key.span())).or_else(|| item().map(|item| (item, item.span())));
+            let found = entry
+                .map(|(key, value)| (value, key.span()))
+                .or_else(|| item().map(|item| (item, item.span())));
             let Some((inner, place)) = found else { break };
             (value, span) = (inner.get_ref(), place);
         }
@@ -90,12 +92,12 @@ pub fn typed<T: DeserializeOwned>(table: &Table) -> Result<T, Box<Flaw>> {
     serde_path_to_error::deserialize(table.clone()).map_err(|cause| {
         let key = |segment: &Segment| match segment {
             Segment::Map { key } => Some(key.clone()),
- Segment::Seq { index } => Some(index.to_string()),
+            Segment::Seq { index } => Some(index.to_string()),
             _ => None,
         };
         let mut path: Vec<String> = cause.path().iter().map_while(key).collect();
         let is_key = |segment: &&Segment| matches!(segment, Segment::Map { .. });
- let last = cause.path().iter().rfind(is_key).and_then(key).unwrap_or_default();
+        let last = cause.path().iter().rfind(is_key).and_then(key).unwrap_or_default();
         let message = cause.inner().message();
         let listed = |prefix| {
             let (wrong, known) = message.strip_prefix(prefix)?.rsplit_once("`, expected ")?;

@@ -65,11 +65,16 @@ impl Rules {
 
 fn like(defaults: &Table, table: &Table) -> Result<Table, Box<Flaw>> {
     let normal = |(key, value): (&String, &toml::Value)| match (defaults.get(key), value) {
-        (Some(toml::Value::Float(_)), &toml::Value::Integer(whole)) => Ok((key.clone(), (whole as f64).into())),
+        (Some(toml::Value::Float(_)), &toml::Value::Integer(whole)) => {
+            Ok((key.clone(), (whole as f64).into()))
+        }
         (Some(default), _) if default.same_type(value) => Ok((key.clone(), value.clone())),
         (Some(default), _) => {
             let error = Error::usage(format!("`{key}` cannot be {value}"));
-            Err(Flaw::new(&[key], error.hint(format!("it has the type of its default in job.toml, {default}"))))
+            Err(Flaw::new(
+                &[key],
+                error.hint(format!("it has the type of its default in job.toml, {default}")),
+            ))
         }
         (None, _) => {
             let hint = text::suggest(key, defaults.keys().map(String::as_str));

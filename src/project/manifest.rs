@@ -100,8 +100,9 @@ impl Manifest {
             let (path, name) = (["steps", &at.to_string(), "file"], step_name(&step.file));
             check(&step.file, &path)?;
             if names.contains(&name) {
-                let error = Error::usage(format!("the name `{name}` is taken"))
-                    .hint("give each step a file of its own name; `select` and `estimate` have keys of their own");
+                let error = Error::usage(format!("the name `{name}` is taken")).hint(
+                    "give each step a file of its own name; `select` and `estimate` have keys of their own",
+                );
                 return Err(document.blame(&path, error));
             }
             names.push(name);

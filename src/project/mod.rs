@@ -157,7 +157,10 @@ impl Project {
             true => format!("queries/{job}/ needs a {}", manifest::FILE),
             false => text::suggest(job, self.jobs()),
         };
-        let rules = self.rules.get(job).ok_or_else(|| Error::usage(format!("there is no job `{job}`")).hint(hint()))?;
+        let rules = self
+            .rules
+            .get(job)
+            .ok_or_else(|| Error::usage(format!("there is no job `{job}`")).hint(hint()))?;
         rules.as_ref().map_err(Error::clone)
     }
 

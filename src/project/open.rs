@@ -37,16 +37,18 @@ impl Project {
             config: document.typed()?,
             document,
             rules: BTreeMap::from([("cluster".into(), Ok(Rules::of::<ClusterSettings>()))]),
- manifests: BTreeMap::new(),
+            manifests: BTreeMap::new(),
             areas: Default::default(),
         };
         project.read_manifests();
- project.schema(None)?;
+        project.schema(None)?;
         for tenant in project.declared_tenants() {
             project.schema(Some(tenant))?;
         }
         for (path, layers) in project.layers() {
-            for (job, layer) in layers.iter().filter(|(job, _)| !matches!(project.rules.get(*job), Some(Err(_)))) {
+            for (job, layer) in
+                layers.iter().filter(|(job, _)| !matches!(project.rules.get(*job), Some(Err(_))))
+            {
                 let path = [&path[..], &[job]].concat();
                 let rules = project.rules(job).map_err(|error| project.document.blame(&path, error))?;
                 rules.defaults().under(layer).map_err(|flaw| project.document.blame_flaw(&path, *flaw))?;

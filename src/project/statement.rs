@@ -73,7 +73,9 @@ impl Statement {
     pub fn spliced(&self, parameter: &str, cypher: &str) -> Self {
         let mut text = self.text().to_owned();
         let code = cypher::code(self.text());
-        if let Some(token) = code.iter().find(|token| token.kind == Kind::Parameter && token.name() == parameter) {
+        if let Some(token) =
+            code.iter().find(|token| token.kind == Kind::Parameter && token.name() == parameter)
+        {
             text.replace_range(token.span.clone(), cypher);
         }
         Self::new(self.file().into(), text, Vec::new())

@@ -10,7 +10,8 @@ use crate::run::Job;
 use crate::run::step::{self, Step};
 
 /// The parameters that say whose case it is, and where.
-pub const OF_THE_PLACE: [&str; 7] = ["region", "region_values", "west", "south", "east", "north", "lon_scale"];
+pub const OF_THE_PLACE: [&str; 7] =
+    ["region", "region_values", "west", "south", "east", "north", "lon_scale"];
 
 pub struct Case {
     pub job: Arc<dyn Job>,
@@ -79,7 +80,8 @@ impl Cases {
 
     fn add_tenant(&mut self, project: &Project, job: &Arc<dyn Job>, name: Option<&str>, filter: Filter) {
         let tenant = name.map_or_else(|| project.unnamed_tenant(), |name| project.tenant(Some(name)));
-        let chosen = tenant.and_then(|tenant| Ok((regions(project, &**job, &tenant, filter)?, Arc::new(tenant))));
+        let chosen =
+            tenant.and_then(|tenant| Ok((regions(project, &**job, &tenant, filter)?, Arc::new(tenant))));
         let (regions, tenant) = match chosen {
             Ok(chosen) => chosen,
             Err(error) => return self.fail(error),
@@ -91,12 +93,21 @@ impl Cases {
             };
             let mut steps = Vec::new();
             match job.steps(project, &target) {
-                Ok(declarations) => steps.extend(declarations.iter().map(|step| step.render(project, &target))),
+                Ok(declarations) => {
+                    steps.extend(declarations.iter().map(|step| step.render(project, &target)))
+                }
                 Err(error) => self.fail(error),
             }
-            let steps = steps.into_iter().filter_map(|step| step.map_err(|error| self.fail(error)).ok()).collect();
+            let steps =
+                steps.into_iter().filter_map(|step| step.map_err(|error| self.fail(error)).ok()).collect();
             let region = Some(target.region.name.clone()).filter(|name| !name.is_empty());
-            self.rendered.push(Case { job: job.clone(), tenant: name.map(String::from), region, target, steps });
+            self.rendered.push(Case {
+                job: job.clone(),
+                tenant: name.map(String::from),
+                region,
+                target,
+                steps,
+            });
         }
     }
 
@@ -136,7 +147,8 @@ impl Case {
     pub fn parameters(&self) -> BTreeMap<String, String> {
         let settings = self.target.settings.own().into_iter().chain(self.target.settings.free());
         let used = self.steps.iter().flat_map(|step| step.query.parameters.clone());
-        let mut shown = BTreeMap::from_iter(settings.chain(used).map(|(name, value)| (name, literal(&value))));
+        let mut shown =
+            BTreeMap::from_iter(settings.chain(used).map(|(name, value)| (name, literal(&value))));
         let open = |kind| format!("null /* {kind}, from the run */");
         for (name, kind) in self.steps.iter().flat_map(|step| &step.placeholders) {
             shown.insert(name.clone(), open(*kind));
@@ -146,7 +158,9 @@ impl Case {
             ("region", "STRING", self.region.is_none()),
             ("region_values", "LIST<ANY>", self.region.is_none()),
         ] {
-            shown.entry(name.into()).and_modify(|value| *value = if is_open { open(kind) } else { value.clone() });
+            shown
+                .entry(name.into())
+                .and_modify(|value| *value = if is_open { open(kind) } else { value.clone() });
         }
         shown
     }
@@ -174,7 +188,9 @@ impl Case {
 /// Machines differ in a cosine's last digit, which must not show as a change.
 fn literal(value: &Value) -> String {
     match value {
-        Value::Float(number) => format!("{number:.12e}").parse().map_or(value.clone(), Value::Float).to_string(),
+        Value::Float(number) => {
+            format!("{number:.12e}").parse().map_or(value.clone(), Value::Float).to_string()
+        }
         _ => value.to_string(),
     }
 }

@@ -34,8 +34,15 @@ pub enum Change {
     Added,
     Removed,
     /// `name` is a `$parameter`, or a fact such as `geometry`.
-    Value { name: String, before: Option<String>, after: Option<String> },
-    Cypher { step: String, diff: String },
+    Value {
+        name: String,
+        before: Option<String>,
+        after: Option<String>,
+    },
+    Cypher {
+        step: String,
+        diff: String,
+    },
 }
 
 pub fn since(project: &Project, reference: &str) -> Result<Vec<Group>> {
@@ -50,7 +57,10 @@ pub fn since(project: &Project, reference: &str) -> Result<Vec<Group>> {
         tracing::warn!("at {reference}, {}; what it spoiled is shown as new", error.message);
     }
     let jobs = BTreeSet::from_iter(then.rendered.iter().chain(&now).map(|case| case.job.name()));
-    Ok(jobs.into_iter().flat_map(|job| groups(job, &by_place(&then.rendered, job), &by_place(&now, job))).collect())
+    Ok(jobs
+        .into_iter()
+        .flat_map(|job| groups(job, &by_place(&then.rendered, job), &by_place(&now, job)))
+        .collect())
 }
 
 type ByPlace<'a> = BTreeMap<Affected, &'a Case>;
@@ -72,8 +82,12 @@ fn groups(job: &str, then: &ByPlace, now: &ByPlace) -> Vec<Group> {
     for (change, places) in affected {
         grouped.entry(places).or_default().push(change);
     }
-    let group =
-        |(affected, changes): (Vec<_>, _)| Group { job: job.into(), whom: whom(&affected, &all), affected, changes };
+    let group = |(affected, changes): (Vec<_>, _)| Group {
+        job: job.into(),
+        whom: whom(&affected, &all),
+        affected,
+        changes,
+    };
     grouped.into_iter().map(group).collect()
 }
 
@@ -91,7 +105,9 @@ fn changes(place: &Affected, then: &ByPlace, now: &ByPlace) -> Vec<Change> {
     let [mut old, mut new] = [before, after].map(|case| case.map(values).unwrap_or_default());
     for values in [&mut old, &mut new].into_iter().filter(|_| presence.is_some()) {
         let of_place = |name: &str| name == "tenant" || OF_THE_PLACE.contains(&name);
-        values.retain(|name, _| name == "database" || name.strip_prefix('$').is_some_and(|name| !of_place(name)));
+        values.retain(|name, _| {
+            name == "database" || name.strip_prefix('$').is_some_and(|name| !of_place(name))
+        });
     }
     let values = differing(old, new).map(|(name, before, after)| Change::Value { name, before, after });
     let [old, new] = [before, after].map(|case| case.map(texts).unwrap_or_default());
@@ -106,8 +122,11 @@ type Named = BTreeMap<String, String>;
 
 fn values(case: &Case) -> Named {
     let parameters = case.parameters().into_iter().map(|(name, value)| (format!("${name}"), value));
-    let mut values = Named::from_iter(parameters.chain(case.facts().into_iter().map(|(name, fact)| (name.into(), fact))));
-    let step = |step: &Step| format!("{}{}", step.declaration.name, if step.declaration.writes { " (writes)" } else { "" });
+    let mut values =
+        Named::from_iter(parameters.chain(case.facts().into_iter().map(|(name, fact)| (name.into(), fact))));
+    let step = |step: &Step| {
+        format!("{}{}", step.declaration.name, if step.declaration.writes { " (writes)" } else { "" })
+    };
     values.insert("steps".into(), Vec::from_iter(case.steps.iter().map(step)).join(", "));
     values
 }
@@ -117,7 +136,10 @@ fn texts(case: &Case) -> Named {
     case.steps.iter().map(|step| (step.declaration.name.clone(), text(step))).collect()
 }
 
-fn differing(mut old: Named, mut new: Named) -> impl Iterator<Item = (String, Option<String>, Option<String>)> {
+fn differing(
+    mut old: Named,
+    mut new: Named,
+) -> impl Iterator<Item = (String, Option<String>, Option<String>)> {
     let names = BTreeSet::from_iter(old.keys().chain(new.keys()).cloned());
     let sides = names.into_iter().map(move |name| (name.clone(), old.remove(&name), new.remove(&name)));
     sides.filter(|(_, before, after)| before != after)
@@ -146,11 +168,15 @@ impl Change {
             Change::Added => vec!["+ new in the settings".into()],
             Change::Removed => vec!["- no longer in the settings".into()],
             Change::Value { name, before, after } => {
-                let line = |(sign, value): (char, &Option<String>)| Some(format!("{sign} {name} = {}", value.as_ref()?));
+                let line = |(sign, value): (char, &Option<String>)| {
+                    Some(format!("{sign} {name} = {}", value.as_ref()?))
+                };
                 [('-', before), ('+', after)].into_iter().filter_map(line).collect()
             }
             Change::Cypher { step, diff } => {
-                let named = |line: &str| if line.starts_with("@@") { format!("{line} {step}.cypher") } else { line.into() };
+                let named = |line: &str| {
+                    if line.starts_with("@@") { format!("{line} {step}.cypher") } else { line.into() }
+                };
                 diff.lines().map(named).collect()
             }
         }

@@ -79,7 +79,8 @@ fn stored(path: &Path) -> Option<String> {
 
 fn is_ours(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    (extension == "cypher" || extension == "params") && stored(path).is_some_and(|text| text.starts_with(MARK))
+    (extension == "cypher" || extension == "params")
+        && stored(path).is_some_and(|text| text.starts_with(MARK))
 }
 
 /// The lines of `own` that `below` does not have already.
@@ -147,13 +148,17 @@ impl JobFiles<'_> {
         });
         let default = default.map(|target| target.variables()).unwrap_or_default();
         let (mut variables, mut variant) = (case.target.variables(), String::new());
-        for (name, value) in variables.clone().into_iter().filter(|(name, own)| default.get(name) != Some(own)) {
+        for (name, value) in
+            variables.clone().into_iter().filter(|(name, own)| default.get(name) != Some(own))
+        {
             let mut trial = variables.clone();
             trial.remove(&name);
             trial.extend(default.get(&name).map(|usual| (name.clone(), usual.clone())));
             match self.project.templates.render(&step.declaration.path(case.job.name()), &trial) {
                 Ok(same) if same.text() == step.query.statement.text() => variables = trial,
-                _ => variant += &format!(".{name}={}", value.as_str().map_or(value.to_string(), String::from)),
+                _ => {
+                    variant += &format!(".{name}={}", value.as_str().map_or(value.to_string(), String::from))
+                }
             }
         }
         variant

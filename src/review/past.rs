@@ -16,15 +16,18 @@ pub struct Past<'a> {
 
 impl<'a> Past<'a> {
     pub fn at(root: &'a Path, reference: &str) -> Result<Self> {
-        let scratch = tempfile::tempdir().map_err(|cause| Error::file("write", &std::env::temp_dir(), cause))?;
+        let scratch =
+            tempfile::tempdir().map_err(|cause| Error::file("write", &std::env::temp_dir(), cause))?;
         let past = Self { root, scratch };
-        past.git(&["rev-parse", "--git-dir"], None)
-            .map_err(|error| error.hint("`diff` compares with a commit, so the project must be in a git repository"))?;
-        let commit = format!("{reference}^{{commit}}");
-        let commit = past.git(&["rev-parse", "--verify", "--end-of-options", &commit], None).map_err(|_| {
-            Error::usage(format!("git knows no commit `{reference}`"))
-                .hint("commit first, or fetch it; in CI, check out with fetch-depth: 0")
+        past.git(&["rev-parse", "--git-dir"], None).map_err(|error| {
+            error.hint("`diff` compares with a commit, so the project must be in a git repository")
         })?;
+        let commit = format!("{reference}^{{commit}}");
+        let commit =
+            past.git(&["rev-parse", "--verify", "--end-of-options", &commit], None).map_err(|_| {
+                Error::usage(format!("git knows no commit `{reference}`"))
+                    .hint("commit first, or fetch it; in CI, check out with fetch-depth: 0")
+            })?;
         past.git(&["read-tree", commit.trim()], None)?;
         Ok(past)
     }
@@ -39,7 +42,8 @@ impl<'a> Past<'a> {
         let regions = project.config.tenants.values_mut().filter_map(|tenant| tenant.regions.as_mut());
         for file in regions.filter_map(|regions| regions.file.as_mut()) {
             // One that git does not have is taken as it is now.
-            let _ = root.join(&file).exists() || self.check_out(&[&format!(":(literal){}", file.display())]).is_ok();
+            let _ = root.join(&file).exists()
+                || self.check_out(&[&format!(":(literal){}", file.display())]).is_ok();
             if !root.join(&file).exists() {
                 *file = std::path::absolute(self.root.join(&file)).unwrap_or_default();
             }

@@ -132,8 +132,11 @@ async fn prepare(
 ) -> Result<(Run, Vec<(Target, Vec<Step>)>)> {
     let Session { project, tenant, job, .. } = &**session;
     if session.gds.is_some() && !job.is_built_in() {
-        return Err(Error::usage(format!("the {} job projects from the store, so GDS must run there", job.name()))
-            .hint("leave out --gds-uri and GDS_URI"));
+        return Err(Error::usage(format!(
+            "the {} job projects from the store, so GDS must run there",
+            job.name()
+        ))
+        .hint("leave out --gds-uri and GDS_URI"));
     }
     let (ledger, writes) = (session.ledger(), request.mode == Mode::Write);
     let stored = ledger.read(&session.data).await?;

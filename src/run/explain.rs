@@ -18,8 +18,9 @@ pub async fn explain(db: &Db, step: &Step) -> Result<()> {
         false => error,
     })?;
     if writes && !step.declaration.writes {
-        return Err(Error::usage(format!("{} writes, but is not a writing step", statement.file()))
-            .hint("a dry run would write too: move it to a writing step, which is `writes = true` in a job.toml"));
+        return Err(Error::usage(format!("{} writes, but is not a writing step", statement.file())).hint(
+            "a dry run would write too: move it to a writing step, which is `writes = true` in a job.toml",
+        ));
     }
     if !step.is_users {
         return Ok(());
@@ -59,7 +60,9 @@ async fn configuration(db: &Db, step: &Step, call: &Call<'_>) -> Result<()> {
     let probe = runner("try_configuration").statement.spliced("procedure", &procedure);
     let probe = probe.spliced("configuration", &statement.text()[calls::span(map)]);
     let Err(error) = db.read(&probe.query().with_all(&step.sample().parameters)).await else { return Ok(()) };
-    let Some((_, complaint)) = error.message.split_once("Unexpected configuration key") else { return Ok(()) };
+    let Some((_, complaint)) = error.message.split_once("Unexpected configuration key") else {
+        return Ok(());
+    };
     let complaint = complaint.trim_start_matches(['s', ':', ' ', '\n']);
     let named = entries.iter().find(|(key, _)| complaint.split([' ', ',', '\n']).next() == Some(&key.name()));
     let error = Error::usage(format!("{} has no such configuration key: {}", call.name, complaint.trim()));

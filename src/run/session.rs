@@ -89,8 +89,7 @@ impl Session {
         let region = |(name, values)| Region { name, extent: Extent::Values(property.into(), values) };
         Ok(values.into_iter().map(region).collect())
     }
-
-    }
+}
 
 /// Connections that all reach the one server that holds the graphs.
 pub async fn connect_gds(data: &Db, elsewhere: Option<&Endpoint>) -> Result<Db> {
@@ -120,7 +119,10 @@ pub async fn stored_ids(db: &Db, label: Option<&str>, property: &str, name: &str
     let integer = name.parse::<i64>().ok().filter(|number| number.to_string() == name);
     let mut found = Vec::new();
     for id in [Value::from(name)].into_iter().chain(integer.map(Value::from)) {
-        if db.read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found").await? {
+        if db
+            .read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found")
+            .await?
+        {
             found.push(id);
         }
     }

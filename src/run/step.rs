@@ -25,8 +25,8 @@ pub struct Declaration {
     pub returns: Vec<String>,
     /// The parameters that the job supplies as it runs, with their Cypher types.
     pub inputs: BTreeMap<String, &'static str>,
- /// Those of the inputs that name a graph of the scope.
- pub graphs: Vec<String>,
+    /// Those of the inputs that name a graph of the scope.
+    pub graphs: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,8 +36,8 @@ pub struct Step {
     pub query: Query,
     /// The statement's other parameters, with their Cypher types.
     pub placeholders: BTreeMap<String, &'static str>,
- /// Its file is the project's, and not a built-in one or an unedited copy.
- pub is_users: bool,
+    /// Its file is the project's, and not a built-in one or an unedited copy.
+    pub is_users: bool,
 }
 
 impl Declaration {
@@ -63,7 +63,8 @@ impl Declaration {
     }
 
     pub fn with_graphs(self, parameters: &[impl AsRef<str>]) -> Self {
-        let mut declaration = self.takes(&Vec::from_iter(parameters.iter().map(|name| (name.as_ref(), "STRING"))));
+        let mut declaration =
+            self.takes(&Vec::from_iter(parameters.iter().map(|name| (name.as_ref(), "STRING"))));
         declaration.graphs.extend(parameters.iter().map(|name| name.as_ref().into()));
         declaration
     }
@@ -92,13 +93,13 @@ impl Declaration {
         inputs.retain(|name, _| !known.contains_key(name));
         check_parameters(&statement, &target.job, &known, &inputs)?;
         self.check_columns(&statement)?;
- self.check_graphs(&statement)?;
+        self.check_graphs(&statement)?;
         inputs.retain(|name, _| statement.parameters().contains(name));
         Ok(Step {
             declaration: self.clone(),
             query: statement.query().with_all(&known),
             placeholders: inputs,
- is_users: project.copy(&file)?.edited,
+            is_users: project.copy(&file)?.edited,
         })
     }
 
@@ -128,7 +129,8 @@ impl Declaration {
         let code = cypher::code(statement.text());
         let is_scoped = |token: &Token| token.kind == Kind::Parameter && self.graphs.contains(&token.name());
         let is_alias = |name: &Token| {
-            code.windows(3).any(|three| is_scoped(&three[0]) && three[1].is("AS") && three[2].text == name.text)
+            code.windows(3)
+                .any(|three| is_scoped(&three[0]) && three[1].is("AS") && three[2].text == name.text)
         };
         let created = calls::gds_calls(&code).into_iter().filter(Call::creates_graph);
         let mut names = created.filter_map(|call| call.arguments.first().copied());
@@ -143,7 +145,8 @@ impl Declaration {
             Some(name) => format!("use ${name}; a further graph may be called ${name} + '-more'"),
             None => "this step has no graph; a job.toml declares one with graphs = [\"graph\"]".into(),
         };
-        Error::usage("this graph's name is not the run's, so other runs share it and none drops it").hint(hint)
+        Error::usage("this graph's name is not the run's, so other runs share it and none drops it")
+            .hint(hint)
     }
 }
 

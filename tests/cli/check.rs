@@ -8,7 +8,12 @@ const LOUVAIN: &str = "queries/cluster/louvain.cypher";
 #[track_caller]
 fn codes(project: &Project, status: i32) -> Vec<String> {
     let report = project.run(&["check", "--json"]).exits(status).json();
-    report["findings"].as_array().unwrap().iter().map(|found| found["code"].as_str().unwrap().into()).collect()
+    report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|found| found["code"].as_str().unwrap().into())
+        .collect()
 }
 
 #[test]
@@ -16,7 +21,12 @@ fn a_mistyped_parameter_gets_file_line_and_suggestion_without_a_database() {
     let project = Project::offline().initialised();
     project.edit(KNN, "$top_k", "$topk");
     for (command, status) in [(&["check"][..], 1), (&["render"], 2), (&["run", "cluster", "--tenant=a"], 2)] {
-        project.run(command).exits(status).says("knn.cypher:6").says("topK: $topk").says("did you mean `$top_k`?");
+        project
+            .run(command)
+            .exits(status)
+            .says("knn.cypher:6")
+            .says("topK: $topk")
+            .says("did you mean `$top_k`?");
     }
 }
 
@@ -92,9 +102,21 @@ fn a_server_finds_more() {
     let project = Project::new(server).initialised();
     project.run(&["check"]).exits(0).prints("against Neo4j").prints("with GDS");
     for (cypher, place, cause) in [
-        ("// Mine.\nCALL gds.louvain.stream($graph) YIELD nodeId\nRETURN node AS site, 1 AS community", ":3", "`node`"),
-        ("CALL gds.louvain.stream($graph, {\n  maxLevel: 3}) YIELD nodeId\nRETURN nodeId AS site, 1 AS community", ":2", "maxLevels"),
-        ("CALL gds.louvain.stream($graph) YIELD nodeId AS site\nRETURN *", ":2", "`community` is not returned"),
+        (
+            "// Mine.\nCALL gds.louvain.stream($graph) YIELD nodeId\nRETURN node AS site, 1 AS community",
+            ":3",
+            "`node`",
+        ),
+        (
+            "CALL gds.louvain.stream($graph, {\n  maxLevel: 3}) YIELD nodeId\nRETURN nodeId AS site, 1 AS community",
+            ":2",
+            "maxLevels",
+        ),
+        (
+            "CALL gds.louvain.stream($graph) YIELD nodeId AS site\nRETURN *",
+            ":2",
+            "`community` is not returned",
+        ),
         ("CREATE (n) RETURN 1 AS site, 1 AS community", "", "not a writing step"),
     ] {
         project.write(LOUVAIN, cypher);

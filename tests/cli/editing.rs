@@ -27,18 +27,25 @@ fn only_the_last_30_days() {
     project.edit("gdsrun.toml", "# params = ", "params = ");
     let region = "AND {{ in_region(\"d\") }}\n";
     project.edit(SELECT, region, &format!("{region}{}", snippet("## Only the last")));
-    let counted = project.run(&["regions", "--tenant", &tenant, "--as-of=2026-03-15", "--json"]).exits(0).json();
+    let counted =
+        project.run(&["regions", "--tenant", &tenant, "--as-of=2026-03-15", "--json"]).exits(0).json();
     assert_eq!(counted[0]["points"], 6);
-    assert_eq!(project.cluster(&tenant, &["--as-of=2026-03-15", "--set=days=90"])["regions"][0]["points"], 12);
+    assert_eq!(
+        project.cluster(&tenant, &["--as-of=2026-03-15", "--set=days=90"])["regions"][0]["points"],
+        12
+    );
     project.cluster(&tenant, &["--as-of=2026-03-15"]);
-    assert!(server.clusters(&tenant).iter().enumerate().all(|(id, cluster)| cluster.is_some() == (id % 2 == 1)));
+    assert!(
+        server.clusters(&tenant).iter().enumerate().all(|(id, cluster)| cluster.is_some() == (id % 2 == 1))
+    );
 }
 
 #[test]
 fn label_propagation_by_editing_one_file() {
     let server = Server::shared();
     let (project, tenant) = (Project::new(server).initialised(), server.tenant(&town(BERLIN, 1_000)));
-    let communities = || project.cluster(&tenant, &["--dry-run"])["regions"][0]["communities"].as_u64().unwrap();
+    let communities =
+        || project.cluster(&tenant, &["--dry-run"])["regions"][0]["communities"].as_u64().unwrap();
     let by_louvain = communities();
     project.write("queries/cluster/louvain.cypher", snippet("## Another algorithm"));
     assert!(communities() > by_louvain);
@@ -61,7 +68,11 @@ fn a_projection_needs_no_hints() {
     let (project, tenant) = (Project::new(server).initialised(), server.tenant(&town(BERLIN, 1_000)));
     let edges = || project.cluster(&tenant, &["--dry-run"])["regions"][0]["edges"].as_f64().unwrap();
     let with_hints = edges();
-    project.edit("queries/cluster/project.cypher", "CASE $hints[site] WHEN [] THEN [null] ELSE $hints[site] END", "[null]");
+    project.edit(
+        "queries/cluster/project.cypher",
+        "CASE $hints[site] WHEN [] THEN [null] ELSE $hints[site] END",
+        "[null]",
+    );
     assert!((edges() / with_hints - 1.0).abs() < 0.05);
 }
 
@@ -84,7 +95,9 @@ fn init_overwrites_nothing_and_its_examples_are_valid() {
     let geometry = r#"{"type": "Polygon", "coordinates": [[[1, 1], [2, 1], [2, 2], [1, 1]]]}"#;
     project.write(
         "boroughs.geojson",
-        format!(r#"{{"type": "Feature", "properties": {{"BoroName": "Manhattan"}}, "geometry": {geometry}}}"#),
+        format!(
+            r#"{{"type": "Feature", "properties": {{"BoroName": "Manhattan"}}, "geometry": {geometry}}}"#
+        ),
     );
     project.run(&["check", "--strict"]).exits(0);
     project.run(&["render", "cluster", "--tenant=acme"]).exits(0).prints(":param radius_m => 60.0;");

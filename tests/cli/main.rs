@@ -4,17 +4,17 @@
 
 mod check;
 mod cluster;
-mod editing;
-mod names;
-mod own_jobs;
-mod review;
 mod connection;
 mod demo;
+mod editing;
 pub mod harness;
 mod identity;
 mod load;
 mod memory;
+mod names;
+mod own_jobs;
 mod regions;
 mod results;
+mod review;
 mod scope;
 mod server;

@@ -5,8 +5,24 @@ use serde_json::json;
 use crate::harness::*;
 
 const PIECES: [&str; 18] = [
-    "'", "\"", "`", "``", "\\u0060", "\\", "/", "../", " ", "}) DETACH DELETE n //", "$tenant", "{{ x }}", "*/", ";",
-    "東京", "é", "مصر", "\n",
+    "'",
+    "\"",
+    "`",
+    "``",
+    "\\u0060",
+    "\\",
+    "/",
+    "../",
+    " ",
+    "}) DETACH DELETE n //",
+    "$tenant",
+    "{{ x }}",
+    "*/",
+    ";",
+    "東京",
+    "é",
+    "مصر",
+    "\n",
 ];
 
 #[test]
@@ -36,7 +52,8 @@ fn in_cypher_and_in_file_names() {
 
         project.run(&["render", "cluster", "--out", "a/b"]).exits(0);
         project.run(&["render", "cluster", "--out", "a/b", "--check"]).exits(0);
-        let files = walkdir::WalkDir::new(project.path("")).into_iter().flatten().map(|entry| entry.into_path());
+        let files =
+            walkdir::WalkDir::new(project.path("")).into_iter().flatten().map(|entry| entry.into_path());
         for file in files.filter(|file| file.is_file() && !file.ends_with("gdsrun.toml")) {
             let folder = file.parent().unwrap();
             assert!(folder.ends_with("a/b/cluster") || folder.ends_with("a/b/cluster/tenants"), "{file:?}");

@@ -53,7 +53,9 @@ fn one_edit_is_one_hunk_with_40_tenants_of_12_regions() {
     }
     let own = project.read("rendered/cluster/tenants/t39.params");
     assert!(own.contains(":param lon_scale => 0.77") && own.contains("// geometry: "), "{own}");
-    assert!(project.read("rendered/cluster/defaults.params").contains("null /* LIST<FLOAT>, from the run */"));
+    assert!(
+        project.read("rendered/cluster/defaults.params").contains("null /* LIST<FLOAT>, from the run */")
+    );
 }
 
 #[test]
@@ -65,7 +67,9 @@ fn render_touches_only_its_own_files() {
     project.write("gdsrun.toml", "");
     project.run(&["render", "--out", "out", "--check"]).exits(1).says("left over: cluster/tenants/t0.params");
     project.run(&["render", "--out", "out"]).exits(0);
-    assert!(project.path("out/mine.cypher").exists() && !project.path("out/cluster/tenants/t0.params").exists());
+    assert!(
+        project.path("out/mine.cypher").exists() && !project.path("out/cluster/tenants/t0.params").exists()
+    );
 }
 
 #[test]
@@ -105,7 +109,10 @@ fn a_diff_follows_a_project_in_a_subfolder_and_its_region_file() {
 #[test]
 fn rendered_parameters_are_cypher() {
     let (server, project) = (Server::shared(), Project::offline());
-    project.write("gdsrun.toml", "jobs.cluster.params = { day = 2026-01-02, text = \"a'\\\\u0027\", map = { 'a b' = [1e-9] } }");
+    project.write(
+        "gdsrun.toml",
+        "jobs.cluster.params = { day = 2026-01-02, text = \"a'\\\\u0027\", map = { 'a b' = [1e-9] } }",
+    );
     let cases = project.run(&["render", "cluster", "--json"]).exits(0).json();
     let parameters = cases["cases"][0]["parameters"].as_object().unwrap();
     let all = Vec::from_iter(parameters.values().map(|value| value.as_str().unwrap())).join(", ");

@@ -92,7 +92,7 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
         .with_list("longitudes", positions().map(|[longitude, _]| part.frame.unwrapped(longitude)))
         .with_list("features", (0..sites.dimensions).map(feature))
         .with_list("hints", geo::companions(&Vec::from_iter(positions())).into_iter().map(Value::from_iter))
-.with("flat", lon_scale.is_some())
+        .with("flat", lon_scale.is_some())
         .with("lon_scale", lon_scale);
     context.gds.read(&project).await?;
     drop(project);

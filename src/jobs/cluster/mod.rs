@@ -47,7 +47,7 @@ impl Job for Cluster {
                 ("longitudes", "LIST<FLOAT>"),
                 ("features", "LIST<LIST<FLOAT>>"),
                 ("hints", "LIST<LIST<INTEGER>>"),
-("flat", "BOOLEAN"),
+                ("flat", "BOOLEAN"),
                 ("lon_scale", "FLOAT"),
             ]),
             on_graph("knn").returns(&["edges"]),

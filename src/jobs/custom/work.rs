@@ -61,7 +61,8 @@ impl Steps {
     /// Runs the steps that write if there is a lease, and otherwise the others.
     async fn run(&mut self, context: &Context, lease: Option<&Lease>) -> Result<()> {
         let manifest = self.manifest.clone();
-        for (at, step) in manifest.steps.iter().enumerate().filter(|(_, step)| step.writes == lease.is_some()) {
+        for (at, step) in manifest.steps.iter().enumerate().filter(|(_, step)| step.writes == lease.is_some())
+        {
             let name = step_name(&step.file);
             context.step(name);
             let feeds = manifest.steps.get(at + 1).is_some_and(|next| next.batch.is_some());
@@ -161,7 +162,8 @@ impl Work for Steps {
         if self.is_empty() {
             return Ok(());
         }
-        self.inputs.extend(self.manifest.graphs.iter().map(|name| (name.clone(), context.graph(name).into())));
+        self.inputs
+            .extend(self.manifest.graphs.iter().map(|name| (name.clone(), context.graph(name).into())));
         if let Some(selection) = self.selection.as_ref().filter(|_| self.manifest.steps[0].batch.is_some()) {
             self.rows = Vec::from_iter(selection.points.iter().map(|point| {
                 let [longitude, latitude]: geo::Position = point.position;

@@ -21,13 +21,17 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
         };
         let has_tenants = target.tenant.schema.tenant_property().is_some() && !job.is_shared();
         if step.declaration.writes && has_tenants && !statement.uses("tenant") {
-            let error = Error::usage("this step writes without `$tenant`, so it may change another tenant's nodes")
-                .hint(r#"add {{ in_tenant("n") }} to its WHERE, for each node n that it changes"#);
-            let is_write = |token: &Token| ["SET", "MERGE", "CREATE", "DELETE", "REMOVE"].iter().any(|word| token.is(word));
+            let error =
+                Error::usage("this step writes without `$tenant`, so it may change another tenant's nodes")
+                    .hint(r#"add {{ in_tenant("n") }} to its WHERE, for each node n that it changes"#);
+            let is_write = |token: &Token| {
+                ["SET", "MERGE", "CREATE", "DELETE", "REMOVE"].iter().any(|word| token.is(word))
+            };
             found("write-without-tenant", error, &code[code.iter().position(is_write).unwrap_or(0)..][..1]);
         }
         for call in calls::gds_calls(&code) {
-            if let Some(name) = call.arguments.first().filter(|name| call.is_algorithm() && name[0].kind == Kind::String)
+            if let Some(name) =
+                call.arguments.first().filter(|name| call.is_algorithm() && name[0].kind == Kind::String)
             {
                 found("graph-name", step.declaration.unscoped_graph(), name);
             }
@@ -48,8 +52,11 @@ fn by_angle<'a>(call: &Call<'a>, always_on_coordinates: bool) -> Option<&'a [Tok
     let word = |token: &Token| token.text.trim_matches(['\'', '"', '`']).to_lowercase();
     let is_euclidean = |token: &Token| token.kind == Kind::Parameter || word(token) == "euclidean";
     let is_wrong = |at: usize| {
-        let has_metric = matches!(&value[at + 1..], [colon, metric, ..] if colon.is(":") && is_euclidean(metric));
-        value[at].kind != Kind::Parameter && !has_metric && POSITIONS.iter().any(|part| word(&value[at]).contains(part))
+        let has_metric =
+            matches!(&value[at + 1..], [colon, metric, ..] if colon.is(":") && is_euclidean(metric));
+        value[at].kind != Kind::Parameter
+            && !has_metric
+            && POSITIONS.iter().any(|part| word(&value[at]).contains(part))
     };
     let wrong = (0..value.len()).any(is_wrong) || always_on_coordinates && !value.iter().any(is_euclidean);
     (wrong && call.name.to_lowercase().contains(".knn.") && call.is_algorithm()).then_some(value)

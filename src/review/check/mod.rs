@@ -34,7 +34,13 @@ pub struct Finding {
 
 impl Finding {
     fn error(code: &'static str, error: Error) -> Self {
-        Self { severity: Severity::Error, code, message: error.message.clone(), hint: error.hint.clone(), error }
+        Self {
+            severity: Severity::Error,
+            code,
+            message: error.message.clone(),
+            hint: error.hint.clone(),
+            error,
+        }
     }
 
     fn warning(code: &'static str, error: Error) -> Self {
@@ -43,16 +49,22 @@ impl Finding {
 }
 
 pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(cases.errors.iter().map(|error| Finding::error("template", error.clone())));
-    let for_others = |error: &Error| error.clone().within("a tenant that is not in gdsrun.toml cannot run this");
-    findings.extend(cases.for_other_tenants.iter().map(|error| Finding::warning("other-tenants", for_others(error))));
+    let mut findings =
+        Vec::from_iter(cases.errors.iter().map(|error| Finding::error("template", error.clone())));
+    let for_others =
+        |error: &Error| error.clone().within("a tenant that is not in gdsrun.toml cannot run this");
+    findings.extend(
+        cases.for_other_tenants.iter().map(|error| Finding::warning("other-tenants", for_others(error))),
+    );
     // A step that no tenant takes today is a `--set` away.
     let mut seen = std::collections::HashSet::new();
     for case in cases.rendered.iter_mut().filter(|case| seen.insert(case.job.name().to_owned())) {
         let is_taken = |steps: &[Step], name: &str| steps.iter().any(|step| step.declaration.name == name);
         for declaration in case.job.declarations() {
             match declaration.render(project, &case.target) {
-                Ok(step) if step.is_users && !is_taken(&case.steps, &declaration.name) => case.steps.push(step),
+                Ok(step) if step.is_users && !is_taken(&case.steps, &declaration.name) => {
+                    case.steps.push(step)
+                }
                 Ok(_) => {}
                 Err(error) => findings.push(Finding::error("template", error)),
             }

@@ -22,7 +22,9 @@ pub fn files(project: &Project) -> Vec<Finding> {
     let sources = paths.iter().filter_map(|path| text::read(&project.queries().join(path), 1 << 20).ok());
     let sources = Vec::from_iter(sources);
     let is_included = |name: &str| {
-        sources.iter().any(|source| source.contains(&format!("\"{name}\"")) || source.contains(&format!("'{name}'")))
+        sources
+            .iter()
+            .any(|source| source.contains(&format!("\"{name}\"")) || source.contains(&format!("'{name}'")))
     };
     let mut findings = Vec::new();
     for path in paths.iter().filter(|path| !broken.iter().any(|job| path.starts_with(job))) {
@@ -38,7 +40,9 @@ pub fn files(project: &Project) -> Vec<Finding> {
 
 fn outdated(name: &str, copy: &Copy) -> Option<Finding> {
     let hint = match copy.edited {
-        true => "`gdsrun init NEW_FOLDER` writes the new one: carry your edit over to it, and keep its last line",
+        true => {
+            "`gdsrun init NEW_FOLDER` writes the new one: carry your edit over to it, and keep its last line"
+        }
         false => "you have not edited it: delete it, and `gdsrun init` writes the new one",
     };
     let error = Error::usage(format!("queries/{name}: the built-in step has changed since this was copied"));
@@ -50,7 +54,8 @@ fn unused(path: &Path, name: &str, steps: &[String]) -> Option<Finding> {
     let is_leftover = ["~", ".bak", ".orig", ".swp", ".md"].iter().any(|end| name.ends_with(end));
     let namesakes = steps.iter().filter(|step| stem(Path::new(step)) == stem(path)).map(String::as_str);
     let namesakes = Vec::from_iter(namesakes);
-    let is_cypher = [".cypher", ".cql", ".cyp"].iter().any(|extension| name.to_lowercase().contains(extension));
+    let is_cypher =
+        [".cypher", ".cql", ".cyp"].iter().any(|extension| name.to_lowercase().contains(extension));
     if is_leftover || !is_cypher && namesakes.is_empty() {
         return None;
     }
@@ -58,10 +63,15 @@ fn unused(path: &Path, name: &str, steps: &[String]) -> Option<Finding> {
     let siblings = Vec::from_iter(siblings.filter_map(|step| step.file_name()?.to_str()));
     let meant = text::nearest(name, namesakes.iter().copied()).or(namesakes.first().copied());
     let hint = match meant {
-        _ if RESERVED.iter().any(|folder| path.starts_with(folder)) => "the runner's own Cypher cannot be overridden".into(),
+        _ if RESERVED.iter().any(|folder| path.starts_with(folder)) => {
+            "the runner's own Cypher cannot be overridden".into()
+        }
         _ if !siblings.is_empty() => text::suggest(&path.file_name()?.to_string_lossy(), siblings),
         Some(step) => format!("did you mean queries/{step}? A job of your own needs a {}", manifest::FILE),
         None => format!("list it in a {}, include it from a step, or delete it", manifest::FILE),
     };
-    Some(Finding::error("unused-file", Error::usage(format!("queries/{name} is no step, so it never runs")).hint(hint)))
+    Some(Finding::error(
+        "unused-file",
+        Error::usage(format!("queries/{name} is no step, so it never runs")).hint(hint),
+    ))
 }

@@ -72,7 +72,10 @@ async fn indexes(db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Resul
         // A job that has no nodes is not in use.
         if db.count(index.label()).await? > 0 {
             let error = Error::usage(format!("{index} is missing, so a run reads every such node"));
-            findings.push(Finding::warning("missing-index", error.hint(format!("{};", index.statement()?.text()))));
+            findings.push(Finding::warning(
+                "missing-index",
+                error.hint(format!("{};", index.statement()?.text())),
+            ));
         }
     }
     Ok(())

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::db::{Endpoint, Password, Servers};
+use crate::db::{Db, Endpoint, Password, Servers};
 use crate::error::{Error, Result};
+use crate::project::Project;
 use crate::server::{self, Running};
 use crate::text;
 
@@ -40,6 +41,15 @@ impl Args {
             Error::usage("no server is configured, and no local one is running")
                 .hint("set NEO4J_URI and NEO4J_PASSWORD, in the environment or in .env; or run `gdsrun server start`")
         })
+    }
+
+    /// For each of the project's databases, the member that takes its writes, and so knows its runs.
+    pub async fn leaders(&self, project: &Project) -> Result<Vec<Db>> {
+        let (servers, mut leaders) = (self.servers(&project.root)?, Vec::new());
+        for database in project.databases() {
+            leaders.push(Db::connect(&servers.data.in_database(database)).await?.one_member().await?);
+        }
+        Ok(leaders)
     }
 
     /// `None` if nothing names a server and no local one is running.

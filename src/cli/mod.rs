@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod check;
+mod clean;
 mod connection;
 mod demo;
 mod diff;
@@ -8,6 +9,7 @@ mod export;
 mod init;
 mod load;
 mod log;
+mod monitoring;
 mod plan;
 mod print;
 #[cfg(test)]
@@ -15,6 +17,8 @@ mod reference;
 mod regions;
 mod render;
 mod run;
+mod runs;
+mod schedule;
 mod schema;
 mod server;
 mod subject;
@@ -58,6 +62,10 @@ enum Command {
     Sweep(sweep::Args),
     /// Write a tenant's stored clusters as GeoJSON, CSV or a map
     Export(export::Args),
+    /// List past, live and abandoned runs
+    Runs(runs::Args),
+    /// Remove the graphs and transactions that dead runs left; never a live run's, or anyone else's
+    Clean(clean::Args),
     /// Show the final Cypher with its parameters; needs no server
     Render(render::Args),
     /// Show what has changed since a commit, in Cypher and parameters, and for whom; needs no server
@@ -66,6 +74,8 @@ enum Command {
     Check(check::Args),
     /// Load a file as nodes, once for each key
     Load(load::Args),
+    /// Print an Airflow DAG or a Kubernetes CronJob that fans out over the regions
+    Schedule(schedule::Args),
     /// Print the JSON Schema of gdsrun.toml or of a run's report
     Schema(schema::Args),
     /// Print a shell's script for completing gdsrun's commands
@@ -121,7 +131,7 @@ pub fn main() -> ExitCode {
     outcome.unwrap_or_else(|error| {
         log::error(&error);
         if global.json {
-            print::json(&serde_json::json!({ "exit_status": error.kind, "error": error }));
+            print::json(&print::failure(&error));
         }
         ExitCode::from(error.kind.exit_status())
     })
@@ -138,6 +148,9 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Sweep(args) => sweep::run(args, global).await,
         Command::Export(args) => export::run(args, global).await,
         Command::Load(args) => load::run(args, global).await,
+        Command::Runs(args) => runs::run(args, global).await,
+        Command::Clean(args) => clean::run(args, global).await,
+        Command::Schedule(args) => schedule::run(args, global),
         Command::Init(args) => init::run(args, global),
         Command::Render(args) => render::run(&args, global),
         Command::Diff(args) => diff::run(&args, global),

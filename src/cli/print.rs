@@ -6,6 +6,7 @@ use std::io::Write;
 use console::{Alignment, measure_text_width, pad_str, style};
 use serde::Serialize;
 
+use crate::error::Error;
 use crate::progress;
 
 /// The version of every JSON object that the commands print.
@@ -27,7 +28,17 @@ pub struct Versioned<T> {
 
 /// One line of JSON: the fields of `report`, and `schema_version`.
 pub fn json(report: &impl Serialize) {
-    bare_json(&Versioned { schema_version: SCHEMA_VERSION, report });
+    line(json_line(report));
+}
+
+pub fn json_line(report: &impl Serialize) -> String {
+    serde_json::to_string(&Versioned { schema_version: SCHEMA_VERSION, report })
+        .expect("reports have only text keys")
+}
+
+/// The report of a command that failed before it had a result.
+pub fn failure(error: &Error) -> serde_json::Value {
+    serde_json::json!({ "exit_status": error.kind, "error": error })
 }
 
 pub fn bare_json(value: &impl Serialize) {

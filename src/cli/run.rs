@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use super::{Global, print, subject};
+use super::{Global, monitoring, print, subject};
 use crate::error::Result;
+use crate::output::metrics::Metrics;
 use crate::output::results::{Destination, Results};
 use crate::project::Value;
 use crate::run::report::{RegionReport, Report};
-use crate::run::{Mode, Request, execute};
+use crate::run::{Job, Mode, Request, Shard, execute};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -30,9 +31,42 @@ pub struct Args {
     /// Accept regions other than the last run's, and clear the retired ones
     #[arg(long)]
     repartition: bool,
+    /// Take only the Ith of N shares of the regions, counting from 0
+    #[arg(long, value_name = "I/N", conflicts_with = "regions")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    monitoring: monitoring::Files,
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
+    args.monitoring.check()?;
+    let (outcome, columns) = match carry_out(&args, global).await {
+        Ok((report, job)) => (Ok(report), job.columns().to_vec()),
+        Err(error) => (Err(error), Vec::new()),
+    };
+
+    let subject = &args.subject;
+    let share = args.shard.map_or_else(|| subject.regions.join(","), |shard| shard.to_string());
+    // Prometheus keeps the label `job` for itself.
+    let labels = [
+        ("job_name", subject.job.as_str()),
+        ("tenant", subject.tenant.as_deref().unwrap_or_default()),
+        ("share", &share),
+    ];
+    let exit_status =
+        outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |report| report.exit_status);
+    let mut metrics = Metrics::new("run", &labels, exit_status);
+    outcome.iter().for_each(|report| metrics.add_run(report));
+    args.monitoring.write(&outcome, &metrics);
+
+    match global.json {
+        true => print::json(&outcome?),
+        false => show(&outcome?, &columns),
+    }
+    Ok(exit_status.into())
+}
+
+async fn carry_out(args: &Args, global: &Global) -> Result<(Report, Arc<dyn Job>)> {
     let stop = args.patience.listen()?;
     let files = args.output.iter().map(|path| Destination::by_extension(path));
     let destinations: Vec<Destination> =
@@ -42,6 +76,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         mode: if args.dry_run { Mode::Dry } else { Mode::Write },
         wait: args.patience.wait(),
         repartition: args.repartition,
+        shard: args.shard,
         picture: destinations.iter().map(Destination::detail).max().unwrap_or_default(),
         ..args.subject.request()
     };
@@ -61,11 +96,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     if let Some(reason) = stop.reason().filter(|_| report.exit_status != 0) {
         tracing::error!("{reason}");
     }
-    match global.json {
-        true => print::json(&report),
-        false => show(&report, session.job.columns()),
-    }
-    Ok(report.exit_status.into())
+    Ok((report, session.job.clone()))
 }
 
 pub fn show(report: &Report, columns: &[&str]) {

@@ -16,14 +16,14 @@ use crate::run::{Request, Session, Stop};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// cluster, or a job of your own in queries/
-    job: String,
+    /// cluster, snap, or a job of your own in queries/
+    pub job: String,
     /// The tenant whose nodes to use
     #[arg(long)]
-    tenant: Option<String>,
+    pub tenant: Option<String>,
     /// Only this region; repeat it for several
     #[arg(long = "region", value_name = "REGION")]
-    regions: Vec<String>,
+    pub regions: Vec<String>,
     #[command(flatten)]
     values: Values,
     /// How many regions run side by side, if memory allows [default: 2 to 4, by cores]

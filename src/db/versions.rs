@@ -13,6 +13,14 @@ impl Db {
         require("Neo4j", version, OLDEST_NEO4J).map_err(|error| error.within(&self.endpoint))
     }
 
+    /// Whether the plugin is there, of whatever version.
+    pub async fn has_gds(&self) -> Result<bool> {
+        match self.read(&runner("gds_version")).await {
+            Err(error) if error.has_code("SyntaxError") => Ok(false),
+            outcome => outcome.map(|_| true),
+        }
+    }
+
     pub async fn require_gds(&self) -> Result<String> {
         let version = self.read_one(&runner("gds_version"), "version").await.map_err(|error| match error.has_code("SyntaxError") {
             true => Error::usage(format!("{} has no Graph Data Science plugin", self.endpoint)).hint(

@@ -4,6 +4,8 @@ mod csv;
 pub mod file;
 mod geojson;
 mod map;
+pub mod metrics;
 pub mod results;
+pub mod schedule;
 
 use crate::run::picture::Cluster;

@@ -1,6 +1,7 @@
 //! The shape of gdsrun.toml. The comments here become the JSON Schema's and the reference's descriptions.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
@@ -18,6 +19,8 @@ pub struct Config {
     /// The most heap that all gdsrun runs together may take on the GDS server, such as "6GiB".
     #[schemars(with = "Option<String>")]
     pub memory_budget: Option<ByteSize>,
+    /// How many run records the database keeps for each job and tenant. Left out, it is 500.
+    pub keep_runs: Option<NonZeroU32>,
     /// What your labels and properties are called.
     #[schemars(with = "Option<Schema>")]
     pub schema: Option<Table>,

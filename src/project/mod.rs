@@ -15,7 +15,7 @@ pub mod templates;
 mod tenant;
 mod value;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -62,6 +62,11 @@ impl Project {
 
     pub fn declared_tenants(&self) -> impl Iterator<Item = &str> {
         self.config.tenants.keys().map(String::as_str)
+    }
+
+    /// The tenants' own databases, after `None` for the connection's.
+    pub fn databases(&self) -> BTreeSet<Option<&str>> {
+        self.config.tenants.values().map(|tenant| tenant.database.as_deref()).chain([None]).collect()
     }
 
     /// The schema of a tenant, or of all that have none of their own.

@@ -16,7 +16,7 @@ use super::ledger::{self, Ledger};
 use super::picture::Detail;
 use super::report::{RegionReport, Report, peak_memory, seconds};
 use super::step::{self, Step};
-use super::{Session, Stop, connect_gds, explain, region};
+use super::{Session, Shard, Stop, connect_gds, explain, record, region};
 use crate::db::Db;
 use crate::error::{Error, Kind, Result};
 use crate::project::{Override, Parameters, Region, Scheme, Target, Value};
@@ -39,6 +39,7 @@ pub struct Request {
     pub mode: Mode,
     /// Empty for all.
     pub regions: Vec<String>,
+    pub shard: Option<Shard>,
     pub sets: Vec<Override>,
     pub parallel: Option<usize>,
     /// How long a region queues for its lease, and for memory.
@@ -101,9 +102,10 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
     let regions: Vec<RegionReport> = regions.into_iter().map(|(_, report)| report).collect();
 
     let strays = strays.map(|mut strays| {
-        if !matches!(session.tenant.scheme, Scheme::Areas(_)) {
-            strays.invalid += regions.iter().filter_map(|region| region.count("invalid")).sum::<u64>();
-        }
+        let seen: u64 = regions.iter().filter_map(|region| region.count("invalid")).sum();
+        // The survey of drawn regions covers the whole tenant, but misses what a region has stamped meanwhile.
+        let is_drawn = matches!(session.tenant.scheme, Scheme::Areas(_));
+        strays.invalid = if is_drawn { strays.invalid.max(seen) } else { strays.invalid + seen };
         span.in_scope(|| strays.warn(&session.tenant.name));
         strays
     });
@@ -121,6 +123,9 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
         invalid: strays.map(|strays| strays.invalid),
         regions,
     };
+    if request.mode == Mode::Write {
+        record::finish(&run, &report).await;
+    }
     future::join_all(run.presence.iter().map(Hold::release)).await;
     Ok(report)
 }
@@ -152,8 +157,10 @@ async fn prepare(
             regions.iter().filter(|region| matches!(region.extent, crate::project::Extent::Retired));
         asked.extend(retired.map(|region| region.name.clone()));
     }
+    let mut regions = Region::choose(regions, &asked, &tenant.name)?;
+    request.shard.inspect(|shard| shard.keep(&tenant.scheme, &mut regions));
     let mut planned = Vec::new();
-    for region in Region::choose(regions, &asked, &tenant.name)? {
+    for region in regions {
         let target = project.target(job.name(), tenant, region, &request.sets)?;
         let steps = step::render(project, &**job, &target)?;
         planned.push((target, steps));
@@ -199,14 +206,19 @@ async fn prepare(
         [("job", job.name()), ("tenant", &tenant.name), ("holder", &run.holder)]
             .map(|(key, text)| (key.into(), short(text))),
     );
+    tags.insert("format".into(), ledger::FORMAT.into());
     tags.insert("regions".into(), short(&request.regions.join(", ")));
     run.presence = future::try_join_all(run.servers().map(|server| Hold::open(server, tags.clone()))).await?;
+    if writes {
+        record::start(&run, &planned).await?;
+    }
     Ok((run, planned))
 }
 
 /// Counts what lies in no region, which takes a pass over the whole tenant: too much for a run of one region.
 async fn survey(run: &Arc<Run>) -> Option<Strays> {
-    let is_partial = !run.request.regions.is_empty() && !matches!(run.session.tenant.scheme, Scheme::Whole);
+    let is_partial = (!run.request.regions.is_empty() || run.request.shard.is_some())
+        && !matches!(run.session.tenant.scheme, Scheme::Whole);
     if is_partial || run.request.mode == Mode::Trial {
         return None;
     }

@@ -4,10 +4,10 @@
 use std::time::{Duration, Instant};
 
 use super::activity::{self, Activity, Role};
-use super::cleanup;
 use super::execute::Run;
 use super::hold::Hold;
 use super::ledger::FORMAT;
+use super::{cleanup, record};
 use crate::db::{self, Db, Outcome};
 use crate::error::{Error, Result};
 use crate::project::Query;
@@ -21,6 +21,7 @@ pub struct Lease {
     pub key: String,
     /// The same node's element id, which is short and tells databases apart.
     pub(super) tag: String,
+    run_id: String,
     epoch: i64,
     lock: Hold,
 }
@@ -48,7 +49,13 @@ impl Lease {
         if claimed.rows.is_empty() {
             return Err(Error::later("another run has repartitioned the tenant"));
         }
-        let lease = Self { key, tag: claimed.get("tag")?, epoch: claimed.get("epoch")?, lock };
+        let lease = Self {
+            key,
+            run_id: run.id.clone(),
+            tag: claimed.get("tag")?,
+            epoch: claimed.get("epoch")?,
+            lock,
+        };
         // A batch of the last holder's may have passed its check of the epoch, and not yet have committed.
         let stale = |other: &Activity| other.lease.as_ref() == Some(&lease.tag) && other.run != run.id;
         cleanup::end_transactions(&run.data, PATIENCE_WITH_THE_LAST_HOLDER, stale).await?;
@@ -60,13 +67,16 @@ impl Lease {
         db::retrying(|| self.write_once(db, query)).await
     }
 
-    /// The same for a statement that must not be sent twice.
+    /// The same for a statement that must not be sent twice. Its column `written` enters the run's record.
     pub async fn write_once(&self, db: &Db, query: &Query) -> Result<Outcome> {
         let mut transaction = db.begin().await?;
         let epoch: Option<i64> =
             transaction.run(&runner("epoch").with("key", &self.key)).await?.get("epoch")?;
         if epoch == Some(self.epoch) {
             let outcome = transaction.run(query).await?;
+            if let Ok(written @ 1..) = outcome.get("written") {
+                transaction.run(&record::batch(&self.run_id, written)).await?;
+            }
             if self.lock.is_intact().await {
                 transaction.commit().await?;
                 return Ok(outcome);

@@ -34,7 +34,16 @@ pub struct Stored {
 }
 
 pub fn constraints() -> Vec<Wanted> {
-    ["GdsrunTenant", "GdsrunRegion", "GdsrunLease"].map(|label| Wanted::unique(label, &["key"])).into()
+    let keyed = ["GdsrunTenant", "GdsrunRegion", "GdsrunLease"].map(|label| Wanted::unique(label, &["key"]));
+    [&keyed[..], &[Wanted::unique("GdsrunRun", &["id"])]].concat()
+}
+
+pub fn check_format(format: i64) -> Result<()> {
+    if format > FORMAT {
+        return Err(Error::usage(format!("a later gdsrun has stored its state here, in format {format}"))
+            .hint("upgrade gdsrun"));
+    }
+    Ok(())
 }
 
 impl Ledger {
@@ -56,13 +65,7 @@ impl Ledger {
     pub async fn read(&self, db: &Db) -> Result<Stored> {
         let rows = db.read(&runner("ledger").with("key", &self.key)).await?;
         let stored: Stored = rows.first().ok_or_else(|| Error::failed("the ledger gave no row"))?.to()?;
-        match stored.format {
-            Some(format) if format > FORMAT => Err(Error::usage(format!(
-                "a later gdsrun has stored this tenant's state, in format {format}"
-            ))
-            .hint("upgrade gdsrun")),
-            _ => Ok(stored),
-        }
+        check_format(stored.format.unwrap_or(FORMAT)).map(|()| stored)
     }
 
     /// Refuses a scheme other than the stored one.

@@ -11,7 +11,7 @@ use super::execute::Run;
 use super::picture::Picture;
 use super::report::{Notes, RegionReport, Status, seconds};
 use super::scope::Scope;
-use super::step::Step;
+use super::step::{self, Step};
 use super::{Context, Lease, Mode, cleanup};
 use crate::error::{Error, Kind, Result};
 use crate::project::{Extent, Target, Value};
@@ -20,8 +20,7 @@ use crate::{progress, text};
 pub async fn run(run: &Arc<Run>, number: usize, target: Target, steps: Vec<Step>) -> RegionReport {
     let start = Instant::now();
     let (name, settings) = (target.region.name.clone(), target.settings.all());
-    let cypher_hash =
-        text::digest(Vec::from_iter(steps.iter().map(|step| step.query.statement.text())).join(";\n"));
+    let cypher_hash = step::fingerprint(&steps);
     let notes = Arc::new(Mutex::new(Notes::default()));
 
     let outcome = supervise(run, number, target, steps, &notes).await;

@@ -26,7 +26,7 @@ pub struct Report {
     pub peak_memory_bytes: Option<u64>,
     /// The process's exit status.
     pub exit_status: u8,
-    /// Selected nodes that lie in no region. Null under --region, where only `gdsrun regions` can tell.
+    /// Selected nodes that lie in no region. Null under --region and --shard, where only `gdsrun regions` can tell.
     pub outside: Option<u64>,
     /// Selected nodes whose position is missing, not geographic, or (0, 0). Null if unknown, like `outside`.
     pub invalid: Option<u64>,
@@ -69,6 +69,15 @@ pub struct RegionReport {
 
 fn in_order<S: Serializer>(steps: &[(String, f64)], out: S) -> Result<S::Ok, S::Error> {
     out.collect_map(steps.iter().map(|(name, seconds)| (name, seconds)))
+}
+
+impl Report {
+    /// That of the region which decided the exit status.
+    pub fn status(&self) -> Status {
+        let failed =
+            self.regions.iter().filter_map(|region| Some((region.error.as_ref()?.kind, region.status)));
+        failed.max_by_key(|(kind, _)| *kind).map_or(Status::Done, |(_, status)| status)
+    }
 }
 
 impl Status {

@@ -194,3 +194,8 @@ impl Step {
 pub fn render(project: &Project, job: &dyn super::Job, target: &Target) -> Result<Vec<Step>> {
     job.steps(project, target)?.iter().map(|declaration| declaration.render(project, target)).collect()
 }
+
+/// Differs when the Cypher does.
+pub fn fingerprint(steps: &[Step]) -> String {
+    text::digest(Vec::from_iter(steps.iter().map(|step| step.query.statement.text())).join(";\n"))
+}

@@ -43,7 +43,10 @@ impl DataHome {
         let mut command = Command::new(BINARY);
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
-            if ["NEO4J_", "GDS_", "GDSRUN_", "CLICOLOR"].iter().any(|prefix| text.starts_with(prefix)) {
+            // The versions stay, so that the tests can be tried on other releases.
+            if ["NEO4J_", "GDS_", "GDSRUN_", "PG", "CLICOLOR"].iter().any(|prefix| text.starts_with(prefix))
+                && !text.ends_with("_VERSION")
+            {
                 command.env_remove(&name);
             }
         }

@@ -85,6 +85,17 @@ impl Server {
             .unwrap()
     }
 
+    /// Terminates the runs' transactions of one role, or of every role.
+    pub fn terminate(&self, role: Option<&str>) {
+        let tagged = "SHOW TRANSACTIONS YIELD transactionId, metaData
+                  WHERE metaData.gdsrun IS NOT NULL AND metaData.role = coalesce($role, metaData.role)
+                  RETURN collect(transactionId) AS ids";
+        let found = self.query_with(tagged, json!({ "role": role })).remove(0);
+        if found["ids"] != json!([]) {
+            self.query_with("TERMINATE TRANSACTIONS $ids", found);
+        }
+    }
+
     /// Whether a statement that holds `text` is running.
     pub fn is_running(&self, text: &str) -> bool {
         let query =

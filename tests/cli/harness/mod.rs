@@ -4,7 +4,9 @@ mod data_home;
 mod deliveries;
 mod output;
 mod project;
+mod proxy;
 mod server;
+mod tls;
 
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -13,8 +15,10 @@ use std::time::{Duration, Instant};
 pub use deliveries::{BERLIN, Place, disc, offset, town};
 pub use output::Output;
 pub use project::Project;
+pub use proxy::Proxy;
 pub use rustix::process::Signal;
 pub use server::Server;
+pub use tls::certify;
 
 /// A name for a tenant or a label that no other test has, and that is no other's prefix.
 pub fn unique(prefix: &str) -> String {

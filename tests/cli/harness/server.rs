@@ -6,8 +6,8 @@ use std::time::Duration;
 use neo4rs::{BoltMap, BoltNull, BoltType, ConfigBuilder, Graph, Query};
 use serde_json::{Value, json};
 
-use super::Output;
 use super::data_home::DataHome;
+use super::{Output, certify};
 
 /// A real Neo4j, started by `gdsrun server start` and stopped when dropped.
 pub struct Server {
@@ -29,6 +29,27 @@ impl Server {
         static ALONE: LazyLock<Mutex<Server>> =
             LazyLock::new(|| Mutex::new(Server::start(&["--heap", "320m"]).indexed()));
         ALONE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Data without the plugin, with a tiny page cache and little memory for a transaction, and with optional TLS under `authority()`.
+    pub fn bare() -> MutexGuard<'static, Server> {
+        static BARE: LazyLock<Mutex<Server>> = LazyLock::new(|| {
+            let home = DataHome::new();
+            fs::create_dir(home.server_folder()).unwrap();
+            certify(&home.scratch);
+            let tls = format!(
+                "server.bolt.tls_level=OPTIONAL\ndbms.ssl.policy.bolt.enabled=true\ndbms.ssl.policy.bolt.client_auth=NONE\n\
+             dbms.ssl.policy.bolt.base_directory={}\ndb.memory.transaction.max=24m\n",
+                home.scratch.display()
+            );
+            fs::write(home.server_folder().join("custom.conf"), tls).unwrap();
+            Mutex::new(Server::start_in(home, &["--no-gds", "--heap", "512m", "--page-cache", "8m"]))
+        });
+        BARE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn authority(&self) -> PathBuf {
+        self.home.scratch.join("ca.pem")
     }
 
     fn indexed(self) -> Self {

@@ -1,0 +1,189 @@
+//! What the database remembers of each writing run, and what can be told of those that never ended.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::execute::Run;
+use super::ledger::{self, FORMAT};
+use super::report::Report;
+use super::step::{self, Step};
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::project::templates::runner;
+use crate::project::{Query, Target};
+use crate::text;
+
+const USUALLY_KEPT: u32 = 500;
+const RUNNING: &str = "running";
+
+#[derive(Serialize)]
+pub struct Record {
+    pub run_id: String,
+    pub job: String,
+    pub tenant: String,
+    /// `running`, `abandoned`, or that of the region which decided the exit status.
+    pub status: String,
+    pub exit_status: Option<u8>,
+    pub dry_run: bool,
+    pub started_at: DateTime<Utc>,
+    pub seconds: Option<f64>,
+    /// The process and its host.
+    pub holder: String,
+    /// Nodes in the batches that were committed.
+    pub written: u64,
+    /// As in the run's report; until it has ended, only names, settings and hashes.
+    pub regions: Vec<serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    format: i64,
+    run_id: String,
+    job: String,
+    tenant: String,
+    holder: String,
+    started: i64,
+    finished: Option<i64>,
+    status: Option<String>,
+    exit_status: Option<u8>,
+    written: u64,
+    regions: String,
+}
+
+/// A region whose last write began, and whose run is dead.
+#[derive(Deserialize, Serialize)]
+pub struct Unfinished {
+    pub job: String,
+    pub tenant: String,
+    pub region: String,
+    pub run_id: String,
+}
+
+impl Unfinished {
+    /// The command that mends it.
+    pub fn command(&self) -> String {
+        let [job, tenant, region] =
+            [&self.job, &self.tenant, &self.region].map(|name| text::shell_word(name));
+        format!("gdsrun run {job} --tenant={tenant} --region={region}")
+    }
+}
+
+pub struct Filter<'a> {
+    pub id: Option<&'a str>,
+    pub job: Option<&'a str>,
+    pub tenant: Option<&'a str>,
+    pub limit: usize,
+}
+
+impl Filter<'_> {
+    pub fn admits(&self, job: &str, tenant: &str, id: &str) -> bool {
+        [(self.job, job), (self.tenant, tenant), (self.id, id)]
+            .iter()
+            .all(|(wanted, found)| wanted.is_none_or(|wanted| wanted == *found))
+    }
+}
+
+pub(super) async fn start(run: &Run, planned: &[(Target, Vec<Step>)]) -> Result<()> {
+    let region = |(target, steps): &(Target, Vec<Step>)| json!({ "name": target.region.name, "settings": target.settings.all(), "cypher_hash": step::fingerprint(steps) });
+    let start = runner("record/start")
+        .with("id", &run.id)
+        .with("format", FORMAT)
+        .with("owner", &run.ledger.key)
+        .with("job", run.session.job.name())
+        .with("tenant", &run.session.tenant.name)
+        .with("holder", &run.holder)
+        .with("regions", serde_json::Value::from_iter(planned.iter().map(region)).to_string());
+    run.data.write(&start).await?;
+
+    let keep = run.session.project.config.keep_runs.map_or(USUALLY_KEPT, u32::from);
+    let live = live(&run.data).await?.into_iter().map(|live| live.run_id);
+    let prune =
+        runner("record/prune").with("owner", &run.ledger.key).with("keep", keep).with_list("live", live);
+    match run.data.write(&prune).await {
+        // Another run has pruned the same records.
+        Err(error) if error.has_code("EntityNotFound") => Ok(()),
+        outcome => outcome.map(drop),
+    }
+}
+
+/// Counts a batch, in that batch's own transaction.
+pub(super) fn batch(run_id: &str, written: u64) -> Query {
+    runner("record/batch").with("format", FORMAT).with("id", run_id).with("written", written)
+}
+
+/// The run's work is done by now, so a failure is only a warning.
+pub(super) async fn finish(run: &Run, report: &Report) {
+    let finish = runner("record/finish")
+        .with("id", &run.id)
+        .with("status", report.status().name())
+        .with("exit_status", u32::from(report.exit_status))
+        .with("regions", json!(report.regions).to_string());
+    let patience = Duration::from_secs(if report.exit_status == 0 { 30 } else { 2 });
+    let outcome = tokio::time::timeout(patience, run.data.write(&finish)).await;
+    if let Err(cause) = outcome.unwrap_or_else(|_| Err(Error::later("the server does not answer"))) {
+        tracing::warn!("`gdsrun runs` will show this run as abandoned: {}", cause.message);
+    }
+}
+
+async fn live(db: &Db) -> Result<Vec<Stored>> {
+    db.read_as(&runner("record/live")).await
+}
+
+/// The newest recorded runs and all live ones. `db` must be the member that takes the writes.
+pub async fn list(db: &Db, filter: &Filter<'_>) -> Result<Vec<Record>> {
+    let list = runner("record/list")
+        .with("id", filter.id)
+        .with("job", filter.job)
+        .with("tenant", filter.tenant)
+        .with("limit", filter.limit);
+    // Before and after, since a run may end or start in between.
+    let mut present = live(db).await?;
+    let recorded: Vec<Stored> = db.read_as(&list).await?;
+    present.extend(live(db).await?);
+
+    let mut records: Vec<Record> = Vec::new();
+    for mut stored in recorded {
+        let is_alive = present.iter().any(|live| live.run_id == stored.run_id);
+        stored.status.get_or_insert(if is_alive { RUNNING } else { "abandoned" }.into());
+        records.push(stored.open(false)?);
+    }
+    for live in present.into_iter().filter(|live| filter.admits(&live.job, &live.tenant, &live.run_id)) {
+        if !records.iter().any(|record| record.run_id == live.run_id) {
+            let is_recorded = !db.read(&list.clone().with("id", &live.run_id)).await?.is_empty();
+            records.push(live.open(!is_recorded)?);
+        }
+    }
+    Ok(records)
+}
+
+pub async fn unfinished(db: &Db) -> Result<Vec<Unfinished>> {
+    let mut present = live(db).await?;
+    let mut regions: Vec<Unfinished> = db.read_as(&runner("record/unfinished")).await?;
+    present.extend(live(db).await?);
+    regions.retain(|region| !present.iter().any(|live| live.run_id == region.run_id));
+    Ok(regions)
+}
+
+impl Stored {
+    fn open(self, dry_run: bool) -> Result<Record> {
+        ledger::check_format(self.format)?;
+        let Self { run_id, job, tenant, holder, exit_status, written, .. } = self;
+        Ok(Record {
+            regions: serde_json::from_str(&self.regions)
+                .map_err(|cause| Error::failed(format!("the record of run {run_id} is damaged: {cause}")))?,
+            status: self.status.unwrap_or_default(),
+            started_at: DateTime::from_timestamp_millis(self.started).unwrap_or_default(),
+            seconds: self.finished.map(|finished| (finished - self.started) as f64 / 1000.0),
+            run_id,
+            job,
+            tenant,
+            holder,
+            exit_status,
+            dry_run,
+            written,
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! What schedulers are given. tests/schedulers/ has the scripts that hand it to the real ones.
+
+use crate::harness::*;
+
+#[test]
+fn definitions_keep_names_as_text() {
+    let project = Project::offline();
+    project.run(&["schedule", "kubernetes", "--image=i"]).exits(2).says("--tenant");
+    project.write(
+        "gdsrun.toml",
+        r#"tenants."A\"\n$(x)".regions.boxes = { a = [0, 0, 1, 1], b = [1, 1, 2, 2] }"#,
+    );
+    project
+        .run(&["schedule", "kubernetes", "--image=i"])
+        .exits(0)
+        .prints(r#"- "--tenant=A\"\n$$(x)""#)
+        .prints("completions: 2")
+        .prints("--shard=$(JOB_COMPLETION_INDEX)/2");
+    project
+        .run(&["schedule", "airflow", "--tenant=A\"\n$(x)", "--job=snap", "--cron=@daily"])
+        .exits(0)
+        .prints(r#"TENANTS: list[str] = ["A\"\n$(x)"]"#)
+        .prints("JOB = \"snap\"");
+    project.run(&["schedule", "airflow", "--job=clutser"]).exits(2).says("did you mean `cluster`");
+}
+
+#[test]
+fn shards_side_by_side_give_what_one_process_gives() {
+    let (server, places) = (Server::shared(), town(BERLIN, 1_000));
+    let project = Project::new(server);
+    let boxes = "boxes = { a = [13, 52, 13.4, 52.5], b = [13.4, 52, 14, 52.5], c = [13, 52.5, 13.4, 53], d = [13, 52, 14, 53] }";
+    for regions in [boxes, "property = 'part'"] {
+        let [whole, shared] = [(); 2].map(|()| server.tenant(&places));
+        server.query(&format!(
+            "MATCH (d:Delivery) WHERE d.tenant_id IN ['{whole}', '{shared}'] SET d.part = d.id % 5"
+        ));
+        project.write(
+            "gdsrun.toml",
+            format!("tenants.{whole}.regions.{regions}\ntenants.{shared}.regions.{regions}"),
+        );
+
+        let all = project.cluster(&whole, &[])["regions"].as_array().unwrap().len();
+        let children = ["0/3", "1/3", "2/3"].map(|shard| {
+            start(&mut project.command(&["run", "cluster", "--json", "--tenant", &shared, "--shard", shard]))
+        });
+        let taken =
+            children.map(|child| Output::after(child).exits(0).json()["regions"].as_array().unwrap().len());
+        assert_eq!(taken.iter().sum::<usize>(), all);
+        assert_eq!(server.clusters(&shared), server.clusters(&whole));
+    }
+}

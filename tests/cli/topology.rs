@@ -1,0 +1,77 @@
+//! Two servers, routing, TLS, and a database that cannot be written.
+
+use crate::harness::*;
+
+#[test]
+fn data_without_the_plugin_is_clustered_by_another_server() {
+    let (data, gds, places) = (Server::bare(), Server::alone(), town(BERLIN, 600));
+    let (project, tenant) = (Project::new(&data), data.tenant(&places));
+    let run = ["run", "cluster", "--tenant", &tenant];
+    project.run(&run).exits(2).says("--gds-uri");
+    project.run(&["clean"]).exits(0);
+
+    project.write(".env", format!("GDS_URI={}\nGDS_PASSWORD={}", gds.uri, gds.password));
+    let mut child = project.stalled(&gds, &run);
+    project.run(&["clean"]).exits(0).prints("Nothing");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    until(30, || project.run(&["clean"]).exits(0).stdout.contains("Dropped 1 graph"));
+    project.run(&run).exits(0);
+    assert_eq!(gds.graphs(), [""; 0]);
+
+    let together = gds.tenant(&places);
+    Project::new(&gds).cluster(&together, &[]);
+    assert_eq!(data.clusters(&tenant), gds.clusters(&together));
+}
+
+#[test]
+fn a_routed_address_works() {
+    let server = Server::shared();
+    let tenant = server.tenant(&disc(BERLIN, 50.0, 30));
+    Project::new(server).cluster(&tenant, &["--uri", &server.uri.replace("bolt:", "neo4j:")]);
+    assert!(server.clusters(&tenant).iter().all(Option::is_some));
+}
+
+#[test]
+fn tls_checks_the_certificate_against_a_private_authority() {
+    let server = Server::bare();
+    let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 50.0, 7)));
+    let authority = format!("--ca-cert={}", server.authority().display());
+    let regions = |scheme: &str, more: &[&str]| {
+        Output::of(
+            project
+                .command(&[
+                    "regions",
+                    "--json",
+                    "--tenant",
+                    &tenant,
+                    "--uri",
+                    &server.uri.replace("bolt", scheme),
+                ])
+                .args(more),
+        )
+    };
+    for (scheme, more) in [("bolt+s", &[&*authority][..]), ("neo4j+s", &[&*authority]), ("bolt+ssc", &[])] {
+        assert_eq!(regions(scheme, more).exits(0).json()[0]["points"], 7);
+    }
+    regions("bolt+s", &[]).exits(2).says("--ca-cert");
+    regions("bolt", &[&authority]).exits(2).says("would not check it");
+    certify(&project.path(""));
+    regions("bolt+s", &["--ca-cert=ca.pem"]).exits(2).says("cannot trust");
+}
+
+#[test]
+fn a_database_that_cannot_be_written_is_found_before_anything_is_computed() {
+    let server = Server::start(&[]);
+    let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 50.0, 30)));
+    project.cluster(&tenant, &[]);
+    std::fs::write(server.folder().join("custom.conf"), "server.databases.default_to_read_only=true")
+        .unwrap();
+    server.restart();
+
+    let run = ["run", "cluster", "--json", "--tenant", &tenant];
+    assert!(project.run(&run).exits(2).says("cannot write").says("GRANT WRITE").json()["regions"].is_null());
+    project.write("gdsrun.toml", "schema.cluster_label = 'Other'");
+    project.run(&run).exits(2).says("administrator").says("FOR (n:Other) REQUIRE");
+    project.cluster(&tenant, &["--dry-run"]);
+}

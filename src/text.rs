@@ -57,6 +57,18 @@ pub fn shell_word(text: &str) -> String {
     if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
+/// A user's text in backticks, on one line and cut short.
+pub fn shown(cell: &str) -> String {
+    const LONGEST: usize = 60;
+    let start: String = cell.chars().take(LONGEST).collect();
+    let more = if start.len() < cell.len() { "…" } else { "" };
+    format!("`{}{more}`", start.replace(char::is_control, " "))
+}
+
+/// Puts an apostrophe before text that a spreadsheet would take for a formula. Some skip leading blanks, and
+/// some take the full-width signs too.
+pub fn inert(text: &str) -> String { let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']); if formula || text.starts_with(['\t', '\r', '\n']) { format!("'{text}") } else { text.to_owned() } }
+
 /// `name` as one file's name, which no other name gets even where letter case counts for nothing.
 pub fn file_name(name: &str) -> String {
     const LONGEST: usize = 100;

@@ -6,31 +6,44 @@ use std::process::ExitCode;
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use encoding_rs::Encoding;
 
-use super::{Global, connection, print};
-use crate::db::Db;
+use super::{Global, connection, monitoring, print};
+use crate::output::metrics::Metrics;
+use crate::run::Stop;
 use crate::error::Result;
-use crate::ingest::load::{self, Format, Options, PointColumn, Rename, Report, Tenant, TypedColumn};
+use crate::ingest::load::{self, EndKey, Format, Options, PointColumn, Rename, Report, Tenant, TypedColumn};
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV file, gzipped or not; `-` reads standard input
-    source: PathBuf,
-    /// The nodes' label
-    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
-    label: String,
-    /// The column that identifies a node; repeat it for a key of several
-    #[arg(long = "key", value_name = "COLUMN", required = true, value_parser = NonEmptyStringValueParser::new())]
+    /// A CSV or JSON Lines file, gzipped or not; `-` for standard input; or postgres://user@host/database
+source: PathBuf,
+/// The SELECT to load from PostgreSQL, whose password is PGPASSWORD
+#[arg(long, value_name = "SQL")]
+query: Option<String>,
+/// Load nodes of this label
+#[arg(long, value_parser = NonEmptyStringValueParser::new(), required_unless_present = "relationship", requires = "keys")]
+label: Option<String>,
+/// Load relationships of this type, between nodes that exist
+#[arg(long, value_name = "TYPE", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "label", requires_all = ["from", "to"])]
+relationship: Option<String>,
+/// Where a relationship starts; repeat it for a key of several
+#[arg(long, value_name = "LABEL.KEY=COLUMN", conflicts_with = "label")]
+from: Vec<EndKey>,
+/// Where it ends
+#[arg(long, value_name = "LABEL.KEY=COLUMN", conflicts_with = "label")]
+to: Vec<EndKey>,
+/// The column that identifies a node, or tells apart the relationships of one pair; repeat it for a key of several
+    #[arg(long = "key", value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     keys: Vec<String>,
-    /// Give every node this tenant, which joins the key
+    /// Give every node this tenant, which joins the key; or look for relationships' ends in it
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     tenant: Option<String>,
     /// Make a point from two columns, or from one with `POINT (lon lat)` or `(lat, lon)`
     #[arg(long = "point", value_name = "PROPERTY=LAT,LON")]
     points: Vec<PointColumn>,
-    /// Set a column's type: text, integer, float, boolean, date, localdatetime or datetime. Add -comma to a
-    /// number for 1.234,5, and -dmy or -mdy to date or localdatetime for 01/02/2024
-    #[arg(long = "type", value_name = "COLUMN=TYPE")]
+    /// Set a column's type: text, integer, float, boolean, date, localtime, localdatetime or datetime. Add -comma
+/// to a number for 1.234,5; -dmy or -mdy to date or localdatetime for 01/02/2024; -list for a JSON array
+#[arg(long = "type", value_name = "COLUMN=TYPE")]
     types: Vec<TypedColumn>,
     /// Store a column under another name, or with no name leave it out; `#3` is the third column
     #[arg(long = "rename", value_name = "COLUMN=PROPERTY")]
@@ -59,48 +72,66 @@ pub struct Args {
     /// Check every row and show the types, but write nothing
     #[arg(long)]
     dry_run: bool,
-    #[command(flatten)]
-    connection: connection::Args,
+    /// Start from the top, although an unfinished load of this file has left a checkpoint
+#[arg(long)]
+restart: bool,
+/// Leave out up to N bad rows, instead of stopping at the first
+#[arg(long, value_name = "N")]
+max_rejects: Option<u64>,
+/// Write those rows to FILE, as CSV with their line and the reason
+#[arg(long, value_name = "FILE", requires = "max_rejects")]
+rejects: Option<PathBuf>,
+#[command(flatten)]
+monitoring: monitoring::Files,
+#[command(flatten)]
+connection: connection::Args,
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
-    let project = global.project()?;
-    let (mut servers, mut tenant) = (args.connection.servers(&project.root)?, None);
-    if let Some(name) = &args.tenant {
-        let found = project.tenant(Some(name))?;
-        servers.data.database = found.database.or(servers.data.database);
-        tenant =
-            found.schema.tenant_property().map(|property| Tenant { property: property.into(), id: found.id });
-    }
-    let keys: Vec<&str> = args.keys.iter().map(String::as_str).collect();
+    args.monitoring.check()?;
+    let name = args.label.as_ref().or(args.relationship.as_ref()).cloned().unwrap_or_default();
+    let outcome = Stop::listen(None)?.guard(carry_out(&args, &name, global)).await;
+
+    let labels = [("target", name.as_str()), ("tenant", args.tenant.as_deref().unwrap_or_default())];
+    let mut metrics = Metrics::new("load", &labels, outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |_| 0));
+    outcome.iter().for_each(|report| metrics.add_load(report));
+    args.monitoring.write(&outcome, &metrics);
+    if global.json { print::json(&outcome?) } else { show(&name, &outcome?) }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
+    let (db, tenant) = args.connection.for_tenant(&global.project()?, args.tenant.as_deref()).await?;
     let options = Options {
+        path: args.source.clone(),
+        query: args.query.clone(),
         format: Format {
-            columns: args.columns,
+            columns: args.columns.clone(),
             skip_rows: args.skip_rows,
             delimiter: args.delimiter,
             encoding: args.encoding.filter(|&encoding| encoding != encoding_rs::UTF_8),
         },
-        tenant,
-        points: args.points,
-        types: args.types,
-        renames: args.renames,
-        timestamp: args.timestamp,
+        name: name.into(),
+        ends: args.relationship.as_ref().map(|_| [args.from.clone(), args.to.clone()]),
+        keys: args.keys.clone(),
+        tenant: tenant.as_ref().and_then(Tenant::of),
+        points: args.points.clone(),
+        types: args.types.clone(),
+        renames: args.renames.clone(),
+        timestamp: args.timestamp.clone(),
         batch_size: args.batch_size,
         workers: args.workers,
         dry_run: args.dry_run,
-        ..Options::nodes(&args.source, &args.label, &keys)
+        restart: args.restart,
+        max_rejects: args.max_rejects.unwrap_or(0),
+        rejects: args.rejects.clone(),
     };
-    let db = Db::connect(&servers.data).await?;
-    let report = load::run(&db, &options).await?;
-    if global.json {
-        print::json(&report);
-    } else {
-        show(&report);
-    }
-    Ok(ExitCode::SUCCESS)
+    load::run(&db, &options).await
 }
 
-fn show(report: &Report) {
+fn show(name: &str, report: &Report) {
+let others = [(report.rejected, "rejected"), (report.skipped, "loaded before")];
+let others = String::from_iter(others.iter().filter(|(rows, _)| *rows > 0).map(|(rows, what)| format!(", {} {what}", text::count(*rows))));
     let rows = text::plural(report.rows, "row");
     if report.dry_run {
         let properties = report.properties.iter().map(|property| {
@@ -108,12 +139,12 @@ fn show(report: &Report) {
             vec![property.name.clone(), kind, property.column.clone()]
         });
         print::table(&["property", "type", "column"], &properties.collect::<Vec<_>>());
-        return print::line(format_args!("Checked {rows}; nothing was written."));
+        return print::line(format_args!("Checked {rows}{others}; nothing was written."));
     }
     let memory = report.peak_memory_bytes.map(|bytes| format!(", peak memory {}", text::megabytes(bytes)));
     print::line(format_args!(
-        "Loaded {rows} as {}: {} created, {} updated.\n{:.1} s, {} rows a second{}.",
-        report.label,
+        "Loaded {rows} as {name}: {} created, {} updated{others}.\n{:.1} s, {} rows a second{}.",
+        
         text::count(report.created),
         text::count(report.updated),
         report.seconds,

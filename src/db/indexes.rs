@@ -1,11 +1,12 @@
 //! Indexes and uniqueness constraints on nodes, recognised by what they cover and never by name.
 
 use std::fmt::{self, Display};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::Db;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::project::Statement;
 use crate::project::templates::{built_in, runner};
 
@@ -113,7 +114,29 @@ impl Db {
             .collect())
     }
 
-    /// Creates what is lacking. An account that may not is given the statements for an administrator.
+    /// Returns once the index can be used.
+pub async fn await_online(&self, wanted: &Wanted) -> Result<()> {
+    loop {
+        match self.indexes().await?.iter().find(|index| wanted.is_met_by(index)) {
+            Some(index) if index.state == "ONLINE" => return Ok(()),
+            Some(index) if index.state == "FAILED" => {
+                return Err(Error::failed(format!("the index `{}` has failed", index.name)).hint("`gdsrun audit` says why, and how to rebuild it"));
+            }
+            Some(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+            None => return Err(Error::failed(format!("{wanted} has been dropped meanwhile")).hint("try again")),
+        }
+    }
+}
+
+/// The statement that drops a plain index which stands in the way of a constraint.
+pub async fn obstacle(&self, wanted: &Wanted) -> Result<Option<Statement>> {
+    let Wanted::Unique { label, properties } = wanted else { return Ok(None) };
+    let is_same = |index: &Index| index.kind == "RANGE" && index.label == *label && index.properties == *properties;
+    let found = self.indexes().await?.into_iter().find(is_same);
+    found.map(|index| built_in("runner/drop_index", serde_json::json!({ "index": index.name }))).transpose()
+}
+
+/// Creates what is lacking, and waits until all is online. An account that may not is given the statements for an administrator.
     pub async fn ensure(&self, wanted: &[Wanted]) -> Result<()> {
         let statements: Vec<Statement> =
             self.lacking(wanted).await?.iter().map(Wanted::statement).collect::<Result<_>>()?;
@@ -125,15 +148,16 @@ impl Db {
                         .map(|statement| format!("\n  {};", statement.text()))
                         .collect();
                     let user = &self.endpoint.username;
-                    return Err(crate::error::Error::usage(format!(
+                    return Err(Error::usage(format!(
                         "`{user}` cannot create constraints or indexes: {}",
                         error.message
                     ))
                     .hint(format!("ask an administrator to run:{script}")));
                 }
-                outcome => outcome?,
-            };
-        }
-        Ok(())
+                outcome => outcome?, }; }
+let present = self.indexes().await?;
+let is_ready = |wanted: &Wanted| present.iter().any(|index| wanted.is_met_by(index) && index.state == "ONLINE");
+for index in wanted.iter().filter(|wanted| !is_ready(wanted)) { self.await_online(index).await?; }
+Ok(())
     }
 }

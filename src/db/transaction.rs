@@ -22,20 +22,16 @@ pub struct Transaction {
 /// What a statement returned and changed.
 pub struct Outcome {
     pub rows: Vec<Row>,
-    pub nodes_created: u64,
-    pub relationships_created: u64,
-    pub properties_set: u64,
-    pub(super) statement: Statement,
+    /// Nodes and relationships.
+pub created: u64,
+pub(super) statement: Statement,
 }
 
 impl Outcome {
     pub(super) fn of(query: &Query) -> Self {
         Self {
             rows: Vec::new(),
-            nodes_created: 0,
-            relationships_created: 0,
-            properties_set: 0,
-            statement: query.statement.clone(),
+            created: 0, statement: query.statement.clone(),
         }
     }
 
@@ -73,10 +69,7 @@ impl Transaction {
         let changes = summary.await?.stats;
         Ok(Outcome {
             rows,
-            nodes_created: changes.nodes_created,
-            relationships_created: changes.relationships_created,
-            properties_set: changes.properties_set,
-            ..Outcome::of(query)
+            created: changes.nodes_created + changes.relationships_created, ..Outcome::of(query)
         })
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use csv::{QuoteStyle, Writer, WriterBuilder};
 
 use crate::project::Value;
+use crate::text::inert;
 
 pub struct Memberships<W: Write> {
     out: Writer<W>,
@@ -46,13 +47,6 @@ impl<W: Write> Memberships<W> {
     pub fn finish(mut self) -> io::Result<()> {
         self.out.flush()
     }
-}
-
-/// Puts an apostrophe before text that would start a formula. Some spreadsheets skip leading blanks, and some
-/// take the full-width signs too.
-fn inert(text: &str) -> String {
-    let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if formula || text.starts_with(['\t', '\r', '\n']) { format!("'{text}") } else { text.to_owned() }
 }
 
 #[cfg(test)]

@@ -136,6 +136,6 @@ pub async fn blocking<T: Send + 'static>(compute: impl FnOnce() -> T + Send + 's
     tokio::task::spawn_blocking(compute).await.map_err(bug)
 }
 
-pub(super) fn bug(cause: tokio::task::JoinError) -> Error {
+pub fn bug(cause: tokio::task::JoinError) -> Error {
     Error::failed(format!("internal error: {cause}")).hint("this is a bug in gdsrun; please report it")
 }

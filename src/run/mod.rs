@@ -24,11 +24,11 @@ pub mod step;
 mod stop;
 
 pub use batches::in_halves;
-pub use context::{Context, blocking};
+pub use context::{Context, blocking, bug};
 pub use execute::{Mode, Request, execute};
 pub use explain::explain;
 pub use job::{Job, Work};
 pub use lease::Lease;
-pub use session::{Session, connect_gds, stored_tenants};
+pub use session::{Session, connect_gds, stored_ids, stored_tenants};
 pub use shard::Shard;
 pub use stop::Stop;

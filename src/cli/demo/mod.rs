@@ -47,7 +47,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 
     let db = Db::connect(&servers.data).await?;
     let options = Options {
-        tenant: Some(load::Tenant { property: "tenant_id".into(), id: TENANT.into() }),
+        tenant: load::Tenant::of(&project.tenant(Some(TENANT))?),
         points: vec!["location=lat,lon".parse().map_err(Error::failed)?],
         ..Options::nodes(&folder.join("deliveries.csv"), "Delivery", &["id"])
     };

@@ -1,6 +1,6 @@
 //! Finds the one type that fits every cell of a column, or says why that takes a decision.
 
-use super::quote::{argument, shown};
+use crate::text::{shell_word, shown};
 use super::types::{First, Mark, TYPES, Type};
 use crate::error::{Error, Result};
 
@@ -103,7 +103,7 @@ pub fn decide(columns: &[(&str, &Evidence)], delimiter: u8) -> Result<Vec<Type>>
                 doubts.push(format!("{} in column `{name}` on line {line} is ambiguous", shown(&cell)));
                 let [one, other] = kinds.map(|kind| {
                     let reading = kind.read(&cell).map(|value| value.to_string()).unwrap_or_default();
-                    format!("--type {} for {reading}", argument(&format!("{name}={kind}")))
+                    format!("--type {} for {reading}", shell_word(&format!("{name}={kind}")))
                 });
                 choices.push(format!("pass {one}, or {other}"));
             }

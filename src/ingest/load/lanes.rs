@@ -1,148 +1,149 @@
-//! Writes rows side by side. A key always takes the same lane, and a lane writes one batch at a time, so no
-//! two transactions hold one key and the last row wins.
+//! Writes rows side by side, in lanes that each write one batch at a time.
 
-use std::cmp::Ordering;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use tokio::sync::mpsc;
+use tokio::sync::{Barrier, mpsc};
 use tokio::task::JoinSet;
 
+use super::deal::{self, Locks};
+use super::reader::{Reader, Row};
+use super::rejects::Rejects;
 use super::report::Tally;
+use super::target::Writer;
 use crate::db::{self, Db};
 use crate::error::{Error, Result};
-use crate::project::{Query, Value};
+use crate::project::Value;
 use crate::text;
 
 /// What the batches of all lanes may take together, in bytes.
 const MEMORY: usize = 80 << 20;
 
-pub struct Row {
-    pub line: u64,
-    /// The keys come first.
-    pub values: Vec<Value>,
-}
-
-impl Row {
-    /// Its share of a lane's memory. A lane fills one batch, queues one and writes one, which the driver
-    /// copies into its own, larger values.
-    fn weight(&self) -> usize {
-        let text = |value: &Value| if let Value::Text(text) = value { 32 + text.len() } else { 0 };
-        self.values.iter().map(|value| 350 + 7 * text(value)).sum()
-    }
-}
-
 pub struct Lanes {
     pub db: Db,
-    /// Takes a batch as `$columns`, a list for each of a row's values.
-    pub write: Query,
-    pub keys: usize,
-    pub count: usize,
+    pub writer: Writer,
     pub batch_size: usize,
-    pub tally: Arc<Tally>,
+    pub source: String,
+    pub rejects: Arc<Rejects>,
+    pub tally: Tally,
+    /// For each lane, the line up to which it has written all its rows.
+    pub passed: Vec<AtomicU64>,
+}
+
+struct Batch {
+    rows: Vec<Row>,
+    /// In a round's last stage, the round's last line.
+    through: Option<u64>,
 }
 
 impl Lanes {
-    pub async fn run(self, rows: impl Iterator<Item = Result<Row>> + Send + 'static) -> Result<()> {
-        let lanes = Arc::new(self);
-        let mut tasks = JoinSet::new();
-        let mut queues = Vec::new();
-        for _ in 0..lanes.count {
+    /// The line up to which every row is in the database.
+    pub fn line(&self) -> u64 {
+        self.passed.iter().map(|line| line.load(Ordering::Relaxed)).min().unwrap_or(0)
+    }
+
+    pub async fn run(self: &Arc<Self>, reader: Reader) -> Result<()> {
+        let (mut tasks, mut queues) = (JoinSet::new(), Vec::new());
+        let barrier = Arc::new(Barrier::new(self.passed.len()));
+        for lane in 0..self.passed.len() {
             let (queue, batches) = mpsc::channel(1);
             queues.push(queue);
-            tasks.spawn(lanes.clone().drain(batches));
+            tasks.spawn(self.clone().drain(lane, batches, barrier.clone()));
         }
-        tasks.spawn_blocking(move || lanes.deal(rows, &queues));
-        // The others end by themselves after a failure, and then the tally is true.
-        tasks.join_all().await.into_iter().collect()
-    }
-
-    fn deal(&self, rows: impl Iterator<Item = Result<Row>>, queues: &[mpsc::Sender<Vec<Row>>]) -> Result<()> {
-        let mut filling: Vec<(Vec<Row>, usize)> = queues.iter().map(|_| Default::default()).collect();
-        for row in rows {
-            let row = row?;
-            let lane = lane_of(&row.values[..self.keys], self.count);
-            let (batch, weight) = &mut filling[lane];
-            *weight += row.weight();
-            batch.push(row);
-            if batch.len() >= self.batch_size || *weight >= MEMORY / self.count {
-                let (batch, _) = std::mem::take(&mut filling[lane]);
-                if queues[lane].blocking_send(batch).is_err() {
-                    // That lane has failed, and reports why.
-                    return Ok(());
-                }
-            }
-        }
-        for (queue, (batch, _)) in queues.iter().zip(filling) {
-            let _ = queue.blocking_send(batch);
+        let (lanes, resumed) = (self.clone(), self.line());
+        tasks.spawn_blocking(move || lanes.fill(reader, resumed, &queues));
+        while let Some(outcome) = tasks.join_next().await {
+            outcome.map_err(crate::run::bug)??;
         }
         Ok(())
     }
 
-    async fn drain(self: Arc<Self>, mut batches: mpsc::Receiver<Vec<Row>>) -> Result<()> {
-        let mut most = self.batch_size;
-        while let Some(mut batch) = batches.recv().await {
-            // The index is faster in key order. The sort is stable, so a key's last row stays last.
-            batch.sort_by(|one, other| order(&one.values[..self.keys], &other.values[..self.keys]));
-            let mut rest = &batch[..];
-            while !rest.is_empty() {
-                let (part, later) = rest.split_at(most.min(rest.len()));
-                match self.db.write(&self.query(part)).await {
-                    Ok(outcome) => {
-                        self.tally.add(part.len() as u64, outcome.nodes_created);
-                        rest = later;
+    fn fill(&self, mut reader: Reader, resumed: u64, queues: &[mpsc::Sender<Batch>]) -> Result<()> {
+        let stages_a_round = deal::stages(Vec::new(), self.writer.locks, queues.len()).len();
+        loop {
+            let (mut round, mut weight) = (Vec::new(), 0);
+            while round.len() < self.batch_size * queues.len() * stages_a_round
+                && weight < MEMORY
+                && let Some(row) = reader.next().transpose()?
+            {
+                if row.line <= resumed {
+                    self.tally.skip();
+                } else {
+                    weight += row.written.len() + row.values.iter().map(weigh).sum::<usize>();
+                    round.push(row);
+                }
+            }
+            let Some(last) = round.last().map(|row| row.line) else { return Ok(()) };
+            for (stage, batches) in (1..).zip(deal::stages(round, self.writer.locks, queues.len())) {
+                let through = (stage == stages_a_round).then_some(last);
+                for (queue, rows) in queues.iter().zip(batches) {
+                    if queue.blocking_send(Batch { rows, through }).is_err() {
+                        // That lane has failed, and reports why.
+                        return Ok(());
                     }
+                }
+            }
+        }
+    }
+
+    async fn drain(self: Arc<Self>, lane: usize, mut batches: mpsc::Receiver<Batch>, barrier: Arc<Barrier>) -> Result<()> {
+        let (mut most, mut has_gap) = (self.batch_size, false);
+        while let Some(Batch { mut rows, through }) = batches.recv().await {
+            // The index is faster in key order. The sort is stable, so a key's last row stays last.
+            rows.sort_by(|one, other| one.values[0].order(&other.values[0]));
+            let mut rest = &rows[..];
+            while !rest.is_empty() {
+                let (part, later) = rest.split_at(rest.len().div_ceil(rest.len().div_ceil(most)));
+                match self.write(part).await {
+                    Ok(is_whole) => (rest, has_gap) = (later, has_gap || !is_whole),
                     Err(error) if db::is_out_of_memory(&error) && part.len() > 1 => {
                         most = part.len() / 2;
-                        tracing::info!(
-                            "the server is short of memory; trying batches of {}",
-                            text::plural(most, "row")
-                        );
+                        tracing::info!("the server is short of memory; trying batches of {}", text::plural(most, "row"));
                     }
-                    Err(error) => return Err(explain(error, part)),
+                    Err(error) => return Err(explain(error)),
                 }
+            }
+            // A later load must try a rejected relationship again, since its end may exist by then.
+            if let Some(line) = through.filter(|_| !has_gap) {
+                self.passed[lane].store(line, Ordering::Relaxed);
+            }
+            if matches!(self.writer.locks, Locks::Ends(..)) {
+                barrier.wait().await;
             }
         }
         Ok(())
     }
 
-    fn query(&self, rows: &[Row]) -> Query {
-        let width = rows.first().map_or(0, |row| row.values.len());
+    /// Tells whether the database took every row.
+    async fn write(&self, rows: &[Row]) -> Result<bool> {
         let column = |index: usize| rows.iter().map(|row| &row.values[index]).collect::<Value>();
-        self.write.clone().with_list("columns", (0..width).map(column))
+        let query = self.writer.query.clone().with_list("columns", (0..rows[0].values.len()).map(column));
+        let outcome = self.db.write(&query).await?;
+        self.tally.add((rows.len() - outcome.rows.len()) as u64, outcome.created);
+
+        let mut refused = self.writer.refusals(rows, &outcome)?;
+        refused.sort_by_key(|(row, _)| row.line);
+        for (row, reason) in refused {
+            self.tally.refuse();
+            self.rejects.add(&self.source, row.line, reason, &row.written)?;
+        }
+        Ok(outcome.rows.is_empty())
     }
 }
 
-fn explain(error: Error, rows: &[Row]) -> Error {
-    let error = match rows {
-        [row] => error.within(format_args!("line {}", row.line)),
-        _ => error,
-    };
+/// A value's share of the memory. One round is being filled, one is queued, and one is written, which the driver
+/// copies into its own, larger values.
+fn weigh(value: &Value) -> usize {
+    350 + match value {
+        Value::Text(text) => 7 * (32 + text.len()),
+        Value::List(items) => items.iter().map(weigh).sum(),
+        _ => 0,
+    }
+}
+
+fn explain(error: Error) -> Error {
     if error.has_code("ConstraintValidationFailed") || error.has_code("IndexEntryConflict") {
-        return error.hint("another constraint on the label forbids a row; SHOW CONSTRAINTS lists them");
+        return error.hint("another constraint forbids a row; SHOW CONSTRAINTS lists them");
     }
     error
-}
-
-fn lane_of(key: &[Value], lanes: usize) -> usize {
-    let mut hasher = DefaultHasher::new();
-    for value in key {
-        match value {
-            Value::Text(text) => text.hash(&mut hasher),
-            Value::Integer(number) => number.hash(&mut hasher),
-            // Adding zero makes -0.0 and 0.0 one key, as they are to Neo4j.
-            Value::Float(number) => (number + 0.0).to_bits().hash(&mut hasher),
-            other => other.to_string().hash(&mut hasher),
-        }
-    }
-    (hasher.finish() % lanes as u64) as usize
-}
-
-fn order(one: &[Value], other: &[Value]) -> Ordering {
-    let mut orders = one.iter().zip(other).map(|pair| match pair {
-        (Value::Text(one), Value::Text(other)) => one.cmp(other),
-        (Value::Integer(one), Value::Integer(other)) => one.cmp(other),
-        _ => Ordering::Equal,
-    });
-    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }

@@ -4,11 +4,14 @@ use super::columns::{Columns, rename_hint, same_name};
 use super::infer::{self, Evidence};
 use super::options::{Options, PointColumn};
 use super::position;
-use super::quote::{argument, shown};
+use crate::text::{shell_word, shown};
 use super::report::Property;
+use super::source::Source;
 use super::types::Type;
 use crate::error::{Error, Result};
 use crate::project::Value;
+
+const LONGEST_KEY: usize = 8_000;
 
 pub struct Mapping {
     /// The keys come first.
@@ -24,12 +27,12 @@ struct Field {
     property: String,
     /// The names of its columns in the file.
     from: String,
-    source: Source,
+    origin: Origin,
     remark: Option<String>,
 }
 
 #[derive(Clone, Copy)]
-enum Source {
+enum Origin {
     Key(usize, Type),
     /// The type is open until the survey has ended.
     Column(usize, Option<Type>),
@@ -42,7 +45,8 @@ enum Source {
 
 impl Mapping {
     /// `stored` has, for each key, the types that the database's nodes have for it.
-    pub fn new(names: &[String], options: &Options, stored: &[Vec<Type>]) -> Result<Self> {
+    pub fn new(source: &dyn Source, options: &Options, stored: &[Vec<Type>]) -> Result<Self> {
+let names = source.columns();
         let columns = Columns::new(names, &options.renames)?;
         let mut types = vec![None; names.len()];
         for typed in &options.types {
@@ -53,8 +57,9 @@ impl Mapping {
         let mut used = Vec::new();
         for (key, stored) in options.key_columns().into_iter().zip(stored) {
             let column = columns.find("--key", key)?;
-            let source = Source::Key(column, key_type(key, stored, types[column])?);
-            mapping.fields.push(Field::new(&columns, key, &[column], source));
+            let declared = source.known(column).filter(|known| known.is_declared && stored.is_empty()).map(|known| known.kind);
+let origin = Origin::Key(column, key_type(key, stored, types[column].or(declared))?);
+            mapping.fields.push(Field::new(&columns, key, &[column], origin));
             used.push(column);
         }
         columns.refuse_repeats()?;
@@ -73,21 +78,17 @@ impl Mapping {
                     mapping.tenant = Some((column, tenant.id.plain()));
                 }
                 (Some(name), _) => {
-                    mapping.fields.push(Field::new(
-                        &columns,
-                        name,
-                        &[column],
-                        Source::Column(column, types[column]),
-                    ));
-                }
-            }
-        }
+                    let known = source.known(column).filter(|_| types[column].is_none());
+let origin = Origin::Column(column, types[column].or(known.as_ref().map(|known| known.kind)));
+let remark = known.and_then(|known| known.remark);
+mapping.fields.push(Field { remark, ..Field::new(&columns, name, &[column], origin) });
+}
+}
+}
 
-        let tenant = options.tenant.iter().map(|tenant| &tenant.property);
+let tenant = options.tenant.iter().map(|tenant| &tenant.property);
         let set: Vec<&String> = mapping
-            .fields
-            .iter()
-            .map(|field| &field.property)
+            .fields.iter().skip(options.end_columns().len()).map(|field| &field.property)
             .chain(tenant)
             .chain(&options.timestamp)
             .collect();
@@ -102,10 +103,10 @@ impl Mapping {
         let describe = |(index, field): (usize, &Field)| Property {
             name: field.property.clone(),
             column: field.from.clone(),
-            kind: match field.source {
-                Source::Key(_, kind) => kind.to_string(),
-                Source::Column(_, kind) => kind.unwrap_or(Type::Text).to_string(),
-                Source::Pair { .. } | Source::PointText(_) => "point".into(),
+            kind: match field.origin {
+                Origin::Key(_, kind) => kind.to_string(),
+                Origin::Column(_, kind) => kind.unwrap_or(Type::Text).to_string(),
+                Origin::Pair { .. } | Origin::PointText(_) => "point".into(),
             },
             key: index < self.keys,
             remark: field.remark.clone(),
@@ -113,16 +114,23 @@ impl Mapping {
         self.fields.iter().enumerate().map(describe).collect()
     }
 
-    /// A value for each property, from the cells of a row.
-    pub fn values<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Result<Vec<Value>> {
-        let mut values = Vec::with_capacity(self.fields.len());
-        for field in &self.fields {
-            values.push(field.value(&cell)?);
-        }
-        Ok(values)
+    /// A value for each property, from the source's present row. An error makes the row a reject.
+pub fn values(&self, row: &dyn Source) -> Result<Vec<Value>> {
+    row.check()?;
+    if let Some((column, cell)) = self.nameless.iter().find_map(|&column| Some((column, row.cell(column)?))) {
+        let error = Error::usage(format!("column {} has no name, but holds {}", column + 1, shown(cell)));
+        return Err(error.hint(rename_hint(column)));
     }
+    if let Some((column, id)) = &self.tenant && let Some(other) = row.cell(*column).filter(|cell| cell != id) {
+        return Err(Error::usage(format!("the row belongs to the tenant {}, not to `{id}`", shown(other)))
+            .hint("to load several tenants, leave out --tenant and add their column as a --key"));
+    }
+    let mut values = Vec::with_capacity(self.fields.len());
+    for field in &self.fields { values.push(field.value(row)?); }
+    Ok(values)
+}
 
-    pub fn survey(&mut self) -> Survey<'_> {
+pub fn survey(&mut self) -> Survey<'_> {
         Survey { evidence: self.fields.iter().map(|_| Evidence::default()).collect(), mapping: self }
     }
 }
@@ -139,7 +147,7 @@ fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type> {
         ))
         .hint("leave out its --type, or convert the stored keys first")),
         (_, None) => Err(Error::usage(format!("the key `{key}` is stored as {names}"))
-            .hint(format!("choose with --type {}", argument(&format!("{key}=TYPE"))))),
+            .hint(format!("choose with --type {}", shell_word(&format!("{key}=TYPE"))))),
     }
 }
 
@@ -147,7 +155,7 @@ impl Field {
     fn point(columns: &Columns, point: &PointColumn) -> Result<(Field, Vec<usize>)> {
         let used: Vec<usize> =
             point.columns.iter().map(|name| columns.find("--point", name)).collect::<Result<_>>()?;
-        let source = match used[..] {
+        let origin = match used[..] {
             [latitude, longitude] => {
                 let (north, east) = (&point.columns[0], &point.columns[1]);
                 if latitude == longitude || position::is_swapped(north, east) {
@@ -156,38 +164,41 @@ impl Field {
                     ))
                     .hint("name the latitude first, then the longitude; are they swapped?"));
                 }
-                Source::Pair { latitude, longitude }
+                Origin::Pair { latitude, longitude }
             }
-            [column] => Source::PointText(column),
+            [column] => Origin::PointText(column),
             _ => return Err(Error::usage("--point takes one column or two")),
         };
-        Ok((Self::new(columns, &point.property, &used, source), used))
+        Ok((Self::new(columns, &point.property, &used, origin), used))
     }
 
-    fn new(columns: &Columns, property: &str, used: &[usize], source: Source) -> Field {
+    fn new(columns: &Columns, property: &str, used: &[usize], origin: Origin) -> Field {
         let from: Vec<&str> = used.iter().map(|&column| columns.names[column].as_str()).collect();
-        Field { property: property.into(), from: from.join(", "), source, remark: None }
+        Field { property: property.into(), from: from.join(", "), origin, remark: None }
     }
 
-    fn value<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Result<Value> {
-        let name = &self.property;
-        match self.source {
-            Source::Key(column, _) if cell(column).is_empty() => Err(Error::usage(format!("the key `{name}` is empty"))
+    fn value(&self, row: &dyn Source) -> Result<Value> {
+let cell = |column| row.cell(column).unwrap_or_default();
+let name = &self.property;
+        match self.origin {
+            Origin::Key(column, _) if cell(column).is_empty() => Err(Error::usage(format!("the key `{name}` is empty"))
                 .hint("every row needs a key: fill it in, remove the row, or choose another --key")),
-            Source::Key(column, kind) => kind.read_strictly(cell(column)).ok_or_else(|| {
+            Origin::Key(column, _) if cell(column).len() > LONGEST_KEY => Err(Error::usage(format!("the key `{name}` is longer than {LONGEST_KEY} bytes")).hint("Neo4j cannot index it; choose another --key")),
+Origin::Key(column, kind) => kind.read_strictly(cell(column)).ok_or_else(|| {
                 Error::usage(format!("the key `{name}` is {}, which is not a plain {kind}", shown(cell(column))))
                     .hint("a key has the type of the stored keys, or else that of --type, and may lose no zero or digit to it")
             }),
-            Source::Column(column, _) if cell(column).is_empty() => Ok(Value::Null),
-            Source::Column(column, kind) => {
-                let kind = kind.unwrap_or(Type::Text);
+            Origin::Column(column, Some(Type::Text)) => Ok(row.cell(column).into()),
+Origin::Column(_, None) => Ok(Value::Null),
+Origin::Column(column, _) if cell(column).is_empty() => Ok(Value::Null),
+            Origin::Column(column, Some(kind)) => {
                 kind.read(cell(column)).ok_or_else(|| {
                     Error::usage(format!("{} in column `{name}` cannot be read as {kind}", shown(cell(column))))
                         .hint("correct the cell or empty it, or pass another --type; `gdsrun load --help` lists them")
                 })
             }
-            Source::Pair { latitude, longitude } => position::from_pair(cell(latitude), cell(longitude)),
-            Source::PointText(column) => position::from_text(cell(column)),
+            Origin::Pair { latitude, longitude } => position::from_pair(cell(latitude), cell(longitude)),
+            Origin::PointText(column) => position::from_text(cell(column)),
         }
     }
 }
@@ -199,38 +210,23 @@ pub struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    pub fn see<'a>(&mut self, line: u64, cell: impl Fn(usize) -> &'a str) -> Result<()> {
-        for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
-            if let Source::Column(column, None) = field.source {
-                evidence.see(line, cell(column));
-            } else {
-                field.value(&cell)?;
-            }
-        }
-        if let Some(&column) = self.mapping.nameless.iter().find(|&&column| !cell(column).is_empty()) {
-            return Err(Error::usage(format!(
-                "column {} has no name, but holds {}",
-                column + 1,
-                shown(cell(column))
-            ))
-            .hint(rename_hint(column)));
-        }
-        match &self.mapping.tenant {
-            Some((column, id)) if !["", id].contains(&cell(*column)) => Err(Error::usage(format!(
-                "the row belongs to the tenant {}, not to `{id}`",
-                shown(cell(*column))
-            ))
-            .hint("to load several tenants, leave out --tenant and add their column as a --key")),
-            _ => Ok(()),
+    /// A reject is an error, and has no say in the types.
+pub fn see(&mut self, row: &dyn Source) -> Result<()> {
+    self.mapping.values(row)?;
+    for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
+        if let Origin::Column(column, None) = field.origin {
+            evidence.see(row.line(), row.cell(column).unwrap_or_default());
         }
     }
+    Ok(())
+}
 
-    pub fn settle(self, delimiter: u8) -> Result<()> {
+pub fn settle(self, delimiter: u8) -> Result<()> {
         let fields = &mut self.mapping.fields;
         let named: Vec<_> = fields.iter().map(|field| field.property.as_str()).zip(&self.evidence).collect();
         let inferred = infer::decide(&named, delimiter)?;
         for ((field, evidence), inferred) in fields.iter_mut().zip(&self.evidence).zip(inferred) {
-            if let Source::Column(_, open @ None) = &mut field.source {
+            if let Origin::Column(_, open @ None) = &mut field.origin {
                 *open = Some(inferred);
                 field.remark = evidence.remark();
             }

@@ -1,19 +1,21 @@
-//! Loads rows as nodes, once for each key.
+//! Loads rows as nodes or relationships, once for each key.
 //!
-//! A source (`csv`) gives typed rows through a `mapping`; a target (`nodes`) gives the constraint and the
-//! statement; `lanes` carries one to the other and knows neither.
+//! A `source` gives cells, which a `mapping` types; a `target` gives the constraint and the statement; `lanes`
+//! carries one to the other.
 
+mod checkpoint;
 mod columns;
-mod csv;
+mod deal;
 mod infer;
-mod input;
 mod lanes;
 mod mapping;
-mod nodes;
 mod options;
 mod position;
-mod quote;
+mod reader;
+mod rejects;
 mod report;
+mod source;
+mod target;
 mod types;
 
 use std::sync::Arc;
@@ -21,90 +23,148 @@ use std::time::Instant;
 
 use indicatif::ProgressBar;
 
-use self::csv::Csv;
+use self::checkpoint::Checkpoint;
 use self::lanes::Lanes;
-use self::mapping::Mapping;
-use self::nodes::Nodes;
-pub use self::options::{BATCH_SIZE, Format, Options, PointColumn, Rename, Tenant, TypedColumn, WORKERS};
+pub use self::options::{BATCH_SIZE, EndKey, Format, Options, PointColumn, Rename, Tenant, TypedColumn, WORKERS};
+use self::reader::Reader;
+use self::rejects::Rejects;
 pub use self::report::Report;
 use self::report::{Property, Tally};
-use self::types::Type;
+use self::source::postgres;
+pub use self::target::Label;
+use self::target::{Target, Writer};
 use crate::db::Db;
 use crate::error::{Error, Result};
+use crate::run::blocking;
 use crate::{progress, text};
+
+struct Load<'a> {
+    db: &'a Db,
+    options: &'a Options,
+    target: &'a dyn Target,
+    rejects: Arc<Rejects>,
+    bar: ProgressBar,
+}
 
 pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     let start = Instant::now();
-    let keys = options.key_columns().len();
-    if keys == 0 {
-        return Err(Error::usage("no --key names a column").hint("the tenant alone cannot tell rows apart"));
-    }
-    let bar = progress::spinner(&options.label);
-    let nodes = Nodes::new(db, options).await?;
-    let (csv, mapping, rows) = survey(options, nodes.key_types().await?, &bar).await?;
-    let (source, properties) = (csv.name().to_owned(), mapping.properties());
+    let target = &*target::open(db, options).await?;
+    let load = Load { db, options, target, rejects: Arc::new(Rejects::new(options)?), bar: progress::spinner(&options.name) };
+    let reader = load.survey().await?;
+    let (source, properties, rows) = (reader.name.clone(), reader.mapping.properties(), reader.rows + load.rejects.count());
     announce(&properties);
-    let write = nodes.write(&properties)?;
 
-    let tally = Arc::new(Tally::default());
-    if options.dry_run {
-        nodes.refuse_duplicates().await?;
-    } else {
-        bar.set_message("making sure of the constraint");
-        nodes.constrain().await?;
-        let (count, batch_size) = (options.workers.max(1), options.batch_size.max(1));
-        let lanes = Lanes { db: db.clone(), write, keys, count, batch_size, tally: tally.clone() };
-        let outcome = tokio::select! {
-            outcome = lanes.run(csv.rows(mapping)?) => outcome,
-            never = tally.show(&bar, rows) => match never {},
-        };
-        let written = format!("{} of {} were written", text::count(tally.rows()), text::plural(rows, "row"));
-        outcome.inspect_err(|_| tracing::warn!("{written}; loading the file again is safe"))?;
-        if tally.rows() != rows {
-            return Err(
-                Error::failed(format!("{source} changed during the load: {written}")).hint("load it again")
-            );
-        }
-        progress::spin(&bar);
-        bar.set_message("indexing");
-        nodes.verify().await?;
-        nodes.index().await?;
+    load.bar.set_message("making sure of the constraint");
+    target.prepare().await?;
+    let before = target.total().await?;
+    let [written, created, skipped, _] = match target.writer(&properties)? {
+        Some(writer) => load.write(reader, writer).await?,
+        None => [0; 4],
+    };
+    let total = target.total().await?;
+    if total < before + created {
+        tracing::warn!("the database now has {}, fewer than expected: was something deleted during the load?", text::count(total));
     }
 
+    let name = Some(options.name.clone());
     Ok(Report {
         source,
-        label: options.label.clone(),
-        tenant: nodes.tenant.map(|tenant| tenant.id),
+        label: name.clone().filter(|_| options.ends.is_none()),
+        relationship: name.filter(|_| options.ends.is_some()),
+        tenant: target.tenant(),
         dry_run: options.dry_run,
         properties,
         rows,
-        created: tally.created(),
-        updated: tally.rows() - tally.created(),
+        created,
+        updated: if options.dry_run { 0 } else { written - created },
+        rejected: load.rejects.count(),
+        skipped,
+        total,
         seconds: start.elapsed().as_secs_f64(),
-        rows_per_second: report::per_second(rows, start.elapsed()),
+        rows_per_second: report::per_second(rows - skipped, start.elapsed()),
         peak_memory_bytes: crate::run::report::peak_memory(),
     })
 }
 
-/// Reads the whole source once, on a thread that may block.
-async fn survey(options: &Options, stored: Vec<Vec<Type>>, bar: &ProgressBar) -> Result<(Csv, Mapping, u64)> {
-    let (options, bar) = (options.clone(), bar.clone());
-    let reading = tokio::task::spawn_blocking(move || {
-        let mut csv = Csv::open(&options)?;
-        let mut mapping =
-            Mapping::new(csv.columns(), &options, &stored).map_err(|error| error.within(csv.name()))?;
-        let rows = csv.survey(&mut mapping, &bar)?;
-        Ok((csv, mapping, rows))
-    });
-    reading.await.map_err(|cause| Error::failed(format!("reading stopped: {cause}")))?
+impl Load<'_> {
+    async fn survey(&self) -> Result<Reader> {
+        let (options, stored) = (self.options.clone(), self.target.key_types().await?);
+        let copied = match (postgres::is_url(&options.path), &options.query) {
+            (true, Some(query)) => Some(postgres::copy(&options.path.to_string_lossy(), query, &self.bar).await?),
+            (false, None) => None,
+            _ => {
+                return Err(Error::usage("a PostgreSQL URL and --query go together")
+                    .hint("gdsrun load postgres://user@host/database --query 'SELECT …' …"));
+            }
+        };
+        let (rejects, bar) = (self.rejects.clone(), self.bar.clone());
+        blocking(move || {
+            let source = copied.map_or_else(|| source::open(&options), postgres::Copied::open)?;
+            Reader::survey(source, &options, &stored, &rejects, &bar)
+        })
+        .await?
+    }
+
+    /// Gives the tally's counts.
+    async fn write(&self, reader: Reader, writer: Writer) -> Result<[u64; 4]> {
+        let (options, source, rows) = (self.options, reader.name.clone(), reader.rows);
+        let mut checkpoint = None;
+        if let Some(fingerprint) = reader.fingerprint.as_ref().filter(|_| !options.dry_run) {
+            let (query, properties) = (&writer.query, reader.mapping.properties());
+            let meaning = format!("{:?}", (fingerprint, query.statement.text(), &query.parameters, properties, &options.format, &options.renames));
+            let target = format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::project::Value::Null));
+            checkpoint = Some(Checkpoint::new(self.db, self.target, [&source, &target], &meaning).await?);
+        }
+        let resumed = match &checkpoint {
+            Some(checkpoint) if options.restart => checkpoint.delete().await.map(|()| 0)?,
+            Some(checkpoint) => checkpoint.line().await?,
+            None => 0,
+        };
+
+        let lanes = Arc::new(Lanes {
+            db: self.db.clone(),
+            writer,
+            batch_size: options.batch_size,
+            source: source.clone(),
+            rejects: self.rejects.clone(),
+            tally: Tally::default(),
+            passed: (0..options.workers).map(|_| resumed.into()).collect(),
+        });
+        let work = async {
+            tokio::select! {
+                outcome = lanes.run(reader) => outcome,
+                never = lanes.tally.show(&self.bar, rows) => match never {},
+            }
+        };
+        let outcome = match &checkpoint {
+            Some(checkpoint) => checkpoint.follow(&lanes, work).await,
+            None => work.await,
+        };
+
+        let counts @ [written, _, skipped, refused] = lanes.tally.counts();
+        if options.dry_run {
+            return outcome.map(|()| counts);
+        }
+        let state = format!("{} of {} were written", text::count(written + skipped), text::plural(rows, "row"));
+        outcome.inspect_err(|_| tracing::warn!("at least {state}; running the command again is safe"))?;
+        if let Some(checkpoint) = checkpoint {
+            checkpoint.delete().await?;
+        }
+        if written + skipped + refused != rows {
+            return Err(Error::failed(format!("{source} changed during the load: {state}")).hint("load it again"));
+        }
+        progress::spin(&self.bar);
+        self.bar.set_message("indexing");
+        self.target.finish().await.map(|()| counts)
+    }
 }
 
 fn announce(properties: &[Property]) {
-    let typed = |property: &Property| format!("{} {}", quote::shown(&property.name), property.kind);
+    let typed = |property: &Property| format!("{} {}", text::shown(&property.name), property.kind);
     tracing::info!("types: {}", properties.iter().map(typed).collect::<Vec<_>>().join(", "));
     for property in properties {
         if let Some(remark) = &property.remark {
-            tracing::warn!("{} is text, since {remark}; --type sets its type", quote::shown(&property.name));
+            tracing::warn!("{} is text, since {remark}; --type sets its type", text::shown(&property.name));
         }
     }
 }

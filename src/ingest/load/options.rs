@@ -6,17 +6,21 @@ use std::str::FromStr;
 use encoding_rs::Encoding;
 
 use super::types::Type;
-use crate::project::Value;
+use crate::project::{self, Value};
 
 pub const BATCH_SIZE: usize = 10_000;
 pub const WORKERS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// `-` is standard input.
-    pub path: PathBuf,
-    pub format: Format,
-    pub label: String,
+    /// `-` is standard input. With a `query` it is a PostgreSQL URL.
+pub path: PathBuf,
+pub query: Option<String>,
+pub format: Format,
+/// The nodes' label, or the relationships' type.
+pub name: String,
+/// Where relationships start and end.
+pub ends: Option<[Vec<EndKey>; 2]>,
     pub keys: Vec<String>,
     pub tenant: Option<Tenant>,
     pub points: Vec<PointColumn>,
@@ -28,6 +32,10 @@ pub struct Options {
     pub batch_size: usize,
     pub workers: usize,
     pub dry_run: bool,
+/// Ignore a checkpoint.
+pub restart: bool,
+pub max_rejects: u64,
+pub rejects: Option<PathBuf>,
 }
 
 impl Options {
@@ -35,7 +43,7 @@ impl Options {
         Self {
             path: path.into(),
             format: Format::default(),
-            label: label.into(),
+            query: None, name: label.into(), ends: None, restart: false, max_rejects: 0, rejects: None,
             keys: keys.iter().map(|&key| key.into()).collect(),
             tenant: None,
             points: Vec::new(),
@@ -48,8 +56,18 @@ impl Options {
         }
     }
 
-    /// The keys that come from columns, each once. The tenant's property is a key in any case.
-    pub(super) fn key_columns(&self) -> Vec<&str> {
+    /// The columns that find a relationship's ends.
+pub(super) fn end_columns(&self) -> Vec<&str> {
+    self.ends.iter().flatten().flatten().map(|key| key.column.as_str()).collect()
+}
+
+/// Those, and then the keys.
+pub(super) fn key_columns(&self) -> Vec<&str> {
+    [self.end_columns(), self.own_keys()].concat()
+}
+
+/// The keys that come from columns, each once. The tenant's property is a key in any case.
+    pub(super) fn own_keys(&self) -> Vec<&str> {
         let mut keys = Vec::new();
         for key in &self.keys {
             if self.tenant.as_ref().is_none_or(|tenant| tenant.property != *key)
@@ -76,8 +94,16 @@ pub struct Format {
 #[derive(Clone, Debug)]
 pub struct Tenant {
     pub property: String,
-    /// Text such as `42` becomes an integer if the label stores it so.
     pub id: Value,
+/// Otherwise text such as `42` becomes an integer if the label stores it so.
+pub is_settled: bool,
+}
+
+impl Tenant {
+    /// `None` if the schema has no tenants.
+    pub fn of(tenant: &project::Tenant) -> Option<Self> {
+        Some(Self { property: tenant.schema.tenant_property()?.into(), id: tenant.id.clone(), is_settled: tenant.id_is_settled })
+    }
 }
 
 /// `location=lat,lon`, or `location=column` for WKT or `(lat, lon)`.
@@ -131,5 +157,26 @@ impl FromStr for Rename {
             text.rsplit_once('=').ok_or("write COLUMN=PROPERTY, or COLUMN= to leave it out")?;
         let property = Some(property.trim().to_owned()).filter(|name| !name.is_empty());
         Ok(Self { column: column.trim().into(), property })
+    }
+}
+
+/// `Label.key=column`.
+#[derive(Clone, Debug)]
+pub struct EndKey {
+    pub label: String,
+    pub property: String,
+    pub column: String,
+}
+
+impl FromStr for EndKey {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text.split_once('=').and_then(|(node, column)| {
+            let (label, property) = node.split_once('.')?;
+            Some([label, property, column].map(|part| part.trim().to_owned())).filter(|parts| !parts.contains(&String::new()))
+        });
+        let [label, property, column] = parts.ok_or("write LABEL.KEY=COLUMN, like Customer.id=customer_id")?;
+        Ok(Self { label, property, column })
     }
 }

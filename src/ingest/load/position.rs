@@ -1,6 +1,6 @@
 //! Points from cells.
 
-use super::quote::shown;
+use crate::text::shown;
 use crate::error::{Error, Result};
 use crate::project::Value;
 

@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
+use serde_json::value::RawValue;
+
 use crate::project::Value;
 use crate::text;
 
@@ -33,9 +35,12 @@ pub enum Type {
     LocalDateTime(First),
     DateTime,
     Text,
+    LocalTime,
+    /// Written as a JSON array.
+    List(&'static Type),
 }
 
-/// Every type by its name, the narrowest first.
+/// The types that a CSV column is tried for, by name, the narrowest first.
 pub const TYPES: [(&str, Type); 13] = [
     ("integer", Type::Integer(Mark::Point)),
     ("integer-comma", Type::Integer(Mark::Comma)),
@@ -51,6 +56,37 @@ pub const TYPES: [(&str, Type); 13] = [
     ("datetime", Type::DateTime),
     ("text", Type::Text),
 ];
+
+/// The types that only --type, JSON or PostgreSQL gives.
+pub const FURTHER_TYPES: [(&str, Type); 9] = [
+    ("localtime", Type::LocalTime),
+    ("integer-list", Type::List(&Type::Integer(Mark::Point))),
+    ("float-list", Type::List(&Type::Float(Mark::Point))),
+    ("boolean-list", Type::List(&Type::Boolean)),
+    ("date-list", Type::List(&Type::Date(First::Year))),
+    ("localdatetime-list", Type::List(&Type::LocalDateTime(First::Year))),
+    ("datetime-list", Type::List(&Type::DateTime)),
+    ("text-list", Type::List(&Type::Text)),
+    ("localtime-list", Type::List(&Type::LocalTime)),
+];
+
+fn named() -> impl Iterator<Item = (&'static str, Type)> {
+    TYPES.into_iter().chain(FURTHER_TYPES)
+}
+
+/// The text of a JSON string, and any other value as it is written.
+pub fn unquoted(json: &str) -> Cow<'_, str> {
+    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(plain) if !plain.contains('\\') => plain.into(),
+        _ => serde_json::from_str::<String>(json).map_or(json.into(), Cow::Owned),
+    }
+}
+
+/// The items of a JSON array that Neo4j can store: none is null or nested.
+pub fn items(json: &str) -> Option<Vec<&str>> {
+    let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+    items.into_iter().map(|item| Some(item.get()).filter(|item| !item.starts_with(['n', '[', '{']))).collect()
+}
 
 impl Type {
     /// The type of a stored value, if a cell can give one like it.
@@ -89,6 +125,8 @@ impl Type {
             Type::LocalDateTime(first) => local_date_time(cell, first).map(Value::LocalDateTime),
             Type::DateTime => date_time(cell).map(Value::DateTime),
             Type::Text => Some(cell.into()),
+Type::LocalTime => cell.parse().ok().filter(is_no_leap_second).map(Value::LocalTime),
+Type::List(kind) => items(cell)?.into_iter().map(|item| kind.read(&unquoted(item))).collect(),
         }
     }
 
@@ -117,7 +155,7 @@ impl Type {
 
 impl Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(TYPES.iter().find(|(_, kind)| kind == self).map_or("", |(name, _)| name))
+        f.write_str(named().find(|(_, kind)| kind == self).map_or("", |(name, _)| name))
     }
 }
 
@@ -132,8 +170,8 @@ impl FromStr for Type {
             "bool" => "boolean",
             other => other,
         };
-        TYPES.iter().find(|(known, _)| *known == wanted).map(|&(_, kind)| kind).ok_or_else(|| {
-            format!("`{name}` is not a type; {}", text::suggest(name, TYPES.map(|(known, _)| known)))
+        named().find(|(known, _)| *known == wanted).map(|(_, kind)| kind).ok_or_else(|| {
+            format!("`{name}` is not a type; {}", text::suggest(name, named().map(|(known, _)| known)))
         })
     }
 }

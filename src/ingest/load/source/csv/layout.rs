@@ -3,11 +3,11 @@
 use super::records::Records;
 use crate::error::{Error, Result};
 use crate::ingest::load::Options;
+use crate::ingest::load::source::MOST_COLUMNS;
 use crate::ingest::load::columns::same_name;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const ROWS_SEARCHED: usize = 50;
-const MOST_COLUMNS: usize = 1_000;
 
 #[derive(Clone, Debug)]
 pub struct Layout {

@@ -6,9 +6,8 @@ use std::io::{self, ErrorKind, Read};
 use csv::{ByteRecord, ReaderBuilder, StringRecord};
 
 use crate::error::{Error, Result};
-use crate::text;
+use crate::ingest::load::source::{self, LARGEST_ROW};
 
-pub const LARGEST_ROW: usize = 1 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Records<R> {
@@ -54,11 +53,10 @@ impl<R: Read> Records<R> {
                 Ok(true) => checked(row, cells, self.delimiter, self.decoded),
                 Err(cause) => match cause.kind() {
                     csv::ErrorKind::Io(cause) if cause.kind() == ErrorKind::FileTooLarge => Err(too_large()),
-                    _ => Err(Error::usage(format!("cannot read on: {cause}"))
-                        .hint("is the file cut short or damaged?")),
-                },
+                    _ => Err(source::cut_short(cause)),
+},
             };
-            self.cells = checked.map_err(|error| self.place(error))?;
+            self.cells = checked.map_err(|error| source::place(error, &self.name, self.line))?;
             if self.cells().any(|cell| !cell.is_empty()) {
                 return Ok(true);
             }
@@ -78,26 +76,15 @@ impl<R: Read> Records<R> {
         self.cells[column].trim()
     }
 
-    /// Puts the file and the present row's line before `error`.
-    pub fn place(&self, error: Error) -> Error {
-        error.within(format_args!("{}, line {}", self.name, self.line))
     }
-}
 
-fn too_large() -> Error {
-    Error::usage(format!("the row is larger than the limit of {}", text::megabytes(LARGEST_ROW as u64)))
-        .hint("look for a quote that is never closed")
-}
+fn too_large() -> Error { source::too_large().hint("look for a quote that is never closed") }
 
 fn checked(row: &[u8], cells: ByteRecord, delimiter: u8, decoded: bool) -> Result<StringRecord> {
     let sound =
         |cells: &StringRecord| !row.contains(&0) && !(decoded && cells.as_slice().contains('\u{fffd}'));
-    let cells = StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| {
-        Error::usage(format!("this is not {} text", if decoded { "that encoding's" } else { "UTF-8" })).hint(
-            "name the encoding, such as --encoding latin1 or --encoding utf-16; save a workbook as CSV first",
-        )
-    })?;
-    if row.contains(&b'"') {
+    let cells = StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| source::not_text(decoded))?;
+if row.contains(&b'"') {
         let mut rest = row;
         for (cell, column) in cells.iter().zip(1..) {
             rest = after_cell(rest, cell, delimiter).ok_or_else(|| {

@@ -1,0 +1,2 @@
+MATCH ()-[r:{{ type | name }}]->()
+RETURN count(r) AS relationships

@@ -1,0 +1,72 @@
+//! Reads a source twice: first to settle the types and find bad rows, and then to load it.
+
+use indicatif::ProgressBar;
+
+use super::Options;
+use super::mapping::Mapping;
+use super::rejects::Rejects;
+use super::source::Source;
+use super::types::Type;
+use crate::error::Result;
+use crate::project::Value;
+use crate::text;
+
+pub struct Row {
+    pub line: u64,
+    /// The keys come first.
+    pub values: Vec<Value>,
+    /// Kept only if the database may yet reject it.
+    pub written: String,
+}
+
+pub struct Reader {
+    pub name: String,
+    pub mapping: Mapping,
+    /// Those that are no rejects.
+    pub rows: u64,
+    /// Of a file's bytes; a stream has none.
+    pub fingerprint: Option<String>,
+    source: Box<dyn Source>,
+    keeps_text: bool,
+}
+
+impl Reader {
+    /// `stored` has, for each key, the types that the database's nodes have for it.
+    pub fn survey(mut source: Box<dyn Source>, options: &Options, stored: &[Vec<Type>], rejects: &Rejects, bar: &ProgressBar) -> Result<Self> {
+        let name = source.input().name.clone();
+        let mut mapping = Mapping::new(&*source, options, stored).map_err(|error| error.within(&name))?;
+        let (mut survey, mut rows) = (mapping.survey(), 0u64);
+        while source.advance()? {
+            match survey.see(&*source) {
+                Ok(()) => rows += 1,
+                Err(error) => rejects.add(&name, source.line(), error, &source.written())?,
+            }
+            if source.line().is_multiple_of(50_000) {
+                bar.set_message(format!("checked {}", text::plural(rows, "row")));
+            }
+        }
+        survey.settle(source.delimiter()).map_err(|error| error.within(&name))?;
+
+        let fingerprint = source.input().fingerprint()?;
+        source.rewind()?;
+        Ok(Self { name, mapping, rows, fingerprint, source, keeps_text: options.ends.is_some() && options.rejects.is_some() })
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Row>;
+
+    fn next(&mut self) -> Option<Result<Row>> {
+        loop {
+            match self.source.advance() {
+                Ok(true) => {}
+                outcome => return outcome.err().map(Err),
+            }
+            // The survey has reported the others.
+            if let Ok(values) = self.mapping.values(&*self.source) {
+                let written = if self.keeps_text { self.source.written() } else { String::new() };
+                return Some(Ok(Row { line: self.source.line(), values, written }));
+            }
+        }
+    }
+}

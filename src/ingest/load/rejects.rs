@@ -1,0 +1,61 @@
+//! Rows that cannot be loaded: counted, written to a file, and tolerated up to a limit.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use super::{Options, source};
+use crate::error::{Error, Result};
+use crate::text::{self, inert};
+
+const LOGGED: u64 = 5;
+
+pub struct Rejects {
+    count: AtomicU64,
+    most: u64,
+    file: Option<(PathBuf, Mutex<csv::Writer<File>>)>,
+}
+
+impl Rejects {
+    pub fn new(options: &Options) -> Result<Self> {
+        let mut rejects = Self { count: 0.into(), most: options.max_rejects, file: None };
+        if let Some(path) = &options.rejects {
+            if path.canonicalize().is_ok_and(|path| options.path.canonicalize().is_ok_and(|source| source == path)) {
+                return Err(Error::usage("--rejects would overwrite the source").hint("name another file"));
+            }
+            let file = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_path(path);
+            rejects.file = Some((path.clone(), Mutex::new(file.map_err(|cause| Error::file("write", path, cause))?)));
+            rejects.write(["line", "reason", "row"])?;
+        }
+        Ok(rejects)
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count.load(Ordering::Relaxed)
+    }
+
+    /// Fails if this is one too many.
+    pub fn add(&self, source: &str, line: u64, reason: Error, row: &str) -> Result<()> {
+        self.write([&line.to_string(), &inert(&reason.message), &inert(row)])?;
+        let (before, error) = (self.count.fetch_add(1, Ordering::Relaxed), source::place(reason, source, line));
+        if before >= self.most {
+            let more = match self.most {
+                0 => "--max-rejects N --rejects FILE loads the other rows".into(),
+                most => format!("that is more than the {} that --max-rejects allows", text::plural(most, "reject")),
+            };
+            let hint = error.hint.iter().chain([&more]).cloned().collect::<Vec<_>>().join("\n      ");
+            return Err(error.hint(hint));
+        }
+        if before < LOGGED {
+            tracing::warn!("rejected {}", error.message);
+        }
+        Ok(())
+    }
+
+    fn write(&self, record: [&str; 3]) -> Result<()> {
+        let Some((path, file)) = &self.file else { return Ok(()) };
+        let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.write_record(record).and_then(|()| Ok(file.flush()?)).map_err(|cause| Error::file("write", path, cause))
+    }
+}

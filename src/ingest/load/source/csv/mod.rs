@@ -1,0 +1,90 @@
+//! CSV as a source.
+
+mod layout;
+mod records;
+
+use self::layout::Layout;
+use self::records::Records;
+use super::Source;
+use super::input::{Bytes, Input};
+use crate::error::{Error, Result};
+use crate::ingest::load::Options;
+use crate::ingest::load::columns::same_name;
+use crate::text;
+
+pub struct Csv {
+    input: Input,
+    layout: Layout,
+    records: Records<Bytes>,
+}
+
+impl Csv {
+    /// `start` is a copy of the first bytes of `text`.
+    pub fn open(input: Input, text: Bytes, start: &[u8], options: &Options) -> Result<Self> {
+        let layout = layout::find(start, &input.name, options)?;
+        if layout.titles > 0 {
+            let titles = text::plural(layout.titles, "title row");
+            tracing::info!("{}: the header is on line {}, below {titles}", input.name, layout.skipped);
+        }
+        let records = Records::new(text, &input.name, layout.delimiter, input.is_decoded());
+        Ok(Self { input, layout, records })
+    }
+}
+
+impl Source for Csv {
+    fn input(&mut self) -> &mut Input {
+        &mut self.input
+    }
+
+    fn columns(&self) -> &[String] {
+        &self.layout.names
+    }
+
+    fn delimiter(&self) -> u8 {
+        self.layout.delimiter
+    }
+
+    fn advance(&mut self) -> Result<bool> {
+        let names = &self.layout.names;
+        while self.records.advance(self.layout.skipped)? {
+            // Files that were joined end to end repeat their header.
+            let mut pairs = self.records.cells().zip(names);
+            if pairs.len() != names.len() || !pairs.all(|(cell, name)| same_name(cell.trim_start_matches('\u{feff}'), name)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn check(&self) -> Result<()> {
+        let (width, columns) = (self.records.cells().len(), self.layout.names.len());
+        if width == columns {
+            return Ok(());
+        }
+        let (found, expected) = (text::plural(width, "cell"), text::plural(columns, "column"));
+        Err(Error::usage(format!("the row has {found}, and the file has {expected}")).hint(
+            "put a cell that holds the separator in quotes, and remove notes below the data; \
+             --delimiter and --skip-rows settle the separator and the header",
+        ))
+    }
+
+    fn line(&self) -> u64 {
+        self.records.line()
+    }
+
+    fn cell(&self, column: usize) -> Option<&str> {
+        Some(self.records.cell(column)).filter(|cell| !cell.is_empty())
+    }
+
+    fn written(&self) -> String {
+        let mut row = csv::WriterBuilder::new().delimiter(self.layout.delimiter).from_writer(Vec::new());
+        row.write_record(self.records.cells()).expect("memory takes any write");
+        String::from_utf8_lossy(&row.into_inner().unwrap_or_default()).trim_end_matches('\n').into()
+    }
+
+    fn rewind(&mut self) -> Result<()> {
+        let text = self.input.text().map_err(|cause| self.input.unreadable(cause))?;
+        self.records = Records::new(text, &self.input.name, self.layout.delimiter, self.input.is_decoded());
+        Ok(())
+    }
+}

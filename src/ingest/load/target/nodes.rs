@@ -1,0 +1,108 @@
+//! A label as the target: its constraint and indexes, and the statement that writes.
+
+use async_trait::async_trait;
+use futures_util::future::try_join_all;
+use serde_json::json;
+
+use super::{Label, Target, Writer};
+use crate::db::Db;
+use crate::db::indexes::Wanted;
+use crate::error::{Error, Result};
+use crate::ingest::load::Options;
+use crate::ingest::load::deal::Locks;
+use crate::ingest::load::report::Property;
+use crate::ingest::load::types::Type;
+use crate::ingest::duplicates;
+use crate::project::Value;
+use crate::project::templates::built_in;
+use crate::text;
+
+pub struct Nodes<'a> {
+    label: Label<'a>,
+    options: &'a Options,
+}
+
+impl<'a> Nodes<'a> {
+    pub async fn new(db: &'a Db, options: &'a Options) -> Result<Self> {
+        if options.own_keys().is_empty() {
+            return Err(Error::usage("no --key names a column").hint("the tenant alone cannot tell rows apart"));
+        }
+        Ok(Self { label: Label::new(db, &options.name, options.tenant.as_ref()).await?, options })
+    }
+
+    fn tenant_property(&self) -> Option<&str> {
+        self.label.tenant.as_ref().map(|tenant| tenant.property.as_str())
+    }
+
+    fn unique_by(&self) -> Vec<&str> {
+        self.tenant_property().into_iter().chain(self.options.own_keys()).collect()
+    }
+
+    fn constraint(&self) -> Wanted {
+        Wanted::unique(self.label.name, &self.unique_by())
+    }
+
+    /// Fails if existing nodes would break the constraint.
+    async fn refuse_duplicates(&self) -> Result<()> {
+        let (Label { db, name, .. }, keys) = (&self.label, self.unique_by());
+        if db.lacking(&[self.constraint()]).await?.is_empty() {
+            return Ok(());
+        }
+        match duplicates::find(db, name, &keys).await?.groups {
+            0 => Ok(()),
+            groups => {
+                let (values, listed) = (text::plural(groups, "value"), keys.join(", "));
+                Err(Error::failed(format!("`{name}` already has duplicates, for {values} of ({listed}); nothing was loaded"))
+                    .hint(format!("see them with `{}`, and merge them with --apply", duplicates::command(name, &keys))))
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Target for Nodes<'_> {
+    fn tenant(&self) -> Option<Value> {
+        self.label.tenant.as_ref().map(|tenant| tenant.id.clone())
+    }
+
+    async fn key_types(&self) -> Result<Vec<Vec<Type>>> {
+        try_join_all(Vec::from_iter(self.options.own_keys().into_iter().map(|key| self.label.types(key)))).await
+    }
+
+    async fn prepare(&self) -> Result<()> {
+        if self.options.dry_run {
+            return self.refuse_duplicates().await;
+        }
+        match self.label.db.ensure(&[self.constraint()]).await {
+            Err(error) if error.has_code("ConstraintCreationFailed") => self.refuse_duplicates().await.and(Err(error)),
+            Err(error) if error.has_code("IndexAlreadyExists") => match self.label.db.obstacle(&self.constraint()).await? {
+                Some(drop) => Err(error.hint(format!("the constraint brings its own index; run `{}`, and load again", drop.text()))),
+                None => Err(error),
+            },
+            outcome => outcome,
+        }
+    }
+
+    fn writer(&self, properties: &[Property]) -> Result<Option<Writer>> {
+        let (keys, others): (Vec<_>, Vec<_>) = properties.iter().partition(|property| property.key);
+        let names = json!({
+            "label": self.label.name, "tenant": self.tenant_property(), "keys": keys, "others": others,
+            "timestamp": self.options.timestamp,
+        });
+        let query = built_in("load/nodes", names)?.query().with("tenant", self.tenant());
+        Ok((!self.options.dry_run).then(|| Writer { query, locks: Locks::Node(keys.len()), ends: Vec::new() }))
+    }
+
+    /// Building the indexes that jobs search by is faster now than keeping them up during the load.
+    async fn finish(&self) -> Result<()> {
+        let Label { db, name, .. } = self.label;
+        db.await_online(&self.constraint()).await?;
+        let by_tenant = self.tenant_property().map(|property| Wanted::range(name, property));
+        let by_place = self.options.points.iter().map(|point| Wanted::point(name, &point.property));
+        db.ensure(&Vec::from_iter(by_tenant.into_iter().chain(by_place))).await
+    }
+
+    async fn total(&self) -> Result<u64> {
+        self.label.db.count(self.label.name).await
+    }
+}

@@ -67,7 +67,10 @@ pub fn shown(cell: &str) -> String {
 
 /// Puts an apostrophe before text that a spreadsheet would take for a formula. Some skip leading blanks, and
 /// some take the full-width signs too.
-pub fn inert(text: &str) -> String { let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']); if formula || text.starts_with(['\t', '\r', '\n']) { format!("'{text}") } else { text.to_owned() } }
+pub fn inert(text: &str) -> String {
+    let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if formula || text.starts_with(['\t', '\r', '\n']) { format!("'{text}") } else { text.to_owned() }
+}
 
 /// `name` as one file's name, which no other name gets even where letter case counts for nothing.
 pub fn file_name(name: &str) -> String {

@@ -1,7 +1,7 @@
 // The runs' tagged transactions, oldest first.
-SHOW TRANSACTIONS YIELD transactionId, metaData, status, currentQuery, startTime
+SHOW TRANSACTIONS YIELD transactionId, connectionId, metaData, status, currentQuery, startTime
 WHERE metaData.gdsrun IS :: STRING NOT NULL
-RETURN transactionId AS id, metaData.gdsrun AS run, coalesce(metaData.role, 'work') AS role,
+RETURN transactionId AS id, connectionId AS connection, metaData.gdsrun AS run, coalesce(metaData.role, 'work') AS role,
        metaData.scope AS scope, metaData.lease AS lease,
        coalesce(metaData.bytes, 0) AS bytes, coalesce(metaData.granted, false) AS granted,
        status STARTS WITH 'Terminated' AS terminated, status STARTS WITH 'Blocked' AS blocked,

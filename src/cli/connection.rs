@@ -44,13 +44,13 @@ impl Args {
     }
 
     /// The tenant's database; without a tenant, the connection's.
-pub async fn for_tenant(&self, project: &Project, name: Option<&str>) -> Result<(Db, Option<Tenant>)> {
-    let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
-    let database = tenant.as_ref().and_then(|tenant| tenant.database.as_deref());
-    Ok((Db::connect(&self.servers(&project.root)?.data.in_database(database)).await?, tenant))
-}
+    pub async fn for_tenant(&self, project: &Project, name: Option<&str>) -> Result<(Db, Option<Tenant>)> {
+        let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
+        let database = tenant.as_ref().and_then(|tenant| tenant.database.as_deref());
+        Ok((Db::connect(&self.servers(&project.root)?.data.in_database(database)).await?, tenant))
+    }
 
-/// For each of the project's databases, the member that takes its writes, and so knows its runs.
+    /// For each of the project's databases, the member that takes its writes, and so knows its runs.
     pub async fn leaders(&self, project: &Project) -> Result<Vec<Db>> {
         let (servers, mut leaders) = (self.servers(&project.root)?, Vec::new());
         for database in project.databases() {

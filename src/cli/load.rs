@@ -7,32 +7,33 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use encoding_rs::Encoding;
 
 use super::{Global, connection, monitoring, print};
+use crate::error::Result;
+use crate::ingest::Tenant;
+use crate::ingest::load::{self, EndKey, Format, Options, PointColumn, Rename, Report, TypedColumn};
 use crate::output::metrics::Metrics;
 use crate::run::Stop;
-use crate::error::Result;
-use crate::ingest::load::{self, EndKey, Format, Options, PointColumn, Rename, Report, Tenant, TypedColumn};
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A CSV or JSON Lines file, gzipped or not; `-` for standard input; or postgres://user@host/database
-source: PathBuf,
-/// The SELECT to load from PostgreSQL, whose password is PGPASSWORD
-#[arg(long, value_name = "SQL")]
-query: Option<String>,
-/// Load nodes of this label
-#[arg(long, value_parser = NonEmptyStringValueParser::new(), required_unless_present = "relationship", requires = "keys")]
-label: Option<String>,
-/// Load relationships of this type, between nodes that exist
-#[arg(long, value_name = "TYPE", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "label", requires_all = ["from", "to"])]
-relationship: Option<String>,
-/// Where a relationship starts; repeat it for a key of several
-#[arg(long, value_name = "LABEL.KEY=COLUMN", conflicts_with = "label")]
-from: Vec<EndKey>,
-/// Where it ends
-#[arg(long, value_name = "LABEL.KEY=COLUMN", conflicts_with = "label")]
-to: Vec<EndKey>,
-/// The column that identifies a node, or tells apart the relationships of one pair; repeat it for a key of several
+    source: PathBuf,
+    /// The SELECT to load from PostgreSQL, whose password is PGPASSWORD
+    #[arg(long, value_name = "SQL")]
+    query: Option<String>,
+    /// Load nodes of this label
+    #[arg(long, value_parser = NonEmptyStringValueParser::new(), required_unless_present = "relationship", requires = "keys")]
+    label: Option<String>,
+    /// Load relationships of this type, between nodes that exist
+    #[arg(long, value_name = "TYPE", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "label", requires_all = ["from", "to"])]
+    relationship: Option<String>,
+    /// Where a relationship starts; repeat it for a key of several
+    #[arg(long, value_name = "LABEL.KEY=COLUMN", conflicts_with = "label")]
+    from: Vec<EndKey>,
+    /// Where it ends
+    #[arg(long, value_name = "LABEL.KEY=COLUMN", conflicts_with = "label")]
+    to: Vec<EndKey>,
+    /// The column that identifies a node, or tells apart the relationships of one pair; repeat it for a key of several
     #[arg(long = "key", value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     keys: Vec<String>,
     /// Give every node this tenant, which joins the key; or look for relationships' ends in it
@@ -42,8 +43,8 @@ to: Vec<EndKey>,
     #[arg(long = "point", value_name = "PROPERTY=LAT,LON")]
     points: Vec<PointColumn>,
     /// Set a column's type: text, integer, float, boolean, date, localtime, localdatetime or datetime. Add -comma
-/// to a number for 1.234,5; -dmy or -mdy to date or localdatetime for 01/02/2024; -list for a JSON array
-#[arg(long = "type", value_name = "COLUMN=TYPE")]
+    /// to a number for 1.234,5; -dmy or -mdy to date or localdatetime for 01/02/2024; -list for a JSON array
+    #[arg(long = "type", value_name = "COLUMN=TYPE")]
     types: Vec<TypedColumn>,
     /// Store a column under another name, or with no name leave it out; `#3` is the third column
     #[arg(long = "rename", value_name = "COLUMN=PROPERTY")]
@@ -73,18 +74,18 @@ to: Vec<EndKey>,
     #[arg(long)]
     dry_run: bool,
     /// Start from the top, although an unfinished load of this file has left a checkpoint
-#[arg(long)]
-restart: bool,
-/// Leave out up to N bad rows, instead of stopping at the first
-#[arg(long, value_name = "N")]
-max_rejects: Option<u64>,
-/// Write those rows to FILE, as CSV with their line and the reason
-#[arg(long, value_name = "FILE", requires = "max_rejects")]
-rejects: Option<PathBuf>,
-#[command(flatten)]
-monitoring: monitoring::Files,
-#[command(flatten)]
-connection: connection::Args,
+    #[arg(long)]
+    restart: bool,
+    /// Leave out up to N bad rows, instead of stopping at the first
+    #[arg(long, value_name = "N")]
+    max_rejects: Option<u64>,
+    /// Write those rows to FILE, as CSV with their line and the reason
+    #[arg(long, value_name = "FILE", requires = "max_rejects")]
+    rejects: Option<PathBuf>,
+    #[command(flatten)]
+    monitoring: monitoring::Files,
+    #[command(flatten)]
+    connection: connection::Args,
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
@@ -93,10 +94,15 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let outcome = Stop::listen(None)?.guard(carry_out(&args, &name, global)).await;
 
     let labels = [("target", name.as_str()), ("tenant", args.tenant.as_deref().unwrap_or_default())];
-    let mut metrics = Metrics::new("load", &labels, outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |_| 0));
+    let mut metrics =
+        Metrics::new("load", &labels, outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |_| 0));
     outcome.iter().for_each(|report| metrics.add_load(report));
     args.monitoring.write(&outcome, &metrics);
-    if global.json { print::json(&outcome?) } else { show(&name, &outcome?) }
+    if global.json {
+        print::json(&outcome?)
+    } else {
+        show(&name, &outcome?)
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -130,8 +136,13 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
 }
 
 fn show(name: &str, report: &Report) {
-let others = [(report.rejected, "rejected"), (report.skipped, "loaded before")];
-let others = String::from_iter(others.iter().filter(|(rows, _)| *rows > 0).map(|(rows, what)| format!(", {} {what}", text::count(*rows))));
+    let others = [(report.rejected, "rejected"), (report.skipped, "loaded before")];
+    let others = String::from_iter(
+        others
+            .iter()
+            .filter(|(rows, _)| *rows > 0)
+            .map(|(rows, what)| format!(", {} {what}", text::count(*rows))),
+    );
     let rows = text::plural(report.rows, "row");
     if report.dry_run {
         let properties = report.properties.iter().map(|property| {
@@ -144,7 +155,6 @@ let others = String::from_iter(others.iter().filter(|(rows, _)| *rows > 0).map(|
     let memory = report.peak_memory_bytes.map(|bytes| format!(", peak memory {}", text::megabytes(bytes)));
     print::line(format_args!(
         "Loaded {rows} as {name}: {} created, {} updated{others}.\n{:.1} s, {} rows a second{}.",
-        
         text::count(report.created),
         text::count(report.updated),
         report.seconds,

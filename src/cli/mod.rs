@@ -1,8 +1,10 @@
 //! The command line: one module a command.
 
+mod audit;
 mod check;
 mod clean;
 mod connection;
+mod dedupe;
 mod demo;
 mod diff;
 mod export;
@@ -46,7 +48,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Generate a city, load and cluster it, and draw its map; starts the local server if none is configured
+    /// Generate a city, load, cluster and snap it, and draw its maps; starts the local server if none is configured
     Demo(demo::Args),
     /// Start a project: gdsrun.toml, its JSON Schema and the editable queries; overwrites nothing
     Init(init::Args),
@@ -72,8 +74,12 @@ enum Command {
     Diff(diff::Args),
     /// Check the templates and settings, also against the server if there is one
     Check(check::Args),
-    /// Load a file as nodes, once for each key
+    /// Load a file or a PostgreSQL query as nodes or relationships, once for each key
     Load(load::Args),
+    /// Show the nodes that share a key, and merge them with --apply
+    Dedupe(dedupe::Args),
+    /// Check the database's constraints, keys, positions and results; changes nothing
+    Audit(audit::Args),
     /// Print an Airflow DAG or a Kubernetes CronJob that fans out over the regions
     Schedule(schedule::Args),
     /// Print the JSON Schema of gdsrun.toml or of a run's report
@@ -148,6 +154,8 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Sweep(args) => sweep::run(args, global).await,
         Command::Export(args) => export::run(args, global).await,
         Command::Load(args) => load::run(args, global).await,
+        Command::Dedupe(args) => dedupe::run(args, global).await,
+        Command::Audit(args) => audit::run(args, global).await,
         Command::Runs(args) => runs::run(args, global).await,
         Command::Clean(args) => clean::run(args, global).await,
         Command::Schedule(args) => schedule::run(args, global),

@@ -45,6 +45,11 @@ pub fn bare_json(value: &impl Serialize) {
     line(serde_json::to_string(value).expect("reports have only text keys"));
 }
 
+/// A value's literal, short enough for a table.
+pub fn cut(value: &crate::project::Value) -> String {
+    console::truncate_str(&value.to_string(), 50, "…").into()
+}
+
 /// Columns that hold only numbers, with or without a unit, are aligned to the right.
 pub fn table(header: &[&str], rows: &[Vec<String>]) {
     let printable = |cell: &String| cell.replace(char::is_control, "\u{fffd}");

@@ -5,10 +5,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::{Global, monitoring, print, subject};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::jobs::cluster;
 use crate::output::metrics::Metrics;
 use crate::output::results::{Destination, Results};
 use crate::project::Value;
+use crate::run::picture::Detail;
 use crate::run::report::{RegionReport, Report};
 use crate::run::{Job, Mode, Request, Shard, execute};
 use crate::text;
@@ -71,6 +73,10 @@ async fn carry_out(args: &Args, global: &Global) -> Result<(Report, Arc<dyn Job>
     let files = args.output.iter().map(|path| Destination::by_extension(path));
     let destinations: Vec<Destination> =
         files.chain(args.map.as_deref().map(Destination::map)).collect::<Result<_>>()?;
+    if args.subject.job != cluster::NAME && destinations.iter().any(|file| file.detail() != Detail::Places) {
+        return Err(Error::usage("only the cluster job writes GeoJSON or CSV")
+            .hint("for a map, end the name in .html"));
+    }
     let session = Arc::new(stop.guard(args.subject.open(global)).await?);
     let request = Request {
         mode: if args.dry_run { Mode::Dry } else { Mode::Write },
@@ -121,7 +127,9 @@ pub fn cell(figure: Option<&Value>) -> String {
         None | Some(Value::Null) => "-".into(),
         Some(Value::Integer(number)) if *number >= 0 => text::count(*number),
         Some(Value::Float(number)) if number.abs() >= 1.0 => format!("{number:.2}"),
-        Some(Value::Float(number)) => format!("{number:.6}"),
+        Some(Value::Float(number)) => {
+            format!("{number:.6}").trim_end_matches('0').trim_end_matches('.').into()
+        }
         Some(other) => other.plain(),
     }
 }

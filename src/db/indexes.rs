@@ -115,28 +115,36 @@ impl Db {
     }
 
     /// Returns once the index can be used.
-pub async fn await_online(&self, wanted: &Wanted) -> Result<()> {
-    loop {
-        match self.indexes().await?.iter().find(|index| wanted.is_met_by(index)) {
-            Some(index) if index.state == "ONLINE" => return Ok(()),
-            Some(index) if index.state == "FAILED" => {
-                return Err(Error::failed(format!("the index `{}` has failed", index.name)).hint("`gdsrun audit` says why, and how to rebuild it"));
+    pub async fn await_online(&self, wanted: &Wanted) -> Result<()> {
+        loop {
+            match self.indexes().await?.iter().find(|index| wanted.is_met_by(index)) {
+                Some(index) if index.state == "ONLINE" => return Ok(()),
+                Some(index) if index.state == "FAILED" => {
+                    return Err(Error::failed(format!("the index `{}` has failed", index.name))
+                        .hint("`gdsrun audit` says why, and how to rebuild it"));
+                }
+                Some(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+                None => {
+                    return Err(
+                        Error::failed(format!("{wanted} has been dropped meanwhile")).hint("try again")
+                    );
+                }
             }
-            Some(_) => tokio::time::sleep(Duration::from_millis(100)).await,
-            None => return Err(Error::failed(format!("{wanted} has been dropped meanwhile")).hint("try again")),
         }
     }
-}
 
-/// The statement that drops a plain index which stands in the way of a constraint.
-pub async fn obstacle(&self, wanted: &Wanted) -> Result<Option<Statement>> {
-    let Wanted::Unique { label, properties } = wanted else { return Ok(None) };
-    let is_same = |index: &Index| index.kind == "RANGE" && index.label == *label && index.properties == *properties;
-    let found = self.indexes().await?.into_iter().find(is_same);
-    found.map(|index| built_in("runner/drop_index", serde_json::json!({ "index": index.name }))).transpose()
-}
+    /// The statement that drops a plain index which stands in the way of a constraint.
+    pub async fn obstacle(&self, wanted: &Wanted) -> Result<Option<Statement>> {
+        let Wanted::Unique { label, properties } = wanted else { return Ok(None) };
+        let is_same =
+            |index: &Index| index.kind == "RANGE" && index.label == *label && index.properties == *properties;
+        let found = self.indexes().await?.into_iter().find(is_same);
+        found
+            .map(|index| built_in("runner/drop_index", serde_json::json!({ "index": index.name })))
+            .transpose()
+    }
 
-/// Creates what is lacking, and waits until all is online. An account that may not is given the statements for an administrator.
+    /// Creates what is lacking, and waits until all is online. An account that may not is given the statements for an administrator.
     pub async fn ensure(&self, wanted: &[Wanted]) -> Result<()> {
         let statements: Vec<Statement> =
             self.lacking(wanted).await?.iter().map(Wanted::statement).collect::<Result<_>>()?;
@@ -154,10 +162,15 @@ pub async fn obstacle(&self, wanted: &Wanted) -> Result<Option<Statement>> {
                     ))
                     .hint(format!("ask an administrator to run:{script}")));
                 }
-                outcome => outcome?, }; }
-let present = self.indexes().await?;
-let is_ready = |wanted: &Wanted| present.iter().any(|index| wanted.is_met_by(index) && index.state == "ONLINE");
-for index in wanted.iter().filter(|wanted| !is_ready(wanted)) { self.await_online(index).await?; }
-Ok(())
+                outcome => outcome?,
+            };
+        }
+        let present = self.indexes().await?;
+        let is_ready =
+            |wanted: &Wanted| present.iter().any(|index| wanted.is_met_by(index) && index.state == "ONLINE");
+        for index in wanted.iter().filter(|wanted| !is_ready(wanted)) {
+            self.await_online(index).await?;
+        }
+        Ok(())
     }
 }

@@ -4,24 +4,25 @@ mod convert;
 mod endpoint;
 mod errors;
 pub mod indexes;
+mod pool;
 mod transaction;
 mod versions;
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use neo4rs::{ConfigBuilder, Graph, Operation};
+use neo4rs::Operation;
 
 pub use self::convert::Row;
 pub use self::endpoint::{Endpoint, Password};
-pub use self::transaction::{Outcome, Transaction};
+use self::pool::Pool;
+pub use self::transaction::{Cursor, Outcome, Transaction};
 use crate::error::{Error, Result};
 use crate::project::templates::runner;
 use crate::project::{Parameters, Query};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(8);
-const ROWS_A_FETCH: usize = 5_000;
-const MOST_CONNECTIONS: usize = 256;
+const TAG_WITHIN: Duration = Duration::from_secs(30);
 const WRITE_ATTEMPTS: u32 = 12;
 
 pub struct Servers {
@@ -33,7 +34,7 @@ pub struct Servers {
 /// A pool of connections to one database. Clones share it; it closes when the last one is dropped.
 #[derive(Clone)]
 pub struct Db {
-    graph: Graph,
+    pool: Arc<Pool>,
     endpoint: Arc<Endpoint>,
     tags: Option<Arc<Parameters>>,
     /// The last commit, which a routed read must see.
@@ -59,26 +60,12 @@ impl Db {
     }
 
     fn open(endpoint: Endpoint) -> Result<Self> {
-        let mut config = ConfigBuilder::new()
-            .uri(&endpoint.uri)
-            .user(&endpoint.username)
-            .password(endpoint.password.reveal())
-            .fetch_size(ROWS_A_FETCH)
-            .max_connections(MOST_CONNECTIONS)
-            // neo4rs applies this to every answer, and a procedure may compute for hours.
-            .connection_timeout(Duration::from_secs(30 * 24 * 3600))
-            .tcp_keepalive(Duration::from_secs(30));
-        if let Some(database) = &endpoint.database {
-            config = config.db(database.as_str());
-        }
-        if let Some(authority) = &endpoint.certificate_authority {
-            config = config.with_client_certificate(authority);
-        }
-        let graph = config
-            .build()
-            .and_then(Graph::connect)
-            .map_err(|cause| errors::translate(&endpoint, None, cause))?;
-        Ok(Self { graph, endpoint: Arc::new(endpoint), tags: None, bookmark: Arc::default() })
+        Ok(Self {
+            pool: Arc::new(Pool::new(&endpoint)?),
+            endpoint: Arc::new(endpoint),
+            tags: None,
+            bookmark: Arc::default(),
+        })
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -115,16 +102,46 @@ impl Db {
         self.transaction(Operation::Write).await
     }
 
+    /// `tx.setMetaData` searches all of the server's transactions for its own, and fails if it first meets one
+    /// that has ended but is still listed. A new transaction has a new place in that search.
     async fn transaction(&self, operation: Operation) -> Result<Transaction> {
+        let start = Instant::now();
+        loop {
+            let mut transaction = self.untagged(operation.clone()).await?;
+            let Some(tags) = &self.tags else { return Ok(transaction) };
+            match transaction.tag(tags).await {
+                Err(error) if error.has_code("ProcedureCallFailed") || error.has_code("Terminated") => {
+                    if start.elapsed() > TAG_WITHIN {
+                        return Err(Error::later(format!("cannot tag a transaction: {}", error.message)).hint(
+                            "look in SHOW TRANSACTIONS for a terminated one, and close it with dbms.killConnection",
+                        ));
+                    }
+                    tokio::time::sleep(start.elapsed() / 50).await;
+                }
+                outcome => return outcome.map(|()| transaction),
+            }
+        }
+    }
+
+    async fn untagged(&self, operation: Operation) -> Result<Transaction> {
         let bookmark =
             self.bookmark.lock().ok().and_then(|last| last.clone()).filter(|_| self.endpoint.is_routed());
-        let started = self.graph.start_txn_as(operation, bookmark.map(|last| vec![last])).await;
-        let started = started.map_err(|cause| errors::translate(&self.endpoint, None, cause))?;
-        let mut transaction = Transaction::new(started, self.endpoint.clone(), self.bookmark.clone());
-        if let Some(tags) = &self.tags {
-            transaction.tag(tags).await?;
-        }
-        Ok(transaction)
+        let graph = self.pool.graph().clone();
+        let started = graph.start_txn_as(operation, bookmark.map(|last| vec![last])).await;
+        Ok(Transaction::new(
+            started.map_err(|cause| errors::translate(&self.endpoint, None, cause))?,
+            self.clone(),
+        ))
+    }
+
+    fn failure(&self, sent: Option<errors::Sent>, cause: neo4rs::Error) -> Error {
+        self.pool.renew();
+        errors::translate(&self.endpoint, sent, cause)
+    }
+
+    /// The rows of a statement that does not write, as they are asked for.
+    pub async fn cursor(&self, query: &Query) -> Result<Cursor> {
+        self.transaction(Operation::Read).await?.cursor(query).await
     }
 
     /// All rows of a statement that does not write.
@@ -204,4 +221,9 @@ pub fn is_forbidden(error: &Error) -> bool {
     ["Forbidden", "ForbiddenOnReadOnlyDatabase", "WriteOnReadOnlyAccessDatabase"]
         .iter()
         .any(|code| error.has_code(code))
+}
+
+/// Whether a constraint forbids what the statement wrote.
+pub fn is_violation(error: &Error) -> bool {
+    error.has_code("ConstraintValidationFailed") || error.has_code("IndexEntryConflict")
 }

@@ -1,13 +1,12 @@
 //! An open transaction. Only these send a statement exactly once.
 
-use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use neo4rs::summary::{ResultSummary, Type};
 use serde::de::DeserializeOwned;
 
-use super::convert::{self, Row};
-use super::{Endpoint, ROWS_A_FETCH, errors};
+use super::pool::ROWS_A_FETCH;
+use super::{Db, Row, convert};
 use crate::error::{Error, Result};
 use crate::project::templates::runner;
 use crate::project::{Parameters, Query, Statement, Value};
@@ -15,24 +14,26 @@ use crate::project::{Parameters, Query, Statement, Value};
 /// Dropping one ends nothing on the server until its pool closes or reuses the connection.
 pub struct Transaction {
     inner: neo4rs::Txn,
-    endpoint: Arc<Endpoint>,
-    bookmark: Arc<Mutex<Option<String>>>,
+    db: Db,
+}
+
+pub struct Cursor {
+    transaction: Transaction,
+    stream: neo4rs::RowStream,
+    statement: Statement,
 }
 
 /// What a statement returned and changed.
 pub struct Outcome {
     pub rows: Vec<Row>,
     /// Nodes and relationships.
-pub created: u64,
-pub(super) statement: Statement,
+    pub created: u64,
+    pub(super) statement: Statement,
 }
 
 impl Outcome {
     pub(super) fn of(query: &Query) -> Self {
-        Self {
-            rows: Vec::new(),
-            created: 0, statement: query.statement.clone(),
-        }
+        Self { rows: Vec::new(), created: 0, statement: query.statement.clone() }
     }
 
     /// One column of the first row.
@@ -45,19 +46,15 @@ impl Outcome {
 }
 
 impl Transaction {
-    pub(super) fn new(
-        inner: neo4rs::Txn,
-        endpoint: Arc<Endpoint>,
-        bookmark: Arc<Mutex<Option<String>>>,
-    ) -> Self {
-        Self { inner, endpoint, bookmark }
+    pub(super) fn new(inner: neo4rs::Txn, db: Db) -> Self {
+        Self { inner, db }
     }
 
-    /// Replaces the metadata that `SHOW TRANSACTIONS` lists.
-    pub async fn tag(&mut self, tags: &Parameters) -> Result<()> {
+    /// Sets the metadata that `SHOW TRANSACTIONS` lists.
+    pub(super) async fn tag(&mut self, tags: &Parameters) -> Result<()> {
         let query = runner("tag").with("tags", Value::Map(tags.clone()));
         let sent = self.inner.run(convert::query("", &query)).await;
-        sent.map(drop).map_err(|cause| errors::translate(&self.endpoint, None, cause))
+        sent.map(drop).map_err(|cause| self.db.failure(None, cause))
     }
 
     pub async fn run(&mut self, query: &Query) -> Result<Outcome> {
@@ -69,7 +66,8 @@ impl Transaction {
         let changes = summary.await?.stats;
         Ok(Outcome {
             rows,
-            created: changes.nodes_created + changes.relationships_created, ..Outcome::of(query)
+            created: changes.nodes_created + changes.relationships_created,
+            ..Outcome::of(query)
         })
     }
 
@@ -88,7 +86,7 @@ impl Transaction {
         mut take: impl FnMut(Row) -> Result<()>,
     ) -> Result<ResultSummary> {
         let start = Instant::now();
-        let failed = |cause| errors::translate(&self.endpoint, Some((&query.statement, prefix.len())), cause);
+        let failed = |cause| self.db.failure(Some((&query.statement, prefix.len())), cause);
         let mut stream = self.inner.execute(convert::query(prefix, query)).await.map_err(failed)?;
         let (mut fetched, mut has_more) = (Vec::new(), true);
         while has_more || !fetched.is_empty() {
@@ -113,10 +111,15 @@ impl Transaction {
         Ok(summary)
     }
 
+    pub(super) async fn cursor(mut self, query: &Query) -> Result<Cursor> {
+        let stream = self.inner.execute(convert::query("", query)).await;
+        let stream = stream.map_err(|cause| self.db.failure(Some((&query.statement, 0)), cause))?;
+        Ok(Cursor { transaction: self, stream, statement: query.statement.clone() })
+    }
+
     pub async fn commit(self) -> Result<()> {
-        let bookmark =
-            self.inner.commit().await.map_err(|cause| errors::translate(&self.endpoint, None, cause))?;
-        if let (Some(_), Ok(mut last)) = (&bookmark, self.bookmark.lock()) {
+        let bookmark = self.inner.commit().await.map_err(|cause| self.db.failure(None, cause))?;
+        if let (Some(_), Ok(mut last)) = (&bookmark, self.db.bookmark.lock()) {
             *last = bookmark;
         }
         Ok(())
@@ -124,6 +127,23 @@ impl Transaction {
 
     /// Rolls back. A transaction that has failed or lost its connection is over already.
     pub async fn close(self) {
-        let _ = self.inner.rollback().await;
+        if self.inner.rollback().await.is_err() {
+            self.db.pool.renew();
+        }
+    }
+}
+
+impl Cursor {
+    pub async fn next(&mut self) -> Result<Option<Row>> {
+        let Transaction { inner, db } = &mut self.transaction;
+        let row =
+            self.stream.next(inner).await.map_err(|cause| db.failure(Some((&self.statement, 0)), cause))?;
+        Ok(row.map(|row| Row::new(row, self.statement.clone())))
+    }
+
+    /// Discards the remaining rows.
+    pub async fn close(mut self) {
+        let _ = self.stream.finish(&mut self.transaction.inner).await;
+        self.transaction.close().await;
     }
 }

@@ -15,10 +15,11 @@ mod tree;
 
 pub use areas::Areas;
 pub use bounds::Bounds;
-pub use curve::companions;
+pub use curve::{companions, hilbert};
 pub use frame::Frame;
 pub use neighbours::{Neighbours, Space};
 pub use outline::outline;
 pub use parts::{Part, parts};
 pub use sites::Sites;
-pub use sphere::{METRES_PER_DEGREE, Position, centroid, cutoff, is_usable};
+pub use sphere::{METRES_PER_DEGREE, Position, centroid, cutoff, distance, is_usable, on_sphere};
+pub use tree::{Nearest, Tree};

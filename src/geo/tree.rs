@@ -22,7 +22,7 @@ pub struct Nearest {
 
 impl Nearest {
     pub fn new(wanted: usize) -> Self {
-        Self { found: Vec::with_capacity(wanted + 1), wanted, reach: 0.0 }
+        Self { found: Vec::new(), wanted, reach: 0.0 }
     }
 
     fn offer(&mut self, candidate: (f64, u32)) {

@@ -1,3 +1,9 @@
 //! Commands that work on a whole label, not region by region.
 
+pub mod audit;
+pub mod dedupe;
+mod duplicates;
+mod label;
 pub mod load;
+
+pub use label::Tenant;

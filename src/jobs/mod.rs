@@ -2,6 +2,7 @@
 
 pub mod cluster;
 mod custom;
+mod snap;
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use crate::project::Project;
 use crate::run::Job;
 
 pub fn built_in() -> Vec<Arc<dyn Job>> {
-    vec![Arc::new(cluster::Cluster)]
+    vec![Arc::new(cluster::Cluster), Arc::new(snap::Snap)]
 }
 
 pub fn find(project: &Project, name: &str) -> Result<Arc<dyn Job>> {

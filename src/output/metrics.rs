@@ -61,7 +61,12 @@ impl Metrics {
 
     pub fn add_load(&mut self, report: &load::Report) {
         self.add_cost(report.seconds, report.peak_memory_bytes);
-        for (outcome, rows) in [("created", report.created), ("updated", report.updated), ("rejected", report.rejected), ("skipped", report.skipped)] {
+        for (outcome, rows) in [
+            ("created", report.created),
+            ("updated", report.updated),
+            ("rejected", report.rejected),
+            ("skipped", report.skipped),
+        ] {
             self.set("rows", "Rows by what became of them.", &[("outcome", outcome)], rows as f64);
         }
     }

@@ -98,6 +98,18 @@ pub struct Schema {
     pub clustered_at: String,
     /// The label of the nodes that describe the clusters.
     pub cluster_label: String,
+    /// The label of the nodes to snap. They share `key`, `tenant` and `location` with the nodes to cluster.
+    pub event_label: String,
+    /// The label of the road nodes, which all tenants share.
+    pub road_label: String,
+    /// The property that identifies a road node, and settles ties.
+    pub road_key: String,
+    /// A road node's point property.
+    pub road_location: String,
+    /// The type of the relationship from an event to its road node.
+    pub snapped_to: String,
+    /// The property that gets the id of the run that snapped an event.
+    pub snap_run_id: String,
 }
 
 impl Default for Schema {
@@ -110,6 +122,12 @@ impl Default for Schema {
             cluster_id: "cluster_id".into(),
             clustered_at: "clustered_at".into(),
             cluster_label: "Cluster".into(),
+            event_label: "PickupEvent".into(),
+            road_label: "RoadNode".into(),
+            road_key: "id".into(),
+            road_location: "location".into(),
+            snapped_to: "SNAPPED_TO".into(),
+            snap_run_id: "snap_run_id".into(),
         }
     }
 }
@@ -121,7 +139,7 @@ pub enum TenantProperty {
     Unused(bool),
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "expected a property's name, or { latitude = \"…\", longitude = \"…\" }")]
 pub enum Location {
@@ -152,6 +170,8 @@ impl Schema {
             Some(("cluster_id", taken))
         } else if read.contains(&self.clustered_at.as_str()) || self.clustered_at == self.cluster_id {
             Some(("clustered_at", taken))
+        } else if read.contains(&self.snap_run_id.as_str()) {
+            Some(("snap_run_id", taken))
         } else if self.cluster_label == self.label {
             Some(("cluster_label", "clusters need another label than the nodes that they hold"))
         } else {

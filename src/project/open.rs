@@ -8,7 +8,7 @@ use super::config::RegionsConfig;
 use super::document::Document;
 use super::layers::Rules;
 use super::manifest::{self, Manifest};
-use super::settings::ClusterSettings;
+use super::settings::{ClusterSettings, SnapSettings};
 use super::templates::Templates;
 use super::{FILE, Project, Scheme};
 use crate::error::{Error, Result};
@@ -36,7 +36,10 @@ impl Project {
             templates: Templates::new(Some(root.join("queries"))),
             config: document.typed()?,
             document,
-            rules: BTreeMap::from([("cluster".into(), Ok(Rules::of::<ClusterSettings>()))]),
+            rules: BTreeMap::from([
+                ("cluster".into(), Ok(Rules::of::<ClusterSettings>())),
+                ("snap".into(), Ok(Rules::of::<SnapSettings>())),
+            ]),
             manifests: BTreeMap::new(),
             areas: Default::default(),
         };

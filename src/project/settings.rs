@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 #[expect(dead_code, reason = "only its JSON Schema is used")]
 pub struct JobLayers {
     cluster: Option<ClusterSettings>,
+    snap: Option<SnapSettings>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -100,4 +101,43 @@ impl Algorithm {
             Algorithm::Leiden => "leiden",
         }
     }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SnapSettings {
+    /// An event joins no road node that is further away than this, in metres.
+    #[schemars(range(min = 0, max = 50_000))]
+    pub radius_m: f64,
+    /// Events written in one transaction.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub batch_size: usize,
+    /// Milliseconds to rest after each batch, to spare a busy server. With a pause, a region writes one batch at a time.
+    #[schemars(range(max = 3_600_000))]
+    pub pause_ms: u64,
+    /// Which stamped events to snap again: "none", those whose result has "changed", or "all".
+    pub resnap: Resnap,
+    /// Free-form values for your own edits: `days = 30` is `$days` in every template.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub params: toml::Table,
+}
+
+impl Default for SnapSettings {
+    fn default() -> Self {
+        Self {
+            radius_m: 60.0,
+            batch_size: 2_000,
+            pause_ms: 0,
+            resnap: Resnap::None,
+            params: toml::Table::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Resnap {
+    None,
+    Changed,
+    All,
 }

@@ -60,19 +60,24 @@ impl Value {
     }
 
     /// As Cypher orders keys: text, then numbers, then null. Values of other types are equal among themselves.
-pub fn order(&self, other: &Self) -> Ordering {
-    let rank = |value: &Self| match value { Value::Text(_) => 1, Value::Integer(_) | Value::Float(_) => 2, Value::Null => 3, _ => 0 };
-    match (self, other) {
-        (Value::Text(one), Value::Text(other)) => one.cmp(other),
-        (Value::Integer(one), Value::Integer(other)) => one.cmp(other),
-        _ => match self.as_number().zip(other.as_number()) {
-            Some((one, other)) => one.total_cmp(&other),
-            None => rank(self).cmp(&rank(other)),
-        },
+    pub fn order(&self, other: &Self) -> Ordering {
+        let rank = |value: &Self| match value {
+            Value::Text(_) => 1,
+            Value::Integer(_) | Value::Float(_) => 2,
+            Value::Null => 3,
+            _ => 0,
+        };
+        match (self, other) {
+            (Value::Text(one), Value::Text(other)) => one.cmp(other),
+            (Value::Integer(one), Value::Integer(other)) => one.cmp(other),
+            _ => match self.as_number().zip(other.as_number()) {
+                Some((one, other)) => one.total_cmp(&other),
+                None => rank(self).cmp(&rank(other)),
+            },
+        }
     }
-}
 
-/// Text as it is, and anything else as its literal.
+    /// Text as it is, and anything else as its literal.
     pub fn plain(&self) -> String {
         match self {
             Value::Text(text) => text.clone(),

@@ -30,6 +30,7 @@ pub enum Role {
 #[derive(Debug, Deserialize)]
 pub struct Activity {
     pub id: String,
+    pub connection: String,
     pub run: String,
     pub role: Role,
     /// The number of the run's region.

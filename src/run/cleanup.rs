@@ -32,8 +32,18 @@ pub async fn end_transactions(
     let (start, mut ended) = (Instant::now(), 0);
     loop {
         let mut found = activity::transactions(db).await?;
-        // An idle one that is terminated has freed its locks, but stays listed until its client leaves.
-        found.retain(|other| doomed(other) && (other.busy || !other.terminated));
+        found.retain(&doomed);
+        // An idle one that is terminated has freed its locks, but stays listed until its connection closes, and
+        // meanwhile can keep other transactions from being tagged.
+        let idle = Vec::from_iter(found.extract_if(.., |other| other.terminated && !other.busy));
+        if !idle.is_empty() {
+            let _ = db
+                .read(
+                    &runner("disconnect")
+                        .with_list("connections", idle.iter().map(|other| &other.connection)),
+                )
+                .await;
+        }
         let Some(first) = found.first() else { return Ok(ended) };
         if start.elapsed() > patience {
             return Err(Error::later(format!(
@@ -67,9 +77,9 @@ pub async fn sweep(db: &Db, has_gds: bool, only: Option<&str>) -> Result<Swept> 
     // Graphs first: a run shows its presence before it projects, so a live one is then always seen.
     let graphs = if has_gds { activity::graphs(db).await? } else { Vec::new() };
     let transactions = activity::transactions(db).await?;
-    let lingering = transactions.iter().filter(|other| other.busy || !other.terminated);
+
     let runs: BTreeSet<String> = (graphs.iter().filter_map(Graph::run))
-        .chain(lingering.map(|other| other.run.as_str()))
+        .chain(transactions.iter().map(|other| other.run.as_str()))
         .filter(|&run| only.map_or_else(|| !activity::is_alive(run, &transactions), |only| only == run))
         .map(String::from)
         .collect();

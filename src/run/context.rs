@@ -14,7 +14,7 @@ use super::step::{SELECT, Step};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::project::templates::runner;
-use crate::project::{Query, Target, Value};
+use crate::project::{Extent, Query, Target, Value};
 use crate::{progress, text};
 
 /// It owns the region's connections, which close with it.
@@ -32,6 +32,10 @@ pub struct Context {
 impl Context {
     pub fn writes(&self) -> bool {
         self.run.request.mode == Mode::Write
+    }
+
+    pub fn is_plan(&self) -> bool {
+        self.run.request.mode == Mode::Plan
     }
 
     pub fn is_trial(&self) -> bool {
@@ -55,6 +59,13 @@ impl Context {
             .query
             .clone()
             .with_all(&self.run.parameters)
+    }
+
+    /// `select.cypher` for the whole tenant, with this region's settings.
+    pub fn select_everywhere(&self) -> Result<Query> {
+        let step = super::selection::declaration()
+            .render(&self.run.session.project, &self.target.over(Extent::Everything))?;
+        Ok(step.query.with_all(&self.run.parameters))
     }
 
     /// A name for a graph, which is dropped at the latest when the region ends.

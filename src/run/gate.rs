@@ -123,12 +123,13 @@ impl Gate {
             let free = room.saturating_sub(ahead().map(|(_, other)| other.bytes).sum());
             if bytes <= free {
                 // Claim first and look again: of two that claim at once, at least one sees the other.
-                hold.retag(&tags(true)).await?;
+                let claim = Hold::open(&self.db, tags(true)).await?;
                 let granted = reservations(&self.db).await?.into_iter().filter(|other| other.granted);
                 if granted.map(|other| other.bytes).sum::<u64>() <= room {
-                    return Ok(hold);
+                    hold.release().await;
+                    return Ok(claim);
                 }
-                hold.retag(&tags(false)).await?;
+                claim.release().await;
             } else if start.elapsed() >= wait && !ahead().any(|(_, other)| other.run == run) {
                 hold.release().await;
                 let (needed, free) = (megabytes(bytes), megabytes(free));

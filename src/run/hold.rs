@@ -10,13 +10,11 @@ use crate::project::{Parameters, Query};
 /// Dropping it closes its socket, which ends it.
 pub struct Hold {
     transaction: Mutex<Option<Transaction>>,
-    _pool: Db,
 }
 
 impl Hold {
     pub async fn open(db: &Db, tags: Parameters) -> Result<Self> {
-        let pool = db.tagged(tags)?;
-        Ok(Self { transaction: Mutex::new(Some(pool.begin().await?)), _pool: pool })
+        Ok(Self { transaction: Mutex::new(Some(db.tagged(tags)?.begin().await?)) })
     }
 
     pub async fn run(&self, query: &Query) -> Result<()> {
@@ -24,10 +22,6 @@ impl Hold {
             Some(transaction) => transaction.run(query).await.map(drop),
             None => Ok(()),
         }
-    }
-
-    pub async fn retag(&self, tags: &Parameters) -> Result<()> {
-        self.run(&runner("tag").with("tags", crate::project::Value::Map(tags.clone()))).await
     }
 
     pub async fn is_intact(&self) -> bool {

@@ -49,7 +49,7 @@ pub trait Job: Send + Sync {
         &schema.label
     }
 
-    /// Constraints that a writing run creates first.
+    /// Constraints and indexes that a writing run creates first.
     fn constraints(&self, _schema: &Schema) -> Vec<Wanted> {
         Vec::new()
     }

@@ -14,6 +14,7 @@ use super::{Global, connection, print, run};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::geo::Position;
+use crate::ingest::Tenant;
 use crate::ingest::load::{self, Options};
 use crate::output::file;
 use crate::output::results::{Destination, Results};
@@ -46,35 +47,47 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let servers = args.connection.servers(&around)?;
 
     let db = Db::connect(&servers.data).await?;
-    let options = Options {
-        tenant: load::Tenant::of(&project.tenant(Some(TENANT))?),
-        points: vec!["location=lat,lon".parse().map_err(Error::failed)?],
-        ..Options::nodes(&folder.join("deliveries.csv"), "Delivery", &["id"])
-    };
-    let loaded = load::run(&db, &options).await?;
-    tracing::info!("Loaded {} for the tenant {TENANT}", text::plural(loaded.rows, "delivery"));
+    let tenant = project.tenant(Some(TENANT))?;
+    for (file, label) in [("deliveries.csv", &tenant.schema.label), ("roads.csv", &tenant.schema.road_label)]
+    {
+        let options = Options {
+            tenant: Tenant::of(&tenant),
+            points: vec!["location=lat,lon".parse().map_err(Error::failed)?],
+            ..Options::nodes(&folder.join(file), label, &["id"])
+        };
+        let loaded = load::run(&db, &options).await?;
+        tracing::info!("Loaded {} as {label}, for the tenant {TENANT}", text::plural(loaded.rows, "row"));
+    }
 
-    let stop = Stop::listen(None)?;
-    let (tenant, job) = (project.tenant(Some(TENANT))?, jobs::find(&project, "cluster")?);
-    let session = Arc::new(stop.guard(Session::open(project, &servers, tenant, job)).await?);
-    let request = Request { picture: Detail::Places, repartition: true, ..Request::default() };
-    let mut report = execute(&session, &request, &stop).await?;
-    let map = folder.join("map.html");
-    if report.exit_status == 0 {
-        let results =
-            Results { title: "A generated city".into(), ..Results::of_run(&session.tenant, &mut report) };
-        Destination::map(&map)?.write(&results)?;
+    let (stop, mut reports) = (Stop::listen(None)?, Vec::new());
+    for (job, file, title) in
+        [("cluster", "map.html", "A generated city"), ("snap", "roads.html", "Deliveries and their roads")]
+    {
+        let opening = Session::open(project.clone(), &servers, tenant.clone(), jobs::find(&project, job)?);
+        let session = Arc::new(stop.guard(opening).await?);
+        let request = Request { picture: Detail::Places, repartition: true, ..Request::default() };
+        let mut report = execute(&session, &request, &stop).await?;
+        if !global.json {
+            run::show(&report, session.job.columns());
+        }
+        if report.exit_status != 0 {
+            global.json.then(|| print::json(&report));
+            return Ok(report.exit_status.into());
+        }
+        let results = Results { title: title.into(), ..Results::of_run(&session.tenant, &mut report) };
+        Destination::map(&folder.join(file))?.write(&results)?;
+        reports.push(report);
     }
     if global.json {
-        print::json(&report);
+        print::json(&reports[0]);
     } else {
-        run::show(&report, session.job.columns());
-        if report.exit_status == 0 {
-            let shown = |path: &Path| text::shell_word(&path.to_string_lossy());
-            print::line(NEXT.trim_end().replace("{map}", &shown(&map)).replace("{folder}", &shown(folder)));
-        }
+        let shown = |path: &Path| text::shell_word(&path.to_string_lossy());
+        let next = NEXT.trim_end().replace("{map}", &shown(&folder.join("map.html")));
+        print::line(
+            next.replace("{roads}", &shown(&folder.join("roads.html"))).replace("{folder}", &shown(folder)),
+        );
     }
-    Ok(report.exit_status.into())
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Writes the city's files. It keeps those that are there, and refuses a folder that is something else's.
@@ -90,10 +103,11 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
         (FILE, SETTINGS.into()),
         ("regions.geojson", regions.to_string()),
         ("deliveries.csv", csv("delivery", &city.deliveries)),
+        ("roads.csv", csv("road", &city.roads)),
     ];
 
     let is_ours = std::fs::read_to_string(folder.join(FILE)).is_ok_and(|settings| settings.contains(TENANT));
-    let names = files.iter().map(|(name, _)| *name).chain(["map.html"]);
+    let names = files.iter().map(|(name, _)| *name).chain(["map.html", "roads.html"]);
     if let Some(taken) = names.map(|name| folder.join(name)).find(|path| !is_ours && path.exists()) {
         return Err(Error::usage(format!("{} exists, and is not the demo's", taken.display()))
             .hint("name a new folder: gdsrun demo tour"));

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::lanes::Lanes;
 use super::target::Target;
-use crate::db::{self, Db};
 use crate::db::indexes::Wanted;
+use crate::db::{self, Db};
 use crate::error::Result;
 use crate::project::Parameters;
 use crate::project::templates::built_in;
@@ -34,19 +34,28 @@ impl<'a> Checkpoint<'a> {
     /// `meaning` holds the file's fingerprint, and all that decides what its rows become.
     pub async fn new(db: &'a Db, target: &'a dyn Target, names: [&str; 2], meaning: &str) -> Result<Self> {
         db.ensure(&[Wanted::unique("GdsrunCheckpoint", &["key"])]).await?;
-        let parameters = [("key", text::digest(meaning).into()), ("format", FORMAT.into()), ("source", names[0].into()), ("target", names[1].into())];
+        let parameters = [
+            ("key", text::digest(meaning).into()),
+            ("format", FORMAT.into()),
+            ("source", names[0].into()),
+            ("target", names[1].into()),
+        ];
         Ok(Self { db, target, parameters: parameters.map(|(name, value)| (name.into(), value)).into() })
     }
 
     /// 0 to begin at the top.
     pub async fn line(&self) -> Result<u64> {
         let query = built_in("load/checkpoint", ())?.query().with_all(&self.parameters);
-        let Some(Stored { format: Some(format), line: Some(line), total: Some(total) }) = self.db.read_as(&query).await?.pop() else {
+        let Some(Stored { format: Some(format), line: Some(line), total: Some(total) }) =
+            self.db.read_as(&query).await?.pop()
+        else {
             return Ok(0);
         };
         ledger::check_format(format)?;
         if self.target.total().await? < total {
-            tracing::warn!("some of what an unfinished load wrote has been deleted since; starting from the top");
+            tracing::warn!(
+                "some of what an unfinished load wrote has been deleted since; starting from the top"
+            );
             return Ok(0);
         }
         tracing::info!("Resuming after line {}; --restart starts from the top", text::count(line));
@@ -55,7 +64,8 @@ impl<'a> Checkpoint<'a> {
 
     /// Saves the lanes' progress while `work` goes on.
     pub async fn follow(&self, lanes: &Lanes, work: impl Future<Output = Result<()>>) -> Result<()> {
-        let (save, mut saved) = (built_in("load/checkpoint_save", ())?.query().with_all(&self.parameters), lanes.line());
+        let (save, mut saved) =
+            (built_in("load/checkpoint_save", ())?.query().with_all(&self.parameters), lanes.line());
         let mut work = std::pin::pin!(work);
         loop {
             if let Ok(outcome) = tokio::time::timeout(SAVE_EVERY, &mut work).await {
@@ -63,7 +73,11 @@ impl<'a> Checkpoint<'a> {
             }
             if lanes.line() > saved {
                 saved = lanes.line();
-                match self.db.write(&save.clone().with("line", saved).with("total", self.target.total().await?)).await {
+                match self
+                    .db
+                    .write(&save.clone().with("line", saved).with("total", self.target.total().await?))
+                    .await
+                {
                     Err(error) if error.has_code("EntityNotFound") || db::is_out_of_memory(&error) => {}
                     outcome => drop(outcome?),
                 }
@@ -72,7 +86,8 @@ impl<'a> Checkpoint<'a> {
     }
 
     pub async fn delete(&self) -> Result<()> {
-        match self.db.write(&built_in("load/checkpoint_delete", ())?.query().with_all(&self.parameters)).await {
+        match self.db.write(&built_in("load/checkpoint_delete", ())?.query().with_all(&self.parameters)).await
+        {
             // Another load of the same file has just ended.
             Err(error) if error.has_code("EntityNotFound") => Ok(()),
             outcome => outcome.map(drop),

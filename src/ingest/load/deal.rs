@@ -23,7 +23,11 @@ pub fn stages(rows: Vec<Row>, locks: Locks, lanes: usize) -> Vec<Vec<Vec<Row>>> 
     for row in rows {
         let (stage, lane) = match locks {
             Locks::Node(keys) => (0, bucket(&row.values[..keys], lanes)),
-            Locks::Ends(start, end) => meeting(bucket(&row.values[..start], buckets), bucket(&row.values[start..start + end], buckets), buckets),
+            Locks::Ends(start, end) => meeting(
+                bucket(&row.values[..start], buckets),
+                bucket(&row.values[start..start + end], buckets),
+                buckets,
+            ),
         };
         stages[stage][lane].push(row);
     }

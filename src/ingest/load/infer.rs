@@ -1,8 +1,8 @@
 //! Finds the one type that fits every cell of a column, or says why that takes a decision.
 
-use crate::text::{shell_word, shown};
 use super::types::{First, Mark, TYPES, Type};
 use crate::error::{Error, Result};
+use crate::text::{shell_word, shown};
 
 /// What the cells of a column have shown so far.
 pub struct Evidence {

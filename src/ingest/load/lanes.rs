@@ -86,7 +86,12 @@ impl Lanes {
         }
     }
 
-    async fn drain(self: Arc<Self>, lane: usize, mut batches: mpsc::Receiver<Batch>, barrier: Arc<Barrier>) -> Result<()> {
+    async fn drain(
+        self: Arc<Self>,
+        lane: usize,
+        mut batches: mpsc::Receiver<Batch>,
+        barrier: Arc<Barrier>,
+    ) -> Result<()> {
         let (mut most, mut has_gap) = (self.batch_size, false);
         while let Some(Batch { mut rows, through }) = batches.recv().await {
             // The index is faster in key order. The sort is stable, so a key's last row stays last.
@@ -98,7 +103,10 @@ impl Lanes {
                     Ok(is_whole) => (rest, has_gap) = (later, has_gap || !is_whole),
                     Err(error) if db::is_out_of_memory(&error) && part.len() > 1 => {
                         most = part.len() / 2;
-                        tracing::info!("the server is short of memory; trying batches of {}", text::plural(most, "row"));
+                        tracing::info!(
+                            "the server is short of memory; trying batches of {}",
+                            text::plural(most, "row")
+                        );
                     }
                     Err(error) => return Err(explain(error)),
                 }
@@ -142,7 +150,7 @@ fn weigh(value: &Value) -> usize {
 }
 
 fn explain(error: Error) -> Error {
-    if error.has_code("ConstraintValidationFailed") || error.has_code("IndexEntryConflict") {
+    if db::is_violation(&error) {
         return error.hint("another constraint forbids a row; SHOW CONSTRAINTS lists them");
     }
     error

@@ -4,12 +4,12 @@ use super::columns::{Columns, rename_hint, same_name};
 use super::infer::{self, Evidence};
 use super::options::{Options, PointColumn};
 use super::position;
-use crate::text::{shell_word, shown};
 use super::report::Property;
 use super::source::Source;
 use super::types::Type;
 use crate::error::{Error, Result};
 use crate::project::Value;
+use crate::text::{shell_word, shown};
 
 const LONGEST_KEY: usize = 8_000;
 
@@ -46,7 +46,7 @@ enum Origin {
 impl Mapping {
     /// `stored` has, for each key, the types that the database's nodes have for it.
     pub fn new(source: &dyn Source, options: &Options, stored: &[Vec<Type>]) -> Result<Self> {
-let names = source.columns();
+        let names = source.columns();
         let columns = Columns::new(names, &options.renames)?;
         let mut types = vec![None; names.len()];
         for typed in &options.types {
@@ -57,8 +57,11 @@ let names = source.columns();
         let mut used = Vec::new();
         for (key, stored) in options.key_columns().into_iter().zip(stored) {
             let column = columns.find("--key", key)?;
-            let declared = source.known(column).filter(|known| known.is_declared && stored.is_empty()).map(|known| known.kind);
-let origin = Origin::Key(column, key_type(key, stored, types[column].or(declared))?);
+            let declared = source
+                .known(column)
+                .filter(|known| known.is_declared && stored.is_empty())
+                .map(|known| known.kind);
+            let origin = Origin::Key(column, key_type(key, stored, types[column].or(declared))?);
             mapping.fields.push(Field::new(&columns, key, &[column], origin));
             used.push(column);
         }
@@ -79,16 +82,20 @@ let origin = Origin::Key(column, key_type(key, stored, types[column].or(declared
                 }
                 (Some(name), _) => {
                     let known = source.known(column).filter(|_| types[column].is_none());
-let origin = Origin::Column(column, types[column].or(known.as_ref().map(|known| known.kind)));
-let remark = known.and_then(|known| known.remark);
-mapping.fields.push(Field { remark, ..Field::new(&columns, name, &[column], origin) });
-}
-}
-}
+                    let origin =
+                        Origin::Column(column, types[column].or(known.as_ref().map(|known| known.kind)));
+                    let remark = known.and_then(|known| known.remark);
+                    mapping.fields.push(Field { remark, ..Field::new(&columns, name, &[column], origin) });
+                }
+            }
+        }
 
-let tenant = options.tenant.iter().map(|tenant| &tenant.property);
+        let tenant = options.tenant.iter().map(|tenant| &tenant.property);
         let set: Vec<&String> = mapping
-            .fields.iter().skip(options.end_columns().len()).map(|field| &field.property)
+            .fields
+            .iter()
+            .skip(options.end_columns().len())
+            .map(|field| &field.property)
             .chain(tenant)
             .chain(&options.timestamp)
             .collect();
@@ -115,22 +122,31 @@ let tenant = options.tenant.iter().map(|tenant| &tenant.property);
     }
 
     /// A value for each property, from the source's present row. An error makes the row a reject.
-pub fn values(&self, row: &dyn Source) -> Result<Vec<Value>> {
-    row.check()?;
-    if let Some((column, cell)) = self.nameless.iter().find_map(|&column| Some((column, row.cell(column)?))) {
-        let error = Error::usage(format!("column {} has no name, but holds {}", column + 1, shown(cell)));
-        return Err(error.hint(rename_hint(column)));
-    }
-    if let Some((column, id)) = &self.tenant && let Some(other) = row.cell(*column).filter(|cell| cell != id) {
-        return Err(Error::usage(format!("the row belongs to the tenant {}, not to `{id}`", shown(other)))
+    pub fn values(&self, row: &dyn Source) -> Result<Vec<Value>> {
+        row.check()?;
+        if let Some((column, cell)) =
+            self.nameless.iter().find_map(|&column| Some((column, row.cell(column)?)))
+        {
+            let error = Error::usage(format!("column {} has no name, but holds {}", column + 1, shown(cell)));
+            return Err(error.hint(rename_hint(column)));
+        }
+        if let Some((column, id)) = &self.tenant
+            && let Some(other) = row.cell(*column).filter(|cell| cell != id)
+        {
+            return Err(Error::usage(format!(
+                "the row belongs to the tenant {}, not to `{id}`",
+                shown(other)
+            ))
             .hint("to load several tenants, leave out --tenant and add their column as a --key"));
+        }
+        let mut values = Vec::with_capacity(self.fields.len());
+        for field in &self.fields {
+            values.push(field.value(row)?);
+        }
+        Ok(values)
     }
-    let mut values = Vec::with_capacity(self.fields.len());
-    for field in &self.fields { values.push(field.value(row)?); }
-    Ok(values)
-}
 
-pub fn survey(&mut self) -> Survey<'_> {
+    pub fn survey(&mut self) -> Survey<'_> {
         Survey { evidence: self.fields.iter().map(|_| Evidence::default()).collect(), mapping: self }
     }
 }
@@ -178,8 +194,8 @@ impl Field {
     }
 
     fn value(&self, row: &dyn Source) -> Result<Value> {
-let cell = |column| row.cell(column).unwrap_or_default();
-let name = &self.property;
+        let cell = |column| row.cell(column).unwrap_or_default();
+        let name = &self.property;
         match self.origin {
             Origin::Key(column, _) if cell(column).is_empty() => Err(Error::usage(format!("the key `{name}` is empty"))
                 .hint("every row needs a key: fill it in, remove the row, or choose another --key")),
@@ -211,17 +227,17 @@ pub struct Survey<'a> {
 
 impl Survey<'_> {
     /// A reject is an error, and has no say in the types.
-pub fn see(&mut self, row: &dyn Source) -> Result<()> {
-    self.mapping.values(row)?;
-    for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
-        if let Origin::Column(column, None) = field.origin {
-            evidence.see(row.line(), row.cell(column).unwrap_or_default());
+    pub fn see(&mut self, row: &dyn Source) -> Result<()> {
+        self.mapping.values(row)?;
+        for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
+            if let Origin::Column(column, None) = field.origin {
+                evidence.see(row.line(), row.cell(column).unwrap_or_default());
+            }
         }
+        Ok(())
     }
-    Ok(())
-}
 
-pub fn settle(self, delimiter: u8) -> Result<()> {
+    pub fn settle(self, delimiter: u8) -> Result<()> {
         let fields = &mut self.mapping.fields;
         let named: Vec<_> = fields.iter().map(|field| field.property.as_str()).zip(&self.evidence).collect();
         let inferred = infer::decide(&named, delimiter)?;

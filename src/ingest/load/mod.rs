@@ -25,13 +25,13 @@ use indicatif::ProgressBar;
 
 use self::checkpoint::Checkpoint;
 use self::lanes::Lanes;
-pub use self::options::{BATCH_SIZE, EndKey, Format, Options, PointColumn, Rename, Tenant, TypedColumn, WORKERS};
+pub use self::options::{BATCH_SIZE, EndKey, Format, Options, PointColumn, Rename, TypedColumn, WORKERS};
 use self::reader::Reader;
 use self::rejects::Rejects;
 pub use self::report::Report;
 use self::report::{Property, Tally};
 use self::source::postgres;
-pub use self::target::Label;
+
 use self::target::{Target, Writer};
 use crate::db::Db;
 use crate::error::{Error, Result};
@@ -49,9 +49,16 @@ struct Load<'a> {
 pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     let start = Instant::now();
     let target = &*target::open(db, options).await?;
-    let load = Load { db, options, target, rejects: Arc::new(Rejects::new(options)?), bar: progress::spinner(&options.name) };
+    let load = Load {
+        db,
+        options,
+        target,
+        rejects: Arc::new(Rejects::new(options)?),
+        bar: progress::spinner(&options.name),
+    };
     let reader = load.survey().await?;
-    let (source, properties, rows) = (reader.name.clone(), reader.mapping.properties(), reader.rows + load.rejects.count());
+    let (source, properties, rows) =
+        (reader.name.clone(), reader.mapping.properties(), reader.rows + load.rejects.count());
     announce(&properties);
 
     load.bar.set_message("making sure of the constraint");
@@ -63,7 +70,10 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     };
     let total = target.total().await?;
     if total < before + created {
-        tracing::warn!("the database now has {}, fewer than expected: was something deleted during the load?", text::count(total));
+        tracing::warn!(
+            "the database now has {}, fewer than expected: was something deleted during the load?",
+            text::count(total)
+        );
     }
 
     let name = Some(options.name.clone());
@@ -90,7 +100,9 @@ impl Load<'_> {
     async fn survey(&self) -> Result<Reader> {
         let (options, stored) = (self.options.clone(), self.target.key_types().await?);
         let copied = match (postgres::is_url(&options.path), &options.query) {
-            (true, Some(query)) => Some(postgres::copy(&options.path.to_string_lossy(), query, &self.bar).await?),
+            (true, Some(query)) => {
+                Some(postgres::copy(&options.path.to_string_lossy(), query, &self.bar).await?)
+            }
             (false, None) => None,
             _ => {
                 return Err(Error::usage("a PostgreSQL URL and --query go together")
@@ -111,8 +123,19 @@ impl Load<'_> {
         let mut checkpoint = None;
         if let Some(fingerprint) = reader.fingerprint.as_ref().filter(|_| !options.dry_run) {
             let (query, properties) = (&writer.query, reader.mapping.properties());
-            let meaning = format!("{:?}", (fingerprint, query.statement.text(), &query.parameters, properties, &options.format, &options.renames));
-            let target = format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::project::Value::Null));
+            let meaning = format!(
+                "{:?}",
+                (
+                    fingerprint,
+                    query.statement.text(),
+                    &query.parameters,
+                    properties,
+                    &options.format,
+                    &options.renames
+                )
+            );
+            let target =
+                format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::project::Value::Null));
             checkpoint = Some(Checkpoint::new(self.db, self.target, [&source, &target], &meaning).await?);
         }
         let resumed = match &checkpoint {
@@ -145,13 +168,16 @@ impl Load<'_> {
         if options.dry_run {
             return outcome.map(|()| counts);
         }
-        let state = format!("{} of {} were written", text::count(written + skipped), text::plural(rows, "row"));
+        let state =
+            format!("{} of {} were written", text::count(written + skipped), text::plural(rows, "row"));
         outcome.inspect_err(|_| tracing::warn!("at least {state}; running the command again is safe"))?;
         if let Some(checkpoint) = checkpoint {
             checkpoint.delete().await?;
         }
         if written + skipped + refused != rows {
-            return Err(Error::failed(format!("{source} changed during the load: {state}")).hint("load it again"));
+            return Err(
+                Error::failed(format!("{source} changed during the load: {state}")).hint("load it again")
+            );
         }
         progress::spin(&self.bar);
         self.bar.set_message("indexing");

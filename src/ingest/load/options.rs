@@ -6,7 +6,7 @@ use std::str::FromStr;
 use encoding_rs::Encoding;
 
 use super::types::Type;
-use crate::project::{self, Value};
+use crate::ingest::Tenant;
 
 pub const BATCH_SIZE: usize = 10_000;
 pub const WORKERS: usize = 4;
@@ -14,13 +14,13 @@ pub const WORKERS: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Options {
     /// `-` is standard input. With a `query` it is a PostgreSQL URL.
-pub path: PathBuf,
-pub query: Option<String>,
-pub format: Format,
-/// The nodes' label, or the relationships' type.
-pub name: String,
-/// Where relationships start and end.
-pub ends: Option<[Vec<EndKey>; 2]>,
+    pub path: PathBuf,
+    pub query: Option<String>,
+    pub format: Format,
+    /// The nodes' label, or the relationships' type.
+    pub name: String,
+    /// Where relationships start and end.
+    pub ends: Option<[Vec<EndKey>; 2]>,
     pub keys: Vec<String>,
     pub tenant: Option<Tenant>,
     pub points: Vec<PointColumn>,
@@ -32,10 +32,10 @@ pub ends: Option<[Vec<EndKey>; 2]>,
     pub batch_size: usize,
     pub workers: usize,
     pub dry_run: bool,
-/// Ignore a checkpoint.
-pub restart: bool,
-pub max_rejects: u64,
-pub rejects: Option<PathBuf>,
+    /// Ignore a checkpoint.
+    pub restart: bool,
+    pub max_rejects: u64,
+    pub rejects: Option<PathBuf>,
 }
 
 impl Options {
@@ -43,7 +43,12 @@ impl Options {
         Self {
             path: path.into(),
             format: Format::default(),
-            query: None, name: label.into(), ends: None, restart: false, max_rejects: 0, rejects: None,
+            query: None,
+            name: label.into(),
+            ends: None,
+            restart: false,
+            max_rejects: 0,
+            rejects: None,
             keys: keys.iter().map(|&key| key.into()).collect(),
             tenant: None,
             points: Vec::new(),
@@ -57,16 +62,16 @@ impl Options {
     }
 
     /// The columns that find a relationship's ends.
-pub(super) fn end_columns(&self) -> Vec<&str> {
-    self.ends.iter().flatten().flatten().map(|key| key.column.as_str()).collect()
-}
+    pub(super) fn end_columns(&self) -> Vec<&str> {
+        self.ends.iter().flatten().flatten().map(|key| key.column.as_str()).collect()
+    }
 
-/// Those, and then the keys.
-pub(super) fn key_columns(&self) -> Vec<&str> {
-    [self.end_columns(), self.own_keys()].concat()
-}
+    /// Those, and then the keys.
+    pub(super) fn key_columns(&self) -> Vec<&str> {
+        [self.end_columns(), self.own_keys()].concat()
+    }
 
-/// The keys that come from columns, each once. The tenant's property is a key in any case.
+    /// The keys that come from columns, each once. The tenant's property is a key in any case.
     pub(super) fn own_keys(&self) -> Vec<&str> {
         let mut keys = Vec::new();
         for key in &self.keys {
@@ -89,21 +94,6 @@ pub struct Format {
     pub delimiter: Option<u8>,
     /// UTF-8 if none.
     pub encoding: Option<&'static Encoding>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Tenant {
-    pub property: String,
-    pub id: Value,
-/// Otherwise text such as `42` becomes an integer if the label stores it so.
-pub is_settled: bool,
-}
-
-impl Tenant {
-    /// `None` if the schema has no tenants.
-    pub fn of(tenant: &project::Tenant) -> Option<Self> {
-        Some(Self { property: tenant.schema.tenant_property()?.into(), id: tenant.id.clone(), is_settled: tenant.id_is_settled })
-    }
 }
 
 /// `location=lat,lon`, or `location=column` for WKT or `(lat, lon)`.
@@ -174,9 +164,11 @@ impl FromStr for EndKey {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parts = text.split_once('=').and_then(|(node, column)| {
             let (label, property) = node.split_once('.')?;
-            Some([label, property, column].map(|part| part.trim().to_owned())).filter(|parts| !parts.contains(&String::new()))
+            Some([label, property, column].map(|part| part.trim().to_owned()))
+                .filter(|parts| !parts.contains(&String::new()))
         });
-        let [label, property, column] = parts.ok_or("write LABEL.KEY=COLUMN, like Customer.id=customer_id")?;
+        let [label, property, column] =
+            parts.ok_or("write LABEL.KEY=COLUMN, like Customer.id=customer_id")?;
         Ok(Self { label, property, column })
     }
 }

@@ -1,8 +1,8 @@
 //! Points from cells.
 
-use crate::text::shown;
 use crate::error::{Error, Result};
 use crate::project::Value;
+use crate::text::shown;
 
 /// A point from a latitude and a longitude, or null from two empty cells.
 pub fn from_pair(latitude: &str, longitude: &str) -> Result<Value> {

@@ -32,7 +32,13 @@ pub struct Reader {
 
 impl Reader {
     /// `stored` has, for each key, the types that the database's nodes have for it.
-    pub fn survey(mut source: Box<dyn Source>, options: &Options, stored: &[Vec<Type>], rejects: &Rejects, bar: &ProgressBar) -> Result<Self> {
+    pub fn survey(
+        mut source: Box<dyn Source>,
+        options: &Options,
+        stored: &[Vec<Type>],
+        rejects: &Rejects,
+        bar: &ProgressBar,
+    ) -> Result<Self> {
         let name = source.input().name.clone();
         let mut mapping = Mapping::new(&*source, options, stored).map_err(|error| error.within(&name))?;
         let (mut survey, mut rows) = (mapping.survey(), 0u64);
@@ -49,7 +55,14 @@ impl Reader {
 
         let fingerprint = source.input().fingerprint()?;
         source.rewind()?;
-        Ok(Self { name, mapping, rows, fingerprint, source, keeps_text: options.ends.is_some() && options.rejects.is_some() })
+        Ok(Self {
+            name,
+            mapping,
+            rows,
+            fingerprint,
+            source,
+            keeps_text: options.ends.is_some() && options.rejects.is_some(),
+        })
     }
 }
 

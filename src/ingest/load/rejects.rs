@@ -21,11 +21,15 @@ impl Rejects {
     pub fn new(options: &Options) -> Result<Self> {
         let mut rejects = Self { count: 0.into(), most: options.max_rejects, file: None };
         if let Some(path) = &options.rejects {
-            if path.canonicalize().is_ok_and(|path| options.path.canonicalize().is_ok_and(|source| source == path)) {
+            if path
+                .canonicalize()
+                .is_ok_and(|path| options.path.canonicalize().is_ok_and(|source| source == path))
+            {
                 return Err(Error::usage("--rejects would overwrite the source").hint("name another file"));
             }
             let file = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_path(path);
-            rejects.file = Some((path.clone(), Mutex::new(file.map_err(|cause| Error::file("write", path, cause))?)));
+            rejects.file =
+                Some((path.clone(), Mutex::new(file.map_err(|cause| Error::file("write", path, cause))?)));
             rejects.write(["line", "reason", "row"])?;
         }
         Ok(rejects)
@@ -38,11 +42,15 @@ impl Rejects {
     /// Fails if this is one too many.
     pub fn add(&self, source: &str, line: u64, reason: Error, row: &str) -> Result<()> {
         self.write([&line.to_string(), &inert(&reason.message), &inert(row)])?;
-        let (before, error) = (self.count.fetch_add(1, Ordering::Relaxed), source::place(reason, source, line));
+        let (before, error) =
+            (self.count.fetch_add(1, Ordering::Relaxed), source::place(reason, source, line));
         if before >= self.most {
             let more = match self.most {
                 0 => "--max-rejects N --rejects FILE loads the other rows".into(),
-                most => format!("that is more than the {} that --max-rejects allows", text::plural(most, "reject")),
+                most => format!(
+                    "that is more than the {} that --max-rejects allows",
+                    text::plural(most, "reject")
+                ),
             };
             let hint = error.hint.iter().chain([&more]).cloned().collect::<Vec<_>>().join("\n      ");
             return Err(error.hint(hint));
@@ -56,6 +64,8 @@ impl Rejects {
     fn write(&self, record: [&str; 3]) -> Result<()> {
         let Some((path, file)) = &self.file else { return Ok(()) };
         let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.write_record(record).and_then(|()| Ok(file.flush()?)).map_err(|cause| Error::file("write", path, cause))
+        file.write_record(record)
+            .and_then(|()| Ok(file.flush()?))
+            .map_err(|cause| Error::file("write", path, cause))
     }
 }

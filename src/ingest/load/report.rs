@@ -13,22 +13,22 @@ use crate::{progress, text};
 pub struct Report {
     pub source: String,
     /// Of nodes.
-pub label: Option<String>,
-/// The type of relationships.
-pub relationship: Option<String>,
+    pub label: Option<String>,
+    /// The type of relationships.
+    pub relationship: Option<String>,
     pub tenant: Option<Value>,
     pub dry_run: bool,
     pub properties: Vec<Property>,
     /// All of the source's.
-pub rows: u64,
+    pub rows: u64,
     pub created: u64,
     /// Rows whose key was there already, be it from an earlier row.
     pub updated: u64,
-pub rejected: u64,
-/// Rows that an unfinished load had written.
-pub skipped: u64,
-/// The label's nodes or the type's relationships afterwards, of all tenants.
-pub total: u64,
+    pub rejected: u64,
+    /// Rows that an unfinished load had written.
+    pub skipped: u64,
+    /// The label's nodes or the type's relationships afterwards, of all tenants.
+    pub total: u64,
     pub seconds: f64,
     pub rows_per_second: u64,
     /// Of the whole process; known on Linux only.
@@ -48,21 +48,34 @@ pub struct Property {
 
 /// Counts what has become of the rows.
 #[derive(Default)]
-pub struct Tally { written: AtomicU64, created: AtomicU64, skipped: AtomicU64, refused: AtomicU64, }
+pub struct Tally {
+    written: AtomicU64,
+    created: AtomicU64,
+    skipped: AtomicU64,
+    refused: AtomicU64,
+}
 
 impl Tally {
-    pub fn add(&self, written: u64, created: u64) { self.written.fetch_add(written, Ordering::Relaxed); self.created.fetch_add(created, Ordering::Relaxed); }
+    pub fn add(&self, written: u64, created: u64) {
+        self.written.fetch_add(written, Ordering::Relaxed);
+        self.created.fetch_add(created, Ordering::Relaxed);
+    }
 
-    pub fn skip(&self) { self.skipped.fetch_add(1, Ordering::Relaxed); }
+    pub fn skip(&self) {
+        self.skipped.fetch_add(1, Ordering::Relaxed);
+    }
 
-    pub fn refuse(&self) { self.refused.fetch_add(1, Ordering::Relaxed); }
+    pub fn refuse(&self) {
+        self.refused.fetch_add(1, Ordering::Relaxed);
+    }
 
     /// Written, created, skipped and refused.
     pub fn counts(&self) -> [u64; 4] {
-        [&self.written, &self.created, &self.skipped, &self.refused].map(|count| count.load(Ordering::Relaxed))
+        [&self.written, &self.created, &self.skipped, &self.refused]
+            .map(|count| count.load(Ordering::Relaxed))
     }
 
-/// Shows the count, rate and time left until dropped: on the bar, or without a terminal in the log.
+    /// Shows the count, rate and time left until dropped: on the bar, or without a terminal in the log.
     pub async fn show(&self, bar: &ProgressBar, total: u64) -> std::convert::Infallible {
         const LOG_EVERY: Duration = Duration::from_secs(10);
         progress::count(bar, total);
@@ -70,7 +83,7 @@ impl Tally {
         loop {
             tokio::time::sleep(Duration::from_millis(200)).await;
             let [written, _, skipped, refused] = self.counts();
-let (rows, rate) = (written + skipped + refused, per_second(written, start.elapsed()));
+            let (rows, rate) = (written + skipped + refused, per_second(written, start.elapsed()));
             let message = format!(
                 "{} of {} rows, {} a second",
                 text::count(rows),

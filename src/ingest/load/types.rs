@@ -125,8 +125,8 @@ impl Type {
             Type::LocalDateTime(first) => local_date_time(cell, first).map(Value::LocalDateTime),
             Type::DateTime => date_time(cell).map(Value::DateTime),
             Type::Text => Some(cell.into()),
-Type::LocalTime => cell.parse().ok().filter(is_no_leap_second).map(Value::LocalTime),
-Type::List(kind) => items(cell)?.into_iter().map(|item| kind.read(&unquoted(item))).collect(),
+            Type::LocalTime => cell.parse().ok().filter(is_no_leap_second).map(Value::LocalTime),
+            Type::List(kind) => items(cell)?.into_iter().map(|item| kind.read(&unquoted(item))).collect(),
         }
     }
 

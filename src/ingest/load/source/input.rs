@@ -18,8 +18,8 @@ const GZIP: [u8; 2] = [0x1f, 0x8b];
 
 pub struct Input {
     pub name: String,
-/// It will not be there for a later load to resume.
-is_stream: bool,
+    /// It will not be there for a later load to resume.
+    is_stream: bool,
     /// The file itself, or a nameless copy of what has come through the pipe.
     file: Arc<File>,
     unread_pipe: Option<Bytes>,
@@ -34,41 +34,49 @@ impl Input {
         } else {
             let (name, file) = (path.display().to_string(), File::open(path).map_err(unreadable)?);
             if file.metadata().map_err(unreadable)?.is_file() {
-                return Ok(Self { name, is_stream: false, file: Arc::new(file), unread_pipe: None, encoding });
+                return Ok(Self {
+                    name,
+                    is_stream: false,
+                    file: Arc::new(file),
+                    unread_pipe: None,
+                    encoding,
+                });
             }
             (name, Box::new(file))
         };
         Ok(Self { unread_pipe: Some(pipe), encoding, ..Self::of_copy(name, scratch_file()?) })
-}
-
-pub fn of_copy(name: String, copy: File) -> Self {
-    Self { name, is_stream: true, file: Arc::new(copy), unread_pipe: None, encoding: None }
-}
-
-/// Whether a decoder comes first, which leaves U+FFFD for invalid bytes.
-pub fn is_decoded(&self) -> bool {
-    self.encoding.is_some()
-}
-
-/// Of a file's bytes; a stream has none.
-pub fn fingerprint(&mut self) -> Result<Option<String>> {
-    if self.is_stream {
-        return Ok(None);
     }
-    let (mut digest, mut buffer) = (String::new(), Vec::new());
-    self.file.rewind().map_err(|cause| self.unreadable(cause))?;
-    while (&*self.file).take(1 << 20).read_to_end(&mut buffer).map_err(|cause| self.unreadable(cause))? > 0 {
-        digest = text::digest(digest + &text::digest(&buffer));
-        buffer.clear();
+
+    pub fn of_copy(name: String, copy: File) -> Self {
+        Self { name, is_stream: true, file: Arc::new(copy), unread_pipe: None, encoding: None }
     }
-    Ok(Some(digest))
-}
 
-pub fn unreadable(&self, cause: io::Error) -> Error {
-    Error::file("read", self.name.as_ref(), cause)
-}
+    /// Whether a decoder comes first, which leaves U+FFFD for invalid bytes.
+    pub fn is_decoded(&self) -> bool {
+        self.encoding.is_some()
+    }
 
-/// The text from its start. One reading must reach the end before the next begins.
+    /// Of a file's bytes; a stream has none.
+    pub fn fingerprint(&mut self) -> Result<Option<String>> {
+        if self.is_stream {
+            return Ok(None);
+        }
+        let (mut digest, mut buffer) = (String::new(), Vec::new());
+        self.file.rewind().map_err(|cause| self.unreadable(cause))?;
+        while (&*self.file).take(1 << 20).read_to_end(&mut buffer).map_err(|cause| self.unreadable(cause))?
+            > 0
+        {
+            digest = text::digest(digest + &text::digest(&buffer));
+            buffer.clear();
+        }
+        Ok(Some(digest))
+    }
+
+    pub fn unreadable(&self, cause: io::Error) -> Error {
+        Error::file("read", self.name.as_ref(), cause)
+    }
+
+    /// The text from its start. One reading must reach the end before the next begins.
     pub fn text(&mut self) -> io::Result<Bytes> {
         let mut bytes: Bytes = match self.unread_pipe.take() {
             Some(pipe) => Box::new(Copying { pipe, copy: self.file.clone() }),
@@ -91,7 +99,8 @@ pub fn unreadable(&self, cause: io::Error) -> Error {
 
 /// A file without a name, which goes when it is closed.
 pub fn scratch_file() -> Result<File> {
-    tempfile::tempfile().map_err(|cause| Error::file("write in", &std::env::temp_dir(), cause).hint("set TMPDIR"))
+    tempfile::tempfile()
+        .map_err(|cause| Error::file("write in", &std::env::temp_dir(), cause).hint("set TMPDIR"))
 }
 
 /// Up to `length` bytes, which stay to be read.

@@ -53,7 +53,8 @@ impl JsonLines {
                 }
             }
             if names.len() > MOST_COLUMNS {
-                let error = Error::usage(format!("the objects have more than {MOST_COLUMNS} different fields"));
+                let error =
+                    Error::usage(format!("the objects have more than {MOST_COLUMNS} different fields"));
                 return Err(source.place(error.hint("keep only those that are to be properties")));
             }
         }
@@ -71,7 +72,11 @@ impl JsonLines {
             match read.map_err(|cause| self.place(super::cut_short(cause)))? {
                 0 => return Ok(false),
                 1..=LARGEST_ROW => {}
-                _ => return Err(self.place(super::too_large().hint("give each object a line, and leave large fields out"))),
+                _ => {
+                    return Err(self.place(
+                        super::too_large().hint("give each object a line, and leave large fields out"),
+                    ));
+                }
             }
             let decoded = self.input.is_decoded();
             let text = String::from_utf8(bytes).ok().filter(|text| !(decoded && text.contains('\u{fffd}')));
@@ -119,7 +124,11 @@ impl Source for JsonLines {
             let mut cells = vec![None; self.names.len()];
             for (name, value) in fields.iter().filter(|(_, value)| value.get() != "null") {
                 if let Some(&column) = self.numbers.get(name) {
-                    let text = if self.types[column].keeps_quotes() { value.get().into() } else { unquoted(value.get()) };
+                    let text = if self.types[column].keeps_quotes() {
+                        value.get().into()
+                    } else {
+                        unquoted(value.get())
+                    };
                     cells[column] = Some(text.into_owned());
                 }
             }

@@ -59,7 +59,8 @@ impl Column {
 
     pub fn known(&self) -> Known {
         let is_declared = self.rule == Rule::Declared;
-        let kind = self.fitting.first().copied().filter(|_| is_declared || !self.is_empty).unwrap_or(Type::Text);
+        let kind =
+            self.fitting.first().copied().filter(|_| is_declared || !self.is_empty).unwrap_or(Type::Text);
         Known { kind, is_declared, remark: self.remark.clone() }
     }
 }
@@ -67,13 +68,16 @@ impl Column {
 fn fits(kind: Type, json: &str, rule: Rule) -> bool {
     let is_string = json.starts_with('"');
     match kind {
-        Type::List(&kind) => types::items(json).is_some_and(|items| items.iter().all(|item| fits(kind, item, rule))),
+        Type::List(&kind) => {
+            types::items(json).is_some_and(|items| items.iter().all(|item| fits(kind, item, rule)))
+        }
         Type::Boolean => json == "true" || json == "false",
         Type::Integer(_) => json.parse::<i64>().is_ok(),
         Type::Float(_) => json.parse::<f64>().is_ok_and(|number| {
             // Another program's float has been rounded already; a whole number or a decimal has not.
             let is_float = rule == Rule::Open && json.contains(['.', 'e', 'E']);
-            let written = if json.contains('.') { json.trim_end_matches('0').trim_end_matches('.') } else { json };
+            let written =
+                if json.contains('.') { json.trim_end_matches('0').trim_end_matches('.') } else { json };
             number.is_finite() && (is_float || number.to_string() == written)
         }),
         _ => is_string && kind.read(&types::unquoted(json)).is_some(),

@@ -64,7 +64,8 @@ pub fn open(options: &Options) -> Result<Box<dyn Source>> {
     let mut input = Input::open(&options.path, options.format.encoding)?;
     let mut text = input.text().map_err(|cause| input.unreadable(cause))?;
     let start = input::peek(&mut text, 2 * LARGEST_ROW).map_err(|cause| input.unreadable(cause))?;
-    let opening = String::from_utf8_lossy(&start[..start.len().min(4096)]).replace(['\u{feff}', ' ', '\t', '\r', '\n'], "");
+    let opening = String::from_utf8_lossy(&start[..start.len().min(4096)])
+        .replace(['\u{feff}', ' ', '\t', '\r', '\n'], "");
     if opening.starts_with("[{\"") {
         return Err(Error::usage(format!("{} is one JSON array, not JSON Lines", input.name))
             .hint("give each object a line: jq -c '.[]' FILE | gdsrun load - …"));
@@ -80,8 +81,9 @@ fn too_large() -> Error {
 }
 
 fn not_text(decoded: bool) -> Error {
-    Error::usage(format!("this is not {} text", if decoded { "that encoding's" } else { "UTF-8" }))
-        .hint("name the encoding, such as --encoding latin1 or --encoding utf-16; save a workbook as CSV first")
+    Error::usage(format!("this is not {} text", if decoded { "that encoding's" } else { "UTF-8" })).hint(
+        "name the encoding, such as --encoding latin1 or --encoding utf-16; save a workbook as CSV first",
+    )
 }
 
 fn cut_short(cause: impl std::fmt::Display) -> Error {

@@ -45,16 +45,21 @@ pub async fn copy(url: &str, query: &str, bar: &ProgressBar) -> Result<Copied> {
     let begin = "BEGIN READ ONLY; SET LOCAL TIME ZONE 'UTC'; SET LOCAL extra_float_digits = 3; SET LOCAL cursor_tuple_fraction = 1";
     client.batch_execute(begin).await.map_err(translate)?;
     let described = client.prepare(query).await.map_err(|cause| blame(cause, query))?;
-    let columns = Vec::from_iter(described.columns().iter().map(|column| (column.name().to_owned(), typed(column.type_()))));
+    let columns = Vec::from_iter(
+        described.columns().iter().map(|column| (column.name().to_owned(), typed(column.type_()))),
+    );
 
-    let declare = format!("DECLARE gdsrun NO SCROLL CURSOR FOR SELECT row_to_json(gdsrun.*) FROM (\n{query}\n) AS gdsrun");
+    let declare = format!(
+        "DECLARE gdsrun NO SCROLL CURSOR FOR SELECT row_to_json(gdsrun.*) FROM (\n{query}\n) AS gdsrun"
+    );
     client.execute(&declare, &[]).await.map_err(translate)?;
     let file = input::scratch_file()?;
     let full = |cause| Error::file("write in", &std::env::temp_dir(), cause).hint("set TMPDIR");
     let (mut out, mut rows) = (BufWriter::new(&file), 0);
     loop {
         let before = rows;
-        let fetched = client.simple_query_raw(&format!("FETCH {ROWS_A_FETCH} FROM gdsrun")).await.map_err(translate)?;
+        let fetched =
+            client.simple_query_raw(&format!("FETCH {ROWS_A_FETCH} FROM gdsrun")).await.map_err(translate)?;
         let mut fetched = std::pin::pin!(fetched);
         while let Some(message) = fetched.try_next().await.map_err(translate)? {
             if let SimpleQueryMessage::Row(row) = message {
@@ -99,20 +104,23 @@ fn typed(theirs: &Theirs) -> Column {
 
 async fn connect(url: &str) -> Result<Client> {
     // The driver knows only `require`, under which it verifies both the certificate and the host.
-    let url = url.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
+    let url =
+        url.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
     let mut config: Config = url.parse().map_err(|cause| {
         Error::usage(format!("the PostgreSQL URL is unusable: {}", causes(&cause)))
             .hint("write it like postgres://user@host:5432/database?sslmode=require; PGSSLROOTCERT names an authority")
     })?;
     if config.get_password().is_some() {
-        return Err(Error::usage("the PostgreSQL URL holds a password, which every user can see with ps").hint("give it as PGPASSWORD"));
+        return Err(Error::usage("the PostgreSQL URL holds a password, which every user can see with ps")
+            .hint("give it as PGPASSWORD"));
     }
     if let Ok(password) = std::env::var("PGPASSWORD") {
         config.password(password);
     }
     let connecting = config.application_name("gdsrun").connect(tls()?);
     let silent = |_| Error::later(format!("PostgreSQL gave no answer within {} s", CONNECT_WITHIN.as_secs()));
-    let (client, connection) = tokio::time::timeout(CONNECT_WITHIN, connecting).await.map_err(silent)?.map_err(translate)?;
+    let (client, connection) =
+        tokio::time::timeout(CONNECT_WITHIN, connecting).await.map_err(silent)?.map_err(translate)?;
     tokio::spawn(connection);
     Ok(client)
 }
@@ -121,14 +129,18 @@ fn tls() -> Result<MakeRustlsConnect> {
     let found = match std::env::var_os("PGSSLROOTCERT").filter(|file| file != "system") {
         Some(file) => {
             let found = rustls_native_certs::load_certs_from_paths(Some(file.as_ref()), None);
-            found.errors.first().map_or(Ok(()), |cause| Err(Error::usage(format!("PGSSLROOTCERT: {cause}"))))?;
+            found
+                .errors
+                .first()
+                .map_or(Ok(()), |cause| Err(Error::usage(format!("PGSSLROOTCERT: {cause}"))))?;
             found
         }
         None => rustls_native_certs::load_native_certs(),
     };
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(found.certs);
-    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let builder =
+        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let builder = builder.with_safe_default_protocol_versions().expect("ring has the default versions");
     Ok(MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth()))
 }
@@ -139,16 +151,21 @@ fn causes(error: &tokio_postgres::Error) -> String {
 }
 
 fn translate(cause: tokio_postgres::Error) -> Error {
-    let message = format!("PostgreSQL: {}", cause.as_db_error().map_or_else(|| causes(&cause), |refusal| refusal.message().into()));
+    let message = format!(
+        "PostgreSQL: {}",
+        cause.as_db_error().map_or_else(|| causes(&cause), |refusal| refusal.message().into())
+    );
     match cause.code().map(|code| &code.code()[..2]) {
         Some("28") => Error::usage(message).hint("check the URL's user, and PGPASSWORD"),
         Some("3D" | "42" | "25" | "0A") => Error::usage(message),
         Some("08" | "40" | "53" | "57") => Error::later(message),
         Some(_) => Error::failed(message),
-        None if message.contains("TLS") => {
-            Error::usage(message).hint("name the authority of its certificate in PGSSLROOTCERT, or do without TLS: ?sslmode=disable")
+        None if message.contains("TLS") => Error::usage(message).hint(
+            "name the authority of its certificate in PGSSLROOTCERT, or do without TLS: ?sslmode=disable",
+        ),
+        None if message.contains("configuration") => {
+            Error::usage(message).hint("the URL needs a host, and the password is PGPASSWORD")
         }
-        None if message.contains("configuration") => Error::usage(message).hint("the URL needs a host, and the password is PGPASSWORD"),
         None => Error::new(Kind::Later, message),
     }
 }

@@ -1,12 +1,10 @@
 //! What rows become: nodes of a label, or relationships of a type.
 
-mod label;
 mod nodes;
 mod relationships;
 
 use async_trait::async_trait;
 
-pub use self::label::Label;
 use super::Options;
 use super::deal::Locks;
 use super::reader::Row;
@@ -14,6 +12,7 @@ use super::report::Property;
 use super::types::Type;
 use crate::db::{Db, Outcome};
 use crate::error::{Error, Result};
+use crate::ingest::label::Label;
 use crate::project::{Query, Value};
 
 #[async_trait]
@@ -55,17 +54,36 @@ impl Writer {
     pub fn refusals<'r>(&self, rows: &'r [Row], outcome: &Outcome) -> Result<Vec<(&'r Row, Error)>> {
         let mut refusals = Vec::new();
         for refused in &outcome.rows {
-            let (row, starts, ends): (usize, u64, u64) = (refused.get("row")?, refused.get("starts")?, refused.get("ends")?);
-            let (end, found, first) = if starts == 1 { (1, ends, self.ends[0].1.len()) } else { (0, starts, 0) };
+            let (row, starts, ends): (usize, u64, u64) =
+                (refused.get("row")?, refused.get("starts")?, refused.get("ends")?);
+            let (end, found, first) =
+                if starts == 1 { (1, ends, self.ends[0].1.len()) } else { (0, starts, 0) };
             let (label, keys) = &self.ends[end];
-            let pairs = keys.iter().zip(&rows[row].values[first..]).map(|(key, value)| format!("{key} = {value}"));
+            let pairs =
+                keys.iter().zip(&rows[row].values[first..]).map(|(key, value)| format!("{key} = {value}"));
             let key = Vec::from_iter(pairs).join(", ");
             let reason = match found {
                 0 => Error::usage(format!("no `{label}` has {key}")).hint("load the nodes first"),
-                _ => Error::usage(format!("several `{label}` nodes have {key}")).hint("add --tenant, or name the whole key by repeating --from or --to"),
+                _ => Error::usage(format!("several `{label}` nodes have {key}"))
+                    .hint("add --tenant, or name the whole key by repeating --from or --to"),
             };
             refusals.push((&rows[row], reason));
         }
         Ok(refusals)
     }
+}
+
+/// The types that stored nodes have for a key.
+async fn stored_types(label: &Label<'_>, key: &str) -> Result<Vec<Type>> {
+    Ok(distinct_types(&label.sample(key, 1_000).await?))
+}
+
+fn distinct_types(values: &[Value]) -> Vec<Type> {
+    let mut types = Vec::new();
+    for kind in values.iter().filter_map(Type::of) {
+        if !types.contains(&kind) {
+            types.push(kind);
+        }
+    }
+    types
 }

@@ -8,13 +8,13 @@ use super::{Label, Target, Writer};
 use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::error::{Error, Result};
+use crate::ingest::duplicates;
 use crate::ingest::load::Options;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::report::Property;
 use crate::ingest::load::types::Type;
-use crate::ingest::duplicates;
 use crate::project::Value;
-use crate::project::templates::built_in;
+
 use crate::text;
 
 pub struct Nodes<'a> {
@@ -25,7 +25,9 @@ pub struct Nodes<'a> {
 impl<'a> Nodes<'a> {
     pub async fn new(db: &'a Db, options: &'a Options) -> Result<Self> {
         if options.own_keys().is_empty() {
-            return Err(Error::usage("no --key names a column").hint("the tenant alone cannot tell rows apart"));
+            return Err(
+                Error::usage("no --key names a column").hint("the tenant alone cannot tell rows apart")
+            );
         }
         Ok(Self { label: Label::new(db, &options.name, options.tenant.as_ref()).await?, options })
     }
@@ -48,12 +50,17 @@ impl<'a> Nodes<'a> {
         if db.lacking(&[self.constraint()]).await?.is_empty() {
             return Ok(());
         }
-        match duplicates::find(db, name, &keys).await?.groups {
+        match duplicates::find(&Label::whole(db, name), &keys).await?.len() {
             0 => Ok(()),
             groups => {
                 let (values, listed) = (text::plural(groups, "value"), keys.join(", "));
-                Err(Error::failed(format!("`{name}` already has duplicates, for {values} of ({listed}); nothing was loaded"))
-                    .hint(format!("see them with `{}`, and merge them with --apply", duplicates::command(name, &keys))))
+                Err(Error::failed(format!(
+                    "`{name}` already has duplicates, for {values} of ({listed}); nothing was loaded"
+                ))
+                .hint(format!(
+                    "see them with `{}`, and merge them with --apply",
+                    duplicates::command(name, &keys)
+                )))
             }
         }
     }
@@ -66,7 +73,10 @@ impl Target for Nodes<'_> {
     }
 
     async fn key_types(&self) -> Result<Vec<Vec<Type>>> {
-        try_join_all(Vec::from_iter(self.options.own_keys().into_iter().map(|key| self.label.types(key)))).await
+        try_join_all(Vec::from_iter(
+            self.options.own_keys().into_iter().map(|key| super::stored_types(&self.label, key)),
+        ))
+        .await
     }
 
     async fn prepare(&self) -> Result<()> {
@@ -74,23 +84,31 @@ impl Target for Nodes<'_> {
             return self.refuse_duplicates().await;
         }
         match self.label.db.ensure(&[self.constraint()]).await {
-            Err(error) if error.has_code("ConstraintCreationFailed") => self.refuse_duplicates().await.and(Err(error)),
-            Err(error) if error.has_code("IndexAlreadyExists") => match self.label.db.obstacle(&self.constraint()).await? {
-                Some(drop) => Err(error.hint(format!("the constraint brings its own index; run `{}`, and load again", drop.text()))),
-                None => Err(error),
-            },
+            Err(error) if error.has_code("ConstraintCreationFailed") => {
+                self.refuse_duplicates().await.and(Err(error))
+            }
+            Err(error) if error.has_code("IndexAlreadyExists") => {
+                match self.label.db.obstacle(&self.constraint()).await? {
+                    Some(drop) => Err(error.hint(format!(
+                        "the constraint brings its own index; run `{}`, and load again",
+                        drop.text()
+                    ))),
+                    None => Err(error),
+                }
+            }
             outcome => outcome,
         }
     }
 
     fn writer(&self, properties: &[Property]) -> Result<Option<Writer>> {
         let (keys, others): (Vec<_>, Vec<_>) = properties.iter().partition(|property| property.key);
-        let names = json!({
-            "label": self.label.name, "tenant": self.tenant_property(), "keys": keys, "others": others,
-            "timestamp": self.options.timestamp,
-        });
-        let query = built_in("load/nodes", names)?.query().with("tenant", self.tenant());
-        Ok((!self.options.dry_run).then(|| Writer { query, locks: Locks::Node(keys.len()), ends: Vec::new() }))
+        let names = json!({ "keys": keys, "others": others, "timestamp": self.options.timestamp });
+        let query = self.label.query("load/nodes", names)?;
+        Ok((!self.options.dry_run).then(|| Writer {
+            query,
+            locks: Locks::Node(keys.len()),
+            ends: Vec::new(),
+        }))
     }
 
     /// Building the indexes that jobs search by is faster now than keeping them up during the load.

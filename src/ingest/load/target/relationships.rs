@@ -3,8 +3,7 @@
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::label::{Label, distinct_types};
-use super::{Target, Writer};
+use super::{Label, Target, Writer, distinct_types};
 use crate::db::Db;
 use crate::db::indexes::{Index, Wanted};
 use crate::error::{Error, Result};
@@ -34,8 +33,10 @@ impl<'a> End<'a> {
                 .hint("repeat --from or --to only for the parts of one label's key"));
         }
         // A label without tenants, such as roads, is shared by all.
-        let mut label = Label::new(db, name, None).await?;
-        if let Some(tenant) = &options.tenant && !label.sample(&tenant.property, 1).await?.is_empty() {
+        let mut label = Label::whole(db, name);
+        if let Some(tenant) = &options.tenant
+            && !label.sample(&tenant.property, 1).await?.is_empty()
+        {
             label = Label::new(db, name, Some(tenant)).await?;
         }
         Ok(Self { label, keys: keys.iter().map(|key| key.property.clone()).collect() })
@@ -50,7 +51,10 @@ impl<'a> End<'a> {
         index.kind == "RANGE"
             && index.label == self.label.name
             && index.properties.iter().any(is_key)
-            && index.properties.iter().all(|property| is_key(property) || Some(property) == self.tenant_property())
+            && index
+                .properties
+                .iter()
+                .all(|property| is_key(property) || Some(property) == self.tenant_property())
     }
 }
 
@@ -72,17 +76,25 @@ impl Target for Relationships<'_> {
             for key in keys {
                 if label.sample(key, 1).await?.is_empty() {
                     let whose = if label.tenant.is_some() { " of this tenant" } else { "" };
-                    return Err(Error::usage(format!("no `{}` node{whose} has the property `{key}`", label.name))
-                        .hint("check the spelling of --from and --to, and load the nodes first"));
+                    return Err(Error::usage(format!(
+                        "no `{}` node{whose} has the property `{key}`",
+                        label.name
+                    ))
+                    .hint("check the spelling of --from and --to, and load the nodes first"));
                 }
-                all.push(label.types(key).await?);
+                all.push(super::stored_types(label, key).await?);
             }
         }
         for key in self.options.own_keys() {
-            let sample = built_in("load/sample_relationships", json!({ "type": self.options.name, "property": key }))?;
+            let sample =
+                built_in("load/sample_relationships", json!({ "type": self.options.name, "property": key }))?;
             let rows = self.db.read(&sample.query()).await?;
             let values = rows.first().map(|row| row.value("values")).transpose()?;
-            all.push(if let Some(Value::List(values)) = values { distinct_types(&values) } else { Vec::new() });
+            all.push(if let Some(Value::List(values)) = values {
+                distinct_types(&values)
+            } else {
+                Vec::new()
+            });
         }
         Ok(all)
     }
@@ -93,7 +105,9 @@ impl Target for Relationships<'_> {
             if !self.db.indexes().await?.iter().any(|index| end.is_found_by(index)) {
                 let wanted = Wanted::range(end.label.name, &end.keys[0]);
                 match self.options.dry_run {
-                    true => tracing::warn!("{wanted} is missing, which makes a dry run slow; a load creates it"),
+                    true => {
+                        tracing::warn!("{wanted} is missing, which makes a dry run slow; a load creates it")
+                    }
                     false => self.db.ensure(&[wanted]).await?,
                 }
             }
@@ -103,10 +117,9 @@ impl Target for Relationships<'_> {
 
     fn writer(&self, properties: &[Property]) -> Result<Option<Writer>> {
         let [starts, ends] = self.ends.each_ref().map(|end| end.keys.len());
-        let (keys, others): (Vec<_>, Vec<_>) = properties[starts + ends..].iter().partition(|property| property.key);
-        let describe = |(end, first): (&End, usize)| {
-            json!({ "label": end.label.name, "keys": end.keys, "tenant": end.tenant_property(), "first": first })
-        };
+        let (keys, others): (Vec<_>, Vec<_>) =
+            properties[starts + ends..].iter().partition(|property| property.key);
+        let describe = |(end, first): (&End, usize)| json!({ "label": end.label.name, "keys": end.keys, "tenant": end.tenant_property(), "first": first });
         let names = json!({
             "type": self.options.name, "ends": Vec::from_iter(self.ends.iter().zip([0, starts]).map(describe)),
             "first": starts + ends, "keys": keys, "others": others,

@@ -49,7 +49,9 @@ impl Source for Csv {
         while self.records.advance(self.layout.skipped)? {
             // Files that were joined end to end repeat their header.
             let mut pairs = self.records.cells().zip(names);
-            if pairs.len() != names.len() || !pairs.all(|(cell, name)| same_name(cell.trim_start_matches('\u{feff}'), name)) {
+            if pairs.len() != names.len()
+                || !pairs.all(|(cell, name)| same_name(cell.trim_start_matches('\u{feff}'), name))
+            {
                 return Ok(true);
             }
         }

@@ -54,7 +54,7 @@ impl<R: Read> Records<R> {
                 Err(cause) => match cause.kind() {
                     csv::ErrorKind::Io(cause) if cause.kind() == ErrorKind::FileTooLarge => Err(too_large()),
                     _ => Err(source::cut_short(cause)),
-},
+                },
             };
             self.cells = checked.map_err(|error| source::place(error, &self.name, self.line))?;
             if self.cells().any(|cell| !cell.is_empty()) {
@@ -75,16 +75,18 @@ impl<R: Read> Records<R> {
     pub fn cell(&self, column: usize) -> &str {
         self.cells[column].trim()
     }
+}
 
-    }
-
-fn too_large() -> Error { source::too_large().hint("look for a quote that is never closed") }
+fn too_large() -> Error {
+    source::too_large().hint("look for a quote that is never closed")
+}
 
 fn checked(row: &[u8], cells: ByteRecord, delimiter: u8, decoded: bool) -> Result<StringRecord> {
     let sound =
         |cells: &StringRecord| !row.contains(&0) && !(decoded && cells.as_slice().contains('\u{fffd}'));
-    let cells = StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| source::not_text(decoded))?;
-if row.contains(&b'"') {
+    let cells =
+        StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| source::not_text(decoded))?;
+    if row.contains(&b'"') {
         let mut rest = row;
         for (cell, column) in cells.iter().zip(1..) {
             rest = after_cell(rest, cell, delimiter).ok_or_else(|| {

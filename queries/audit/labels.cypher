@@ -1,0 +1,3 @@
+CALL db.labels() YIELD label
+WITH label WHERE NOT label STARTS WITH 'Gdsrun'
+RETURN label ORDER BY label

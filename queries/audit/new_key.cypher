@@ -1,0 +1,2 @@
+MATCH (n:{{ label | name }}) WHERE n.{{ property | name }} IS NULL
+SET n.{{ property | name }} = randomUUID()

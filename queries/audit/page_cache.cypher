@@ -1,0 +1,2 @@
+SHOW SETTINGS 'server.memory.pagecache.size' YIELD value
+RETURN value

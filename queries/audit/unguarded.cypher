@@ -1,0 +1,4 @@
+// The nodes that no constraint covers through another label, and the first one's properties.
+MATCH (n:{{ label | name }})
+WHERE none(other IN labels(n) WHERE other IN $guarded)
+RETURN count(*) AS count, COLLECT { MATCH (first:{{ label | name }}) WITH first LIMIT 1 UNWIND keys(first) AS name RETURN name ORDER BY size(name), name } AS properties

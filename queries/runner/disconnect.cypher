@@ -1,0 +1,2 @@
+CALL dbms.killConnections($connections) YIELD connectionId
+RETURN count(*) AS closed

@@ -1,0 +1,2 @@
+OPTIONAL MATCH (r:GdsrunRegion {key: $key})
+RETURN r.radius_m AS radius_m

@@ -1,0 +1,2 @@
+MATCH (r:GdsrunRegion {key: $key})
+SET r.radius_m = $radius_m

@@ -1,0 +1,168 @@
+//! Constraints and indexes that are missing or broken, and the duplicates that got in meanwhile.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Audit, Code, Finding};
+use crate::db::indexes::Wanted;
+use crate::error::Result;
+use crate::ingest::duplicates;
+use crate::ingest::label::Label;
+use crate::project::config::Location;
+use crate::project::templates::built_in;
+use crate::text::{count, plural};
+
+/// What a label without any key is offered.
+const NEW_KEY: &str = "uid";
+
+#[derive(Deserialize)]
+struct Failed {
+    name: String,
+    labels: Vec<String>,
+    reason: String,
+    statement: String,
+}
+
+impl Audit<'_> {
+    /// The keys of the label's online constraints.
+    pub(super) fn constraints(&self, label: &str) -> Result<Vec<&Vec<String>>> {
+        let online = self
+            .indexes
+            .as_ref()
+            .map_err(Clone::clone)?
+            .iter()
+            .filter(|index| index.unique && index.state == "ONLINE");
+        Ok(online.filter(|index| index.label == label).map(|index| &index.properties).collect())
+    }
+
+    /// A constraint on a part of the key guards the whole.
+    fn is_guarded(&self, label: &str, key: &[String]) -> Result<bool> {
+        Ok(self.constraints(label)?.iter().any(|parts| parts.iter().all(|part| key.contains(part))))
+    }
+
+    fn keys(&self) -> impl Iterator<Item = (&String, &Vec<String>)> {
+        self.labels.iter().flat_map(|(label, expected)| expected.keys.iter().map(move |key| (label, key)))
+    }
+
+    async fn creating(&self, finding: Finding, wanted: &Wanted) -> Result<Finding> {
+        let statements = self.db.obstacle(wanted).await?.into_iter().chain([wanted.statement()?]);
+        Ok(statements.fold(finding, |finding, statement| finding.fixed_by(&statement)))
+    }
+
+    pub(super) async fn missing_constraints(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for (label, key) in self.keys() {
+            if !self.is_guarded(label, key)? {
+                let wanted = Wanted::unique(label, key);
+                let message = format!("{wanted} is missing, so duplicates can get in");
+                found.push(
+                    self.creating(Finding::new(Code::MissingConstraint, Some(label), 1, message), &wanted)
+                        .await?,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn duplicates(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for (label, key) in self.keys().filter(|(label, key)| self.is_guarded(label, key) != Ok(true)) {
+            let groups = duplicates::find(&Label::whole(self.db, label), key).await?;
+            let nodes: usize = groups.iter().map(|group| group.nodes.len()).sum();
+            let message = format!(
+                "{} {label} nodes share {} of ({})",
+                count(nodes),
+                plural(groups.len(), "value"),
+                key.join(", ")
+            );
+            let finding = Finding::new(Code::Duplicates, Some(label), groups.len() as u64, message)
+                .hint(format!("merge them with `{} --apply`", duplicates::command(label, key)));
+            found.push(Finding { examples: duplicates::examples(&groups), ..finding });
+        }
+        Ok(())
+    }
+
+    pub(super) async fn unconstrained_labels(&self, found: &mut Vec<Finding>) -> Result<()> {
+        let mut guarded = Vec::from_iter(self.keys().map(|(label, _)| label));
+        guarded.extend(
+            self.indexes
+                .as_ref()
+                .map_err(Clone::clone)?
+                .iter()
+                .filter(|index| index.unique)
+                .map(|index| &index.label),
+        );
+        for name in self.labels.keys().filter(|label| !guarded.contains(label)) {
+            let label = Label::whole(self.db, name);
+            let query =
+                label.query("audit/unguarded", json!({}))?.with_list("guarded", guarded.iter().copied());
+            let rows = self.db.read(&query).await?;
+            let Some(row) = rows.first() else { continue };
+            let nodes = row.get("count")?;
+            let message = format!("{name} has no uniqueness constraint, and {}", plural(nodes, "node"));
+            let finding = Finding::new(Code::UnconstrainedLabel, Some(name), nodes, message);
+            let (finding, key) = match self.likely_key(&label, &row.get::<Vec<String>>("properties")?).await?
+            {
+                Some(key) => (finding.hint(format!("({}) is unique so far", key.join(", "))), key),
+                None => {
+                    let numbering = label.query("audit/new_key", json!({ "property": NEW_KEY }))?.statement;
+                    (
+                        finding
+                            .hint("no property looks like a key, so the fix adds one")
+                            .fixed_by(&numbering),
+                        vec![NEW_KEY.into()],
+                    )
+                }
+            };
+            found.push(self.creating(finding, &Wanted::unique(name, &key)).await?);
+        }
+        Ok(())
+    }
+
+    async fn likely_key(&self, label: &Label<'_>, properties: &[String]) -> Result<Option<Vec<String>>> {
+        let tenant = properties.iter().find(|name| self.is_tenant(name));
+        let is_likely = |name: &&String| {
+            ["id", "key", "code", "email"].iter().any(|end| name.to_lowercase().ends_with(end))
+        };
+        for name in properties.iter().filter(is_likely).filter(|name| Some(*name) != tenant).take(5) {
+            let key = Vec::from_iter(tenant.into_iter().chain([name]).cloned());
+            if self.db.read_one(&label.query("audit/is_key", json!({ "key": key }))?, "unique").await? {
+                return Ok(Some(key));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) async fn missing_indexes(&self, found: &mut Vec<Finding>) -> Result<()> {
+        // Clusters, which have no location, are found by their key.
+        for (label, expected) in self.labels.iter().filter(|(_, expected)| !expected.locations.is_empty()) {
+            let by_place = expected.locations.iter().filter_map(|location| match location {
+                Location::Point(property) => Some(Wanted::point(label, property)),
+                Location::Numbers { .. } => None,
+            });
+            let wanted = Vec::from_iter(
+                expected.tenants.iter().map(|tenant| Wanted::range(label, tenant)).chain(by_place),
+            );
+            for index in self.db.lacking(&wanted).await? {
+                let message = format!("{index} is missing, so a run reads every such node");
+                found.push(
+                    Finding::new(Code::MissingIndex, Some(label), 1, message).fixed_by(&index.statement()?),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn failed_indexes(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for Failed { name, labels, reason, statement } in
+            self.db.read_as(&built_in("audit/failed_indexes", ())?.query()).await?
+        {
+            if self.is_whole || labels.iter().any(|label| self.labels.contains_key(label)) {
+                let reason: String = reason.lines().next().unwrap_or_default().chars().take(300).collect();
+                let message = format!("the index `{name}` has failed: {reason}");
+                let finding = Finding::new(Code::FailedIndex, labels.first().map(String::as_str), 1, message)
+                    .hint(format!("the fix drops it; when the cause is gone, run: {statement}"));
+                found.push(finding.fixed_by(&built_in("runner/drop_index", json!({ "index": name }))?));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! What runs have left half done, and a server that is too small.
+
+use bytesize::ByteSize;
+use serde_json::json;
+
+use super::{Audit, Code, Finding};
+use crate::error::{Error, Result};
+use crate::project::cypher;
+use crate::project::templates::{built_in, runner};
+use crate::run::{activity, record};
+use crate::text::megabytes;
+
+impl Audit<'_> {
+    pub(super) async fn several_snaps(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for schema in self.schemas.iter().filter(|schema| self.labels.contains_key(&schema.event_label)) {
+            let what = format!("with several {}", schema.snapped_to);
+            let finding = self
+                .counted(Code::SeveralSnaps, &schema.event_label, "several_snaps", json!(schema), &what)
+                .await?;
+            found.push(finding.hint("the fix makes them pending, for the next `gdsrun run snap`"));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn orphan_ids(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for schema in self.schemas.iter().filter(|schema| self.labels.contains_key(&schema.label)) {
+            let what = format!("whose `{}` names no {}", schema.cluster_id, schema.cluster_label);
+            let finding = self
+                .counted(Code::OrphanClusterId, &schema.label, "orphan_ids", json!(schema), &what)
+                .await?;
+            found.push(finding.hint("the fix removes the ids, and `gdsrun run cluster` gives new ones"));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn stranded_graphs(&self, found: &mut Vec<Finding>) -> Result<()> {
+        let gds = self.gds.unwrap_or(self.db);
+        // Graphs first: a run shows its presence before it projects.
+        let graphs = if gds.has_gds().await? { activity::graphs(gds).await? } else { Vec::new() };
+        let transactions = activity::transactions(gds).await?;
+        for graph in graphs
+            .iter()
+            .filter(|graph| graph.run().is_some_and(|run| !activity::is_alive(run, &transactions)))
+        {
+            let drop = runner("drop_graph").statement.spliced("database", &cypher::string(&graph.database));
+            let finding = Finding::new(
+                Code::StrandedGraph,
+                None,
+                1,
+                format!("a dead run has left the graph {}", graph.name),
+            )
+            .hint("`gdsrun clean` drops it");
+            // The script is for the data's server.
+            found.push(match self.gds {
+                Some(_) => finding,
+                None => finding.fixed_by(&drop.spliced("graph", &cypher::string(&graph.name))),
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) async fn unfinished_writes(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for write in record::unfinished(self.db).await? {
+            let accept =
+                built_in("audit/accept_write", ())?.spliced("run_id", &cypher::string(&write.run_id));
+            let message = format!("run {} did not finish writing the region {}", write.run_id, write.region);
+            let finding = Finding::new(Code::UnfinishedWrite, None, 1, message).hint(format!(
+                "`{}` mends it; the fix only accepts it as it stands until then",
+                write.command()
+            ));
+            found.push(finding.fixed_by(&accept.spliced("region", &cypher::string(&write.region))));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn page_cache(&self, found: &mut Vec<Finding>) -> Result<()> {
+        let settings = self.db.read(&built_in("audit/page_cache", ())?.query()).await?;
+        let size = settings.first().and_then(|row| row.get::<String>("value").ok()?.parse::<ByteSize>().ok());
+        let cache =
+            size.ok_or_else(|| Error::usage("the server does not show its page cache's size"))?.as_u64();
+        let store: u64 = self.db.read_one(&built_in("audit/store_size", ())?.query(), "bytes").await?;
+        if cache < store / 2 {
+            let message =
+                format!("the page cache has {}, and the store about {}", megabytes(cache), megabytes(store));
+            found.push(
+                Finding::new(Code::SmallPageCache, None, 1, message)
+                    .hint("raise server.memory.pagecache.size"),
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! Keys, tenants and positions that are absent or of the wrong kind.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Audit, Code, Finding};
+use crate::error::Result;
+use crate::ingest::label::Label;
+use crate::project::cypher;
+use crate::text::{count, plural};
+
+const QUARANTINE: &str = "relabels them GdsrunQuarantine";
+
+#[derive(Deserialize)]
+struct Type {
+    name: String,
+    count: u64,
+    integers: u64,
+}
+
+impl Audit<'_> {
+    /// The expected keys, or else those of the constraints.
+    fn keys_of(&self, label: &str) -> Result<Vec<&Vec<String>>> {
+        let expected = Vec::from_iter(&self.labels[label].keys);
+        if expected.is_empty() { self.constraints(label) } else { Ok(expected) }
+    }
+
+    pub(super) async fn null_keys(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for label in self.labels.keys() {
+            let keys = self.keys_of(label)?;
+            let tenant = keys.iter().copied().flatten().find(|part| self.is_tenant(part));
+            let own = keys.iter().map(|key| Vec::from_iter(key.iter().filter(|part| Some(*part) != tenant)));
+            let own = Vec::from_iter(own.filter(|key| !key.is_empty()));
+            for (code, keys) in
+                [(Code::NullTenant, Vec::from_iter(tenant.map(|tenant| vec![tenant]))), (Code::NullKey, own)]
+            {
+                let Some(first) = keys.first() else { continue };
+                let names = Vec::from_iter(first.iter().map(|part| format!("`{part}`"))).join(" or ");
+                let finding = self
+                    .counted(code, label, "keyless", json!({ "keys": keys }), &format!("without {names}"))
+                    .await?;
+                found.push(
+                    finding
+                        .hint(format!("no constraint covers them: give them a value; the fix {QUARANTINE}")),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn mixed_types(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for name in self.labels.keys() {
+            let (label, keys) = (Label::whole(self.db, name), self.keys_of(name)?);
+            for property in std::collections::BTreeSet::from_iter(keys.iter().copied().flatten()) {
+                let types: Vec<Type> =
+                    self.db.read_as(&label.query("audit/types", json!({ "property": property }))?).await?;
+                let [commonest, _, ..] = &types[..] else { continue };
+                let (code, target) = match self.is_tenant(property) {
+                    // Every tenant can be text, and none should be lost to the quarantine.
+                    true if types.iter().any(|kind| kind.integers < kind.count) => {
+                        (Code::MixedTenantTypes, "STRING")
+                    }
+                    true => (Code::MixedTenantTypes, commonest.name.as_str()),
+                    false => (Code::MixedKeyTypes, commonest.name.as_str()),
+                };
+                let others = types.iter().filter(|kind| kind.name != target).map(|kind| kind.count).sum();
+                let listed =
+                    Vec::from_iter(types.iter().map(|kind| format!("{} {}", count(kind.count), kind.name)))
+                        .join(", ");
+                let mut guards = [&keys[..], &self.constraints(name).unwrap_or_default()].concat();
+                guards.retain(|key| key.contains(property));
+                guards.dedup();
+                let fix = label.query(
+                    "audit/convert",
+                    json!({ "property": property, "type": target, "keys": guards }),
+                )?;
+                let message =
+                    format!("{name}.{property} has several types, which never equal each other: {listed}");
+                let finding = Finding::new(code, Some(name), others, message).hint(format!(
+                    "the fix converts {} to {target}; where that would change one or repeat a key, it {QUARANTINE}",
+                    plural(others, "value")
+                ));
+                found.push(finding.fixed_by(&fix.statement.spliced("type", &cypher::string(target))));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn bad_positions(&self, found: &mut Vec<Finding>) -> Result<()> {
+        for (label, expected) in &self.labels {
+            for location in &expected.locations {
+                let what = "whose position is (0, 0) or not geographic";
+                let finding = self
+                    .counted(Code::BadPosition, label, "positions", json!({ "location": location }), what)
+                    .await?;
+                found
+                    .push(finding.hint("jobs pass over them; the fix adds _rejected to the property's name"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! A region's events, a page at a time, in tiles that each need few roads.
+
+use rayon::slice::ParallelSliceMut;
+
+use crate::db::{Cursor, Row};
+use crate::error::Result;
+use crate::geo::{self, Bounds, Position};
+use crate::project::{Extent, Value};
+use crate::run::step::SELECT;
+use crate::run::{Context, selection};
+use crate::text;
+
+const EVENTS_A_PAGE: usize = 300_000;
+const CELLS_A_TILE: usize = 64;
+/// The side of a cell, unless the radius asks for more. In the curve's steps that is about 5 km.
+const CELL_BITS: u32 = 19;
+
+pub struct Event {
+    pub node: i64,
+    pub key: Value,
+    /// `None` if it is unusable.
+    pub position: Option<Position>,
+    pub present: Present,
+    place: u64,
+}
+
+/// What the database has for an event.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Present {
+    /// No stamp, several links, or nobody asked.
+    Unsettled,
+    Unmatched,
+    Link(i64, f64),
+}
+
+pub struct Events<'a> {
+    context: &'a Context,
+    cursor: Option<Cursor>,
+    takes_unplaced: bool,
+}
+
+pub struct Tile<'a> {
+    pub events: &'a [Event],
+    /// They hold everything within the radius of an event.
+    pub boxes: Vec<Bounds>,
+}
+
+impl<'a> Events<'a> {
+    pub async fn open(context: &'a Context) -> Result<Self> {
+        // An event without a position lies in no drawn region, so the first one stamps it.
+        let (mut query, takes_unplaced) = match context.target.region.extent {
+            Extent::Retired => return Ok(Self { context, cursor: None, takes_unplaced: false }),
+            Extent::Area(_, 0) => (context.select_everywhere()?, true),
+            Extent::Area(..) => (context.query(SELECT), false),
+            _ => (context.query(SELECT), true),
+        };
+        if context.is_trial() {
+            query = query.with("resnap", "all");
+        }
+        context.step(SELECT);
+        Ok(Self { context, cursor: Some(context.data.cursor(&query).await?), takes_unplaced })
+    }
+
+    /// In the order of a Hilbert curve, each once. `None` at the end.
+    pub async fn page(&mut self) -> Result<Option<Vec<Event>>> {
+        self.context.step(SELECT);
+        let mut events = Vec::new();
+        while events.len() < EVENTS_A_PAGE
+            && let Some(cursor) = &mut self.cursor
+        {
+            let Some(row) = cursor.next().await? else {
+                if let Some(cursor) = self.cursor.take() {
+                    cursor.close().await;
+                }
+                break;
+            };
+            let position = selection::position(&row)?;
+            if position.map_or(self.takes_unplaced, |position| self.context.target.region.holds(position)) {
+                let place = position.map_or(0, geo::hilbert);
+                events.push(Event {
+                    node: row.get("node")?,
+                    key: row.value("key")?,
+                    position,
+                    present: present(&row)?,
+                    place,
+                });
+                if events.len().is_multiple_of(10_000) {
+                    self.context
+                        .bar
+                        .set_message(format!("{SELECT}: {}", text::plural(events.len(), "event")));
+                }
+            }
+        }
+        events.par_sort_unstable_by_key(|event| (event.place, event.node));
+        events.dedup_by_key(|event| event.node);
+        Ok(Some(events).filter(|events| !events.is_empty()))
+    }
+}
+
+fn present(row: &Row) -> Result<Present> {
+    let Value::List(links) = row.value("present")? else { return Ok(Present::Unsettled) };
+    Ok(match &links[..] {
+        [] => Present::Unmatched,
+        [Value::List(link)] => match link[..] {
+            [Value::Integer(road), Value::Float(metres)] => Present::Link(road, metres),
+            _ => Present::Unsettled,
+        },
+        _ => Present::Unsettled,
+    })
+}
+
+pub fn tiles(mut page: &[Event], radius_m: f64) -> Vec<Tile<'_>> {
+    // Boxes much smaller than the radius would each fetch the same roads.
+    let bits = CELL_BITS + (radius_m / 600.0).max(1.0).log2().ceil() as u32;
+    let cells =
+        Vec::from_iter(page.chunk_by(|one, other| one.place >> (2 * bits) == other.place >> (2 * bits)));
+    let tile = |cells: &[&[Event]]| {
+        let around = |cell: &&[Event]| Bounds::around(cell.iter().filter_map(|event| event.position));
+        let events = page.split_off(..cells.iter().map(|cell| cell.len()).sum()).unwrap_or_default();
+        Tile {
+            events,
+            boxes: cells.iter().filter_map(around).map(|bounds| bounds.grown(radius_m + 0.01)).collect(),
+        }
+    };
+    cells.chunks(CELLS_A_TILE).map(tile).collect()
+}

@@ -1,0 +1,67 @@
+//! What a region's report says, in memory that does not grow with the events.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::write::Snapped;
+use crate::run::Context;
+use crate::run::census::Tally;
+
+#[derive(Default)]
+pub struct Figures {
+    pub tally: Tally,
+    pub unmatched: u64,
+    pub invalid: u64,
+    /// Their result was stored already.
+    unchanged: u64,
+    /// They, or their roads, have gone since they were read.
+    pub missed: u64,
+    pub written: u64,
+    /// How many links have each length in centimetres.
+    lengths: BTreeMap<u32, u64>,
+    batches: usize,
+    writing: Duration,
+}
+
+impl Figures {
+    pub fn add(&mut self, result: &Snapped) {
+        self.unchanged += u64::from(result.is_stored());
+        let Some(position) = result.event.position else { return self.invalid += 1 };
+        self.tally.add(position);
+        match result.link {
+            Some((_, metres)) => *self.lengths.entry((metres * 100.0).round() as u32).or_default() += 1,
+            None => self.unmatched += 1,
+        }
+    }
+
+    pub fn add_batch(&mut self, sent: u64, written: u64, transactions: usize, time: Duration) {
+        self.written += written;
+        self.missed += sent.saturating_sub(written);
+        self.batches += transactions;
+        self.writing += time;
+    }
+
+    pub fn snapped(&self) -> u64 {
+        self.tally.points - self.unmatched
+    }
+
+    pub fn note(&self, context: &Context) {
+        let mut seen = 0;
+        let median = self.lengths.iter().find(|(_, count)| {
+            seen += **count;
+            2 * seen >= self.snapped()
+        });
+        for (name, length) in [("median_m", median), ("largest_m", self.lengths.last_key_value())] {
+            context.note(name, length.map(|(&centimetres, _)| f64::from(centimetres) / 100.0));
+        }
+        context.note("points", self.tally.points + self.invalid);
+        context.note("snapped", self.snapped());
+        context.note("unmatched", self.unmatched);
+        context.note("invalid", self.invalid);
+        context.note("skipped", self.unchanged + self.missed);
+        context.note("written", self.written);
+        context.note("batches", self.batches);
+        let each = self.writing.checked_div(self.batches as u32);
+        context.note("batch_seconds", each.map(|time| time.as_millis() as f64 / 1000.0));
+    }
+}

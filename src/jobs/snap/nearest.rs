@@ -1,0 +1,96 @@
+//! The nearest road node, or the few that only a last digit tells apart.
+
+use crate::geo::{self, Nearest, Position, Tree};
+use crate::project::Value;
+
+/// Two machines' distances differ by far less than this, in metres.
+pub const DOUBT_M: f64 = 1e-6;
+
+pub struct Road {
+    pub node: i64,
+    pub key: Value,
+    pub position: Position,
+}
+
+pub struct Network {
+    /// One for each position, with the lowest key there, in the order of their keys.
+    pub roads: Vec<Road>,
+    tree: Tree,
+}
+
+/// An index into the roads, and the distance.
+pub type Match = (u32, f64);
+
+pub enum Found {
+    Sure(Option<Match>),
+    /// A near tie, or a road at the very radius.
+    Among(Vec<u32>),
+}
+
+impl Network {
+    pub fn new(mut roads: Vec<Road>) -> Self {
+        let by_key = |one: &Road, other: &Road| one.key.order(&other.key).then(one.node.cmp(&other.node));
+        let spot = |road: &Road| road.position.map(f64::to_bits);
+        roads.sort_unstable_by(|one, other| spot(one).cmp(&spot(other)).then_with(|| by_key(one, other)));
+        roads.dedup_by_key(|road| spot(road));
+        roads.sort_unstable_by(by_key);
+        let tree = Tree::new(&Vec::from_iter(roads.iter().flat_map(|road| geo::on_sphere(road.position))), 3);
+        Self { roads, tree }
+    }
+
+    pub fn find(&self, position: Position, radius_m: f64) -> Found {
+        // A chord is never longer than its arc, so this misses nothing.
+        let (centre, mut nearest) = (geo::on_sphere(position), Nearest::new(2));
+        self.tree.search(&centre, radius_m + DOUBT_M, &mut nearest);
+        let Some(&(square, road)) = nearest.found.first() else { return Found::Sure(None) };
+        let (metres, reach) =
+            (geo::distance(position, self.roads[road as usize].position), square.sqrt() + DOUBT_M);
+        let is_alone = nearest.found.get(1).is_none_or(|(square, _)| square.sqrt() > reach);
+        if is_alone && (metres - radius_m).abs() > DOUBT_M {
+            return Found::Sure((metres < radius_m).then_some((road, metres)));
+        }
+        let mut all = Nearest::new(usize::MAX);
+        self.tree.search(&centre, reach, &mut all);
+        Found::Among(all.found.iter().map(|&(_, road)| road).collect())
+    }
+}
+
+/// The nearest within the radius, and of equally near ones that with the lowest key.
+pub fn best(candidates: impl Iterator<Item = Match>, radius_m: f64) -> Option<Match> {
+    let within = candidates.filter(|&(_, metres)| metres <= radius_m);
+    within.min_by(|one, other| one.1.total_cmp(&other.1).then(one.0.cmp(&other.0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn it_agrees_with_brute_force(
+            centre in prop::sample::select(vec![[13.5, 52.5], [180.0, -17.0], [0.0, 0.0], [25.0, 89.995]]),
+            spots in prop::collection::vec((-8..8i32, -8..8i32), 1..80),
+            (east, north) in (-16..16i32, -16..16i32),
+            at_the_radius: prop::sample::Index,
+        ) {
+            let place = |east: i32, north: i32| {
+                [(centre[0] + f64::from(east) / 8192.0 + 180.0).rem_euclid(360.0) - 180.0, centre[1] + f64::from(north) / 8192.0]
+            };
+            let (event, positions) = (place(east, north), Vec::from_iter(spots.iter().map(|&(x, y)| place(2 * x, 2 * y))));
+            let radius_m = geo::distance(event, *at_the_radius.get(&positions));
+            let roads = (0..).zip(&positions).map(|(node, &position)| Road { node: -node, key: node.into(), position });
+            let network = Network::new(roads.collect());
+            let measured = |road: u32| (road, geo::distance(event, network.roads[road as usize].position));
+            let found = match network.find(event, radius_m) {
+                Found::Sure(found) => found,
+                Found::Among(roads) => best(roads.into_iter().map(measured), radius_m),
+            };
+            let expected = best((0..).zip(positions.iter().map(|&road| geo::distance(event, road))), radius_m);
+            prop_assert_eq!(found.map(|(road, metres)| (-network.roads[road as usize].node as u32, metres)), expected);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! A tile's road nodes, and each event's match among them.
+
+use rayon::prelude::*;
+
+use super::events::Tile;
+use super::nearest::{self, Found, Match, Network, Road};
+use crate::db::Row;
+use crate::error::{Error, Result};
+use crate::geo::{Bounds, Position};
+use crate::project::templates::runner;
+use crate::project::{Query, Value};
+use crate::run::{Context, blocking, selection};
+
+const DOUBTS_A_QUERY: usize = 5_000;
+
+fn query(context: &Context, boxes: &[Bounds]) -> Query {
+    let listed = |&Bounds { west, south, east, north }: &Bounds| Value::from_iter([west, south, east, north]);
+    context.query("roads").with_list("boxes", boxes.iter().map(listed))
+}
+
+/// Without any road, every event would be stamped as unmatched.
+pub async fn require(context: &Context) -> Result<()> {
+    let mut cursor = context.data.cursor(&query(context, &[Bounds::WORLD])).await?;
+    let mut has_roads = false;
+    while !has_roads && let Some(row) = cursor.next().await? {
+        has_roads = selection::position(&row)?.is_some();
+    }
+    cursor.close().await;
+    let (label, location) =
+        (&context.target.tenant.schema.road_label, &context.target.tenant.schema.road_location);
+    has_roads.then_some(()).ok_or_else(|| {
+        Error::usage(format!("there are no roads: roads.cypher finds no `{label}` with a geographic point in `{location}`"))
+            .hint("load them with `gdsrun load`, or set `road_label` and `road_location` under [schema] in gdsrun.toml")
+    })
+}
+
+/// The tile's roads, and a match or none for each of its events.
+pub async fn matches(
+    context: &Context,
+    tile: &Tile<'_>,
+    radius_m: f64,
+) -> Result<(Network, Vec<Option<Match>>)> {
+    context.step("roads");
+    let mut roads = Vec::new();
+    let take = |row: Row| {
+        if let Some(position) = selection::position(&row)? {
+            roads.push(Road { node: row.get("node")?, key: row.value("key")?, position });
+        }
+        Ok(())
+    };
+    context.data.each(&query(context, &tile.boxes), take).await?;
+
+    context.step("nearest");
+    let positions = Vec::from_iter(tile.events.iter().map(|event| event.position));
+    let (network, found) = blocking(move || {
+        let network = Network::new(roads);
+        let find =
+            |position: Option<Position>| position.map_or(Found::Sure(None), |at| network.find(at, radius_m));
+        let found: Vec<Found> = positions.into_par_iter().map(find).collect();
+        (network, found)
+    })
+    .await?;
+
+    let (mut matches, mut doubts) = (vec![None; found.len()], Vec::new());
+    for (event, found) in found.into_iter().enumerate() {
+        match found {
+            Found::Sure(found) => matches[event] = found,
+            Found::Among(roads) => doubts.push((event, roads)),
+        }
+    }
+    for doubts in doubts.chunks(DOUBTS_A_QUERY) {
+        let pair = |event: usize, road: u32| {
+            Value::from_iter(
+                tile.events[event]
+                    .position
+                    .into_iter()
+                    .flatten()
+                    .chain(network.roads[road as usize].position),
+            )
+        };
+        let pairs = Value::from_iter(
+            doubts.iter().flat_map(|(event, roads)| roads.iter().map(|&road| pair(*event, road))),
+        );
+        let metres: Vec<f64> =
+            context.data.read_one(&runner("snap/distances").with("pairs", pairs), "metres").await?;
+        let mut metres = metres.into_iter();
+        for (event, roads) in doubts {
+            matches[*event] = nearest::best(roads.iter().copied().zip(&mut metres), radius_m);
+        }
+    }
+    Ok((network, matches))
+}

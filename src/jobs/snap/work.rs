@@ -1,0 +1,154 @@
+//! One region's snapping. Each tile is written before the next is matched, so a writing run does all in `write`.
+
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+
+use super::events::{self, Events};
+use super::figures::Figures;
+use super::nearest::Network;
+use super::roads;
+use super::write::{self, Snapped};
+use crate::error::Result;
+use crate::geo::Position;
+use crate::project::settings::{Resnap, SnapSettings};
+use crate::project::templates::runner;
+use crate::run::picture::{Detail, Layer, Picture, Tone};
+use crate::run::{Context, Lease, Work};
+use crate::text;
+
+pub struct Snapping {
+    settings: SnapSettings,
+    figures: Figures,
+    /// Only for a map.
+    drawing: Drawing,
+}
+
+/// Distinct positions, as bits.
+#[derive(Default)]
+struct Drawing {
+    roads: HashSet<[u64; 2]>,
+    unmatched: HashSet<[u64; 2]>,
+    links: HashSet<[[u64; 2]; 2]>,
+}
+
+impl Snapping {
+    pub async fn new(context: &Context) -> Result<Self> {
+        let mut snapping = Self {
+            settings: context.target.settings.typed()?,
+            figures: Figures::default(),
+            drawing: Drawing::default(),
+        };
+        context.step("roads");
+        roads::require(context).await?;
+        snapping.compare_radius(context).await?;
+        if context.is_plan() {
+            let mut events = Events::open(context).await?;
+            while let Some(page) = events.page().await? {
+                page.iter()
+                    .filter_map(|event| event.position)
+                    .for_each(|position| snapping.figures.tally.add(position));
+            }
+            context.note_tally(&snapping.figures.tally);
+        }
+        Ok(snapping)
+    }
+
+    async fn compare_radius(&self, context: &Context) -> Result<()> {
+        let last: Option<f64> = context
+            .data
+            .read_one(&runner("snap/radius").with("key", context.region_key()), "radius_m")
+            .await?;
+        let SnapSettings { radius_m, resnap, .. } = self.settings;
+        if let Some(last) = last.filter(|&last| last != radius_m && !context.is_trial()) {
+            let advice = if resnap == Resnap::None {
+                "; --set resnap=changed applies it to stamped events too"
+            } else {
+                ""
+            };
+            context.warn(format!("`radius_m` is {radius_m}, and was {last} in the last run{advice}"));
+        }
+        Ok(())
+    }
+
+    async fn snap(&mut self, context: &Context, lease: Option<&Lease>) -> Result<()> {
+        let (mut events, radius_m) = (Events::open(context).await?, self.settings.radius_m);
+        while let Some(page) = events.page().await? {
+            for tile in events::tiles(&page, radius_m) {
+                let (network, matches) = roads::matches(context, &tile, radius_m).await?;
+                let links = matches
+                    .into_iter()
+                    .map(|found| found.map(|(road, metres)| (&network.roads[road as usize], metres)));
+                let mut results = Vec::from_iter(
+                    tile.events.iter().zip(links).map(|(event, link)| Snapped { event, link }),
+                );
+                results.iter().for_each(|result| self.figures.add(result));
+                if context.wants_picture() {
+                    self.drawing.add(&network, &results);
+                }
+                results.retain(|result| !result.is_stored());
+                if let Some(lease) = lease {
+                    write::write(context, lease, &self.settings, &results, &mut self.figures).await?;
+                }
+            }
+        }
+        self.figures.note(context);
+        if self.figures.missed > 0 {
+            let missed = text::plural(self.figures.missed, "event");
+            context.warn(format!(
+                "{missed} not written: they or their roads have gone, or write.cypher does not match them"
+            ));
+        }
+        if context.wants_picture() && self.figures.tally.points == 0 && self.settings.resnap == Resnap::None {
+            context
+                .warn("no event is pending, so there is none to draw; --set resnap=changed takes all".into());
+        }
+        Ok(())
+    }
+}
+
+impl Drawing {
+    fn add(&mut self, network: &Network, results: &[Snapped]) {
+        let bits = |position: Position| position.map(f64::to_bits);
+        self.roads.extend(network.roads.iter().map(|road| bits(road.position)));
+        for (position, link) in
+            results.iter().filter_map(|result| Some((bits(result.event.position?), result.link)))
+        {
+            match link {
+                Some((road, _)) => self.links.insert([position, bits(road.position)]),
+                None => self.unmatched.insert(position),
+            };
+        }
+    }
+}
+
+#[async_trait]
+impl Work for Snapping {
+    fn bytes(&self) -> u64 {
+        0
+    }
+
+    async fn compute(&mut self, context: &Context) -> Result<()> {
+        if context.writes() { Ok(()) } else { self.snap(context, None).await }
+    }
+
+    async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
+        self.snap(context, Some(lease)).await?;
+        let store =
+            runner("snap/store_radius").with("key", &lease.key).with("radius_m", self.settings.radius_m);
+        lease.write(&context.data, &store).await.map(drop)
+    }
+
+    fn picture(self: Box<Self>, _: Detail) -> Picture {
+        let (Drawing { roads, unmatched, links }, figures) = (self.drawing, self.figures);
+        let position = |bits: [u64; 2]| bits.map(f64::from_bits);
+        let links = Vec::from_iter(links.into_iter().map(|link| link.map(position)));
+        let layer = |name: &str, tone, count, points| Layer { name: name.into(), tone, count, points };
+        let layers = vec![
+            layer("Road nodes", Tone::Muted, roads.len() as u64, roads.into_iter().map(position).collect()),
+            layer("Snapped", Tone::Normal, figures.snapped(), links.iter().map(|link| link[0]).collect()),
+            layer("Unmatched", Tone::Alert, figures.unmatched, unmatched.into_iter().map(position).collect()),
+        ];
+        Picture { layers, links, ..Picture::default() }
+    }
+}

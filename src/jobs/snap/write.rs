@@ -1,0 +1,90 @@
+//! Writes one tile's results, a transaction for each batch.
+
+use std::time::{Duration, Instant};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::events::{Event, Present};
+use super::figures::Figures;
+use super::nearest::{DOUBT_M, Road};
+use crate::error::Result;
+use crate::project::Query;
+use crate::project::settings::SnapSettings;
+use crate::run::{Context, Lease, in_halves};
+use crate::{progress, text};
+
+const WRITERS: usize = 3;
+const LOG_EVERY: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy)]
+pub struct Snapped<'a> {
+    pub event: &'a Event,
+    pub link: Option<(&'a Road, f64)>,
+}
+
+impl Snapped<'_> {
+    pub fn is_stored(&self) -> bool {
+        match (self.event.present, self.link) {
+            (Present::Unmatched, None) => true,
+            (Present::Link(node, stored), Some((road, metres))) => {
+                node == road.node && (stored - metres).abs() < DOUBT_M
+            }
+            _ => false,
+        }
+    }
+}
+
+pub async fn write(
+    context: &Context,
+    lease: &Lease,
+    settings: &SnapSettings,
+    results: &[Snapped<'_>],
+    figures: &mut Figures,
+) -> Result<()> {
+    context.step("write");
+    progress::count(&context.bar, results.len() as u64);
+    let write = |first: usize| async move {
+        let (batch, start) =
+            (&results[first..results.len().min(first + settings.batch_size)], Instant::now());
+        let outcomes =
+            in_halves(batch, |batch| async move { lease.write(&context.data, &query(context, batch)).await })
+                .await?;
+        let (written, time) = (
+            outcomes.iter().map(|outcome| outcome.get::<u64>("written")).sum::<Result<u64>>()?,
+            start.elapsed(),
+        );
+        tokio::time::sleep(Duration::from_millis(settings.pause_ms)).await;
+        Result::<_>::Ok((first, batch.len() as u64, written, outcomes.len(), time))
+    };
+    let writers = if settings.pause_ms == 0 { WRITERS } else { 1 };
+    let mut batches =
+        stream::iter((0..results.len()).step_by(settings.batch_size)).map(write).buffer_unordered(writers);
+    let mut logged = Instant::now();
+    while let Some((first, sent, written, transactions, time)) = batches.try_next().await? {
+        figures.add_batch(sent, written, transactions, time);
+        figures.note(context);
+        let place = results[first]
+            .event
+            .position
+            .map(|[longitude, latitude]| format!(", now near {latitude:.3}, {longitude:.3}"));
+        let message =
+            format!("{} written{}", text::plural(figures.written, "event"), place.unwrap_or_default());
+        if context.bar.is_hidden() && logged.elapsed() >= LOG_EVERY {
+            tracing::info!("{}: {message}", context.target.region.name);
+            logged = Instant::now();
+        }
+        context.bar.inc(sent);
+        context.bar.set_message(message);
+    }
+    Ok(())
+}
+
+fn query(context: &Context, batch: &[Snapped]) -> Query {
+    let roads = || batch.iter().map(|result| result.link.map(|(road, _)| road));
+    (context.query("write"))
+        .with_list("nodes", batch.iter().map(|result| result.event.node))
+        .with_list("keys", batch.iter().map(|result| &result.event.key))
+        .with_list("roads", roads().map(|road| road.map(|road| road.node)))
+        .with_list("road_keys", roads().map(|road| road.map(|road| &road.key)))
+        .with_list("metres", batch.iter().map(|result| result.link.map(|(_, metres)| metres)))
+}

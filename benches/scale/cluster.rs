@@ -47,7 +47,7 @@ pub fn create(server: &Server, label: &str, places: &[Place]) -> String {
     tenant
 }
 
-fn read_and_write(server: &Server, tenant: &str) {
+pub fn read_and_write(server: &Server, tenant: &str) {
     let read = "MATCH (d:Delivery {tenant_id: $tenant}) WITH d, d.location AS at
                 RETURN collect(id(d)) AS nodes, collect(at.latitude) AS latitudes, collect(at.longitude) AS longitudes";
     let write =

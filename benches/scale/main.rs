@@ -8,6 +8,8 @@ mod cluster;
 #[path = "../../tests/cli/harness/mod.rs"]
 #[allow(dead_code, unused_imports)]
 mod harness;
+mod load;
+mod snap;
 
 use std::time::Instant;
 
@@ -17,8 +19,12 @@ use self::harness::Server;
 
 type Topic = fn(&Server, &[usize]);
 
-const TOPICS: [(&str, Topic, &[usize]); 1] =
-    [("cluster", cluster::measure, &[100_000, 1_000_000, 5_000_000])];
+const TOPICS: [(&str, Topic, &[usize]); 4] = [
+    ("cluster", cluster::measure, &[100_000, 1_000_000, 5_000_000]),
+    ("load", load::nodes, &[500_000, 5_000_000]),
+    ("relationships", load::relationships, &[500_000]),
+    ("snap", snap::measure, &[100_000, 1_000_000]),
+];
 
 fn main() {
     let words = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));

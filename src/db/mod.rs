@@ -107,7 +107,7 @@ impl Db {
     async fn transaction(&self, operation: Operation) -> Result<Transaction> {
         let start = Instant::now();
         loop {
-            let mut transaction = self.untagged(operation.clone()).await?;
+            let mut transaction = self.untagged(operation).await?;
             let Some(tags) = &self.tags else { return Ok(transaction) };
             match transaction.tag(tags).await {
                 Err(error) if error.has_code("ProcedureCallFailed") || error.has_code("Terminated") => {

@@ -87,6 +87,7 @@ impl Bounds {
     }
 
     /// Borders are inside; 180 and -180 are one meridian, and a pole lies on every meridian.
+    #[cfg(test)]
     pub fn contains(&self, [longitude, latitude]: Position) -> bool {
         let spans = |longitude: f64| match self.west <= self.east {
             true => self.west <= longitude && longitude <= self.east,

@@ -2,9 +2,11 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod audit;
 mod check;
 mod cluster;
 mod connection;
+mod dedupe;
 mod demo;
 mod editing;
 mod faults;
@@ -12,6 +14,9 @@ pub mod harness;
 mod identity;
 mod leases;
 mod load;
+mod load_files;
+mod load_postgres;
+mod load_relationships;
 mod memory;
 mod names;
 mod own_jobs;
@@ -22,4 +27,5 @@ mod review;
 mod schedule;
 mod scope;
 mod server;
+mod snap;
 mod topology;

@@ -3,6 +3,7 @@
 mod data_home;
 mod deliveries;
 mod output;
+mod postgres;
 mod project;
 mod proxy;
 mod server;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 pub use deliveries::{BERLIN, Place, disc, offset, town};
 pub use output::Output;
+pub use postgres::Postgres;
 pub use project::Project;
 pub use proxy::Proxy;
 pub use rustix::process::Signal;

@@ -78,6 +78,15 @@ impl Project {
         Output::of(&mut self.command(arguments))
     }
 
+    /// The same for arguments that hold no space.
+    pub fn line(&self, line: &str) -> Output {
+        self.run(&Vec::from_iter(line.split_whitespace()))
+    }
+
+    pub fn start(&self, line: &str) -> Child {
+        start(&mut self.command(&Vec::from_iter(line.split_whitespace())))
+    }
+
     /// The report of a run that must succeed.
     #[track_caller]
     pub fn cluster(&self, tenant: &str, more: &[&str]) -> serde_json::Value {

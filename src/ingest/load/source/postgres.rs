@@ -3,7 +3,6 @@
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
@@ -139,9 +138,8 @@ fn tls() -> Result<MakeRustlsConnect> {
     };
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(found.certs);
-    let builder =
-        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions().expect("ring has the default versions");
+    #[allow(deprecated, reason = "it takes ring, the one provider that is compiled in")]
+    let builder = rustls::ClientConfig::builder();
     Ok(MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth()))
 }
 

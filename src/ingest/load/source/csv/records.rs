@@ -83,7 +83,7 @@ fn too_large() -> Error {
 
 fn checked(row: &[u8], cells: ByteRecord, delimiter: u8, decoded: bool) -> Result<StringRecord> {
     let sound =
-        |cells: &StringRecord| !row.contains(&0) && !(decoded && cells.as_slice().contains('\u{fffd}'));
+        |cells: &StringRecord| !(row.contains(&0) || decoded && cells.as_slice().contains('\u{fffd}'));
     let cells =
         StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| source::not_text(decoded))?;
     if row.contains(&b'"') {

@@ -1,0 +1,179 @@
+use serde_json::{Value, json};
+
+use crate::harness::{BERLIN, Output, Place, Project, Server, Signal, disc, offset, signal, unique, until};
+
+/// Events and roads under labels of their own.
+struct City<'a> {
+    server: &'a Server,
+    project: Project,
+    events: String,
+    roads: String,
+}
+
+impl<'a> City<'a> {
+    fn new(server: &'a Server, events: &[Place], roads: &[Place], regions: &str) -> Self {
+        let city =
+            Self { server, project: Project::new(server), events: unique("Event"), roads: unique("Road") };
+        server.add(&city.events, "t", events);
+        server.add(&city.roads, "anyone", roads);
+        // Keys that run against the node ids.
+        city.query("MATCH (r:ROAD) SET r.id = -r.id RETURN count(r)");
+        let schema = format!("[schema]\nevent_label = '{}'\nroad_label = '{}'", city.events, city.roads);
+        city.project
+            .write("gdsrun.toml", format!("{schema}\n[tenants.{}]\nid = '{0}'\n{regions}", city.events));
+        city.query("MATCH (e:EVENT) SET e.tenant_id = 'EVENT' RETURN count(e)");
+        city
+    }
+
+    fn query(&self, cypher: &str) -> Value {
+        self.server.value(&cypher.replace("EVENT", &self.events).replace("ROAD", &self.roads))
+    }
+
+    fn line(&self, more: &str) -> String {
+        format!("run snap --tenant {} --json {more}", self.events)
+    }
+
+    /// The first region's figures.
+    #[track_caller]
+    fn snap<const N: usize>(&self, more: &str, figures: [&str; N]) -> [Value; N] {
+        let report = self.project.line(&self.line(more)).exits(0).json();
+        figures.map(|name| report["regions"][0][name].clone())
+    }
+
+    #[track_caller]
+    fn assert_exact(&self, radius_m: f64) {
+        let wrong = self.query(&format!(
+            "MATCH (e:EVENT {{tenant_id: 'EVENT'}})
+             WITH e, [(e)-[link:SNAPPED_TO]->(r) | [r.id, abs(link.metres - point.distance(e.location, r.location)) < 1e-6]] AS found,
+                  COLLECT {{ MATCH (r:ROAD) WITH r, point.distance(e.location, r.location) AS metres WHERE metres <= {radius_m:?}
+                             RETURN [r.id, true] ORDER BY metres, r.id LIMIT 1 }} AS expected
+             WHERE found <> expected OR e.snap_run_id IS NULL
+             RETURN collect([e.id, found, expected])"
+        ));
+        assert_eq!(wrong, json!([]));
+    }
+}
+
+/// On a lattice, so that ties and equal distances abound. The centres lie on borders of regions and of tiles.
+#[test]
+fn it_agrees_with_brute_force_anywhere() {
+    let halves =
+        "regions.boxes = { south = [-180, -90, 180, 45], west = [-180, 45, 0, 90], east = [0, 45, 180, 90] }";
+    for (seed, regions) in [(1, ""), (2, halves)] {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut around = |count: usize, reach: i32, step: f64| {
+            let centres = [(45.0, 0.0), (-17.0, 180.0), (78.25, -180.0), (89.9985, 10.0), (-1.0, 22.5)];
+            let mut shift = || f64::from(random.i32(-reach..=reach)) * step;
+            Vec::from_iter(centres.repeat(count).into_iter().map(|(north, east): Place| {
+                ((north + shift()).min(90.0), (east + shift() + 180.0).rem_euclid(360.0) - 180.0)
+            }))
+        };
+        let (mut events, roads) = (around(60, 12, 1.0 / 8192.0), around(20, 4, 1.0 / 4096.0));
+        events.extend((1..150).map(|at| (f64::from(at) / 3.0 - 60.0, 100.0)));
+        let city = City::new(Server::shared(), &events, &roads, regions);
+        let at_a_road = "MATCH (e:EVENT) WITH COLLECT { MATCH (r:ROAD) RETURN point.distance(e.location, r.location) AS metres ORDER BY metres LIMIT 1 }[0] AS metres
+                         WHERE 30 < metres < 60 RETURN max(metres)";
+        let radius_m = city.query(at_a_road).as_f64().unwrap();
+        for radius_m in [radius_m, radius_m.next_down(), 20_000.0] {
+            city.snap(&format!("--set radius_m={radius_m:?} --set batch_size=40 --set resnap=changed"), []);
+            city.assert_exact(radius_m);
+        }
+    }
+}
+
+#[test]
+fn stamps_find_late_arrivals_and_resnap_finds_changes() {
+    let roads = [BERLIN, offset(BERLIN, 1000.0, 0.0), offset(BERLIN, 1030.0, 0.0)];
+    let events = [
+        offset(BERLIN, 0.0, 10.0),
+        offset(BERLIN, 0.0, 30.0),
+        offset(BERLIN, 990.0, 0.0),
+        offset(BERLIN, 500.0, 0.0),
+    ];
+    let city = City::new(Server::shared(), &events, &roads, "");
+    city.server.add(&city.events, "other", &events);
+    let figures = ["snapped", "unmatched", "skipped", "written"];
+    assert_eq!(city.snap("--dry-run --map map.html", figures), [3, 1, 0, 0]);
+    assert!(city.project.read("map.html").contains("Unmatched"));
+    assert_eq!(city.snap("", ["written", "median_m", "largest_m"]), [4.0, 10.0, 30.0]);
+    assert_eq!(city.snap("", figures), [0, 0, 0, 0]);
+    city.server.add(&city.events, &city.events, &[BERLIN]);
+    assert_eq!(city.snap("", figures), [1, 0, 0, 1]);
+
+    city.query("MATCH (r:ROAD {id: -1}) DETACH DELETE r RETURN 1");
+    city.query("MATCH (e:EVENT {id: 0, tenant_id: 'EVENT'})-->(r) CREATE (e)-[:SNAPPED_TO]->(r) RETURN 1");
+    assert_eq!(city.snap("--set resnap=changed", figures), [4, 1, 3, 2]);
+    assert_eq!(
+        city.snap("--set resnap=all --set pause_ms=5 --set batch_size=2", ["written", "batches"]),
+        [5, 3]
+    );
+    city.assert_exact(60.0);
+    assert_eq!(city.query("MATCH (e:EVENT {tenant_id: 'other'}) RETURN count(e.snap_run_id)"), 0);
+
+    city.project.line(&city.line("--set radius_m=20")).exits(0).says("was 60 in the last run");
+    let sweep = city
+        .project
+        .line(&format!("sweep snap --tenant {} --vary radius_m=20,600 --json", city.events))
+        .exits(0)
+        .json();
+    assert_eq!([0, 1].map(|trial| &sweep["trials"][trial]["regions"][0]["snapped"]), [2, 5]);
+}
+
+#[test]
+fn no_roads_stamps_nothing_and_unusable_positions_stop_nothing() {
+    let city = City::new(
+        Server::shared(),
+        &[BERLIN, (0.0, 0.0)],
+        &[],
+        "regions.boxes = { a = [0, 60, 1, 61], b = [-1, -1, 14, 53] }",
+    );
+    city.query("UNWIND [null, 'here', point({x: 1, y: 2})] AS at CREATE (:EVENT {tenant_id: 'EVENT', location: at}) RETURN count(*)");
+    let stamped = || city.query("MATCH (e:EVENT) RETURN count(e.snap_run_id)");
+    city.project.line(&city.line("")).exits(2).says("there are no roads");
+    assert_eq!(stamped(), 0);
+    city.server.add(&city.roads, "anyone", &[BERLIN]);
+    let report = city.project.line(&city.line("")).exits(0).json();
+    assert_eq!([&report["invalid"], &report["regions"][1]["snapped"], &stamped()], [4, 1, 5]);
+}
+
+#[test]
+fn a_killed_run_shows_what_it_wrote_and_the_next_does_the_rest() {
+    let city = City::new(Server::shared(), &disc(BERLIN, 300.0, 400), &disc(BERLIN, 200.0, 30), "");
+    let stamped = || city.query("MATCH (e:EVENT) RETURN count(e.snap_run_id)");
+    let child = city.project.start(&city.line("--set batch_size=150 --set pause_ms=600000"));
+    until(120, || stamped() == 150);
+    signal(&child, Signal::KILL);
+    Output::after(child).exits(-9);
+    let last = || {
+        city.project.line(&format!("runs --tenant {} --json", city.events)).exits(0).json()["runs"][0].take()
+    };
+    until(60, || last()["status"] == "abandoned");
+    assert_eq!(last()["written"], 150);
+    assert_eq!(city.snap("", ["written"]), [250]);
+    city.assert_exact(60.0);
+}
+
+#[test]
+fn a_batch_that_is_too_large_is_halved_on_a_server_without_gds() {
+    let server = Server::bare();
+    let city = City::new(&server, &disc(BERLIN, 50.0, 1_000), &[BERLIN], "");
+    city.project.line("init").exits(0);
+    city.project.edit(
+        "queries/snap/write.cypher",
+        "RETURN count(*) AS written",
+        "RETURN size(collect([n IN range(1, 5000) | n + i])) AS written",
+    );
+    let [written, batches] = city.snap("", ["written", "batches"]);
+    assert!(written == 1_000 && batches != 1, "{written} in {batches}");
+    city.assert_exact(60.0);
+}
+
+#[test]
+fn an_edited_roads_step_chooses_the_roads() {
+    let city = City::new(Server::shared(), &[BERLIN], &[BERLIN, offset(BERLIN, 20.0, 0.0)], "");
+    city.project.line("init").exits(0);
+    city.project.edit("queries/snap/roads.cypher", "\nWITH road,", "\n  AND road.id <> 0\nWITH road,");
+    city.project.line("check").exits(0);
+    assert_eq!(city.snap("", ["largest_m"]), [20.0]);
+    city.project.line(&city.line("-o out.csv")).exits(2).says("only the cluster job");
+}

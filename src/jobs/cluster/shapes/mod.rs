@@ -1,6 +1,6 @@
 //! From communities to clusters: cut where the density dips, join the rest, and leave out the noise.
 //!
-//! Modularity prefers communities of like size, whatever the shapes are. docs/shapes.md has the method.
+//! Modularity prefers communities of like size, whatever the shapes are. docs/clustering.md has the method.
 
 mod basin;
 mod density;
@@ -9,6 +9,8 @@ mod merge;
 mod noise;
 mod pieces;
 mod sets;
+#[cfg(test)]
+mod tests;
 
 use self::density::Graph;
 use self::sets::Sets;

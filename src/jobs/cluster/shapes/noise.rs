@@ -1,11 +1,17 @@
 //! Tells a cluster's tail, which stays, from a floor of noise around it, which does not.
+//!
+//! A tail thins out quickly, so few of its sites are much sparser than the rest. On a floor they all are.
 
 use super::density::Graph;
 
+/// The neighbours whose distances give a site's sparsity here.
 const NEAR: usize = 12;
+/// This quantile of a cluster's sparsities is its level. The other constants are sparsities above that.
 const TYPICAL: f32 = 0.6;
+/// There is a floor if most sites beyond `SPARSE - BAND` are beyond `SPARSE` too.
 const SPARSE: f32 = 0.9;
 const BAND: f32 = 0.35;
+/// Where a cluster ends with a floor around it, and without one.
 const ABOVE_FLOOR: f32 = 0.44;
 const FAR: f32 = 2.0;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, FixedOffset, Utc};
-use futures_util::{StreamExt, future, stream};
+use futures_util::{StreamExt, TryStreamExt, future, stream};
 use tracing::Instrument;
 
 use super::activity::{self, Role};
@@ -21,6 +21,8 @@ use crate::db::Db;
 use crate::error::{Error, Kind, Result};
 use crate::project::{Override, Parameters, Region, Scheme, Target, Value};
 use crate::text;
+
+const EXPLAINED_AT_ONCE: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -172,9 +174,11 @@ async fn prepare(
     let steps = planned.iter().flat_map(|(_, steps)| steps);
     let distinct: Vec<&Step> = steps.filter(|step| seen.insert(step.query.statement.text())).collect();
     // An account that may only read can plan a write no more than run it.
-    for step in distinct.into_iter().filter(|step| !step.declaration.writes || writes) {
-        explain(gds.as_ref().filter(|_| step.declaration.on_gds).unwrap_or(&session.data), step).await?;
-    }
+    let steps = distinct.into_iter().filter(|step| !step.declaration.writes || writes);
+    let explaining = Vec::from_iter(steps.map(|step| {
+        explain(gds.as_ref().filter(|_| step.declaration.on_gds).unwrap_or(&session.data), step)
+    }));
+    stream::iter(explaining).buffered(EXPLAINED_AT_ONCE).try_collect::<()>().await?;
     if writes {
         session.data.ensure(&[ledger::constraints(), job.constraints(&tenant.schema)].concat()).await?;
         ledger.store(&session.data, request.repartition).await?;
@@ -236,10 +240,7 @@ impl Strays {
             tracing::warn!("{tenant}: {} in no region", text::plural(self.outside, "point"));
         }
         if self.invalid > 0 {
-            tracing::warn!(
-                "{tenant}: {} without a usable position or features",
-                text::plural(self.invalid, "node")
-            );
+            tracing::warn!("{tenant}: {} without a usable position", text::plural(self.invalid, "node"));
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::project::settings::SnapSettings;
 use crate::run::{Context, Lease, in_halves};
 use crate::{progress, text};
 
-const WRITERS: usize = 3;
+const WRITERS: usize = 4;
 const LOG_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]
@@ -80,6 +80,9 @@ pub async fn write(
 }
 
 fn query(context: &Context, batch: &[Snapped]) -> Query {
+    // In this order the server touches each page of its store once.
+    let mut batch = batch.to_vec();
+    batch.sort_unstable_by_key(|result| result.event.node);
     let roads = || batch.iter().map(|result| result.link.map(|(road, _)| road));
     (context.query("write"))
         .with_list("nodes", batch.iter().map(|result| result.event.node))

@@ -14,7 +14,9 @@ const USUAL: Rules = Rules { radius_m: 200.0, min_cluster_size: 5, detail: 1.0, 
 fn find(points: &[Metres], weights: &[u32], rules: Rules) -> Vec<Option<u32>> {
     let space = Space { dimensions: 2, place: 2, coordinates: points.concat() };
     let mut squares = HashMap::new();
-    let community = |(point, site): (&Metres, u32)| *squares.entry(point.map(|axis| (axis / 150.0).floor() as i64)).or_insert(site);
+    let community = |(point, site): (&Metres, u32)| {
+        *squares.entry(point.map(|axis| (axis / 150.0).floor() as i64)).or_insert(site)
+    };
     let communities = Vec::from_iter(points.iter().zip(0..).map(community));
     clusters(&space, &Neighbours::find(&space, NEIGHBOURS, rules.radius_m), weights, &communities, rules)
 }
@@ -46,7 +48,8 @@ fn apart(a: Metres, b: Metres) -> f64 {
 
 #[test]
 fn a_random_ribbon_is_nearly_always_one_cluster() {
-    let pieces = |seed| sizes(&find(&patch(&mut Rng::with_seed(seed), [5000.0, 20.0], 1000), &[1; 1000], USUAL));
+    let pieces =
+        |seed| sizes(&find(&patch(&mut Rng::with_seed(seed), [5000.0, 20.0], 1000), &[1; 1000], USUAL));
     let found = Vec::from_iter((0..20).map(pieces));
     assert!(found.iter().filter(|sizes| sizes.len() == 1 && sizes[0] > 980).count() >= 18, "{found:?}");
 }
@@ -64,7 +67,12 @@ fn blobs_that_touch_are_told_apart_and_keep_their_tails() {
 #[test]
 fn a_floor_of_noise_joins_no_blob() {
     let rng = &mut Rng::with_seed(1);
-    let points = [blob(rng, [400.0, 500.0], 40.0, 800), blob(rng, [1100.0, 500.0], 40.0, 800), patch(rng, [1500.0, 1000.0], 150)].concat();
+    let points = [
+        blob(rng, [400.0, 500.0], 40.0, 800),
+        blob(rng, [1100.0, 500.0], 40.0, 800),
+        patch(rng, [1500.0, 1000.0], 150),
+    ]
+    .concat();
     let labels = find(&points, &[1; 1750], USUAL);
     assert!(sizes(&labels[..800])[0] > 600 && sizes(&labels[800..1600])[0] > 600);
     assert!(labels[1600..].iter().filter(|label| label.is_none()).count() > 100, "{:?}", sizes(&labels));
@@ -75,7 +83,8 @@ fn more_detail_gives_more_clusters() {
     let rng = &mut Rng::with_seed(1);
     let centres = patch(rng, [1500.0, 1500.0], 40);
     let points = Vec::from_iter(centres.into_iter().flat_map(|centre| blob(rng, centre, 60.0, 100)));
-    let counts = [0.2, 1.0, 5.0].map(|detail| sizes(&find(&points, &[1; 4000], Rules { detail, ..USUAL })).len());
+    let counts =
+        [0.2, 1.0, 5.0].map(|detail| sizes(&find(&points, &[1; 4000], Rules { detail, ..USUAL })).len());
     assert!(counts[0] < counts[1] && counts[1] < counts[2], "{counts:?}");
 }
 

@@ -4,6 +4,7 @@ mod convert;
 mod endpoint;
 mod errors;
 pub mod indexes;
+mod packed;
 mod pool;
 mod transaction;
 mod versions;

@@ -226,3 +226,17 @@ fn features_part_deliveries_at_one_place() {
         assert_eq!(partition(&server.clusters(&tenant)), [[Some(0); 8], [Some(8); 8]].concat());
     }
 }
+
+#[test]
+fn a_large_tenant_is_read_packed_and_gives_what_an_edited_select_gives() {
+    let server = Server::shared();
+    let places = [town(BERLIN, 2_001).repeat(25), vec![(0.0, 0.0)]].concat();
+    let (project, tenant) = (Project::new(server).initialised(), server.tenant(&places));
+    let run = format!("run cluster --tenant {tenant} --set neighbours=exact --dry-run --verbose");
+    let packed = project.line(&format!("{run} -o packed.csv")).exits(0).says("1 node without");
+    assert_eq!(packed.stderr.matches("packed.cypher").count(), 2);
+    project.edit("queries/cluster/select.cypher", "WHERE", "WHERE true AND");
+    project.edit("queries/cluster/louvain.cypher", "RETURN", "WITH * RETURN");
+    project.line(&format!("{run} -o plain.csv")).exits(0).says("select.cypher took");
+    assert!(project.read("packed.csv") == project.read("plain.csv"));
+}

@@ -83,7 +83,7 @@ fn a_diff_shows_one_tenants_radius_and_nothing_else() {
     let documented = include_str!("../../docs/reviewing.md").split("```").nth(1).unwrap();
     assert_eq!(project.run(&["diff"]).exits(0).stdout.trim(), documented[4..].trim().replace("acme", "t1"));
 
-    project.edit("queries/cluster/louvain.cypher", "{concurrency: 1})", "{concurrency: 1}) // ```");
+    project.edit("queries/cluster/louvain.cypher", "concurrency: 1})", "concurrency: 1}) // ```");
     project.edit("gdsrun.toml", "r1 = [1, 2,", "r1 = [0.9, 2,");
     (project.run(&["diff", "--markdown"]).exits(0))
         .prints("` cluster, for every tenant `\n\n````diff\n@@")

@@ -112,8 +112,7 @@ async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32])
     context.step(step);
     let query = context.query(step).with("graph", graph);
     let mut rows: Vec<(u32, i64)> = Vec::with_capacity(of_site.len());
-    let take = |row: Row| {
-        let site: i64 = row.get("site")?;
+    let mut take = |site: i64, community: Option<i64>| {
         if !(0..of_site.len() as i64).contains(&site) {
             return Err(Error::usage(format!(
                 "{} returns the site {site}, which was not projected",
@@ -121,10 +120,18 @@ async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32])
             ))
             .hint("return GDS's nodeId as `site`"));
         }
-        rows.extend(row.get::<Option<i64>>("community")?.map(|community| (site as u32, community)));
+        rows.extend(community.map(|community| (site as u32, community)));
         Ok(())
     };
-    context.gds.each(&query, take).await?;
+    if context.is_built_in(step) {
+        let take = |row: [Value; 2]| match row {
+            [Value::Integer(site), Value::Integer(community)] => take(site, Some(community)),
+            _ => Ok(()),
+        };
+        context.gds.each_packed(&query, ["site", "community"], take).await?;
+    } else {
+        context.gds.each(&query, |row: Row| take(row.get("site")?, row.get("community")?)).await?;
+    }
     rows.sort_unstable();
     let mut firsts = HashMap::new();
     for (site, community) in rows {

@@ -1,0 +1,3 @@
+MATCH (n:{{ label | name }})
+WHERE {{ in_tenant("n") }}
+RETURN count(*) AS nodes

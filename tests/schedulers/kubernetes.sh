@@ -31,7 +31,10 @@ kube() {
     --certificate-authority certificates/apiserver.crt "$@"
 }
 until kube get namespace default >/dev/null 2>&1; do
-  ((SECONDS < 600)) && kill -0 "${started[@]}" || { tail api.log etcd.log; exit 1; }
+  if ((SECONDS > 600)) || ! kill -0 "${started[@]}"; then
+    tail api.log etcd.log
+    exit 1
+  fi
   sleep 1
 done
 

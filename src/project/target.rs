@@ -54,7 +54,7 @@ impl Target {
         values
     }
 
-    /// The templates' Jinja variables.
+    /// The templates' Jinja variables. A job's own setting hides a schema name, so that a new name breaks no job.
     pub fn variables(&self) -> serde_json::Map<String, serde_json::Value> {
         let (selection, property) = match &self.region.extent {
             Extent::Everything | Extent::Retired => ("everything", None),
@@ -63,7 +63,7 @@ impl Target {
             Extent::Unplaced(property) => ("unplaced", Some(property)),
         };
         let region = json!({ "selection": selection, "region_property": property });
-        [json!(self.settings.free()), json!(self.settings.all()), json!(self.tenant.schema), region]
+        [json!(self.settings.free()), json!(self.tenant.schema), json!(self.settings.all()), region]
             .into_iter()
             .filter_map(|layer| layer.as_object().cloned())
             .flatten()

@@ -153,12 +153,12 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     kill_process(Pid::from_raw(pid.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
     Output::after(first).exits(1).says("Neo4j did not start");
 
-    // Ctrl-C ends the command but not its server, which two starts at once then find.
+    // A signal to its group ends the command but not its server, which two starts at once then find.
     let second = start(project);
     let read_pid = || fs::read_to_string(folder.join("run/pid")).unwrap_or_default();
     until(300, || ![pid.as_str(), ""].contains(&read_pid().as_str()));
     let pid = read_pid();
-    interrupt(second, Signal::INT);
+    interrupt(second, Signal::TERM);
     project.run(&["server", "status"]).exits(75);
     for child in [start(project), start(project)] {
         assert_eq!(Output::after(child).exits(0).json()["pid"].to_string(), pid.trim());

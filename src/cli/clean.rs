@@ -50,5 +50,5 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 pub fn run_id(text: &str) -> Result<String, &'static str> {
     activity::is_run_id(text)
         .then(|| text.into())
-        .ok_or("an id looks like 20260301-060000-1a2b3c; `gdsrun runs` lists them")
+        .ok_or("an id looks like 260301-060000-12345678; `gdsrun runs` lists them")
 }

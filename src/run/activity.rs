@@ -8,8 +8,8 @@ use crate::error::Result;
 use crate::project::Parameters;
 use crate::project::templates::runner;
 
-const TIME_IN_ID: &str = "%Y%m%d-%H%M%S";
-const ID_LENGTH: usize = "20260102-030405-abcdef".len();
+const TIME_IN_ID: &str = "%y%m%d-%H%M%S";
+const ID_LENGTH: usize = "260102-030405-12345678".len();
 
 /// What a tagged transaction is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -52,21 +52,19 @@ pub struct Graph {
     pub database: String,
 }
 
-/// Sorts by time, and is safe in a graph's name.
+/// Sorts by time, and is safe in a graph's name. Neo4j packs up to 22 digits and hyphens into half a property
+/// record, so a snap's link needs one record and not two.
 pub fn new_run_id() -> String {
-    format!(
-        "{}-{:06x}",
-        Utc::now().format(TIME_IN_ID),
-        getrandom::u32().unwrap_or_else(|_| std::process::id()) & 0xff_ffff
-    )
+    let random = getrandom::u32().unwrap_or_else(|_| std::process::id());
+    format!("{}-{:08}", Utc::now().format(TIME_IN_ID), random % 100_000_000)
 }
 
 pub fn is_run_id(text: &str) -> bool {
     text.len() == ID_LENGTH
         && text.rsplit_once('-').is_some_and(|(time, random)| {
             NaiveDateTime::parse_from_str(time, TIME_IN_ID).is_ok()
-                && random.len() == 6
-                && random.bytes().all(|byte| byte.is_ascii_hexdigit())
+                && random.len() == 8
+                && random.bytes().all(|byte| byte.is_ascii_digit())
         })
 }
 

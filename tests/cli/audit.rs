@@ -27,7 +27,7 @@ fn each_planted_fault_is_found_and_the_script_fixes_it() {
     until(60, || {
         server.value("SHOW INDEXES YIELD name, state WHERE name = 'broken' RETURN state") == "FAILED"
     });
-    server.query("RETURN gds.graph.project('gdsrun-20260102-030405-abcdef-0-0-graph', 1, 2)");
+    server.query("RETURN gds.graph.project('gdsrun-260102-030405-12345678-0-0-graph', 1, 2)");
     server.query("CREATE (:GdsrunRegion {state: 'writing', job: 'cluster', tenant: 'a', region: \"o'clock\", state_by: 'gone'})");
 
     let nodes = server.value("MATCH (n) RETURN count(n)");

@@ -15,9 +15,10 @@ pub mod templates;
 mod tenant;
 mod value;
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use self::config::{Config, Layers, Schema, TenantId};
 use self::document::Document;
@@ -49,9 +50,23 @@ pub struct Project {
     manifests: BTreeMap<String, Arc<Manifest>>,
     /// By file and name property, since many tenants may share one large file.
     areas: Mutex<HashMap<(PathBuf, String), Arc<Areas>>>,
+    steps: Mutex<HashMap<String, (Statement, bool)>>,
 }
 
 impl Project {
+    /// A rendered step, and whether the user has edited it. Most regions render alike, so each key is made once.
+    pub fn remembered(
+        &self,
+        key: String,
+        make: impl FnOnce() -> Result<(Statement, bool)>,
+    ) -> Result<(Statement, bool)> {
+        let mut steps = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match steps.entry(key) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place.insert(make()?).clone(),
+        })
+    }
+
     pub fn queries(&self) -> PathBuf {
         self.root.join("queries")
     }

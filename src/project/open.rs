@@ -42,6 +42,7 @@ impl Project {
             ]),
             manifests: BTreeMap::new(),
             areas: Default::default(),
+            steps: Default::default(),
         };
         project.read_manifests();
         project.schema(None)?;

@@ -76,8 +76,14 @@ impl Declaration {
 
     /// Fills in the template, and checks its parameters and columns.
     pub fn render(&self, project: &Project, target: &Target) -> Result<Step> {
-        let file = self.path(&target.job);
-        let statement = project.templates.render(&file, target.variables())?;
+        let (file, variables) = (self.path(&target.job), serde_json::Value::from(target.variables()));
+        let key = format!("{file} {:?} {variables}", self.returns);
+        let (statement, is_users) = project.remembered(key, || {
+            let statement = project.templates.render(&file, &variables)?;
+            self.check_columns(&statement)?;
+            self.check_graphs(&statement)?;
+            Ok((statement, project.copy(&file)?.edited))
+        })?;
         let mut known = target.provided();
         let mut inputs = self.clone().takes(&OF_THE_RUN).inputs;
         for (name, value) in target.settings.free() {
@@ -92,14 +98,12 @@ impl Declaration {
         }
         inputs.retain(|name, _| !known.contains_key(name));
         check_parameters(&statement, &target.job, &known, &inputs)?;
-        self.check_columns(&statement)?;
-        self.check_graphs(&statement)?;
         inputs.retain(|name, _| statement.parameters().contains(name));
         Ok(Step {
             declaration: self.clone(),
             query: statement.query().with_all(&known),
             placeholders: inputs,
-            is_users: project.copy(&file)?.edited,
+            is_users,
         })
     }
 

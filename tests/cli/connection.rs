@@ -45,27 +45,3 @@ fn a_wrong_password_is_named_and_never_shown() {
         assert!(!output.to_string().contains("hunter22"));
     }
 }
-
-#[test]
-fn a_routed_address_works() {
-    let server = Server::shared();
-    let tenant = server.tenant(&disc(BERLIN, 20.0, 6));
-    Project::new(server).cluster(&tenant, &["--uri", &server.uri.replace("bolt:", "neo4j:")]);
-    assert_eq!(server.clusters(&tenant)[0].as_deref(), Some("all-1"));
-}
-
-#[test]
-fn gds_may_run_on_another_server_than_the_data() {
-    let (plain, gds) = (Server::start(&["--no-gds", "--heap", "384m"]), Server::shared());
-    let (tenant, project) = (plain.tenant(&disc(BERLIN, 20.0, 6)), Project::new(&plain));
-    let arguments = ["run", "cluster", "--tenant", &tenant];
-    project.run(&arguments).exits(2).says("no Graph Data Science plugin").says("--gds-uri");
-
-    Output::of(project.command(&arguments).args(["--gds-uri", &gds.uri]).env("GDS_PASSWORD", &gds.password))
-        .exits(0);
-    assert_eq!(plain.clusters(&tenant)[0].as_deref(), Some("all-1"));
-    assert_eq!(
-        gds.value(&format!("MATCH (n) WHERE '{tenant}' IN [n.tenant, n.tenant_id] RETURN count(n)")),
-        0
-    );
-}

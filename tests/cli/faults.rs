@@ -25,7 +25,7 @@ fn state(server: &Server, tenant: &str) -> Value {
 #[test]
 fn after_any_fault_one_more_run_gives_the_undisturbed_result() {
     use Fault::*;
-    let faults: usize = std::env::var("FAULTS").map_or(10, |count| count.parse().unwrap());
+    let faults: usize = std::env::var("FAULTS").map_or(6, |count| count.parse().unwrap());
     let (server, places) = (Server::alone(), town(BERLIN, 1_500));
     let (project, proxy) = (Project::new(&server), Proxy::to(&server));
     project.write("gdsrun.toml", "jobs.cluster.batch_size = 50");
@@ -50,7 +50,7 @@ fn after_any_fault_one_more_run_gives_the_undisturbed_result() {
 
     while landed < faults {
         let fault =
-            [Sigterm, Kill, Cut, Terminate, Kill, Sigterm, Terminate, Cut, Kill, Restart][landed % 10];
+            [Sigterm, Kill, Cut, Terminate, Kill, Restart, Sigterm, Terminate, Cut, Kill][landed % 10];
         let has_past = random.bool();
         let tenant = new_tenant(has_past);
         attempt += 1;

@@ -7,7 +7,7 @@ fn data_without_the_plugin_is_clustered_by_another_server() {
     let (data, gds, places) = (Server::bare(), Server::alone(), town(BERLIN, 600));
     let (project, tenant) = (Project::new(&data), data.tenant(&places));
     let run = ["run", "cluster", "--tenant", &tenant];
-    project.run(&run).exits(2).says("--gds-uri");
+    project.run(&run).exits(2).says("no Graph Data Science plugin").says("--gds-uri");
     project.run(&["clean"]).exits(0);
 
     project.write(".env", format!("GDS_URI={}\nGDS_PASSWORD={}", gds.uri, gds.password));
@@ -18,6 +18,8 @@ fn data_without_the_plugin_is_clustered_by_another_server() {
     until(30, || project.run(&["clean"]).exits(0).stdout.contains("Dropped 1 graph"));
     project.run(&run).exits(0);
     assert_eq!(gds.graphs(), [""; 0]);
+    let stored = format!("MATCH (n) WHERE '{tenant}' IN [n.tenant, n.tenant_id] RETURN count(n)");
+    assert_eq!(gds.value(&stored), 0);
 
     let together = gds.tenant(&places);
     Project::new(&gds).cluster(&together, &[]);

@@ -59,10 +59,8 @@ impl Server {
 
     /// A private server. `arguments` go to `gdsrun server start`; the heap is 1g unless they say otherwise.
     pub fn start(arguments: &[&str]) -> Server {
-        Self::start_with(arguments, "")
-    }
-
-    pub fn start_with(arguments: &[&str], custom_conf: &str) -> Server {
+        // Each test changes so small a database enough to make all plans stale. A benchmark keeps the default.
+        let custom_conf = if cfg!(debug_assertions) { "dbms.cypher.min_replan_interval=1h" } else { "" };
         let home = DataHome::new();
         fs::create_dir(home.server_folder()).unwrap();
         fs::write(home.server_folder().join("custom.conf"), custom_conf).unwrap();

@@ -27,7 +27,8 @@ fn script(project: &Project, relative: &str, body: &str) {
 #[test]
 fn gds_projects_and_measures_a_graph() {
     let (server, name) = (Server::shared(), unique("graph"));
-    assert_eq!(server.value("RETURN gds.version()"), "2.13.9");
+    let version = std::env::var("GDSRUN_GDS_VERSION").unwrap_or("2.13.9".into());
+    assert_eq!(server.value("RETURN gds.version()"), version);
     let parameters = json!({ "name": name, "pairs": [[0, 1], [1, 2]] });
     server.query_with(
         "UNWIND $pairs AS pair
@@ -202,6 +203,7 @@ fn a_missing_or_old_tool_is_named_with_how_to_install_it() {
     let start = |java_home: &str| {
         let mut command = project.command(&START);
         command.env("PATH", project.path("bin")).env("XDG_CACHE_HOME", project.path("cache"));
+        command.env_remove("GDSRUN_NEO4J_VERSION").env_remove("GDSRUN_GDS_VERSION");
         Output::of(command.env("JAVA_HOME", java_home))
     };
     script(&project, "old/bin/java", "echo 'openjdk version \"11.0.2\"' >&2");

@@ -3,66 +3,10 @@
 use std::sync::Arc;
 
 use neo4rs::{BoltFloat, BoltInteger, BoltList, BoltMap, BoltNull, BoltPoint2D, BoltType};
-use serde::Deserialize;
 
-use crate::error::{Error, Result};
-use crate::project::{Opaque, Parameters, Query, Statement, Value};
+use crate::project::{Opaque, Parameters, Query, Value};
 
 const WGS_84: i64 = 4326;
-
-pub struct Row {
-    inner: neo4rs::Row,
-    statement: Statement,
-}
-
-impl Row {
-    pub(super) fn new(inner: neo4rs::Row, statement: Statement) -> Self {
-        Self { inner, statement }
-    }
-
-    pub fn get<'a, T: Deserialize<'a>>(&'a self, column: &str) -> Result<T> {
-        self.inner.get(column).map_err(|cause| {
-            let problem = match cause {
-                neo4rs::DeError::NoSuchProperty => format!("returns no column `{column}`"),
-                cause => format!("returns an unusable `{column}`: {cause}"),
-            };
-            Error::usage(format!("{} {problem}", self.statement.file()))
-        })
-    }
-
-    /// A column of any type.
-    pub fn value(&self, column: &str) -> Result<Value> {
-        self.get(column).map(from_bolt)
-    }
-
-    /// An integer, a float or null.
-    pub fn number(&self, column: &str) -> Result<Option<f64>> {
-        match self.value(column)? {
-            Value::Null => Ok(None),
-            value => value.as_number().map(Some).ok_or_else(|| {
-                Error::usage(format!(
-                    "{} returns {value} as `{column}`, which must be a number",
-                    self.statement.file()
-                ))
-            }),
-        }
-    }
-
-    pub fn has(&self, column: &str) -> bool {
-        self.inner.keys().iter().any(|key| key.value == column)
-    }
-
-    pub fn values(&self) -> Result<Parameters> {
-        self.inner.keys().iter().map(|key| Ok((key.value.clone(), self.value(&key.value)?))).collect()
-    }
-
-    /// The row as a struct with a field for each column.
-    pub fn to<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
-        self.inner.to_strict().map_err(|cause| {
-            Error::failed(format!("{} returned an unusable row: {cause}", self.statement.file()))
-        })
-    }
-}
 
 pub(super) fn query(prefix: &str, query: &Query) -> neo4rs::Query {
     neo4rs::Query::new(format!("{prefix}{}", query.statement.text())).with_params(to_map(&query.parameters))
@@ -96,7 +40,7 @@ fn to_bolt(value: &Value) -> BoltType {
     }
 }
 
-fn from_bolt(value: BoltType) -> Value {
+pub(super) fn from_bolt(value: BoltType) -> Value {
     let known = match value {
         BoltType::Null(_) => return Value::Null,
         BoltType::Boolean(value) => return value.value.into(),

@@ -4,8 +4,8 @@ mod convert;
 mod endpoint;
 mod errors;
 pub mod indexes;
-mod packed;
 mod pool;
+mod row;
 mod transaction;
 mod versions;
 
@@ -14,9 +14,9 @@ use std::time::{Duration, Instant};
 
 use neo4rs::Operation;
 
-pub use self::convert::Row;
 pub use self::endpoint::{Endpoint, Password};
 use self::pool::Pool;
+pub use self::row::Row;
 pub use self::transaction::{Cursor, Outcome, Transaction};
 use crate::error::{Error, Result};
 use crate::project::templates::runner;

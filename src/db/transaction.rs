@@ -1,5 +1,6 @@
 //! An open transaction. Only these send a statement exactly once.
 
+use std::collections::VecDeque;
 use std::time::Instant;
 
 use neo4rs::summary::{ResultSummary, Type};
@@ -20,6 +21,7 @@ pub struct Transaction {
 pub struct Cursor {
     transaction: Transaction,
     stream: neo4rs::RowStream,
+    rows: VecDeque<Row>,
     statement: Statement,
 }
 
@@ -100,8 +102,13 @@ impl Transaction {
                 Ok(rows)
             };
             // The server works on the next rows while these are taken.
-            let taking =
-                async { fetched.drain(..).try_for_each(|row| take(Row::new(row, query.statement.clone()))) };
+            let taking = async {
+                let mut rows = Vec::new();
+                fetched.drain(..).try_for_each(|record| {
+                    Row::unpack(record, &query.statement, &mut rows);
+                    rows.drain(..).try_for_each(&mut take)
+                })
+            };
             let (next, taken) = futures_util::future::join(fetch, taking).await;
             taken?;
             fetched = next.map_err(failed)?;
@@ -114,7 +121,7 @@ impl Transaction {
     pub(super) async fn cursor(mut self, query: &Query) -> Result<Cursor> {
         let stream = self.inner.execute(convert::query("", query)).await;
         let stream = stream.map_err(|cause| self.db.failure(Some((&query.statement, 0)), cause))?;
-        Ok(Cursor { transaction: self, stream, statement: query.statement.clone() })
+        Ok(Cursor { transaction: self, stream, rows: VecDeque::new(), statement: query.statement.clone() })
     }
 
     pub async fn commit(self) -> Result<()> {
@@ -136,9 +143,13 @@ impl Transaction {
 impl Cursor {
     pub async fn next(&mut self) -> Result<Option<Row>> {
         let Transaction { inner, db } = &mut self.transaction;
-        let row =
-            self.stream.next(inner).await.map_err(|cause| db.failure(Some((&self.statement, 0)), cause))?;
-        Ok(row.map(|row| Row::new(row, self.statement.clone())))
+        let failed = |cause| db.failure(Some((&self.statement, 0)), cause);
+        if self.rows.is_empty()
+            && let Some(record) = self.stream.next(inner).await.map_err(failed)?
+        {
+            Row::unpack(record, &self.statement, &mut self.rows);
+        }
+        Ok(self.rows.pop_front())
     }
 
     /// Discards the remaining rows.

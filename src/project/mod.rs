@@ -25,7 +25,7 @@ use self::document::Document;
 pub use self::layers::Override;
 use self::layers::Rules;
 use self::manifest::Manifest;
-pub use self::statement::{Query, Statement};
+pub use self::statement::{Columns, Query, Statement};
 pub use self::target::Target;
 use self::templates::Templates;
 pub use self::tenant::{Extent, Region, Scheme, Tenant};
@@ -50,16 +50,20 @@ pub struct Project {
     manifests: BTreeMap<String, Arc<Manifest>>,
     /// By file and name property, since many tenants may share one large file.
     areas: Mutex<HashMap<(PathBuf, String), Arc<Areas>>>,
-    steps: Mutex<HashMap<String, (Statement, bool)>>,
+    steps: Mutex<HashMap<String, FilledIn>>,
+}
+
+/// A step's template after Jinja.
+#[derive(Clone)]
+pub struct FilledIn {
+    pub statement: Statement,
+    /// Its file is the project's, and not a built-in one or an unedited copy.
+    pub is_users: bool,
 }
 
 impl Project {
-    /// A rendered step, and whether the user has edited it. Most regions render alike, so each key is made once.
-    pub fn remembered(
-        &self,
-        key: String,
-        make: impl FnOnce() -> Result<(Statement, bool)>,
-    ) -> Result<(Statement, bool)> {
+    /// Most regions fill a step in alike, so each key is made once.
+    pub fn remembered(&self, key: String, make: impl FnOnce() -> Result<FilledIn>) -> Result<FilledIn> {
         let mut steps = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(match steps.entry(key) {
             Entry::Occupied(known) => known.get().clone(),

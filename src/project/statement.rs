@@ -4,8 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::cypher::{self, Kind};
+use super::templates::built_in;
 use super::value::{Parameters, Value};
-use crate::error::Error;
+use crate::error::{Error, Result};
+
+pub type Columns = &'static [&'static str];
 
 #[derive(Clone, Debug)]
 pub struct Statement(Arc<Rendered>);
@@ -16,6 +19,7 @@ struct Rendered {
     text: String,
     parameters: Vec<String>,
     origins: Vec<Origin>,
+    packed_columns: Option<Columns>,
 }
 
 /// The place in a template that gave a piece of the text.
@@ -38,7 +42,7 @@ impl Statement {
             .collect();
         parameters.sort();
         parameters.dedup();
-        Self(Arc::new(Rendered { file, text, parameters, origins }))
+        Self(Arc::new(Rendered { file, text, parameters, origins, packed_columns: None }))
     }
 
     /// Such as `queries/cluster/knn.cypher`.
@@ -53,6 +57,11 @@ impl Statement {
     /// The names of the parameters that it uses, sorted.
     pub fn parameters(&self) -> &[String] {
         &self.0.parameters
+    }
+
+    /// Set if each record holds several rows: see `Query::packed`.
+    pub fn packed_columns(&self) -> Option<Columns> {
+        self.0.packed_columns
     }
 
     pub fn uses(&self, parameter: &str) -> bool {
@@ -104,6 +113,21 @@ impl Query {
 
     pub fn with_list<T: Into<Value>>(self, name: &str, items: impl IntoIterator<Item = T>) -> Self {
         if self.statement.uses(name) { self.with(name, Value::from_iter(items)) } else { self }
+    }
+
+    /// The same rows, sent several to a record, since a record costs server and driver more than its values do.
+    /// The server first gathers all of them in its heap, and an error has no place in the template.
+    pub fn packed(&self, columns: Columns) -> Result<Self> {
+        let packing = built_in("runner/packed", serde_json::json!({ "columns": columns }))?;
+        let spliced = packing.spliced("statement", self.statement.text());
+        let rendered = Rendered {
+            file: format!("{} (packed)", self.statement.file()),
+            text: spliced.text().into(),
+            parameters: spliced.parameters().into(),
+            origins: Vec::new(),
+            packed_columns: Some(columns),
+        };
+        Ok(Self { statement: Statement(Arc::new(rendered)), parameters: self.parameters.clone() })
     }
 
     pub fn with_all(self, parameters: &Parameters) -> Self {

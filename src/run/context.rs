@@ -87,7 +87,11 @@ impl Context {
         let progress = |count| self.bar.set_message(format!("{SELECT}: {}", text::plural(count, "point")));
         let read = async {
             let room = self.room_to_pack().await?;
-            let selection = Selection::read(&self.data, &query, region, room.is_some(), progress).await;
+            let query = match room {
+                Some(_) => query.packed(&["node", "key", "latitude", "longitude", "cluster_id"])?,
+                None => query.clone(),
+            };
+            let selection = Selection::read(&self.data, &query, region, progress).await;
             if let Some(room) = room {
                 room.release().await;
             }
@@ -110,7 +114,7 @@ impl Context {
         Ok(selection)
     }
 
-    /// Reserves heap for `Db::each_packed`, where the rows are many, their number is known, and heap is plentiful.
+    /// Reserves heap for `Query::packed`, where the rows are many, their number is known, and heap is plentiful.
     async fn room_to_pack(&self) -> Result<Option<Hold>> {
         const FEWEST_ROWS: u64 = 50_000;
         const BYTES_A_ROW: u64 = 300;

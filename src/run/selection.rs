@@ -41,69 +41,45 @@ pub fn declaration() -> Declaration {
 
 /// `None` if the row's position is missing, out of range or (0, 0).
 pub fn position(row: &Row) -> Result<Option<Position>> {
-    Ok(usable(row.number("longitude")?, row.number("latitude")?))
-}
-
-fn usable(longitude: Option<f64>, latitude: Option<f64>) -> Option<Position> {
-    longitude.zip(latitude).map(Position::from).filter(|&position| geo::is_usable(position))
+    let position = row.number("longitude")?.zip(row.number("latitude")?).map(Position::from);
+    Ok(position.filter(|&position| geo::is_usable(position)))
 }
 
 impl Selection {
-    /// `packed` is only for the built-in statement, whose columns are known.
-    pub async fn read(
-        db: &Db,
-        query: &Query,
-        region: &Region,
-        packed: bool,
-        progress: impl Fn(usize),
-    ) -> Result<Self> {
+    pub async fn read(db: &Db, query: &Query, region: &Region, progress: impl Fn(usize)) -> Result<Self> {
         let mut selection = Self::default();
         if matches!(region.extent, Extent::Retired) {
             return Ok(selection);
         }
         let mut ids: HashMap<String, u32> = HashMap::new();
-        let mut add =
-            |node: i64, key: Value, position: Option<Position>, id: Value, features: Option<Value>| {
-                if position.is_some_and(|position| !region.holds(position)) {
-                    return Ok(());
-                }
-                let is_whole = match features.filter(|_| position.is_some()) {
-                    Some(features) => selection
-                        .add_features(features)
-                        .map_err(|error| error.within(query.statement.file()))?,
-                    None => true,
-                };
-                let Some(position) = position.filter(|_| is_whole) else {
-                    selection.invalid += 1;
-                    return Ok(());
-                };
-                let next = ids.len() as u32;
-                let held =
-                    Some(id).filter(|id| *id != Value::Null).map(|id| *ids.entry(id.plain()).or_insert(next));
-                let count = selection.points.len();
-                if count.is_multiple_of(10_000) {
-                    progress(count);
-                }
-                selection.points.push(Point { node, key, position, held, row: count as u32 });
-                Ok(())
+        let mut optional = None;
+        let take = |row: Row| {
+            let &mut (has_id, has_features) =
+                optional.get_or_insert_with(|| (row.has("cluster_id"), row.has("features")));
+            let (node, position) = (row.get("node")?, position(&row)?);
+            if position.is_some_and(|position| !region.holds(position)) {
+                return Ok(());
+            }
+            let is_whole = match has_features && position.is_some() {
+                true => (selection.add_features(row.value("features")?))
+                    .map_err(|error| error.within(query.statement.file()))?,
+                false => true,
             };
-        if packed {
-            let take = |[node, key, latitude, longitude, id]: [Value; 5]| {
-                let Value::Integer(node) = node else { return Ok(()) };
-                add(node, key, usable(longitude.as_number(), latitude.as_number()), id, None)
+            let Some(position) = position.filter(|_| is_whole) else {
+                selection.invalid += 1;
+                return Ok(());
             };
-            db.each_packed(query, ["node", "key", "latitude", "longitude", "cluster_id"], take).await?;
-        } else {
-            let mut optional = None;
-            let take = |row: Row| {
-                let &mut (has_id, has_features) =
-                    optional.get_or_insert_with(|| (row.has("cluster_id"), row.has("features")));
-                let id = if has_id { row.value("cluster_id")? } else { Value::Null };
-                let features = has_features.then(|| row.value("features")).transpose()?;
-                add(row.get("node")?, row.value("key")?, position(&row)?, id, features)
-            };
-            db.each(query, take).await?;
-        }
+            let (id, next) = (if has_id { row.value("cluster_id")? } else { Value::Null }, ids.len() as u32);
+            let held =
+                Some(id).filter(|id| *id != Value::Null).map(|id| *ids.entry(id.plain()).or_insert(next));
+            let count = selection.points.len();
+            if count.is_multiple_of(10_000) {
+                progress(count);
+            }
+            selection.points.push(Point { node, key: row.value("key")?, position, held, row: count as u32 });
+            Ok(())
+        };
+        db.each(query, take).await?;
 
         // Writing in this order touches each page of the store once. A join may have returned a node twice.
         selection.points.sort_unstable_by_key(|point| (point.node, point.row));

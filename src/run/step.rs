@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::error::{Error, Result};
 use crate::project::calls::{self, Call};
 use crate::project::cypher::{self, Kind, Token};
-use crate::project::{Parameters, Project, Query, Statement, Target, Value};
+use crate::project::{FilledIn, Parameters, Project, Query, Statement, Target, Value};
 use crate::text;
 
 /// The step that every regional job starts with.
@@ -78,11 +78,11 @@ impl Declaration {
     pub fn render(&self, project: &Project, target: &Target) -> Result<Step> {
         let (file, variables) = (self.path(&target.job), serde_json::Value::from(target.variables()));
         let key = format!("{file} {:?} {variables}", self.returns);
-        let (statement, is_users) = project.remembered(key, || {
+        let FilledIn { statement, is_users } = project.remembered(key, || {
             let statement = project.templates.render(&file, &variables)?;
             self.check_columns(&statement)?;
             self.check_graphs(&statement)?;
-            Ok((statement, project.copy(&file)?.edited))
+            Ok(FilledIn { statement, is_users: project.copy(&file)?.edited })
         })?;
         let mut known = target.provided();
         let mut inputs = self.clone().takes(&OF_THE_RUN).inputs;

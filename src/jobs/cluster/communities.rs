@@ -110,9 +110,13 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
 
 async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32]) -> Result<()> {
     context.step(step);
-    let query = context.query(step).with("graph", graph);
+    let mut query = context.query(step).with("graph", graph);
+    if context.is_built_in(step) {
+        query = query.packed(&["site", "community"])?;
+    }
     let mut rows: Vec<(u32, i64)> = Vec::with_capacity(of_site.len());
-    let mut take = |site: i64, community: Option<i64>| {
+    let take = |row: Row| {
+        let (site, community): (i64, Option<i64>) = (row.get("site")?, row.get("community")?);
         if !(0..of_site.len() as i64).contains(&site) {
             return Err(Error::usage(format!(
                 "{} returns the site {site}, which was not projected",
@@ -123,15 +127,7 @@ async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32])
         rows.extend(community.map(|community| (site as u32, community)));
         Ok(())
     };
-    if context.is_built_in(step) {
-        let take = |row: [Value; 2]| match row {
-            [Value::Integer(site), Value::Integer(community)] => take(site, Some(community)),
-            _ => Ok(()),
-        };
-        context.gds.each_packed(&query, ["site", "community"], take).await?;
-    } else {
-        context.gds.each(&query, |row: Row| take(row.get("site")?, row.get("community")?)).await?;
-    }
+    context.gds.each(&query, take).await?;
     rows.sort_unstable();
     let mut firsts = HashMap::new();
     for (site, community) in rows {

@@ -1,0 +1,96 @@
+//! One row of a result, whether it came as a record of its own or packed with others.
+
+use neo4rs::{BoltList, BoltType, DeError};
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use serde::de::value::MapDeserializer;
+
+use super::convert::from_bolt;
+use crate::error::{Error, Result};
+use crate::project::{Columns, Parameters, Statement, Value};
+
+pub struct Row {
+    cells: Cells,
+    statement: Statement,
+}
+
+enum Cells {
+    Record(neo4rs::Row),
+    Packed(Columns, Vec<BoltType>),
+}
+
+impl Row {
+    /// Adds the rows of one of the statement's records to `rows`.
+    pub(super) fn unpack(record: neo4rs::Row, statement: &Statement, rows: &mut impl Extend<Self>) {
+        let row = |cells| Self { cells, statement: statement.clone() };
+        let items = |list| if let BoltType::List(BoltList { value }) = list { value } else { Vec::new() };
+        match statement.packed_columns() {
+            None => rows.extend([row(Cells::Record(record))]),
+            Some(columns) => {
+                let packed = record.get("rows").into_iter().flat_map(items);
+                rows.extend(packed.map(|cells| row(Cells::Packed(columns, items(cells)))));
+            }
+        }
+    }
+
+    pub fn get<'a, T: Deserialize<'a>>(&'a self, column: &str) -> Result<T> {
+        let found = match &self.cells {
+            Cells::Record(record) => record.get(column),
+            Cells::Packed(columns, cells) => (columns.iter().zip(cells).find(|(name, _)| **name == column))
+                .map_or(Err(DeError::NoSuchProperty), |(_, cell)| T::deserialize(cell.into_deserializer())),
+        };
+        found.map_err(|cause| {
+            let problem = match cause {
+                DeError::NoSuchProperty => format!("returns no column `{column}`"),
+                cause => format!("returns an unusable `{column}`: {cause}"),
+            };
+            Error::usage(format!("{} {problem}", self.statement.file()))
+        })
+    }
+
+    /// A column of any type.
+    pub fn value(&self, column: &str) -> Result<Value> {
+        self.get(column).map(from_bolt)
+    }
+
+    /// An integer, a float or null.
+    pub fn number(&self, column: &str) -> Result<Option<f64>> {
+        match self.value(column)? {
+            Value::Null => Ok(None),
+            value => value.as_number().map(Some).ok_or_else(|| {
+                Error::usage(format!(
+                    "{} returns {value} as `{column}`, which must be a number",
+                    self.statement.file()
+                ))
+            }),
+        }
+    }
+
+    fn columns(&self) -> Vec<&str> {
+        match &self.cells {
+            Cells::Record(record) => record.keys().into_iter().map(|key| key.value.as_str()).collect(),
+            Cells::Packed(columns, _) => columns.to_vec(),
+        }
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.columns().contains(&column)
+    }
+
+    pub fn values(&self) -> Result<Parameters> {
+        self.columns().into_iter().map(|column| Ok((column.into(), self.value(column)?))).collect()
+    }
+
+    /// The row as a struct with a field for each column.
+    pub fn to<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
+        let typed = match &self.cells {
+            Cells::Record(record) => record.to_strict(),
+            Cells::Packed(columns, cells) => {
+                T::deserialize(MapDeserializer::new(columns.iter().copied().zip(cells)))
+            }
+        };
+        typed.map_err(|cause| {
+            Error::failed(format!("{} returned an unusable row: {cause}", self.statement.file()))
+        })
+    }
+}

@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "tenant")]
     across_tenants: bool,
     /// Which node survives [default: the one with the lowest node id]
-    #[arg(long, requires = "by")]
+    #[arg(long, value_name = "WHICH", requires = "by")]
     keep: Option<Keep>,
     /// The property that tells a node's age; nodes without it come last
     #[arg(long, value_name = "PROPERTY", requires = "keep", value_parser = NonEmptyStringValueParser::new())]

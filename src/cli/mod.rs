@@ -85,7 +85,10 @@ enum Command {
     /// Print the JSON Schema of gdsrun.toml or of a run's report
     Schema(schema::Args),
     /// Print a shell's script for completing gdsrun's commands
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -169,6 +172,26 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut Cli::command(), "gdsrun", &mut script);
             print::line(String::from_utf8_lossy(&script).trim_end());
             Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_flag_has_help_and_stands_under_its_own_heading() {
+        let shared = connection::Args::augment_args(clap::Command::new("connection"));
+        let mut commands = vec![Cli::command()];
+        while let Some(command) = commands.pop() {
+            for flag in command.get_arguments() {
+                let (place, id) = (command.get_name(), flag.get_id());
+                let connects = shared.get_arguments().any(|shared| shared.get_id() == id);
+                assert!(flag.get_help().is_some(), "{place} {id}");
+                assert_eq!(flag.get_help_heading() == Some("Connection"), connects, "{place} {id}");
+            }
+            commands.extend(command.get_subcommands().cloned());
         }
     }
 }

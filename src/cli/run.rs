@@ -19,6 +19,8 @@ use crate::text;
 pub struct Args {
     #[command(flatten)]
     subject: subject::Args,
+    #[command(flatten)]
+    patience: subject::Patience,
     /// Compute everything, and write nothing to the database
     #[arg(long)]
     dry_run: bool,
@@ -28,8 +30,6 @@ pub struct Args {
     /// Write the result to FILE: clusters as .geojson, their members as .csv, or a map as .html
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
-    #[command(flatten)]
-    patience: subject::Patience,
     /// Accept regions other than the last run's, and clear the retired ones
     #[arg(long)]
     repartition: bool,

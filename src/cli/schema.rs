@@ -11,6 +11,8 @@ use crate::run::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// What the schema describes
+    #[arg(value_name = "SUBJECT")]
     of: Subject,
 }
 

@@ -10,6 +10,13 @@ use crate::server::{self, Running};
 use crate::text;
 
 const LARGEST_ENV_FILE: u64 = 1 << 20;
+/// What other tools call a variable, and what gdsrun does.
+const OTHER_NAMES: [(&str, &str); 4] = [
+    ("NEO4J_URL", "NEO4J_URI"),
+    ("NEO4J_USER", "NEO4J_USERNAME"),
+    ("NEO4J_PASS", "NEO4J_PASSWORD"),
+    ("NEO4J_DB", "NEO4J_DATABASE"),
+];
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
@@ -73,6 +80,11 @@ impl Args {
             let set = |value: &String| !value.is_empty();
             std::env::var(name).ok().filter(set).or_else(|| file.get(name).cloned().filter(set))
         };
+        for (other, ours) in OTHER_NAMES {
+            if variable(other).is_some() && variable(ours).is_none() {
+                tracing::warn!("{other} is set, but gdsrun reads {ours}");
+            }
+        }
         let setting = |flag: &Option<String>, name: &str| flag.clone().or_else(|| variable(name));
         let authority = self.ca_cert.clone().or_else(|| variable("NEO4J_CA_CERT").map(PathBuf::from));
 
@@ -125,7 +137,7 @@ fn read_env_file(path: &Path) -> Result<HashMap<String, String>> {
             Error::usage(format!("{}:{}: this line is not NAME=VALUE", path.display(), line.unwrap_or(1)))
                 .hint("put a value with spaces, quotes or `$` in single quotes")
         })?;
-        variables.insert(name, value);
+        variables.insert(name.to_uppercase(), value);
     }
     Ok(variables)
 }

@@ -18,7 +18,7 @@ pub fn translate(endpoint: &Endpoint, sent: Option<Sent>, cause: neo4rs::Error) 
             error
         }
         Driver::AuthenticationError(reason) => Error::usage(format!("{endpoint} refused the login of `{}`: {reason}", endpoint.username))
-            .hint("check the user name and password: NEO4J_USERNAME and NEO4J_PASSWORD, or GDS_USERNAME and GDS_PASSWORD for --gds-uri"),
+            .hint("check the user name and password: NEO4J_USERNAME and NEO4J_PASSWORD, or GDS_USERNAME and GDS_PASSWORD for --gds-uri; in an env file, a `$` needs single quotes"),
         Driver::ProtocolMismatch(_) | Driver::UnsupportedVersion(..) => {
             Error::usage(format!("{endpoint} does not answer as a Neo4j Bolt port")).hint("Bolt is usually on port 7687; 7474 is HTTP")
         }

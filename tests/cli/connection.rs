@@ -11,12 +11,13 @@ fn flags_win_over_the_environment_and_that_over_an_env_file() {
     let server = Server::shared();
     let project = Project::offline();
     project.write("gdsrun.toml", "[tenants.a]");
-    project.run(&REGIONS).exits(2).says("gdsrun server start");
+    project.write(".env", format!("NEO4J_URL={}", server.uri));
+    project.run(&REGIONS).exits(2).says("gdsrun reads NEO4J_URI").says("gdsrun server start");
 
     project.write(
         ".env",
         format!(
-            "\u{feff}# Saved on Windows\r\nNEO4J_URI={}\r\nNEO4J_PASSWORD={}\r\n",
+            "\u{feff}# Saved on Windows\r\nneo4j_uri={}\r\nNEO4J_PASSWORD={}\r\n",
             server.uri, server.password
         ),
     );

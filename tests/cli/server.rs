@@ -125,7 +125,26 @@ fn a_server_outlives_interrupted_starts_and_a_restart() {
     let server = project.into_server(&["--no-gds"]);
     assert_eq!(server.value("SHOW PROCEDURES YIELD name WHERE name STARTS WITH 'gds.' RETURN count(*)"), 0);
     assert_eq!(server.value("SHOW SETTINGS 'server.memory.pagecache.size' YIELD value"), "48.00MiB");
-    data_address_and_password_survive_a_restart(&server);
+
+    // Starts are slow, so the one restart serves twice.
+    let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 50.0, 30)));
+    let gds = Server::shared();
+    project.write(".env", format!("GDS_PASSWORD={}", gds.password));
+    project.cluster(&tenant, &["--gds-uri", &gds.uri]);
+    data_address_and_password_survive_a_restart(&server, "server.databases.default_to_read_only=true");
+    a_database_that_cannot_be_written_is_found_before_anything_is_computed(&project, &tenant, gds);
+}
+
+fn a_database_that_cannot_be_written_is_found_before_anything_is_computed(
+    project: &Project,
+    tenant: &str,
+    gds: &Server,
+) {
+    let run = format!("run cluster --json --tenant {tenant} --gds-uri {}", gds.uri);
+    assert!(project.line(&run).exits(2).says("cannot write").says("GRANT WRITE").json()["regions"].is_null());
+    project.write("gdsrun.toml", "schema.cluster_label = 'Other'");
+    project.line(&run).exits(2).says("administrator").says("FOR (n:Other) REQUIRE");
+    project.line(&format!("{run} --dry-run")).exits(0);
 }
 
 fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project) {
@@ -166,14 +185,14 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     }
 }
 
-fn data_address_and_password_survive_a_restart(server: &Server) {
+fn data_address_and_password_survive_a_restart(server: &Server, custom_conf: &str) {
     server.query("CREATE (:Kept {answer: 42})");
     assert_eq!(server.run(&["server", "stop", "--json"]).exits(0).json()["stopped"], true);
     server.run(&["server", "status"]).exits(75);
 
     fs::write(server.folder().join("custom.conf"), "server.memory.pagecash.size=48m\n").unwrap();
     server.run(&START).exits(1).says("pagecash").says("custom.conf");
-    fs::remove_file(server.folder().join("custom.conf")).unwrap();
+    fs::write(server.folder().join("custom.conf"), custom_conf).unwrap();
     server.restart();
     assert_eq!(server.value("MATCH (kept:Kept) RETURN kept.answer"), 42);
 }

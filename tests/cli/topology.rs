@@ -1,4 +1,4 @@
-//! Two servers, routing, TLS, and a database that cannot be written.
+//! Two servers, routing and TLS.
 
 use crate::harness::*;
 
@@ -60,20 +60,4 @@ fn tls_checks_the_certificate_against_a_private_authority() {
     regions("bolt", &[&authority]).exits(2).says("would not check it");
     certify(&project.path(""));
     regions("bolt+s", &["--ca-cert=ca.pem"]).exits(2).says("cannot trust");
-}
-
-#[test]
-fn a_database_that_cannot_be_written_is_found_before_anything_is_computed() {
-    let server = Server::start(&[]);
-    let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 50.0, 30)));
-    project.cluster(&tenant, &[]);
-    std::fs::write(server.folder().join("custom.conf"), "server.databases.default_to_read_only=true")
-        .unwrap();
-    server.restart();
-
-    let run = ["run", "cluster", "--json", "--tenant", &tenant];
-    assert!(project.run(&run).exits(2).says("cannot write").says("GRANT WRITE").json()["regions"].is_null());
-    project.write("gdsrun.toml", "schema.cluster_label = 'Other'");
-    project.run(&run).exits(2).says("administrator").says("FOR (n:Other) REQUIRE");
-    project.cluster(&tenant, &["--dry-run"]);
 }

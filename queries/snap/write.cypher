@@ -1,6 +1,8 @@
 // Stamps one batch of events and replaces their links; an unmatched event's road is null.
 // Neo4j reuses node ids, so labels, tenant and keys are checked again. An event whose road has gone stays as it is.
+// The plan seeks by id whatever the statistics say, so it is kept while the links multiply.
 // Returns: written
+CYPHER replan=skip
 UNWIND range(0, size($nodes) - 1) AS i
 MATCH (e) WHERE id(e) = $nodes[i]
 OPTIONAL MATCH (road) WHERE id(road) = $roads[i]

@@ -78,7 +78,13 @@ impl Transaction {
     }
 
     pub(super) async fn explain(&mut self, query: &Query) -> Result<bool> {
-        Ok(self.send("EXPLAIN ", query, |_| Ok(())).await?.query_type() != Type::Read)
+        // A plan made for older statistics tells as much as a new one, which can take half a second.
+        let prefix = if query.statement.text().contains("replan") {
+            "EXPLAIN "
+        } else {
+            "EXPLAIN CYPHER replan=skip "
+        };
+        Ok(self.send(prefix, query, |_| Ok(())).await?.query_type() != Type::Read)
     }
 
     async fn send(
@@ -121,7 +127,10 @@ impl Transaction {
     pub(super) async fn cursor(mut self, query: &Query) -> Result<Cursor> {
         let stream = self.inner.execute(convert::query("", query)).await;
         let stream = stream.map_err(|cause| self.db.failure(Some((&query.statement, 0)), cause))?;
-        Ok(Cursor { transaction: self, stream, rows: VecDeque::new(), statement: query.statement.clone() })
+        let mut cursor =
+            Cursor { transaction: self, stream, rows: VecDeque::new(), statement: query.statement.clone() };
+        cursor.fetch().await?;
+        Ok(cursor)
     }
 
     pub async fn commit(self) -> Result<()> {
@@ -142,14 +151,21 @@ impl Transaction {
 
 impl Cursor {
     pub async fn next(&mut self) -> Result<Option<Row>> {
+        let row = self.rows.pop_front();
+        if row.is_some() && self.rows.is_empty() {
+            self.fetch().await?;
+        }
+        Ok(row)
+    }
+
+    /// Stays one record ahead, so that a statement that fails before its first row fails to open.
+    async fn fetch(&mut self) -> Result<()> {
         let Transaction { inner, db } = &mut self.transaction;
         let failed = |cause| db.failure(Some((&self.statement, 0)), cause);
-        if self.rows.is_empty()
-            && let Some(record) = self.stream.next(inner).await.map_err(failed)?
-        {
+        if let Some(record) = self.stream.next(inner).await.map_err(failed)? {
             Row::unpack(record, &self.statement, &mut self.rows);
         }
-        Ok(self.rows.pop_front())
+        Ok(())
     }
 
     /// Discards the remaining rows.

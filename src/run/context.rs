@@ -1,21 +1,19 @@
 //! All that a job is given to work on one region.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use indicatif::ProgressBar;
 
 use super::Mode;
 use super::census::Tally;
 use super::execute::Run;
-use super::hold::Hold;
 use super::report::{Notes, RegionReport};
 use super::scope::Scope;
 use super::selection::Selection;
 use super::step::{SELECT, Step};
 use crate::db::Db;
 use crate::error::{Error, Result};
-use crate::project::templates::{built_in, runner};
+use crate::project::templates::runner;
 use crate::project::{Extent, Query, Target, Value};
 use crate::{progress, text};
 
@@ -112,21 +110,6 @@ impl Context {
         self.note_tally(&tally);
         self.note("invalid", selection.invalid);
         Ok(selection)
-    }
-
-    /// Reserves heap for `Query::packed`, where the rows are many, their number is known, and heap is plentiful.
-    async fn room_to_pack(&self) -> Result<Option<Hold>> {
-        const FEWEST_ROWS: u64 = 50_000;
-        const BYTES_A_ROW: u64 = 300;
-        let Run { id, session, gate, .. } = &*self.run;
-        let is_whole = matches!(self.target.region.extent, Extent::Everything) && self.is_built_in(SELECT);
-        let Some(gate) = gate.as_ref().filter(|_| is_whole && session.gds.is_none()) else { return Ok(None) };
-        let counting = built_in("runner/count_tenant", self.target.variables())?.query();
-        let rows: u64 = self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?;
-        if rows < FEWEST_ROWS || gate.free().await? < 4 * rows * BYTES_A_ROW {
-            return Ok(None);
-        }
-        Ok(gate.admit(id, self.scope.number, rows * BYTES_A_ROW, Duration::ZERO).await.ok())
     }
 
     /// Whether the step is as gdsrun ships it.

@@ -12,6 +12,7 @@ mod hold;
 mod job;
 mod lease;
 pub mod ledger;
+mod packing;
 pub mod picture;
 pub mod record;
 mod region;

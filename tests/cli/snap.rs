@@ -168,6 +168,34 @@ fn a_batch_that_is_too_large_is_halved_on_a_server_without_gds() {
     city.assert_exact(60.0);
 }
 
+/// So many are read as lists, unless the server's memory limit refuses that.
+#[test]
+fn many_events_and_roads_are_all_read() {
+    let lattice = |east: f64| {
+        Vec::from_iter(
+            (0..50_000).map(|at| offset(BERLIN, f64::from(at / 250 * 30) + east, f64::from(at % 250 * 30))),
+        )
+    };
+    let server = Server::bare();
+    let city = City::new(&server, &lattice(5.0), &lattice(0.0), "");
+    city.query("MATCH (n:EVENT|ROAD) WHERE n.id % 7 = 0 REMOVE n.id RETURN count(n)");
+    assert_eq!(city.snap("", ["snapped", "written"]), [50_000; 2]);
+    assert_eq!(
+        city.query("MATCH (:EVENT)-[link]->(r) WHERE link.metres < 6 RETURN count(DISTINCT r)"),
+        50_000
+    );
+    city.query("MATCH (:EVENT {id: 1})-->(r) DETACH DELETE r RETURN 1");
+    assert_eq!(city.snap("--set resnap=changed", ["skipped", "written"]), [49_999, 1]);
+
+    for part in 0..10 {
+        city.query(&format!(
+            "MATCH (e:EVENT) WHERE id(e) % 10 = {part} SET e.id = range(1, 100) RETURN count(e)"
+        ));
+    }
+    let again = city.project.line(&city.line("--set resnap=all --dry-run --verbose")).exits(0);
+    assert_eq!(again.says("not packed").json()["regions"][0]["snapped"], 50_000);
+}
+
 #[test]
 fn an_edited_roads_step_chooses_the_roads() {
     let city = City::new(Server::shared(), &[BERLIN], &[BERLIN, offset(BERLIN, 20.0, 0.0)], "");

@@ -2,6 +2,7 @@
 
 use rayon::slice::ParallelSliceMut;
 
+use super::EVENT_COLUMNS;
 use crate::db::{Cursor, Row};
 use crate::error::Result;
 use crate::geo::{self, Bounds, Position};
@@ -58,7 +59,9 @@ impl<'a> Events<'a> {
             query = query.with("resnap", "all");
         }
         context.step(SELECT);
-        Ok(Self { context, cursor: Some(context.data.cursor(&query).await?), takes_unplaced })
+        let cursor =
+            context.cursor(SELECT, &query, &context.target.tenant.schema.event_label, EVENT_COLUMNS).await?;
+        Ok(Self { context, cursor: Some(cursor), takes_unplaced })
     }
 
     /// In the order of a Hilbert curve, each once. `None` at the end.

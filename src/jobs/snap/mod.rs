@@ -11,9 +11,13 @@ use async_trait::async_trait;
 
 use crate::db::indexes::Wanted;
 use crate::error::Result;
+use crate::project::Columns;
 use crate::project::config::Schema;
 use crate::run::step::Declaration;
 use crate::run::{Context, Job, Work, selection};
+
+const ROAD_COLUMNS: Columns = &["node", "key", "latitude", "longitude"];
+const EVENT_COLUMNS: Columns = &["node", "key", "latitude", "longitude", "present"];
 
 pub struct Snap;
 
@@ -24,10 +28,9 @@ impl Job for Snap {
     }
 
     fn declarations(&self) -> Vec<Declaration> {
-        let place = ["node", "key", "latitude", "longitude"];
         vec![
-            selection::declaration().returns(&[&place[..], &["present"]].concat()),
-            Declaration::new("roads").takes(&[("boxes", "LIST<LIST<FLOAT>>")]).returns(&place),
+            selection::declaration().returns(EVENT_COLUMNS),
+            Declaration::new("roads").takes(&[("boxes", "LIST<LIST<FLOAT>>")]).returns(ROAD_COLUMNS),
             Declaration::new("write").writes().returns(&["written"]).takes(&[
                 ("nodes", "LIST<INTEGER>"),
                 ("keys", "LIST<ANY>"),

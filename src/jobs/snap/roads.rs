@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::ROAD_COLUMNS;
 use super::events::Tile;
 use super::nearest::{self, Found, Match, Network, Road};
-use crate::db::Row;
 use crate::error::{Error, Result};
 use crate::geo::{Bounds, Position};
 use crate::project::templates::runner;
@@ -41,14 +41,14 @@ pub async fn matches(
     radius_m: f64,
 ) -> Result<(Network, Vec<Option<Match>>)> {
     context.step("roads");
-    let mut roads = Vec::new();
-    let take = |row: Row| {
+    let (mut roads, label) = (Vec::new(), &context.target.tenant.schema.road_label);
+    let mut cursor = context.cursor("roads", &query(context, &tile.boxes), label, ROAD_COLUMNS).await?;
+    while let Some(row) = cursor.next().await? {
         if let Some(position) = selection::position(&row)? {
             roads.push(Road { node: row.get("node")?, key: row.value("key")?, position });
         }
-        Ok(())
-    };
-    context.data.each(&query(context, &tile.boxes), take).await?;
+    }
+    cursor.close().await;
 
     context.step("nearest");
     let positions = Vec::from_iter(tile.events.iter().map(|event| event.position));

@@ -13,7 +13,7 @@ use crate::project::settings::SnapSettings;
 use crate::run::{Context, Lease, in_halves};
 use crate::{progress, text};
 
-const WRITERS: usize = 4;
+const WRITERS: usize = 8;
 const LOG_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]

@@ -1,0 +1,47 @@
+//! When a built-in step is read through `Query::packed`, which is faster but gathers all rows in the server's heap.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Context;
+use super::execute::Run;
+use super::hold::Hold;
+use super::step::SELECT;
+use crate::db::{self, Cursor};
+use crate::error::Result;
+use crate::project::templates::built_in;
+use crate::project::{Columns, Extent, Query};
+
+const FEWEST_ROWS: u64 = 50_000;
+const BYTES_A_ROW: u64 = 300;
+/// A job without GDS has no gate at which to reserve heap, so it takes little.
+const MOST_UNRESERVED_BYTES: u64 = 90 << 20;
+
+impl Context {
+    /// Reserves heap for a selection whose rows are many and of a known number, if heap is plentiful.
+    pub(super) async fn room_to_pack(&self) -> Result<Option<Hold>> {
+        let Run { id, session, gate, .. } = &*self.run;
+        let is_whole = matches!(self.target.region.extent, Extent::Everything) && self.is_built_in(SELECT);
+        let Some(gate) = gate.as_ref().filter(|_| is_whole && session.gds.is_none()) else { return Ok(None) };
+        let counting = built_in("runner/count_tenant", self.target.variables())?.query();
+        let rows: u64 = self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?;
+        if rows < FEWEST_ROWS || gate.free().await? < 4 * rows * BYTES_A_ROW {
+            return Ok(None);
+        }
+        Ok(gate.admit(id, self.scope.number, rows * BYTES_A_ROW, Duration::ZERO).await.ok())
+    }
+
+    /// The rows of a step that, as built in, returns `columns` for some nodes of `label`.
+    pub async fn cursor(&self, step: &str, query: &Query, label: &str, columns: Columns) -> Result<Cursor> {
+        let counting = built_in("runner/count", json!({ "label": label }))?.query();
+        let worthwhile = FEWEST_ROWS..=MOST_UNRESERVED_BYTES / BYTES_A_ROW;
+        if self.is_built_in(step) && worthwhile.contains(&self.data.read_one(&counting, "nodes").await?) {
+            match self.data.cursor(&query.packed(columns)?).await {
+                Err(error) if db::is_out_of_memory(&error) => tracing::debug!("not packed after: {error}"),
+                opened => return opened,
+            }
+        }
+        self.data.cursor(query).await
+    }
+}

@@ -118,6 +118,9 @@ fn a_server_finds_more() {
             "`community` is not returned",
         ),
         ("CREATE (n) RETURN 1 AS site, 1 AS community", "", "not a writing step"),
+        ("RETURN nope AS site, 1 AS community", ":1", "|        ^^^^\n"),
+        ("CYPHER runtime=slotted RETURN nope AS site, 1 AS community", ":1", "`nope`"),
+        ("// Mine.\nCYPHER replan=force\nRETURN nope AS site, 1 AS community", ":3", "`nope`"),
     ] {
         project.write(LOUVAIN, cypher);
         project.run(&["check", "--offline"]).exits(0);

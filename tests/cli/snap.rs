@@ -14,14 +14,13 @@ impl<'a> City<'a> {
     fn new(server: &'a Server, events: &[Place], roads: &[Place], regions: &str) -> Self {
         let city =
             Self { server, project: Project::new(server), events: unique("Event"), roads: unique("Road") };
-        server.add(&city.events, "t", events);
+        server.add(&city.events, &city.events, events);
         server.add(&city.roads, "anyone", roads);
         // Keys that run against the node ids.
-        city.query("MATCH (r:ROAD) SET r.id = -r.id RETURN count(r)");
+        city.query("MATCH (r:ROAD) WHERE r.id < 1000 SET r.id = -r.id RETURN count(r)");
         let schema = format!("[schema]\nevent_label = '{}'\nroad_label = '{}'", city.events, city.roads);
         city.project
             .write("gdsrun.toml", format!("{schema}\n[tenants.{}]\nid = '{0}'\n{regions}", city.events));
-        city.query("MATCH (e:EVENT) SET e.tenant_id = 'EVENT' RETURN count(e)");
         city
     }
 
@@ -178,7 +177,7 @@ fn many_events_and_roads_are_all_read() {
     };
     let server = Server::bare();
     let city = City::new(&server, &lattice(5.0), &lattice(0.0), "");
-    city.query("MATCH (n:EVENT|ROAD) WHERE n.id % 7 = 0 REMOVE n.id RETURN count(n)");
+    city.query("MATCH (n:EVENT|ROAD) WHERE n.id % 70 = 0 REMOVE n.id RETURN count(n)");
     assert_eq!(city.snap("", ["snapped", "written"]), [50_000; 2]);
     assert_eq!(
         city.query("MATCH (:EVENT)-[link]->(r) WHERE link.metres < 6 RETURN count(DISTINCT r)"),

@@ -1,4 +1,5 @@
 // Starts a new epoch, unless the tenant's scheme has changed since this run checked it.
+CYPHER replan=skip
 MATCH (t:GdsrunTenant {key: $owner, scheme: $scheme})
 MERGE (r:GdsrunRegion {key: $key})
   ON CREATE SET r.format = $format, r.owner = $owner, r.job = t.job, r.tenant = t.tenant, r.region = $region,

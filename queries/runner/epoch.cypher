@@ -1,2 +1,3 @@
+CYPHER replan=skip
 OPTIONAL MATCH (r:GdsrunRegion {key: $key})
 RETURN r.epoch AS epoch

@@ -1,3 +1,4 @@
+CYPHER replan=skip
 OPTIONAL MATCH (t:GdsrunTenant {key: $key})
 OPTIONAL MATCH (r:GdsrunRegion {owner: $key}) WHERE r.state IN ['writing', 'complete']
 WITH t, r ORDER BY r.region

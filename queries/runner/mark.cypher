@@ -1,2 +1,3 @@
+CYPHER replan=skip
 MATCH (r:GdsrunRegion {key: $key})
 SET r.state = $state, r.state_at = datetime(), r.state_by = r.run_id

@@ -1,4 +1,5 @@
 // Setting `tenant` takes the node's lock, and shows early whether this account can write.
+CYPHER replan=skip
 MERGE (t:GdsrunTenant {key: $key})
   ON CREATE SET t.format = $format, t.job = $job, t.scheme = $scheme, t.description = $description
 SET t.tenant = $tenant

@@ -140,15 +140,16 @@ fn a_killed_run_shows_what_it_wrote_and_the_next_does_the_rest() {
     let city = City::new(Server::shared(), &disc(BERLIN, 300.0, 400), &disc(BERLIN, 200.0, 30), "");
     let stamped = || city.query("MATCH (e:EVENT) RETURN count(e.snap_run_id)");
     let child = city.project.start(&city.line("--set batch_size=150 --set pause_ms=600000"));
-    until(120, || stamped() == 150);
+    until(120, || stamped() != 0);
     signal(&child, Signal::KILL);
     Output::after(child).exits(-9);
     let last = || {
         city.project.line(&format!("runs --tenant {} --json", city.events)).exits(0).json()["runs"][0].take()
     };
     until(60, || last()["status"] == "abandoned");
-    assert_eq!(last()["written"], 150);
-    assert_eq!(city.snap("", ["written"]), [250]);
+    let written = stamped().as_u64().unwrap();
+    assert!(written <= 150 && last()["written"] == written, "{written} in {}", last());
+    assert_eq!(city.snap("", ["written"]), [400 - written]);
     city.assert_exact(60.0);
 }
 

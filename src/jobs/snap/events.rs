@@ -12,7 +12,7 @@ use crate::run::{Context, selection};
 use crate::text;
 
 const EVENTS_A_PAGE: usize = 300_000;
-const CELLS_A_TILE: usize = 64;
+const CELLS_A_TILE: usize = 128;
 /// The side of a cell, unless the radius asks for more. In the curve's steps that is about 5 km.
 const CELL_BITS: u32 = 19;
 

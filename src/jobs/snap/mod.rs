@@ -1,5 +1,6 @@
 //! Joins each event to its nearest road node. The stamp on an event is the only checkpoint.
 
+mod batches;
 mod events;
 mod figures;
 mod nearest;

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
+use super::batches;
 use super::events::{Event, Present};
 use super::figures::Figures;
 use super::nearest::{DOUBT_M, Road};
@@ -43,9 +44,13 @@ pub async fn write(
 ) -> Result<()> {
     context.step("write");
     progress::count(&context.bar, results.len() as u64);
-    let write = |first: usize| async move {
-        let (batch, start) =
-            (&results[first..results.len().min(first + settings.batch_size)], Instant::now());
+    let mut cuts =
+        batches::cut(results, settings.batch_size, |result| result.link.map(|(road, _)| road.node));
+    // In this order the server touches each page of its store once.
+    cuts.iter_mut().for_each(|batch| batch.sort_unstable_by_key(|result| result.event.node));
+    let cuts = &cuts;
+    let write = |number: usize| async move {
+        let (batch, start) = (&cuts[number], Instant::now());
         let outcomes =
             in_halves(batch, |batch| async move { lease.write(&context.data, &query(context, batch)).await })
                 .await?;
@@ -54,19 +59,15 @@ pub async fn write(
             start.elapsed(),
         );
         tokio::time::sleep(Duration::from_millis(settings.pause_ms)).await;
-        Result::<_>::Ok((first, batch.len() as u64, written, outcomes.len(), time))
+        Result::<_>::Ok((batch[0].event.position, batch.len() as u64, written, outcomes.len(), time))
     };
     let writers = if settings.pause_ms == 0 { WRITERS } else { 1 };
-    let mut batches =
-        stream::iter((0..results.len()).step_by(settings.batch_size)).map(write).buffer_unordered(writers);
+    let mut batches = stream::iter(0..cuts.len()).map(write).buffer_unordered(writers);
     let mut logged = Instant::now();
-    while let Some((first, sent, written, transactions, time)) = batches.try_next().await? {
+    while let Some((position, sent, written, transactions, time)) = batches.try_next().await? {
         figures.add_batch(sent, written, transactions, time);
         figures.note(context);
-        let place = results[first]
-            .event
-            .position
-            .map(|[longitude, latitude]| format!(", now near {latitude:.3}, {longitude:.3}"));
+        let place = position.map(|[longitude, latitude]| format!(", now near {latitude:.3}, {longitude:.3}"));
         let message =
             format!("{} written{}", text::plural(figures.written, "event"), place.unwrap_or_default());
         if context.bar.is_hidden() && logged.elapsed() >= LOG_EVERY {
@@ -80,9 +81,6 @@ pub async fn write(
 }
 
 fn query(context: &Context, batch: &[Snapped]) -> Query {
-    // In this order the server touches each page of its store once.
-    let mut batch = batch.to_vec();
-    batch.sort_unstable_by_key(|result| result.event.node);
     let roads = || batch.iter().map(|result| result.link.map(|(road, _)| road));
     (context.query("write"))
         .with_list("nodes", batch.iter().map(|result| result.event.node))

@@ -63,13 +63,16 @@ pub fn is_passing(error: &Error) -> bool {
     .any(|code| error.has_code(code))
 }
 
+/// The code does not tell: it is the reason's, or that of a procedure, which reports this as its own failure.
+pub fn tells_of_termination(message: &str) -> bool {
+    message.contains("TerminatedException") || message.contains("has been terminated")
+}
+
 fn refused(endpoint: &Endpoint, sent: Option<Sent>, code: &str, message: &str) -> Error {
     let name = code.rsplit('.').next().unwrap_or(code);
     let interrupted = name.starts_with("TransactionTimedOut")
         || ["Terminated", "LockClientStopped", "NotALeader", "TransactionMarkedAsFailed"].contains(&name)
-        // A procedure reports its termination as its own failure.
-        || message.contains("TerminatedException")
-        || message.contains("has been terminated");
+        || tells_of_termination(message);
     let kind = if interrupted || code.starts_with("Neo.TransientError") { Kind::Later } else { Kind::Failed };
     match (name, sent) {
         ("DatabaseNotFound", _) => Error::usage(format!("{endpoint}: {message}"))

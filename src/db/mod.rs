@@ -104,14 +104,17 @@ impl Db {
     }
 
     /// `tx.setMetaData` searches all of the server's transactions for its own, and fails if it first meets one
-    /// that has ended but is still listed. A new transaction has a new place in that search.
+    /// that has ended but is still listed, with that one's error code. A new transaction has a new place in that search.
     async fn transaction(&self, operation: Operation) -> Result<Transaction> {
         let start = Instant::now();
         loop {
             let mut transaction = self.untagged(operation).await?;
             let Some(tags) = &self.tags else { return Ok(transaction) };
             match transaction.tag(tags).await {
-                Err(error) if error.has_code("ProcedureCallFailed") || error.has_code("Terminated") => {
+                Err(error)
+                    if error.has_code("ProcedureCallFailed")
+                        || errors::tells_of_termination(&error.message) =>
+                {
                     if start.elapsed() > TAG_WITHIN {
                         return Err(Error::later(format!("cannot tag a transaction: {}", error.message)).hint(
                             "look in SHOW TRANSACTIONS for a terminated one, and close it with dbms.killConnection",

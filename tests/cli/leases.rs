@@ -78,6 +78,19 @@ fn a_run_that_has_lost_its_lease_writes_nothing_more() {
 }
 
 #[test]
+fn a_run_waits_out_other_clients_timed_out_transactions() {
+    let server = Server::alone();
+    let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 50.0, 30)));
+    let child = server.with_timed_out_transactions(|| {
+        let child = start(&mut project.command(&["run", "cluster", "--tenant", &tenant]));
+        std::thread::sleep(std::time::Duration::from_secs(4));
+        child
+    });
+    Output::after(child).exits(0);
+    assert!(server.clusters(&tenant).iter().any(Option::is_some));
+}
+
+#[test]
 fn twenty_runs_at_once_on_a_small_heap_queue_or_exit_75() {
     let server = Server::alone();
     let (project, places) = (Project::new(&server), town(BERLIN, 1_500));

@@ -7,7 +7,7 @@ use neo4rs::{BoltMap, BoltNull, BoltType, ConfigBuilder, Graph, Query};
 use serde_json::{Value, json};
 
 use super::data_home::DataHome;
-use super::{Output, certify};
+use super::{Output, certify, until};
 
 /// A real Neo4j, started by `gdsrun server start` and stopped when dropped.
 pub struct Server {
@@ -132,15 +132,8 @@ impl Server {
     /// Each call has a connection of its own, so none outlives a restart.
     pub fn try_query(&self, cypher: &str, parameters: Value) -> Result<Vec<Value>, neo4rs::Error> {
         let BoltType::Map(parameters) = bolt(parameters) else { panic!("parameters are a JSON object") };
-        let config = ConfigBuilder::new()
-            .uri(&self.uri)
-            .user("neo4j")
-            .password(&self.password)
-            .fetch_size(10_000)
-            .connection_timeout(Duration::from_secs(600))
-            .build()?;
-        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let graph = Graph::connect(config)?;
+        runtime().block_on(async {
+            let graph = self.connect()?;
             let mut transaction = graph.start_txn().await?;
             let mut stream = transaction.execute(Query::new(cypher.into()).with_params(parameters)).await?;
             let mut rows = Vec::new();
@@ -151,6 +144,41 @@ impl Server {
             Ok(rows)
         })
     }
+
+    /// Calls `meanwhile` while the server lists transactions of another client that have timed out.
+    #[expect(clippy::disallowed_methods, reason = "neo4rs sends a time-out only outside a Txn")]
+    pub fn with_timed_out_transactions<T>(&self, meanwhile: impl FnOnce() -> T) -> T {
+        const COUNT: usize = 8;
+        let runtime = runtime();
+        let unread = runtime.block_on(async {
+            let (graph, mut streams) = (self.connect().unwrap(), Vec::new());
+            while streams.len() < COUNT {
+                let query = Query::new("UNWIND range(1, 100000) AS at RETURN at".into());
+                // One that times out before it is open leaves the list.
+                streams.extend(graph.execute(query.extra("tx_timeout", 2_000)).await);
+            }
+            streams
+        });
+        let listed = "SHOW TRANSACTIONS YIELD status WHERE status CONTAINS 'TimedOut' RETURN count(*)";
+        until(60, || self.value(listed) == COUNT);
+        let result = meanwhile();
+        drop(unread);
+        result
+    }
+
+    fn connect(&self) -> Result<Graph, neo4rs::Error> {
+        let config = ConfigBuilder::new()
+            .uri(&self.uri)
+            .user("neo4j")
+            .password(&self.password)
+            .fetch_size(10_000)
+            .connection_timeout(Duration::from_secs(600));
+        Graph::connect(config.build()?)
+    }
+}
+
+fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()
 }
 
 fn bolt(value: Value) -> BoltType {

@@ -54,7 +54,7 @@ pub fn relationships(server: &Server, sizes: &[usize]) {
                 }),
             );
             let mut baseline = None;
-            for lanes in [1, 4] {
+            for lanes in [1, 2, 4] {
                 let label = unique("Stop");
                 project.line(&format!("load nodes.csv --label {label} --key id")).exits(0);
                 let load = format!(

@@ -67,9 +67,9 @@ pub struct Args {
     /// The most rows in one transaction
     #[arg(long, value_name = "ROWS", default_value_t = load::BATCH_SIZE, value_parser = up_to(1_000_000))]
     batch_size: usize,
-    /// How many transactions run side by side
-    #[arg(long, value_name = "N", default_value_t = load::WORKERS, value_parser = up_to(16))]
-    workers: usize,
+    /// How many transactions run side by side [default: 4 for nodes, 2 for relationships]
+    #[arg(long, value_name = "N", value_parser = up_to(16))]
+    workers: Option<usize>,
     /// Check every row and show the types, but write nothing
     #[arg(long)]
     dry_run: bool,

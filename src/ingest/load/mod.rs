@@ -25,7 +25,7 @@ use indicatif::ProgressBar;
 
 use self::checkpoint::Checkpoint;
 use self::lanes::Lanes;
-pub use self::options::{BATCH_SIZE, EndKey, Format, Options, PointColumn, Rename, TypedColumn, WORKERS};
+pub use self::options::{BATCH_SIZE, EndKey, Format, Options, PointColumn, Rename, TypedColumn};
 use self::reader::Reader;
 use self::rejects::Rejects;
 pub use self::report::Report;
@@ -151,7 +151,7 @@ impl Load<'_> {
             source: source.clone(),
             rejects: self.rejects.clone(),
             tally: Tally::default(),
-            passed: (0..options.workers).map(|_| resumed.into()).collect(),
+            passed: (0..options.lanes()).map(|_| resumed.into()).collect(),
         });
         let work = async {
             tokio::select! {

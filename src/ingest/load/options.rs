@@ -9,7 +9,6 @@ use super::types::Type;
 use crate::ingest::Tenant;
 
 pub const BATCH_SIZE: usize = 10_000;
-pub const WORKERS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -30,7 +29,7 @@ pub struct Options {
     pub timestamp: Option<String>,
     /// The most rows in a transaction.
     pub batch_size: usize,
-    pub workers: usize,
+    pub workers: Option<usize>,
     pub dry_run: bool,
     /// Ignore a checkpoint.
     pub restart: bool,
@@ -56,9 +55,14 @@ impl Options {
             renames: Vec::new(),
             timestamp: None,
             batch_size: BATCH_SIZE,
-            workers: WORKERS,
+            workers: None,
             dry_run: false,
         }
+    }
+
+    /// Each further lane cuts a round of relationships into many more, smaller batches.
+    pub(super) fn lanes(&self) -> usize {
+        self.workers.unwrap_or(if self.ends.is_some() { 2 } else { 4 })
     }
 
     /// The columns that find a relationship's ends.

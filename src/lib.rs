@@ -3,6 +3,7 @@
 //! The command line is the interface; this library exports only its entry point.
 
 mod cli;
+mod coordination;
 mod db;
 mod error;
 mod geo;
@@ -11,6 +12,7 @@ mod jobs;
 mod output;
 mod progress;
 mod project;
+mod results;
 mod review;
 mod run;
 mod server;

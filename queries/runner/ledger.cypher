@@ -1,6 +1,9 @@
 CYPHER replan=skip
 OPTIONAL MATCH (t:GdsrunTenant {key: $key})
-OPTIONAL MATCH (r:GdsrunRegion {owner: $key}) WHERE r.state IN ['writing', 'complete']
-WITH t, r ORDER BY r.region
-RETURN t.format AS format, t.scheme AS scheme, t.description AS description, collect(r.region) AS regions,
-       collect(CASE r.state WHEN 'writing' THEN r.region END) AS unfinished
+RETURN t.format AS format, t.scheme AS scheme, t.description AS description, coalesce(t.results, []) AS results,
+       COLLECT {
+         MATCH (r:GdsrunRegion {owner: $key}) WHERE r.state IN ['writing', 'complete']
+         RETURN {name: r.region, is_unfinished: r.state = 'writing',
+                 last_run: {points: r.points, now: r.now, sets: coalesce(r.sets, [])}}
+         ORDER BY r.region
+       } AS regions

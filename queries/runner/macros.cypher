@@ -5,6 +5,11 @@
 {% if tenant %}{{ node | name }}.{{ tenant | name }} = $tenant{% else %}true{% endif %}
 {%- endmacro %}
 
+{# The node is none of gdsrun's own, which have properties such as `tenant` and `region` too. #}
+{% macro is_data(node) -%}
+none(label IN labels({{ node | name }}) WHERE label STARTS WITH 'Gdsrun')
+{%- endmacro %}
+
 {# The node may belong to the region. The runner then tests its position against the exact border. #}
 {% macro in_region(node) -%}
 {% set node = node | name %}
@@ -13,7 +18,8 @@ true
 {%- elif selection == "property" %}
 {{ node }}.{{ region_property | name }} IN $region_values
 {%- elif selection == "unplaced" %}
-{{ node }}.{{ region_property | name }} IS NULL
+{# NaN is unequal to itself, so no region can select it. #}
+({{ node }}.{{ region_property | name }} IS NULL OR {{ node }}.{{ region_property | name }} <> {{ node }}.{{ region_property | name }})
 {%- elif location is string %}
 (point.withinBBox({{ node }}.{{ location | name }},
          point({latitude: $south, longitude: $west}), point({latitude: $north, longitude: $east}))

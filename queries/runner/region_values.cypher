@@ -1,4 +1,8 @@
-MATCH (n:{{ label | name }})
-WHERE {{ in_tenant("n") }} AND n.{{ property | name }} IS NOT NULL
-RETURN DISTINCT n.{{ property | name }} AS value
+{% from "runner/macros.cypher" import is_data %}
+// Without a label it looks at all nodes. NaN, which is unequal to itself, makes no region.
+MATCH (n{% if label %}:{{ label | name }}{% endif %})
+WHERE {{ in_tenant("n") }} AND n.{{ property | name }} IS NOT NULL{% if not label %} AND {{ is_data("n") }}{% endif +%}
+WITH DISTINCT n.{{ property | name }} AS value
+WHERE value = value
+RETURN value
 LIMIT $limit

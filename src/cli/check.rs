@@ -26,6 +26,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = global.project()?;
     let mut cases = Cases::all(&project);
     let mut findings = check::offline(&project, &mut cases);
+    if args.offline && args.connection.is_given() {
+        tracing::warn!("the connection's flags have no effect with --offline");
+    }
     let servers = if args.offline { None } else { args.connection.find(&project.root)? };
     let asked = match &servers {
         Some(servers) => Some(check::online(servers, &cases.rendered, &mut findings).await),

@@ -3,9 +3,10 @@
 use std::process::ExitCode;
 
 use super::{Global, connection, print};
+use crate::coordination::activity;
+use crate::coordination::cleanup::{self, Collected};
 use crate::error::Result;
-use crate::run::cleanup::{self, Swept};
-use crate::run::{activity, connect_gds};
+use crate::run::connect_gds;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -24,12 +25,23 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         servers.push(connect_gds(&servers[0], Some(&gds)).await?);
     }
 
-    let mut all = Swept::default();
+    let mut all = Collected::default();
     for server in &servers {
-        let swept = cleanup::sweep(server, server.has_gds().await?, args.run.as_deref()).await?;
-        all.runs.extend(swept.runs);
-        all.graphs.extend(swept.graphs);
-        all.transactions += swept.transactions;
+        let has_gds = server.has_gds().await?;
+        let collected = match &args.run {
+            Some(run) => cleanup::end_run(server, has_gds, run).await?,
+            None => cleanup::collect_garbage(server, has_gds, |_| true).await?,
+        };
+        all.runs.extend(collected.runs);
+        all.graphs.extend(collected.graphs);
+        all.transactions += collected.transactions;
+        all.still_running.extend(collected.still_running);
+    }
+    for transaction in &all.still_running {
+        tracing::warn!(
+            "{transaction} has been terminated, but still computes; runs count its heap until it ends, \
+             which only a restart of the server can hasten"
+        );
     }
 
     if global.json {

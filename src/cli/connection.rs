@@ -50,6 +50,21 @@ impl Args {
         })
     }
 
+    /// For a job that does not use GDS. A variable may be meant for other jobs, but the flag is for this one.
+    pub fn mention_idle_gds_uri(&self, job: &str) {
+        if self.gds_uri.is_some() {
+            tracing::warn!("--gds-uri has no effect, since the {job} job does not use GDS");
+        }
+    }
+
+    /// Whether any of these flags was given.
+    pub fn is_given(&self) -> bool {
+        let Self { uri, username, database, gds_uri, ca_cert, env_file } = self;
+        [uri, username, database, gds_uri].iter().any(|flag| flag.is_some())
+            || ca_cert.is_some()
+            || env_file.is_some()
+    }
+
     /// The tenant's database; without a tenant, the connection's.
     pub async fn for_tenant(&self, project: &Project, name: Option<&str>) -> Result<(Db, Option<Tenant>)> {
         let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
@@ -94,7 +109,14 @@ impl Args {
                 Endpoint::new(&uri, username, Password::new(variable("NEO4J_PASSWORD").unwrap_or_default()))?
             }
             None => match local_server()? {
-                Some(local) => local,
+                Some(local) => {
+                    if self.username.as_ref().is_some_and(|name| *name != local.username) {
+                        tracing::warn!(
+                            "--username has no effect on the local server; name a server with --uri"
+                        );
+                    }
+                    local
+                }
                 None => return Ok(None),
             },
         };

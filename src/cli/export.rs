@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Global, connection, print};
+use super::{Global, connection, print, subject};
 use crate::error::Result;
 use crate::jobs::{self, cluster};
 use crate::output::results::{Destination, Results};
@@ -33,17 +33,19 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let destinations: Vec<Destination> =
         args.output.iter().map(|path| Destination::by_extension(path)).collect::<Result<_>>()?;
     let project = Arc::new(global.project()?);
-    let (tenant, job) = (project.tenant(args.tenant.as_deref())?, jobs::find(&project, cluster::NAME)?);
+    let job = jobs::find(&project, cluster::NAME)?;
+    let tenant = subject::tenant_of(&project, &*job, args.tenant.as_deref())?;
     let servers = args.connection.servers(&project.root)?;
     let session = Session::open(project, &servers, tenant, job).await?;
     let name = &session.tenant.name;
 
-    let ledger = session.ledger();
+    session.warn_of_mismatches().await?;
+    let ledger = session.ledger().await?;
     let stored = ledger.read(&session.data).await?;
     ledger.check(&stored).unwrap_or_else(|other| tracing::warn!("{}", other.message));
-    let chosen = Region::choose(session.regions(&stored.regions).await?, &args.regions, name)?;
+    let chosen = Region::choose(session.regions(&stored.region_names()).await?, &args.regions, name)?;
     let detail = destinations.iter().map(Destination::detail).max().unwrap_or_default();
-    let mut pictures = cluster::export::pictures(&session, detail).await?;
+    let mut pictures = cluster::export::pictures(&session, &chosen, &stored, detail).await?;
     let mut regions: Vec<_> = chosen
         .into_iter()
         .map(|region| (region.name.clone(), pictures.remove(&region.name).unwrap_or_default()))
@@ -51,7 +53,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     regions.extend(pictures.into_iter().filter(|_| args.regions.is_empty()));
 
     // A write may have begun, or ended, while the clusters were read.
-    let mut unfinished = [stored.unfinished, ledger.read(&session.data).await?.unfinished].concat();
+    let entries = stored.regions.into_iter().chain(ledger.read(&session.data).await?.regions);
+    let mut unfinished = Vec::from_iter(entries.filter(|entry| entry.is_unfinished).map(|entry| entry.name));
     unfinished.retain(|name| regions.iter().any(|(region, _)| region == name));
     unfinished.sort();
     unfinished.dedup();

@@ -8,12 +8,13 @@ use serde::Serialize;
 
 use super::run::cell;
 use super::{Global, connection, print, subject};
+use crate::coordination::activity;
 use crate::db::{Db, Servers};
 use crate::error::Result;
 use crate::jobs;
-use crate::project::{Project, Target, Value};
+use crate::project::{Extent, Project, Target, Tenant, Value};
 use crate::run::census::{Census, Derived};
-use crate::run::{Session, activity, stored_tenants};
+use crate::run::{Job, Session, stored_tenants};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,6 +38,8 @@ struct Listed {
     tenant: String,
     name: String,
     points: u64,
+    /// The data no longer has this region, and its run clears what is stored of it.
+    retired: bool,
     #[serde(flatten)]
     derived: Derived,
 }
@@ -44,26 +47,26 @@ struct Listed {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = Arc::new(global.project()?);
     let job = jobs::find(&project, &args.job)?;
-    let mut tenants = Vec::new();
-    if !args.all_tenants {
-        tenants.push(project.tenant(args.tenant.as_deref())?);
-    }
+    let named = (!args.all_tenants)
+        .then(|| subject::tenant_of(&project, &*job, args.tenant.as_deref()))
+        .transpose()?;
     let servers = args.connection.servers(&project.root)?;
-    if args.all_tenants {
-        for name in all_tenants(&project, &servers, job.label(&project.schema(None)?)).await? {
-            tenants.push(project.tenant(Some(&name))?);
-        }
-        if tenants.is_empty() && project.schema(None)?.tenant_property().is_none() {
-            tenants.push(project.tenant(None)?);
-        }
-    }
+    let tenants = match named {
+        Some(tenant) => vec![tenant],
+        None => all_tenants(&project, &servers, &*job).await?,
+    };
 
     let request = args.values.request();
     let of_the_run = request.parameters(&activity::new_run_id());
     let mut listed = Vec::new();
     for tenant in tenants {
         let session = Session::open(project.clone(), &servers, tenant, job.clone()).await?;
-        let regions = session.regions(&[]).await?.into_iter();
+        session.warn_of_mismatches().await?;
+        let ledger = session.ledger().await?;
+        let stored = ledger.read(&session.data).await?;
+        // The regions of another scheme are retired only once --repartition has accepted this one.
+        let stored = if ledger.check(&stored).is_ok() { stored.region_names() } else { Vec::new() };
+        let regions = session.regions(&stored).await?.into_iter();
         let targets: Vec<Target> = regions
             .map(|region| project.target(&args.job, &session.tenant, region, &request.sets))
             .collect::<Result<_>>()?;
@@ -74,6 +77,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             tenant: session.tenant.name.clone(),
             name: target.region.name.clone(),
             points: tally.points,
+            retired: matches!(target.region.extent, Extent::Retired),
             derived: tally.derived(target),
         }));
     }
@@ -84,21 +88,36 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn all_tenants(project: &Project, servers: &Servers, label: &str) -> Result<BTreeSet<String>> {
+/// One tenant for each set of nodes that the job has.
+async fn all_tenants(project: &Project, servers: &Servers, job: &dyn Job) -> Result<Vec<Tenant>> {
+    let schema = project.schema(None)?;
+    let declared =
+        project.declared_tenants().map(|name| project.tenant(Some(name))).collect::<Result<Vec<_>>>()?;
+    if job.is_shared() {
+        let mut databases = BTreeSet::from([None]);
+        let with_database = declared.into_iter().filter(|tenant| databases.insert(tenant.database.clone()));
+        return Ok([project.unnamed_tenant()?].into_iter().chain(with_database).collect());
+    }
     let mut names = BTreeSet::new();
-    if let Some(property) = project.schema(None)?.tenant_property() {
-        names.extend(stored_tenants(&Db::connect(&servers.data).await?, label, property).await?);
+    match schema.tenant_property() {
+        Some(property) => {
+            let db = Db::connect(&servers.data).await?;
+            names.extend(stored_tenants(&db, job.searched_label(&schema), property).await?);
+        }
+        None if declared.is_empty() => return Ok(vec![project.tenant(None)?]),
+        None => {}
     }
     // A tenant that is declared with another id is not also a tenant of that id's name.
-    for name in project.declared_tenants() {
-        names.remove(&project.tenant(Some(name))?.id.plain());
+    for tenant in &declared {
+        names.remove(&tenant.id.plain());
     }
-    names.extend(project.declared_tenants().map(String::from));
-    Ok(names)
+    names.extend(declared.into_iter().map(|tenant| tenant.name));
+    names.iter().map(|name| project.tenant(Some(name))).collect()
 }
 
 fn show(listed: Vec<Listed>) {
-    let row = |Listed { tenant, name, points, derived }| {
+    let row = |Listed { tenant, name, points, retired, derived }| {
+        let name = if retired { format!("{name} (retired)") } else { name };
         let numbers =
             [derived.latitude, derived.lon_scale, derived.radius_m, derived.cutoff].map(Value::from);
         let figures = [Value::from(points)].into_iter().chain(numbers).map(|figure| cell(Some(&figure)));

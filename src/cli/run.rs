@@ -33,6 +33,9 @@ pub struct Args {
     /// Accept regions other than the last run's, and clear the retired ones
     #[arg(long)]
     repartition: bool,
+    /// Write even if that removes all of a region's results, or more than max_removed
+    #[arg(long)]
+    force: bool,
     /// Take only the Ith of N shares of the regions, counting from 0
     #[arg(long, value_name = "I/N", conflicts_with = "regions")]
     shard: Option<Shard>,
@@ -78,10 +81,14 @@ async fn carry_out(args: &Args, global: &Global) -> Result<(Report, Arc<dyn Job>
             .hint("for a map, end the name in .html"));
     }
     let session = Arc::new(stop.guard(args.subject.open(global)).await?);
+    if !session.job.is_regional() && !destinations.is_empty() {
+        tracing::warn!("the map will be empty, since the {} job selects no positions", session.job.name());
+    }
     let request = Request {
         mode: if args.dry_run { Mode::Dry } else { Mode::Write },
         wait: args.patience.wait(),
         repartition: args.repartition,
+        force: args.force,
         shard: args.shard,
         picture: destinations.iter().map(Destination::detail).max().unwrap_or_default(),
         ..args.subject.request()
@@ -109,7 +116,7 @@ pub fn show(report: &Report, columns: &[&str]) {
     let columns = &RegionReport::columns(report.regions.iter(), columns)[..];
     let rows = report.regions.iter().map(|region| {
         let figures = columns.iter().map(|&column| cell(region.figures.get(column)));
-        [region.name.clone(), region.status.name()]
+        [region.name.clone(), region.status.name().into()]
             .into_iter()
             .chain(figures)
             .chain([format!("{:.1} s", region.seconds)])

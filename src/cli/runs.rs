@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::{Global, clean, connection, print};
+use crate::coordination::record::{self, Filter, Record};
 use crate::error::{Error, Result};
-use crate::run::record::{self, Filter, Record};
 use crate::text;
 
 #[derive(clap::Args)]

@@ -9,9 +9,9 @@ use clap::builder::RangedU64ValueParser;
 use super::{Global, connection};
 use crate::error::Result;
 use crate::jobs;
-use crate::project::{Override, Scheme};
+use crate::project::{NO_TENANT, Override, Project, Scheme, Tenant};
 use crate::review::{Cases, Filter, check};
-use crate::run::{Request, Session, Stop};
+use crate::run::{Job, Request, Session, Stop};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -69,13 +69,10 @@ impl Args {
     pub async fn open(&self, global: &Global) -> Result<Session> {
         let project = Arc::new(global.project()?);
         let job = jobs::find(&project, &self.job)?;
-        let tenant = match &self.tenant {
-            None if job.is_shared() => project.unnamed_tenant()?,
-            name => project.tenant(name.as_deref())?,
-        };
+        let tenant = tenant_of(&project, &*job, self.tenant.as_deref())?;
         let filter = Filter {
             job: Some(&self.job),
-            tenant: Some(tenant.name.as_str()).filter(|_| self.tenant.is_some() || !job.is_shared()),
+            tenant: Some(tenant.name.as_str()).filter(|_| tenant.declared || !job.is_shared()),
             regions: &self.regions,
             sets: &self.values.sets,
         };
@@ -91,12 +88,30 @@ impl Args {
         let findings = cases.rendered.iter().flat_map(|case| check::lint(&*job, &case.target, &case.steps));
         check::distinct(findings.collect()).iter().for_each(|finding| tracing::warn!("{}", finding.error));
         let servers = self.connection.servers(&project.root)?;
+        if !job.declarations().iter().any(|step| step.on_gds) && job.is_built_in() {
+            self.connection.mention_idle_gds_uri(job.name());
+        }
         Session::open(project, &servers, tenant, job).await
     }
 
     pub fn request(&self) -> Request {
         Request { regions: self.regions.clone(), parallel: self.parallel, ..self.values.request() }
     }
+}
+
+/// The tenant that `--tenant` names. Where the data has no tenants, a name can only choose settings and a database.
+pub fn tenant_of(project: &Project, job: &dyn Job, name: Option<&str>) -> Result<Tenant> {
+    let is_declared = project.declared_tenants().any(|declared| Some(declared) == name);
+    let tenant = match name {
+        None | Some(NO_TENANT) if job.is_shared() && !is_declared => return project.unnamed_tenant(),
+        _ => project.tenant(name)?,
+    };
+    let has_tenants = tenant.schema.tenant_property().is_some() && !job.is_shared();
+    if !has_tenants && !is_declared && tenant.name != NO_TENANT {
+        let reason = if job.is_shared() { "the job is `shared`" } else { "gdsrun.toml has `tenant = false`" };
+        tracing::warn!("--tenant chooses no nodes, since {reason}");
+    }
+    Ok(tenant)
 }
 
 impl Values {

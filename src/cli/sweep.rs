@@ -68,8 +68,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let stop = args.patience.listen()?;
     let session = Session { memo: Some(Default::default()), ..stop.guard(args.subject.open(global)).await? };
     let session = Arc::new(session);
-    let mut base = Request { mode: Mode::Trial, wait: args.patience.wait(), ..args.subject.request() };
-    base.as_of.get_or_insert_with(|| chrono::Utc::now().fixed_offset());
+    let base = Request { mode: Mode::Trial, wait: args.patience.wait(), ..args.subject.request() };
     let request = |sets: &[Override]| Request { sets: [&base.sets, sets].concat(), ..base.clone() };
     for sets in &combinations {
         session.project.target(
@@ -82,10 +81,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 
     let mut trials = Vec::new();
     for sets in combinations {
-        tracing::info!(
-            "{}",
-            Vec::from_iter(sets.iter().map(|set| format!("{}={}", set.key, set.value))).join(" ")
-        );
+        tracing::info!("{}", Vec::from_iter(sets.iter().map(Override::to_string)).join(" "));
         let Report { regions, .. } = execute(&session, &request(&sets), &stop).await?;
         trials.push(Trial {
             values: sets.into_iter().map(|set| (set.key, set.value.into())).collect(),
@@ -139,7 +135,7 @@ fn show(trials: &[Trial], columns: &[&str]) {
                 [region.name.clone()]
                     .into_iter()
                     .chain(values)
-                    .chain([region.status.name()])
+                    .chain([region.status.name().into()])
                     .chain(figures)
                     .collect(),
             );

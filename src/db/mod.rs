@@ -4,12 +4,13 @@ mod convert;
 mod endpoint;
 mod errors;
 pub mod indexes;
+pub mod names;
 mod pool;
 mod row;
 mod transaction;
 mod versions;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use neo4rs::Operation;
@@ -17,10 +18,10 @@ use neo4rs::Operation;
 pub use self::endpoint::{Endpoint, Password};
 use self::pool::Pool;
 pub use self::row::Row;
-pub use self::transaction::{Cursor, Outcome, Transaction};
+pub use self::transaction::{Cursor, Explanation, Outcome, Transaction};
 use crate::error::{Error, Result};
 use crate::project::templates::runner;
-use crate::project::{Parameters, Query};
+use crate::project::{Parameters, Query, Value};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(8);
 const TAG_WITHIN: Duration = Duration::from_secs(30);
@@ -37,7 +38,7 @@ pub struct Servers {
 pub struct Db {
     pool: Arc<Pool>,
     endpoint: Arc<Endpoint>,
-    tags: Option<Arc<Parameters>>,
+    tags: Option<Arc<Mutex<Parameters>>>,
     /// The last commit, which a routed read must see.
     bookmark: Arc<Mutex<Option<String>>>,
 }
@@ -77,10 +78,32 @@ impl Db {
     /// which is the only way to make the server abandon a statement.
     pub fn tagged(&self, tags: Parameters) -> Result<Self> {
         Ok(Self {
-            tags: Some(Arc::new(tags)),
-            bookmark: self.bookmark.clone(),
+            tags: Some(Arc::new(Mutex::new(tags))),
+            bookmark: Arc::new(Mutex::new(self.bookmark())),
             ..Self::open((*self.endpoint).clone())?
         })
+    }
+
+    /// Adds a tag to the transactions that this tagged pool starts from now on.
+    pub fn add_tag(&self, name: &str, value: impl Into<Value>) {
+        if let Some(tags) = &self.tags {
+            tags.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into(), value.into());
+        }
+    }
+
+    fn bookmark(&self) -> Option<String> {
+        self.bookmark.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Makes this pool's later reads see all that has been committed so far, by anyone.
+    ///
+    /// A routed read may reach a member that lags behind. An empty commit on the leader gives a bookmark for
+    /// which that member then waits.
+    pub async fn catch_up(&self) -> Result<()> {
+        if self.endpoint.is_routed() {
+            self.write(&runner("ping")).await?;
+        }
+        Ok(())
     }
 
     /// Connections that all reach one server: in a cluster, the database's present leader.
@@ -110,6 +133,8 @@ impl Db {
         loop {
             let mut transaction = self.untagged(operation).await?;
             let Some(tags) = &self.tags else { return Ok(transaction) };
+            let mut tags = tags.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            tags.insert("reads".into(), (operation == Operation::Read).into());
             match transaction.tag(tags).await {
                 Err(error)
                     if error.has_code("ProcedureCallFailed")
@@ -128,8 +153,7 @@ impl Db {
     }
 
     async fn untagged(&self, operation: Operation) -> Result<Transaction> {
-        let bookmark =
-            self.bookmark.lock().ok().and_then(|last| last.clone()).filter(|_| self.endpoint.is_routed());
+        let bookmark = self.bookmark().filter(|_| self.endpoint.is_routed());
         let graph = self.pool.graph().clone();
         let started = graph.start_txn_as(operation, bookmark.map(|last| vec![last])).await;
         Ok(Transaction::new(
@@ -190,12 +214,12 @@ impl Db {
         retrying(|| self.once(query)).await
     }
 
-    /// Has the server plan a statement without running it, and tells whether it would write.
-    pub async fn explain(&self, query: &Query) -> Result<bool> {
+    /// Has the server plan a statement without running it.
+    pub async fn explain(&self, query: &Query) -> Result<Explanation> {
         let mut transaction = self.begin().await?;
-        let writes = transaction.explain(query).await?;
+        let explanation = transaction.explain(query).await?;
         transaction.close().await;
-        Ok(writes)
+        Ok(explanation)
     }
 }
 

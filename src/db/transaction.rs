@@ -6,6 +6,7 @@ use std::time::Instant;
 use neo4rs::summary::{ResultSummary, Type};
 use serde::de::DeserializeOwned;
 
+use super::names::Name;
 use super::pool::ROWS_A_FETCH;
 use super::{Db, Row, convert};
 use crate::error::{Error, Result};
@@ -33,6 +34,13 @@ pub struct Outcome {
     pub(super) statement: Statement,
 }
 
+/// What the server can tell of a statement without running it.
+pub struct Explanation {
+    pub writes: bool,
+    /// The labels, relationship types and properties that the database did not know when it made the plan.
+    pub unknown: Vec<Name>,
+}
+
 impl Outcome {
     pub(super) fn of(query: &Query) -> Self {
         Self { rows: Vec::new(), created: 0, statement: query.statement.clone() }
@@ -53,8 +61,8 @@ impl Transaction {
     }
 
     /// Sets the metadata that `SHOW TRANSACTIONS` lists.
-    pub(super) async fn tag(&mut self, tags: &Parameters) -> Result<()> {
-        let query = runner("tag").with("tags", Value::Map(tags.clone()));
+    pub(super) async fn tag(&mut self, tags: Parameters) -> Result<()> {
+        let query = runner("tag").with("tags", Value::Map(tags));
         let sent = self.inner.run(convert::query("", &query)).await;
         sent.map(drop).map_err(|cause| self.db.failure(None, cause))
     }
@@ -77,14 +85,18 @@ impl Transaction {
         self.send("", query, take).await.map(drop)
     }
 
-    pub(super) async fn explain(&mut self, query: &Query) -> Result<bool> {
+    pub(super) async fn explain(&mut self, query: &Query) -> Result<Explanation> {
         // A plan made for older statistics tells as much as a new one, which can take half a second.
         let prefix = if query.statement.text().contains("replan") {
             "EXPLAIN "
         } else {
             "EXPLAIN CYPHER replan=skip "
         };
-        Ok(self.send(prefix, query, |_| Ok(())).await?.query_type() != Type::Read)
+        let summary = self.send(prefix, query, |_| Ok(())).await?;
+        Ok(Explanation {
+            writes: summary.query_type() != Type::Read,
+            unknown: summary.notifications.iter().filter_map(Name::missed_by).collect(),
+        })
     }
 
     async fn send(

@@ -6,6 +6,7 @@ mod snap;
 
 use std::sync::Arc;
 
+pub use self::custom::OTHER_TENANTS_NODES;
 use crate::error::Result;
 use crate::project::Project;
 use crate::run::Job;

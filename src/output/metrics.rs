@@ -39,7 +39,7 @@ impl Metrics {
             self.set(
                 "region_status",
                 "1 for the region's status.",
-                &[own, ("status", &region.status.name())],
+                &[own, ("status", region.status.name())],
                 1.0,
             );
             self.set("region_duration_seconds", "The region's time.", &[own], region.seconds);

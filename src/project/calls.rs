@@ -8,6 +8,8 @@ pub struct Call<'a> {
     /// Such as `gds.knn.mutate`.
     pub name: String,
     pub arguments: Vec<&'a [Token<'a>]>,
+    /// It follows `CALL`, and so is no function.
+    pub is_procedure: bool,
 }
 
 /// `code` holds no comments.
@@ -26,7 +28,8 @@ pub fn gds_calls<'a>(code: &'a [Token<'a>]) -> Vec<Call<'a>> {
         {
             (name, rest) = (format!("{name}.{}", part.name()), after);
         }
-        Some(Call { name, arguments: items(rest, "(")? })
+        let is_procedure = start > 0 && code[start - 1].is("CALL");
+        Some(Call { name, arguments: items(rest, "(")?, is_procedure })
     };
     starts.filter_map(call).collect()
 }
@@ -68,6 +71,11 @@ impl<'a> Call<'a> {
     /// Its arguments are a graph's name and a configuration.
     pub fn is_algorithm(&self) -> bool {
         ["stream", "stats", "mutate", "write"].contains(&self.last_word().as_str())
+    }
+
+    /// It writes to the database, in transactions of its own.
+    pub fn writes_back(&self) -> bool {
+        self.is_procedure && self.last_word().starts_with("write")
     }
 
     /// The keys and values of the second argument, if that is written as a map.

@@ -21,6 +21,10 @@ pub struct Config {
     pub memory_budget: Option<ByteSize>,
     /// How many run records the database keeps for each job and tenant. Left out, it is 500.
     pub keep_runs: Option<NonZeroU32>,
+    /// The largest share of a region's stored results that a run may remove without --force, such as 0.5.
+    /// Left out, a run refuses only to remove all of 100 or more.
+    #[schemars(range(min = 0, max = 1))]
+    pub max_removed: Option<f64>,
     /// What your labels and properties are called.
     #[schemars(with = "Option<Schema>")]
     pub schema: Option<Table>,
@@ -147,6 +151,40 @@ pub enum Location {
     Numbers { latitude: String, longitude: String },
 }
 
+impl Config {
+    /// Takes the `jobs` tables as they stand in `file`, since serde turns their dates and times into text.
+    pub(super) fn keep_dates(&mut self, file: &Table) {
+        fn inner<'a>(table: &'a Table, key: &str, name: &str) -> Option<&'a Table> {
+            table.get(key)?.get(name)?.as_table()
+        }
+        fn restore(layers: &mut Option<Layers>, parent: Option<&Table>) {
+            for (job, layer) in layers.iter_mut().flatten() {
+                if let Some(original) = parent.and_then(|parent| inner(parent, "jobs", job)) {
+                    layer.clone_from(original);
+                }
+            }
+        }
+        restore(&mut self.jobs, Some(file));
+        for (name, tenant) in &mut self.tenants {
+            let of_tenant = inner(file, "tenants", name);
+            restore(&mut tenant.jobs, of_tenant);
+            for (name, region) in &mut tenant.region {
+                restore(&mut region.jobs, of_tenant.and_then(|tenant| inner(tenant, "region", name)));
+            }
+        }
+    }
+}
+
+impl Location {
+    /// The one or two properties that hold it.
+    pub fn properties(&self) -> Vec<&str> {
+        match self {
+            Location::Point(name) => vec![name],
+            Location::Numbers { latitude, longitude } => vec![latitude, longitude],
+        }
+    }
+}
+
 impl Schema {
     pub fn tenant_property(&self) -> Option<&str> {
         match &self.tenant {
@@ -159,10 +197,7 @@ impl Schema {
     pub(super) fn flaw(&self) -> Option<(&'static str, &'static str)> {
         let mut read = vec![self.key.as_str()];
         read.extend(self.tenant_property());
-        match &self.location {
-            Location::Point(name) => read.push(name),
-            Location::Numbers { latitude, longitude } => read.extend([latitude.as_str(), longitude]),
-        }
+        read.extend(self.location.properties());
         let taken = "this property is in use for something else, which a run would overwrite";
         if matches!(self.tenant, TenantProperty::Unused(true)) {
             Some(("tenant", "expected a property's name, or false"))

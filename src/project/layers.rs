@@ -1,5 +1,6 @@
 //! A job's settings: its defaults, and the layers that are put over them.
 
+use std::fmt;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
@@ -7,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::Table;
 
+use super::conform::conform;
 use super::document::{Flaw, typed};
 use super::value::{Parameters, Value};
 use crate::error::{Error, Result};
@@ -45,6 +47,19 @@ impl FromStr for Override {
     }
 }
 
+impl fmt::Display for Override {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.key, self.value)
+    }
+}
+
+impl Override {
+    /// The setting's name, with which `params.` may be written or left out.
+    pub fn name(&self) -> &str {
+        self.key.strip_prefix("params.").unwrap_or(&self.key)
+    }
+}
+
 impl Rules {
     pub fn of<T: Default + Serialize + DeserializeOwned + JsonSchema>() -> Self {
         let defaults = Table::try_from(T::default()).expect("settings are a table");
@@ -64,24 +79,31 @@ impl Rules {
 }
 
 fn like(defaults: &Table, table: &Table) -> Result<Table, Box<Flaw>> {
-    let normal = |(key, value): (&String, &toml::Value)| match (defaults.get(key), value) {
-        (Some(toml::Value::Float(_)), &toml::Value::Integer(whole)) => {
-            Ok((key.clone(), (whole as f64).into()))
-        }
-        (Some(default), _) if default.same_type(value) => Ok((key.clone(), value.clone())),
-        (Some(default), _) => {
-            let error = Error::usage(format!("`{key}` cannot be {value}"));
-            Err(Flaw::new(
-                &[key],
-                error.hint(format!("it has the type of its default in job.toml, {default}")),
-            ))
-        }
-        (None, _) => {
+    let normal = |(key, value): (&String, &toml::Value)| {
+        let Some(default) = defaults.get(key) else {
             let hint = text::suggest(key, defaults.keys().map(String::as_str));
-            Err(Flaw::new(&[key], Error::usage(format!("`{key}` is not a setting here")).hint(hint)))
-        }
+            return Err(Flaw::new(&[key], Error::usage(format!("`{key}` is not a setting here")).hint(hint)));
+        };
+        let conformed = conform(value, default).ok_or_else(|| {
+            let error = Error::usage(format!("`{key}` cannot be {value}"));
+            Flaw::new(&[key], error.hint(format!("it has the type of its default in job.toml, {default}")))
+        })?;
+        Ok((key.clone(), conformed))
     };
     table.iter().map(normal).collect()
+}
+
+/// The value that `--set` gives one of the `params`, in the type of its `present` value if it has one.
+fn keep_type(name: &str, value: toml::Value, present: Option<&toml::Value>) -> Result<toml::Value> {
+    match present {
+        None => Ok(value),
+        // Cypher compares whole numbers and fractions with each other.
+        Some(toml::Value::Integer(_)) if value.is_float() => Ok(value),
+        Some(present) => conform(&value, present).ok_or_else(|| {
+            Error::usage(format!("`{name}` cannot be {value}"))
+                .hint(format!("write it like its value in gdsrun.toml, {present}"))
+        }),
+    }
 }
 
 fn within_ranges<T: Serialize + DeserializeOwned + JsonSchema>(table: &Table) -> Result<Table, Box<Flaw>> {
@@ -119,7 +141,7 @@ impl Settings {
 
     /// `declared` are the `params` that some layer of the project gives; any other would be a typing error.
     pub(super) fn overridden(&self, set: &Override, declared: &[&str]) -> Result<Self> {
-        let placed = |error: Error| error.within(format_args!("--set {}={}", set.key, set.value));
+        let placed = |error: Error| error.within(format_args!("--set {set}"));
         let param = set.key.strip_prefix("params.");
         let present = param.map_or_else(|| self.table.get(&set.key), |name| self.params()?.get(name));
         let value = match (present, set.value.parse::<toml::Value>()) {
@@ -135,7 +157,10 @@ impl Settings {
                 );
                 return Err(placed(Error::usage(format!("no template or setting has `{name}`")).hint(hint)));
             }
-            Some(name) => (PARAMS.to_owned(), Table::from_iter([(name.to_owned(), value)]).into()),
+            Some(name) => {
+                let value = keep_type(name, value, present).map_err(placed)?;
+                (PARAMS.to_owned(), Table::from_iter([(name.to_owned(), value)]).into())
+            }
             None if declared.contains(&set.key.as_str()) && present.is_none() => {
                 return self
                     .overridden(&Override { key: format!("params.{}", set.key), ..set.clone() }, declared);
@@ -209,6 +234,7 @@ mod tests {
             ("radius_m=far", "expected a number"),
             ("top_k=-1", "not negative"),
             ("params.dayz=1", "did you mean `params.days`?"),
+            ("days=30d", "write it like its value in gdsrun.toml, 30"),
         ] {
             let error = set(&[assignment]).err().unwrap().to_string();
             assert!(error.contains(expected), "{error}");

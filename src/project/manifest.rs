@@ -69,7 +69,11 @@ impl Manifest {
             let error = Error::usage("this format is a later gdsrun's").hint("upgrade gdsrun");
             return Err(document.blame(&["format"], error));
         }
-        let manifest: Self = document.typed()?;
+        let mut manifest: Self = document.typed()?;
+        // Serde turns dates and times into text.
+        if let Some(toml::Value::Table(settings)) = document.table.get("settings") {
+            manifest.settings.clone_from(settings);
+        }
         if manifest.format != FORMAT {
             return Err(document.blame(&["format"], Error::usage(format!("`format` must be {FORMAT}"))));
         }

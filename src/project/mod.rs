@@ -2,6 +2,7 @@
 
 pub mod calls;
 pub mod config;
+mod conform;
 pub mod copies;
 pub mod cypher;
 mod document;
@@ -25,7 +26,7 @@ use self::document::Document;
 pub use self::layers::Override;
 use self::layers::Rules;
 use self::manifest::Manifest;
-pub use self::statement::{Columns, Query, Statement};
+pub use self::statement::{Columns, Query, Statement, allowed_codes};
 pub use self::target::Target;
 use self::templates::Templates;
 pub use self::tenant::{Extent, Region, Scheme, Tenant};
@@ -37,7 +38,7 @@ use crate::text;
 pub const FILE: &str = "gdsrun.toml";
 
 /// The tenant's name where the schema has no tenants.
-const NO_TENANT: &str = "default";
+pub const NO_TENANT: &str = "default";
 
 pub struct Project {
     pub root: PathBuf,

@@ -44,6 +44,11 @@ impl Project {
             areas: Default::default(),
             steps: Default::default(),
         };
+        project.config.keep_dates(&project.document.table);
+        if project.config.max_removed.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
+            let error = Error::usage("`max_removed` must be from 0 to 1").hint("it is a share: 0.5 is half");
+            return Err(project.document.blame(&["max_removed"], error));
+        }
         project.read_manifests();
         project.schema(None)?;
         for tenant in project.declared_tenants() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::cypher::{self, Kind};
+use super::cypher::{self, Kind, Token};
 use super::templates::built_in;
 use super::value::{Parameters, Value};
 use crate::error::{Error, Result};
@@ -68,6 +68,17 @@ impl Statement {
         self.parameters().iter().any(|used| used == parameter)
     }
 
+    /// Where its code first spells `name`, as a label, property or variable.
+    pub fn find_name(&self, name: &str) -> Option<Range<usize>> {
+        let is_it = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted) && token.name() == name;
+        cypher::code(self.text()).into_iter().find(is_it).map(|token| token.span)
+    }
+
+    /// Whether it has a line such as `// gdsrun: allow(knn-metric)` that names `code`.
+    pub fn allows(&self, code: &str) -> bool {
+        allowed_codes(self.text()).iter().any(|allowed| allowed == code)
+    }
+
     /// Points `error` at the template text behind the bytes `span` of this statement.
     pub fn blame(&self, error: Error, span: Range<usize>) -> Error {
         let Some(origin) = self.0.origins.iter().rfind(|origin| origin.output.start <= span.start) else {
@@ -93,6 +104,20 @@ impl Statement {
     pub fn query(&self) -> Query {
         Query { statement: self.clone(), parameters: Parameters::new() }
     }
+}
+
+/// The findings that the lines `// gdsrun: allow(CODE, ...)` of `text` silence.
+pub fn allowed_codes(text: &str) -> Vec<String> {
+    let mut codes = Vec::new();
+    for comment in cypher::tokens(text).iter().filter(|token| token.kind == Kind::Comment) {
+        let squeezed = comment.text.replace(char::is_whitespace, "").to_lowercase();
+        if let Some((list, _)) =
+            squeezed.strip_prefix("//gdsrun:allow(").and_then(|rest| rest.split_once(')'))
+        {
+            codes.extend(list.split(',').map(String::from));
+        }
+    }
+    codes
 }
 
 /// A statement with values for its parameters.

@@ -59,6 +59,22 @@ impl Value {
         }
     }
 
+    /// The name of its type in Cypher, if it is a single value that a property can hold.
+    pub fn cypher_type(&self) -> Option<&'static str> {
+        Some(match self {
+            Value::Boolean(_) => "BOOLEAN",
+            Value::Integer(_) => "INTEGER",
+            Value::Float(_) => "FLOAT",
+            Value::Text(_) => "STRING",
+            Value::Date(_) => "DATE",
+            Value::LocalTime(_) => "LOCAL TIME",
+            Value::LocalDateTime(_) => "LOCAL DATETIME",
+            Value::DateTime(_) => "ZONED DATETIME",
+            Value::Point { .. } => "POINT",
+            Value::Null | Value::List(_) | Value::Map(_) | Value::Opaque(_) => return None,
+        })
+    }
+
     /// As Cypher orders keys: text, then numbers, then null. Values of other types are equal among themselves.
     pub fn order(&self, other: &Self) -> Ordering {
         let rank = |value: &Self| match value {
@@ -188,6 +204,11 @@ impl From<&toml::Value> for Value {
                 Value::map(entries.iter().map(|(key, value)| (key.as_str(), value.into())))
             }
             toml::Value::Datetime(time) => {
+                // TOML may leave out the seconds, which chrono needs.
+                let mut time = *time;
+                if let Some(clock) = &mut time.time {
+                    clock.second.get_or_insert(0);
+                }
                 let text = time.to_string();
                 (text.parse().map(Value::DateTime))
                     .or_else(|_| text.parse().map(Value::LocalDateTime))
@@ -206,13 +227,13 @@ mod tests {
     #[test]
     fn toml_values_keep_their_types_as_literals() {
         let table: toml::Value = toml::from_str(
-            "a = [1, 1.0, 'it\"s']\n'b c' = 2026-01-02\nd = 2026-01-02T03:04:05+01:00\ne = 2026-01-02T03:04:05\nf = 03:04:05",
+            "a = [1, 1.0, 'it\"s']\n'b c' = 2026-01-02\nd = 2026-01-02T03:04:05+01:00\ne = 2026-01-02T03:04\nf = 03:04:05",
         )
         .unwrap();
         assert_eq!(
             Value::from(&table).to_string(),
             "{a: [1, 1.0, 'it\"s'], `b c`: date('2026-01-02'), d: datetime('2026-01-02T03:04:05+01:00'), \
-             e: localdatetime('2026-01-02T03:04:05'), f: localtime('03:04:05')}"
+             e: localdatetime('2026-01-02T03:04:00'), f: localtime('03:04:05')}"
         );
     }
 }

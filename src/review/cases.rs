@@ -98,8 +98,12 @@ impl Cases {
                 }
                 Err(error) => self.fail(error),
             }
-            let steps =
-                steps.into_iter().filter_map(|step| step.map_err(|error| self.fail(error)).ok()).collect();
+            let steps = Vec::from_iter(
+                steps.into_iter().filter_map(|step| step.map_err(|error| self.fail(error)).ok()),
+            );
+            if let Err(error) = job.check_steps(&steps) {
+                self.fail(error);
+            }
             let region = Some(target.region.name.clone()).filter(|name| !name.is_empty());
             self.rendered.push(Case {
                 job: job.clone(),

@@ -3,17 +3,18 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indicatif::ProgressBar;
+use tokio::sync::OnceCell;
 
 use super::Mode;
 use super::census::Tally;
+use super::diagnosis::Diagnosis;
 use super::execute::Run;
 use super::report::{Notes, RegionReport};
-use super::scope::Scope;
 use super::selection::Selection;
 use super::step::{SELECT, Step};
+use crate::coordination::Scope;
 use crate::db::Db;
 use crate::error::{Error, Result};
-use crate::project::templates::runner;
 use crate::project::{Extent, Query, Target, Value};
 use crate::{progress, text};
 
@@ -27,6 +28,7 @@ pub struct Context {
     pub(super) run: Arc<Run>,
     pub(super) scope: Arc<Scope>,
     pub(super) notes: Arc<Mutex<Notes>>,
+    pub(super) diagnosis: OnceCell<Diagnosis>,
 }
 
 impl Context {
@@ -68,6 +70,18 @@ impl Context {
         Ok(step.query.with_all(&self.run.parameters))
     }
 
+    /// The Jinja variables for the runner's own statements, in which no setting of the job hides a schema name.
+    pub(super) fn schema_variables(&self) -> serde_json::Map<String, serde_json::Value> {
+        let mut variables = self.target.variables();
+        if let serde_json::Value::Object(schema) = serde_json::json!(self.target.tenant.schema) {
+            variables.extend(schema);
+        }
+        if !self.has_tenants() {
+            variables.insert("tenant".into(), false.into());
+        }
+        variables
+    }
+
     /// A name for a graph, which is dropped at the latest when the region ends.
     pub fn graph(&self, purpose: &str) -> String {
         self.scope.graph(purpose)
@@ -75,7 +89,7 @@ impl Context {
 
     /// Frees a graph's memory early.
     pub async fn drop_graph(&self, name: &str) -> Result<()> {
-        self.gds.read(&runner("drop_graph").with("graph", name).with("database", "")).await.map(drop)
+        self.scope.drop_graph(&self.gds, name).await
     }
 
     /// Reads the region's nodes, and notes their number and what follows from their latitude.
@@ -93,7 +107,9 @@ impl Context {
             if let Some(room) = room {
                 room.release().await;
             }
-            selection.map(Arc::new)
+            let selection = selection?;
+            self.check_selected(selection.points.iter().map(|point| point.node)).await?;
+            Result::<_>::Ok(Arc::new(selection))
         };
         let selection = match &self.run.session.memo {
             None => read.await?,
@@ -109,6 +125,7 @@ impl Context {
         selection.points.iter().for_each(|point| tally.add(point.position));
         self.note_tally(&tally);
         self.note("invalid", selection.invalid);
+        self.review(&selection).await;
         Ok(selection)
     }
 

@@ -1,25 +1,24 @@
 //! A whole run: every check that can fail early, and then the regions side by side.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, FixedOffset, Utc};
 use futures_util::{StreamExt, TryStreamExt, future, stream};
+use serde_json::json;
 use tracing::Instrument;
 
-use super::activity::{self, Role};
 use super::census::{Census, Strays};
-use super::gate::Gate;
-use super::hold::Hold;
-use super::ledger::{self, Ledger};
 use super::picture::Detail;
 use super::report::{RegionReport, Report, peak_memory, seconds};
 use super::step::{self, Step};
-use super::{Session, Shard, Stop, connect_gds, explain, record, region};
+use super::{Session, Shard, Stop, connect_gds, explain, idle, region, unknown};
+use crate::coordination::ledger::{self, Entries};
+use crate::coordination::{Gate, Ledger, Presence, record};
 use crate::db::Db;
 use crate::error::{Error, Kind, Result};
-use crate::project::{Override, Parameters, Region, Scheme, Target, Value};
+use crate::project::{Extent, Override, Parameters, Region, Scheme, Target, Value};
 use crate::text;
 
 const EXPLAINED_AT_ONCE: usize = 3;
@@ -48,40 +47,38 @@ pub struct Request {
     pub wait: Duration,
     pub as_of: Option<DateTime<FixedOffset>>,
     pub repartition: bool,
+    /// Write even what the removal guard, or a setting that fits no stored node, speaks against.
+    pub force: bool,
     pub picture: Detail,
 }
 
 /// What a run's regions share.
 pub struct Run {
-    pub id: String,
-    /// Who to name when a region is busy.
-    pub holder: String,
     pub session: Arc<Session>,
     pub request: Request,
     pub stop: Stop,
+    pub presence: Arc<Presence>,
     pub ledger: Ledger,
+    /// What the ledger held when the run began.
+    pub entries: Entries,
     /// `$now` and `$run_id`.
     pub parameters: Parameters,
-    /// The member that takes the data's writes. These two pools are untagged, and outlive the regions'.
-    pub data: Db,
-    pub gds: Option<Db>,
     pub gate: Option<Gate>,
-    pub presence: Vec<Hold>,
 }
+
+/// A region, and the steps that the job takes there.
+type Planned = (Target, Vec<Step>);
 
 impl Request {
     /// `$now` and `$run_id`.
     pub fn parameters(&self, run_id: &str) -> Parameters {
-        let now = self.as_of.unwrap_or_else(|| Utc::now().fixed_offset());
-        Parameters::from([("now".into(), Value::DateTime(now)), ("run_id".into(), run_id.into())])
+        Parameters::from([("now".into(), Value::DateTime(self.now())), ("run_id".into(), run_id.into())])
     }
-}
 
-impl Run {
-    /// Each server that the run uses, once.
-    pub fn servers(&self) -> impl Iterator<Item = &Db> {
-        let data = (self.gds.is_none() || self.session.gds.is_some()).then_some(&self.data);
-        data.into_iter().chain(&self.gds)
+    /// Without `--as-of`, all runs of one process see the time at which the first began.
+    pub fn now(&self) -> DateTime<FixedOffset> {
+        static FIRST_START: LazyLock<DateTime<Utc>> = LazyLock::new(Utc::now);
+        self.as_of.unwrap_or_else(|| FIRST_START.fixed_offset())
     }
 }
 
@@ -90,8 +87,8 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
     let (start, started_at) = (Instant::now(), Utc::now());
     let (run, planned) = stop.guard(prepare(session, request, stop)).await?;
     let run = Arc::new(run);
-    let span =
-        tracing::info_span!("run", run_id = run.id, job = session.job.name(), tenant = session.tenant.name);
+    let run_id = &run.presence.run_id;
+    let span = tracing::info_span!("run", run_id, job = session.job.name(), tenant = session.tenant.name);
 
     let parallel = request.parallel.unwrap_or_else(|| rayon::current_num_threads().clamp(2, 4));
     let regions = planned.into_iter().enumerate().map(|(number, (target, steps))| {
@@ -113,7 +110,7 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
     });
     let worst = regions.iter().filter_map(|region| Some(region.error.as_ref()?.kind)).max();
     let report = Report {
-        run_id: run.id.clone(),
+        run_id: run_id.clone(),
         job: session.job.name().into(),
         tenant: session.tenant.name.clone(),
         dry_run: request.mode != Mode::Write,
@@ -126,18 +123,20 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
         regions,
     };
     if request.mode == Mode::Write {
-        record::finish(&run, &report).await;
+        record::finish(&run.presence, report.status().name(), report.exit_status, json!(report.regions))
+            .await;
     }
-    future::join_all(run.presence.iter().map(Hold::release)).await;
+    if request.mode != Mode::Plan && report.exit_status == 0 {
+        // A dead run's projection that was still running at the start has become a graph by now.
+        let _ = stop.guard(run.presence.collect_garbage(|_| false)).await;
+    }
+    run.presence.release().await;
     Ok(report)
 }
 
-async fn prepare(
-    session: &Arc<Session>,
-    request: &Request,
-    stop: &Stop,
-) -> Result<(Run, Vec<(Target, Vec<Step>)>)> {
+async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Result<(Run, Vec<Planned>)> {
     let Session { project, tenant, job, .. } = &**session;
+    let writes = request.mode == Mode::Write;
     if session.gds.is_some() && !job.is_built_in() {
         return Err(Error::usage(format!(
             "the {} job projects from the store, so GDS must run there",
@@ -145,78 +144,112 @@ async fn prepare(
         ))
         .hint("leave out --gds-uri and GDS_URI"));
     }
-    let (ledger, writes) = (session.ledger(), request.mode == Mode::Write);
-    let stored = ledger.read(&session.data).await?;
-    match ledger.check(&stored) {
-        Err(refusal) if !writes => tracing::warn!("{}", refusal.message),
-        Err(refusal) if !request.repartition => return Err(refusal),
-        _ => {}
-    }
-    let regions = session.regions(if writes { &stored.regions } else { &[] }).await?;
-    let mut asked = request.regions.clone();
-    if request.repartition && !asked.is_empty() {
-        let retired =
-            regions.iter().filter(|region| matches!(region.extent, crate::project::Extent::Retired));
-        asked.extend(retired.map(|region| region.name.clone()));
-    }
-    let mut regions = Region::choose(regions, &asked, &tenant.name)?;
-    request.shard.inspect(|shard| shard.keep(&tenant.scheme, &mut regions));
+    let ledger = session.ledger().await?;
+    let entries = ledger.read(&session.data).await?;
     let mut planned = Vec::new();
-    for region in regions {
+    for region in choose_regions(session, request, &ledger, &entries).await? {
         let target = project.target(job.name(), tenant, region, &request.sets)?;
         let steps = step::render(project, &**job, &target)?;
         planned.push((target, steps));
     }
+    idle::mention(session, request, &planned);
+    for mismatch in session.mismatches().await? {
+        if mismatch.is_fatal && writes && !request.force {
+            return Err(mismatch.error);
+        }
+        tracing::warn!("{}", mismatch.error);
+    }
 
     let needs_gds = job.declarations().iter().any(|step| step.on_gds);
     let gds = if needs_gds { Some(connect_gds(&session.data, session.gds.as_ref()).await?) } else { None };
-    let mut seen = HashSet::new();
-    let steps = planned.iter().flat_map(|(_, steps)| steps);
-    let distinct: Vec<&Step> = steps.filter(|step| seen.insert(step.query.statement.text())).collect();
-    // An account that may only read can plan a write no more than run it.
-    let steps = distinct.into_iter().filter(|step| !step.declaration.writes || writes);
-    let explaining = Vec::from_iter(steps.map(|step| {
-        explain(gds.as_ref().filter(|_| step.declaration.on_gds).unwrap_or(&session.data), step)
-    }));
-    stream::iter(explaining).buffered(EXPLAINED_AT_ONCE).try_collect::<()>().await?;
+    explain_all(&session.data, gds.as_ref(), &planned, writes).await?;
     if writes {
         session.data.ensure(&[ledger::constraints(), job.constraints(&tenant.schema)].concat()).await?;
         ledger.store(&session.data, request.repartition).await?;
     }
 
-    let id = activity::new_run_id();
-    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
     let budget = project.config.memory_budget.map(|size| size.as_u64());
-    let mut run = Run {
-        holder: format!("run {id} (process {} on {host})", std::process::id()),
-        parameters: request.parameters(&id),
-        id,
+    let gate = match &gds {
+        Some(gds) => Some(Gate::new(gds.clone(), budget).await?),
+        None => None,
+    };
+    let about = [("job", job.name()), ("tenant", &tenant.name), ("regions", &request.regions.join(", "))];
+    let presence = Presence::show(session.data.one_member().await?, gds, &about).await?;
+    if writes {
+        let region = |(target, steps): &Planned| {
+            let (name, settings) = (&target.region.name, target.settings.all());
+            json!({ "name": name, "settings": settings, "cypher_hash": step::fingerprint(steps) })
+        };
+        let keep = project.config.keep_runs.map(u32::from);
+        record::start(&presence, &ledger, planned.iter().map(region).collect(), keep).await?;
+    }
+    let run = Run {
+        parameters: request.parameters(&presence.run_id),
         session: session.clone(),
         request: request.clone(),
         stop: stop.clone(),
+        presence: Arc::new(presence),
         ledger,
-        data: session.data.one_member().await?,
-        gate: match &gds {
-            Some(gds) => Some(Gate::new(gds.clone(), budget).await?),
-            None => None,
-        },
-        gds,
-        presence: Vec::new(),
+        entries,
+        gate,
     };
-    let mut tags = activity::tags(&run.id, Role::Presence, None);
-    // Neo4j allows 2,048 characters of metadata.
-    let short = |text: &str| Value::from(text.chars().take(300).collect::<String>());
-    tags.extend(
-        [("job", job.name()), ("tenant", &tenant.name), ("holder", &run.holder)]
-            .map(|(key, text)| (key.into(), short(text))),
-    );
-    tags.insert("format".into(), ledger::FORMAT.into());
-    tags.insert("regions".into(), short(&request.regions.join(", ")));
-    run.presence = future::try_join_all(run.servers().map(|server| Hold::open(server, tags.clone()))).await?;
-    if writes {
-        record::start(&run, &planned).await?;
-    }
     Ok((run, planned))
+}
+
+/// The regions that the request asks for, among those of the scheme and those that have been retired.
+async fn choose_regions(
+    session: &Session,
+    request: &Request,
+    ledger: &Ledger,
+    entries: &Entries,
+) -> Result<Vec<Region>> {
+    let mut stored = entries.region_names();
+    match ledger.check(entries) {
+        Ok(()) if request.repartition && !stored.is_empty() => {
+            tracing::info!("--repartition has no effect, since the regions are those of the last run");
+        }
+        Err(refusal) if request.mode == Mode::Write && !request.repartition => return Err(refusal),
+        Err(refusal) if !request.repartition => {
+            tracing::warn!("{}", refusal.message);
+            stored.clear();
+        }
+        _ => {}
+    }
+    let mut regions = session.regions(&stored).await?;
+    let is_retired = |region: &Region| matches!(region.extent, Extent::Retired);
+    let mut asked = request.regions.clone();
+    if asked.is_empty() && matches!(request.mode, Mode::Plan | Mode::Trial) {
+        regions.retain(|region| !is_retired(region));
+    }
+    if request.repartition && !asked.is_empty() {
+        asked.extend(regions.iter().filter(|region| is_retired(region)).map(|region| region.name.clone()));
+    }
+    let mut regions = Region::choose(regions, &asked, &session.tenant.name)?;
+    if let Some(shard) = request.shard {
+        shard.keep(&session.tenant.scheme, &mut regions);
+    }
+    Ok(regions)
+}
+
+/// Has the servers plan each distinct statement, and warns of the names in them that the database does not know.
+async fn explain_all(data: &Db, gds: Option<&Db>, planned: &[Planned], writes: bool) -> Result<()> {
+    let all = || planned.iter().flat_map(|(_, steps)| steps);
+    let mut seen = HashSet::new();
+    let mut steps = Vec::from_iter(all().filter(|step| seen.insert(step.query.statement.text())));
+    // An account that may only read can plan a write no more than run it.
+    steps.retain(|step| !step.declaration.writes || writes);
+    let server = |step: &Step| gds.filter(|_| step.declaration.on_gds).unwrap_or(data);
+    let explaining = Vec::from_iter(steps.iter().map(|step| explain(server(step), step)));
+    let missed: Vec<_> = stream::iter(explaining).buffered(EXPLAINED_AT_ONCE).try_collect().await?;
+
+    let expected = unknown::written_names(all());
+    for (step, missed) in steps.iter().zip(missed) {
+        // An account that may not list the database's names goes without this warning.
+        for warning in unknown::warnings(data, step, &missed, &expected).await.unwrap_or_default() {
+            tracing::warn!("{warning}");
+        }
+    }
+    Ok(())
 }
 
 /// Counts what lies in no region, which takes a pass over the whole tenant: too much for a run of one region.

@@ -3,17 +3,19 @@
 use serde_json::json;
 
 use super::step::Step;
-use crate::db::Db;
+use crate::db::names::Name;
+use crate::db::{Db, Explanation};
 use crate::error::{Error, Kind, Result};
 use crate::project::calls::{self, Call};
 use crate::project::cypher;
 use crate::project::templates::{built_in, runner};
 
 /// Refuses a step that cannot be planned, writes without being declared to, lacks a column, or
-/// gives GDS a key that it does not know.
-pub async fn explain(db: &Db, step: &Step) -> Result<()> {
+/// gives GDS a key that it does not know. For an edited step, it gives the names that the planner has missed.
+pub async fn explain(db: &Db, step: &Step) -> Result<Vec<Name>> {
     let statement = &step.query.statement;
-    let writes = db.explain(&step.sample()).await.map_err(|error| match is_the_statements(&error) {
+    let explained = db.explain(&step.sample()).await;
+    let Explanation { writes, unknown } = explained.map_err(|error| match is_the_statements(&error) {
         true => Error { kind: Kind::Usage, ..error },
         false => error,
     })?;
@@ -23,7 +25,7 @@ pub async fn explain(db: &Db, step: &Step) -> Result<()> {
         ));
     }
     if !step.is_users {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let code = cypher::code(statement.text());
     if cypher::columns(&code).is_none() {
@@ -32,7 +34,7 @@ pub async fn explain(db: &Db, step: &Step) -> Result<()> {
     for call in calls::gds_calls(&code).iter().filter(|call| call.is_algorithm()) {
         configuration(db, step, call).await?;
     }
-    Ok(())
+    Ok(unknown)
 }
 
 fn is_the_statements(error: &Error) -> bool {

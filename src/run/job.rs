@@ -2,13 +2,15 @@
 
 use async_trait::async_trait;
 
+use super::Context;
 use super::picture::{Detail, Picture};
-use super::step::{Declaration, SELECT};
-use super::{Context, Lease};
+use super::step::{Declaration, SELECT, Step};
+use crate::coordination::Lease;
 use crate::db::indexes::Wanted;
 use crate::error::Result;
 use crate::project::config::{Location, Schema};
 use crate::project::{Project, Scheme, Target, Tenant};
+use crate::results::guard::Removal;
 
 #[async_trait]
 pub trait Job: Send + Sync {
@@ -36,6 +38,24 @@ pub trait Job: Send + Sync {
         Ok(self.declarations())
     }
 
+    /// Refuses steps that are each sound, but do not fit together.
+    fn check_steps(&self, _steps: &[Step]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the job's own code acts on a setting, whatever its steps do with it.
+    fn acts_on(&self, _setting: &str, _target: &Target) -> bool {
+        false
+    }
+
+    /// The labels and properties that it writes, such as `Delivery.cluster_id`. Its leases protect these.
+    fn results(&self, schema: &Schema) -> Vec<String>;
+
+    /// Whether a run over a retired region leaves no stale result of it.
+    fn clears_retired_regions(&self) -> bool {
+        true
+    }
+
     /// The figures that every region reports, which are also its table's columns.
     fn columns(&self) -> &[&'static str];
 
@@ -47,6 +67,11 @@ pub trait Job: Send + Sync {
     /// The label whose nodes carry the tenant and the region.
     fn label<'a>(&self, schema: &'a Schema) -> &'a str {
         &schema.label
+    }
+
+    /// Where to look for tenants and regions. `None` is all nodes, for a job that may select any.
+    fn searched_label<'a>(&self, schema: &'a Schema) -> Option<&'a str> {
+        Some(self.label(schema))
     }
 
     /// Constraints and indexes that a writing run creates first.
@@ -78,6 +103,11 @@ pub trait Work: Send {
     fn bytes(&self) -> u64;
 
     async fn compute(&mut self, context: &Context) -> Result<()>;
+
+    /// What `write` would take away, if `compute` can tell. The runner holds it against the removal guard.
+    fn removal(&self) -> Option<Removal> {
+        None
+    }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()>;
 

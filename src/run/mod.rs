@@ -1,35 +1,34 @@
-//! Runs a job over a tenant's regions: leases, the memory gate, graph scopes and reports.
+//! Runs a job over a tenant's regions, and reports on it.
+//!
+//! `execute` checks all that can fail early, and hands each region to `region`, which takes the job's [`Work`]
+//! through lease, memory gate, computation, removal guard and write. A job sees the run only through its [`Context`].
 
-pub mod activity;
 mod batches;
 pub mod census;
-pub mod cleanup;
 mod context;
+mod diagnosis;
 mod execute;
 mod explain;
-mod gate;
-mod hold;
+mod idle;
 mod job;
-mod lease;
-pub mod ledger;
+pub mod mismatch;
+mod ownership;
 mod packing;
 pub mod picture;
-pub mod record;
 mod region;
 pub mod report;
-mod scope;
 pub mod selection;
 mod session;
 mod shard;
 pub mod step;
 mod stop;
+pub mod unknown;
 
 pub use batches::in_halves;
 pub use context::{Context, blocking, bug};
 pub use execute::{Mode, Request, execute};
 pub use explain::explain;
 pub use job::{Job, Work};
-pub use lease::Lease;
 pub use session::{Session, connect_gds, stored_ids, stored_tenants};
 pub use shard::Shard;
 pub use stop::Stop;

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::Context;
 use super::execute::Run;
-use super::hold::Hold;
 use super::step::SELECT;
+use crate::coordination::Hold;
 use crate::db::{self, Cursor};
 use crate::error::Result;
 use crate::project::templates::built_in;
@@ -21,7 +21,7 @@ const MOST_UNRESERVED_BYTES: u64 = 90 << 20;
 impl Context {
     /// Reserves heap for a selection whose rows are many and of a known number, if heap is plentiful.
     pub(super) async fn room_to_pack(&self) -> Result<Option<Hold>> {
-        let Run { id, session, gate, .. } = &*self.run;
+        let Run { session, gate, .. } = &*self.run;
         let is_whole = matches!(self.target.region.extent, Extent::Everything) && self.is_built_in(SELECT);
         let Some(gate) = gate.as_ref().filter(|_| is_whole && session.gds.is_none()) else { return Ok(None) };
         let counting = built_in("runner/count_tenant", self.target.variables())?.query();
@@ -29,7 +29,7 @@ impl Context {
         if rows < FEWEST_ROWS || gate.free().await? < 4 * rows * BYTES_A_ROW {
             return Ok(None);
         }
-        Ok(gate.admit(id, self.scope.number, rows * BYTES_A_ROW, Duration::ZERO).await.ok())
+        Ok(gate.admit(self.scope.owner(), rows * BYTES_A_ROW, Duration::ZERO).await.ok())
     }
 
     /// The rows of a step that, as built in, returns `columns` for some nodes of `label`.

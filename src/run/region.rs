@@ -5,16 +5,18 @@ use std::time::{Duration, Instant};
 
 use tracing::Instrument;
 
-use super::activity::{self, Role};
 use super::context::bug;
 use super::execute::Run;
 use super::picture::Picture;
 use super::report::{Notes, RegionReport, Status, seconds};
-use super::scope::Scope;
 use super::step::{self, Step};
-use super::{Context, Lease, Mode, cleanup};
+use super::{Context, Mode};
+use crate::coordination::activity::{self, Activity, Role};
+use crate::coordination::ledger::LastRun;
+use crate::coordination::{Lease, Scope};
 use crate::error::{Error, Kind, Result};
-use crate::project::{Extent, Target, Value};
+use crate::project::{Extent, Override, Target, Value};
+use crate::results::guard::{Removal, Verdict};
 use crate::{progress, text};
 
 pub async fn run(run: &Arc<Run>, number: usize, target: Target, steps: Vec<Step>) -> RegionReport {
@@ -67,30 +69,34 @@ async fn supervise(
     notes: &Arc<Mutex<Notes>>,
 ) -> Result<Picture> {
     let bar = progress::spinner(target.region.name.replace(char::is_control, " ")).with_message("lease");
-    let lease = run.stop.guard(enter(run, number, &target.region.name)).await?;
+    let (presence, name) = (&run.presence, &target.region.name);
+    let region = text::digest(run.ledger.region_key(name));
+    let lease = run.stop.guard(enter(run, number, name, &region)).await?;
 
-    let mut tags = activity::tags(&run.id, Role::Work, Some(number));
-    tags.extend(lease.iter().map(|lease| ("lease".into(), (&lease.tag).into())));
-    let scope = Arc::new(Scope::new(&run.id, number));
+    let mut tags = activity::tags(&presence.run_id, Role::Work, Some(number));
+    tags.insert("region".into(), region.into());
+    tags.extend(lease.iter().flat_map(|lease| lease.tags()));
+    let scope = Arc::new(Scope::new(presence.clone(), number));
     let context = Context {
         target,
         data: run.session.data.tagged(tags.clone())?,
-        gds: run.gds.as_ref().unwrap_or(&run.data).tagged(tags)?,
+        gds: presence.gds.as_ref().unwrap_or(&presence.data).tagged(tags)?,
         bar: bar.clone(),
         steps,
         run: run.clone(),
         scope: scope.clone(),
         notes: notes.clone(),
+        diagnosis: Default::default(),
     };
     // Its own task, so that a panic ends only the job, and stopping it closes its connections.
-    let (stop, held) = (run.stop.clone(), lease.clone());
+    let held = lease.clone();
     let task =
-        tokio::spawn(async move { stop.guard(work(&context, held.as_deref())).await }.in_current_span());
+        tokio::spawn(async move { work_while_entitled(&context, held.as_deref()).await }.in_current_span());
     let outcome = task.await.unwrap_or_else(|cause| Err(bug(cause)));
 
     notes.lock().unwrap_or_else(PoisonError::into_inner).step(Some("cleanup"));
     bar.set_message("cleanup");
-    let cleaned = scope.end(run, outcome.is_err()).await;
+    let cleaned = scope.end(outcome.is_err()).await;
     if let Some(lease) = lease {
         lease.release().await;
     }
@@ -100,31 +106,43 @@ async fn supervise(
             if let Err(cause) = cleaned {
                 tracing::warn!("{cause}");
             }
-            Err(excuse(run, error).await)
+            Err(blame_the_server(run, error).await)
         }
     }
 }
 
-async fn enter(run: &Run, number: usize, region: &str) -> Result<Option<Arc<Lease>>> {
-    if run.request.mode == Mode::Plan {
-        return Ok(None);
-    }
+/// Takes the lease, and removes what dead runs have left. It waits only for their statements in this `region`.
+async fn enter(run: &Run, number: usize, name: &str, region: &str) -> Result<Option<Arc<Lease>>> {
     let lease = match run.request.mode {
-        Mode::Write => Some(Arc::new(Lease::take(run, number, region).await?)),
-        _ => None,
+        Mode::Plan => return Ok(None),
+        Mode::Write => Some(Lease::take(&run.presence, &run.ledger, number, name, run.request.wait).await?),
+        Mode::Trial | Mode::Dry => None,
     };
-    for server in run.servers() {
-        let has_gds = run.gds.as_ref().is_some_and(|gds| std::ptr::eq(gds, server));
-        let swept = cleanup::sweep(server, has_gds, None).await?;
-        if !swept.graphs.is_empty() {
-            tracing::info!("Dropped {} that dead runs had left", text::plural(swept.graphs.len(), "graph"));
+    run.presence.collect_garbage(|other: &Activity| other.region.as_deref() == Some(region)).await?;
+    Ok(lease.map(Arc::new))
+}
+
+/// Drops the work as soon as the run is stopped, or has lost its presence or its lease.
+async fn work_while_entitled(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
+    let lease_lost = async {
+        match lease {
+            Some(lease) => lease.lost().await,
+            None => std::future::pending().await,
         }
+    };
+    tokio::select! {
+        biased;
+        outcome = context.run.stop.guard(work(context, lease)) => outcome,
+        error = context.run.presence.lost() => Err(error),
+        error = lease_lost => Err(error),
     }
-    Ok(lease)
 }
 
 async fn work(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
     let run = &context.run;
+    if lease.is_some() {
+        context.data.catch_up().await?;
+    }
     let mut work = run.session.job.estimate(context).await?;
     let bytes = work.bytes();
     context.note("memory_needed", bytes);
@@ -138,33 +156,75 @@ async fn work(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
     }
     if let Some(gate) = run.gate.as_ref().filter(|_| bytes > 0) {
         context.step("memory");
-        let _ = context
-            .scope
-            .reservation
-            .set(gate.admit(&run.id, context.scope.number, bytes, run.request.wait).await?);
+        context.scope.reserve(gate, &context.gds, bytes, run.request.wait).await?;
     }
     work.compute(context).await?;
+    if let Some(removal) = work.removal() {
+        guard(context, removal).await?;
+    }
     if let Some(lease) = lease {
-        lease.mark(&context.data, "writing").await?;
+        let is_retired = matches!(context.target.region.extent, Extent::Retired);
+        if is_retired && !run.session.job.clears_retired_regions() && !run.request.force {
+            context.warn(
+                "this region is retired, but only the job's own steps know what they wrote, so that stays; \
+                 remove it yourself, and then run this region with --force"
+                    .into(),
+            );
+            return Ok(Picture::default());
+        }
+        lease.mark_writing(&context.data).await?;
         work.write(context, lease).await?;
-        let retired = matches!(context.target.region.extent, Extent::Retired);
-        lease.mark(&context.data, if retired { "retired" } else { "complete" }).await?;
+        match is_retired {
+            true => lease.mark_retired(&context.data).await?,
+            false => lease.mark_complete(&context.data, &last_run(context)).await?,
+        }
     }
     Ok(if context.wants_picture() { work.picture(run.request.picture) } else { Picture::default() })
 }
 
+/// Refuses a write that would remove too much of the stored result. A dry run only says that it would.
+async fn guard(context: &Context, removal: Removal) -> Result<()> {
+    let max_removed = context.run.session.project.config.max_removed;
+    let what = removal.describe(max_removed);
+    context.note("stored", removal.stored);
+    context.note("removed", removal.removed);
+    match removal.verdict(max_removed) {
+        Verdict::Allow => {}
+        Verdict::Refuse if context.run.request.force => {
+            context.warn(format!("--force allows removing {what}"))
+        }
+        Verdict::Refuse if context.writes() => {
+            let causes =
+                String::from_iter(context.diagnose().await.causes.iter().map(|cause| format!("{cause}; ")));
+            return Err(Error::failed(format!("nothing is written, since this run would remove {what}")).hint(format!(
+                "{causes}look for a slip in the Cypher, a feed that has stopped, a wrong --as-of, or a changed \
+                 setting; if the removal is meant, add --force"
+            )));
+        }
+        Verdict::Refuse => context.warn(format!("without --force, a real run would refuse to remove {what}")),
+        Verdict::Warn => context.warn(format!("this removes {what}")),
+    }
+    Ok(())
+}
+
+fn last_run(context: &Context) -> LastRun {
+    let request = &context.run.request;
+    LastRun {
+        points: context.figure("points").and_then(|points| points.as_number()).map(|points| points as u64),
+        now: Some(request.now().to_rfc3339()),
+        sets: request.sets.iter().map(Override::to_string).collect(),
+    }
+}
+
 /// Without its presence a run's graphs are anyone's to drop, so a failure then says nothing about its Cypher.
-async fn excuse(run: &Run, error: Error) -> Error {
-    let present = async {
-        futures_util::future::join_all(run.presence.iter().map(|hold| hold.is_intact()))
-            .await
-            .contains(&false)
-    };
-    let suspect = error.kind == Kind::Failed && run.stop.reason().is_none();
-    match suspect && tokio::time::timeout(Duration::from_secs(2), present).await.unwrap_or(false) {
-        true => {
+async fn blame_the_server(run: &Run, error: Error) -> Error {
+    if error.kind != Kind::Failed || run.stop.reason().is_some() {
+        return error;
+    }
+    match tokio::time::timeout(Duration::from_secs(2), run.presence.is_intact()).await {
+        Ok(false) => {
             Error { kind: Kind::Later, ..error.within("the server has restarted, or has ended this run") }
         }
-        false => error,
+        _ => error,
     }
 }

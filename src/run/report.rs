@@ -81,8 +81,14 @@ impl Report {
 }
 
 impl Status {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Done => "done",
+            Status::Empty => "empty",
+            Status::Busy => "busy",
+            Status::Failed => "failed",
+            Status::Stopped => "stopped",
+        }
     }
 }
 

@@ -45,6 +45,18 @@ pub fn position(row: &Row) -> Result<Option<Position>> {
     Ok(position.filter(|&position| geo::is_usable(position)))
 }
 
+/// The row's key, which a write sends back to recognise the node.
+pub fn key(row: &Row) -> Result<Value> {
+    match row.value("key")? {
+        // No property holds a map. The server sends one for a type that this protocol lacks, such as UUID.
+        Value::Map(_) => Err(Error::usage(
+            "a node's key arrives as a map, which no write could match with the stored key",
+        )
+        .hint("a native UUID does so; set `key` under [schema] to a property that holds text or a number")),
+        key => Ok(key),
+    }
+}
+
 impl Selection {
     pub async fn read(db: &Db, query: &Query, region: &Region, progress: impl Fn(usize)) -> Result<Self> {
         let mut selection = Self::default();
@@ -76,7 +88,7 @@ impl Selection {
             if count.is_multiple_of(10_000) {
                 progress(count);
             }
-            selection.points.push(Point { node, key: row.value("key")?, position, held, row: count as u32 });
+            selection.points.push(Point { node, key: key(&row)?, position, held, row: count as u32 });
             Ok(())
         };
         db.each(query, take).await?;

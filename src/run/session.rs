@@ -6,8 +6,10 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Job;
-use super::ledger::Ledger;
+use super::mismatch::{self, Mismatch};
 use super::selection::Memo;
+use super::step::SELECT;
+use crate::coordination::ledger::{Ledger, Subject};
 use crate::db::{Db, Endpoint, Servers};
 use crate::error::{Error, Result};
 use crate::project::templates::built_in;
@@ -45,8 +47,40 @@ impl Session {
         Ok(Self { project, tenant: Arc::new(tenant), job, data, gds: servers.gds.clone(), memo: None })
     }
 
-    pub fn ledger(&self) -> Ledger {
-        Ledger::new(self.job.name(), &self.tenant, self.job.label(&self.tenant.schema))
+    /// Whether a tenant property tells the job's nodes from other tenants'.
+    pub fn has_tenants(&self) -> bool {
+        self.tenant.schema.tenant_property().is_some() && !self.job.is_shared()
+    }
+
+    pub async fn ledger(&self) -> Result<Ledger> {
+        let (job, tenant) = (&self.job, &*self.tenant);
+        let subject = Subject {
+            job: job.name(),
+            tenant,
+            label: job.label(&tenant.schema),
+            results: job.results(&tenant.schema),
+            has_tenants: self.has_tenants(),
+        };
+        Ledger::find(&self.data, subject).await
+    }
+
+    /// Where the settings do not fit what is stored.
+    pub async fn mismatches(&self) -> Result<Vec<Mismatch>> {
+        let Self { project, job, tenant, .. } = self;
+        let whole = project.target(job.name(), tenant, Region::everything(), &[])?;
+        let select = job.declarations().into_iter().find(|step| step.name == SELECT);
+        // The template may need a value that only a region's settings, or a flag, give.
+        let select = select.and_then(|select| select.render(project, &whole).ok());
+        mismatch::find(&self.data, &**job, tenant, true, select.as_ref().map(|step| &step.query.statement))
+            .await
+    }
+
+    /// For commands that change nothing, and so can go on.
+    pub async fn warn_of_mismatches(&self) -> Result<()> {
+        for mismatch in self.mismatches().await? {
+            tracing::warn!("{}", mismatch.error);
+        }
+        Ok(())
     }
 
     /// The scheme's regions, and then those among `stored` that it no longer has.
@@ -70,7 +104,9 @@ impl Session {
 
     async fn regions_by(&self, property: &str) -> Result<Vec<Region>> {
         let schema = &self.tenant.schema;
-        let names = json!({ "label": self.job.label(schema), "tenant": schema.tenant, "property": property });
+        let tenant = schema.tenant_property().filter(|_| self.has_tenants());
+        let names =
+            json!({ "label": self.job.searched_label(schema), "tenant": tenant, "property": property });
         let query = built_in("runner/region_values", names)?.query();
         let rows =
             self.data.read(&query.with("tenant", &self.tenant.id).with("limit", MOST_REGIONS + 1)).await?;
@@ -105,9 +141,9 @@ fn about_tenants(name: &str, label: Option<&str>, property: &str) -> Result<Quer
     Ok(built_in(name, json!({ "label": label, "tenant": property }))?.query())
 }
 
-/// The tenants that have nodes of this label.
-pub async fn stored_tenants(db: &Db, label: &str, property: &str) -> Result<Vec<String>> {
-    let rows = db.read(&about_tenants("runner/tenants", Some(label), property)?).await?;
+/// The tenants that have nodes of this label; without one, of any.
+pub async fn stored_tenants(db: &Db, label: Option<&str>, property: &str) -> Result<Vec<String>> {
+    let rows = db.read(&about_tenants("runner/tenants", label, property)?).await?;
     let mut names = rows.iter().map(|row| Ok(row.value("tenant")?.plain())).collect::<Result<Vec<_>>>()?;
     names.sort();
     names.dedup();
@@ -135,25 +171,25 @@ async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn Job) -
         return Ok(tenant.id.clone());
     };
     let mut found = stored_ids(db, Some(label), property, name).await?;
-    // A user's job may be about any label.
-    if found.is_empty() && !job.is_built_in() {
+    let searched = job.searched_label(&tenant.schema);
+    if found.is_empty() && searched.is_none() {
         found = stored_ids(db, None, property, name).await?;
     }
     match &found[..] {
         [id] => Ok(id.clone()),
         [] if tenant.declared => Ok(tenant.id.clone()),
         [] => {
-            let stored = stored_tenants(db, label, property).await?;
+            let stored = stored_tenants(db, searched, property).await?;
+            let node = searched.map_or("node".into(), |label| format!("`{label}` node"));
             let known: Vec<&str> =
                 stored.iter().map(String::as_str).chain(project.declared_tenants()).collect();
             let hint = match known.is_empty() {
                 true => format!(
-                    "no `{label}` node has `{property}`: load some with `gdsrun load`, or name your label and properties under [schema] in gdsrun.toml"
+                    "no {node} has `{property}`: load some with `gdsrun load`, or name your label and properties under [schema] in gdsrun.toml"
                 ),
                 false => text::suggest(name, known),
             };
-            Err(Error::usage(format!("tenant `{name}` has no `{label}` node, and is not in gdsrun.toml"))
-                .hint(hint))
+            Err(Error::usage(format!("tenant `{name}` has no {node}, and is not in gdsrun.toml")).hint(hint))
         }
         _ => Err(Error::usage(format!(
             "`{property}` is the text '{name}' on some `{label}` nodes, and the integer {name} on others"

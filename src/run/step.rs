@@ -196,7 +196,10 @@ impl Step {
 
 /// The job's steps for one target.
 pub fn render(project: &Project, job: &dyn super::Job, target: &Target) -> Result<Vec<Step>> {
-    job.steps(project, target)?.iter().map(|declaration| declaration.render(project, target)).collect()
+    let declarations = job.steps(project, target)?;
+    let steps = declarations.iter().map(|step| step.render(project, target)).collect::<Result<Vec<_>>>()?;
+    job.check_steps(&steps)?;
+    Ok(steps)
 }
 
 /// Differs when the Cypher does.

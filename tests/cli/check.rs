@@ -141,3 +141,28 @@ fn a_missing_index_comes_with_its_statement() {
     server.query(about_ours().unwrap()["hint"].as_str().unwrap());
     assert_eq!(about_ours(), None);
 }
+
+#[test]
+fn writing_a_tenants_projection_back_is_no_finding_but_writing_a_whole_labels_is() {
+    let project = Project::offline();
+    let manifest =
+        "graphs = ['graph']\nsteps = [{ file = 'project.cypher' }, { file = 'write.cypher', writes = true }]";
+    let projection =
+        "MATCH (n:Customer) WHERE {{ in_tenant('n') }} RETURN gds.graph.project($graph, n) AS graph";
+    let write =
+        "CALL gds.wcc.write($graph, {writeProperty: 'part'}) YIELD componentCount RETURN componentCount";
+    project.job("parts", manifest, &[("project", projection), ("write", write)]);
+    assert_eq!(codes(&project, 0), [""; 0]);
+    project.edit("queries/parts/project.cypher", "{{ in_tenant('n') }}", "true");
+    assert_eq!(codes(&project, 1), ["write-without-tenant"]);
+}
+
+#[test]
+fn a_line_allows_the_finding_that_it_names() {
+    let project = Project::offline().initialised();
+    project.edit(KNN, "{coord: 'EUCLIDEAN'}", "['coord']");
+    project.edit(KNN, "CALL", "// gdsrun: allow(knn-metrik)\nCALL");
+    assert_eq!(codes(&project, 1), ["knn-metric", "allow"]);
+    project.edit(KNN, "knn-metrik", "graph-name, knn-metric");
+    assert_eq!(codes(&project, 0), [""; 0]);
+}

@@ -115,7 +115,9 @@ fn a_dry_run_and_a_plan_write_nothing() {
     let (tenant, project) = (server.tenant(&disc(BERLIN, 20.0, 6)), Project::new(server));
     assert_eq!(project.cluster(&tenant, &["--dry-run"])["regions"][0]["clusters"], 1);
     let plan = project.run(&["plan", "cluster", "--tenant", &tenant, "--json"]).exits(0).json();
-    assert!(plan["regions"][0]["memory_needed"].as_u64() < plan["regions"][0]["memory_capacity"].as_u64());
+    let [needed, capacity] =
+        ["memory_needed", "memory_capacity"].map(|name| plan["regions"][0][name].as_u64().unwrap());
+    assert!(0 < needed && needed < capacity, "{plan}");
     project.run(&["plan", "cluster", "--tenant", &tenant]).exits(0).prints("0.608761");
 
     assert_eq!(distinct(&server.clusters(&tenant)), [None]);
@@ -150,15 +152,25 @@ fn a_schema_of_other_names_needs_no_tenant() {
 #[test]
 fn parts_change_no_cluster() {
     let server = Server::shared();
-    let places: Vec<Place> =
-        (0..6).flat_map(|at| disc(offset(BERLIN, at as f64 * 1_000.0, 0.0), 10.0, 5 + at % 4)).collect();
-    let [whole, cut] = ["max_sites=1000", "max_sites=12"].map(|setting| {
-        let tenant = server.tenant(&places);
-        let report = Project::new(server).cluster(&tenant, &["--set", setting]);
-        (report["regions"][0]["parts"].as_u64().unwrap(), server.clusters(&tenant))
+    // Towns of touching blobs over a scatter, where communities, merging and noise all have something to decide.
+    let places = Vec::from_iter(
+        (0..3).flat_map(|at| town(offset(BERLIN, f64::from(at) * 9_000.0, 0.0), 900 + 300 * at as usize)),
+    );
+    let (tenant, project) = (server.tenant(&places), Project::new(server));
+    let [whole, cut] = [5_000, 1_000].map(|most| {
+        let (setting, file) = (format!("max_sites={most}"), format!("{most}.csv"));
+        let mut report = project
+            .cluster(&tenant, &["--dry-run", "--set=neighbours=exact", "--set", &setting, "-o", &file]);
+        (report["regions"][0].take(), project.read(file))
     });
-    assert!(whole.0 == 1 && cut.0 > 2);
-    assert_eq!(whole.1, cut.1);
+    assert!(whole.0["parts"] == 1 && cut.0["parts"].as_u64() > Some(2), "{}", cut.0);
+    let count = |figure: &str| whole.0[figure].as_u64().unwrap();
+    assert!(
+        count("communities") > 2 * count("clusters") && count("clusters") > 10 && count("unassigned") > 50
+    );
+    assert_eq!(whole.0["edges"], cut.0["edges"]);
+    let differing = whole.1.lines().zip(cut.1.lines()).filter(|(one, other)| one != other).count();
+    assert_eq!(differing, 0);
 }
 
 fn partition(clusters: &[Option<String>]) -> Vec<Option<usize>> {

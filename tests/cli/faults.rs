@@ -1,10 +1,14 @@
-//! Seeded faults at random moments of a run. `FAULTS=200 cargo test faults` tries more of them.
+//! Seeded faults at random moments of a run. `FAULTS=500 cargo test faults` tries more of them.
 
-use std::time::Instant;
+use std::process::Child;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::harness::*;
+
+const DELIVERIES: u64 = 1_200;
+const CITIES: [&str; 2] = ["west", "east"];
 
 #[derive(Clone, Copy, Debug)]
 enum Fault {
@@ -15,81 +19,141 @@ enum Fault {
     Restart,
 }
 
-/// All that a run stores for a tenant, but its times.
-fn state(server: &Server, tenant: &str) -> Value {
-    let clusters = "MATCH (c:Cluster {tenant_id: $tenant}) WITH c ORDER BY c.id
-                    RETURN c.id AS id, c.size AS size, [at IN c.outline + c.centroid | [at.x, at.y]] AS corners";
-    json!([server.clusters(tenant), server.query_with(clusters, json!({ "tenant": tenant }))])
+/// What the database holds when the disturbed run begins.
+#[derive(Clone, Copy, Debug)]
+enum Past {
+    Nothing,
+    OtherClusters,
+    /// Clusters by city, since when deliveries have moved both ways. Each city then runs in a process of its own.
+    Moves,
+}
+
+const PASTS: [Past; 3] = [Past::Nothing, Past::OtherClusters, Past::Moves];
+
+struct Trial<'a> {
+    server: &'a Server,
+    project: Project,
+    tenant: String,
+    past: Past,
+}
+
+impl<'a> Trial<'a> {
+    fn new(server: &'a Server, past: Past) -> Self {
+        let (project, tenant) = (Project::new(server), server.tenant(&town(BERLIN, DELIVERIES as usize)));
+        let mut settings = String::from("jobs.cluster.batch_size = 50\n");
+        if matches!(past, Past::Moves) {
+            settings += &format!("tenants.{tenant}.regions.property = 'city'");
+        }
+        project.write("gdsrun.toml", settings);
+        // The town has six blobs, and a delivery's id tells which is its.
+        let divide = |cities: &str| {
+            server.set(&tenant, 0..DELIVERIES, "city", &format!("{CITIES:?}[{cities}[d.id % 6]]"))
+        };
+        match past {
+            Past::Nothing => {}
+            Past::OtherClusters => drop(project.cluster(&tenant, &["--set", "radius_m=15"])),
+            Past::Moves => {
+                divide("[0, 0, 0, 1, 1, 1]");
+                project.cluster(&tenant, &[]);
+                divide("[0, 1, 1, 0, 0, 1]");
+            }
+        }
+        Self { server, project, tenant, past }
+    }
+
+    /// One process for each city, or one for the whole tenant.
+    fn start(&self, flags: &str) -> Vec<Child> {
+        let start = |region: &str| {
+            self.project.start(&format!("run cluster --tenant {} {region} {flags}", self.tenant))
+        };
+        match self.past {
+            Past::Moves => CITIES.map(|city| start(&format!("--region {city}"))).into(),
+            _ => vec![start("")],
+        }
+    }
+
+    fn run_undisturbed(&self) {
+        for child in self.start("--wait 30s") {
+            Output::after(child).exits(0);
+        }
+        self.server.assert_sizes_are_right(&self.tenant);
+    }
+
+    /// All that a run stores for the tenant, but its times.
+    fn state(&self) -> Value {
+        let clusters = "MATCH (c:Cluster {tenant_id: $tenant}) WITH c ORDER BY c.id
+                        RETURN c.id AS id, c.size AS size, [at IN c.outline + c.centroid | [at.x, at.y]] AS corners";
+        json!([
+            self.server.clusters(&self.tenant),
+            self.server.query_with(clusters, json!({ "tenant": self.tenant }))
+        ])
+    }
+
+    fn last_write(&self) -> Value {
+        let tenant = &self.tenant;
+        self.server.value(&format!(
+            "MATCH (d:Delivery {{tenant_id: '{tenant}'}}) RETURN toString(max(d.clustered_at))"
+        ))
+    }
 }
 
 #[test]
 fn after_any_fault_one_more_run_gives_the_undisturbed_result() {
     use Fault::*;
     let faults: usize = std::env::var("FAULTS").map_or(6, |count| count.parse().unwrap());
-    let (server, places) = (Server::alone(), town(BERLIN, 1_500));
-    let (project, proxy) = (Project::new(&server), Proxy::to(&server));
-    project.write("gdsrun.toml", "jobs.cluster.batch_size = 50");
-    // Every other run has earlier clusters to replace.
-    let new_tenant = |has_past: bool| {
-        let tenant = server.tenant(&places);
-        has_past.then(|| project.cluster(&tenant, &["--set", "radius_m=15"]));
-        tenant
-    };
-    let bystanders = [false, true].map(new_tenant);
-    let expected = bystanders.each_ref().map(|tenant| {
-        project.cluster(tenant, &[]);
-        state(&server, tenant)
-    });
-    let stamps = || {
-        let latest =
-            "MATCH (d:Delivery) WHERE d.tenant_id IN $tenants RETURN toString(max(d.clustered_at)) AS latest";
-        server.query_with(latest, json!({ "tenants": bystanders }))
-    };
-    let (stamped, mut random) = (stamps(), fastrand::Rng::with_seed(1));
-    let (mut usual, mut landed, mut attempt) = (std::time::Duration::from_millis(500), 0, 0);
+    let server = Server::alone();
+    let proxy = Proxy::to(&server);
+    let bystanders = PASTS.map(|past| Trial::new(&server, past));
+    bystanders.iter().for_each(Trial::run_undisturbed);
+    let look_at_bystanders = || bystanders.each_ref().map(|trial| (trial.state(), trial.last_write()));
+    let (expected, mut random) = (look_at_bystanders(), fastrand::Rng::with_seed(1));
+    let (mut usual, mut landed, mut attempt) = ([Duration::from_millis(500); PASTS.len()], 0, 0);
 
     while landed < faults {
+        // Ten faults and three pasts come in every combination.
         let fault =
-            [Sigterm, Kill, Cut, Terminate, Kill, Restart, Sigterm, Terminate, Cut, Kill][landed % 10];
-        let has_past = random.bool();
-        let tenant = new_tenant(has_past);
+            [Sigterm, Cut, Kill, Restart, Kill, Terminate, Sigterm, Terminate, Cut, Kill][landed % 10];
+        let which = landed % PASTS.len();
+        let trial = Trial::new(&server, PASTS[which]);
         attempt += 1;
         assert!(attempt < 5 * faults, "the runs end before their faults");
 
-        let mut child =
-            start(&mut project.command(&["run", "cluster", "--tenant", &tenant, "--uri", &proxy.uri]));
-        std::thread::sleep(usual.mul_f64(random.f64()));
-        if child.try_wait().unwrap().is_none() {
+        let mut children = trial.start(&format!("--uri {}", proxy.uri));
+        let victim = random.usize(..children.len());
+        std::thread::sleep(usual[which].mul_f64(random.f64()));
+        if children[victim].try_wait().unwrap().is_none() {
             landed += 1;
             match fault {
-                Sigterm => signal(&child, Signal::TERM),
-                Kill => child.kill().unwrap(),
+                Sigterm => signal(&children[victim], Signal::TERM),
+                Kill => children[victim].kill().unwrap(),
                 Cut => proxy.cut(),
                 Terminate => server
                     .terminate(random.choice([None, Some("work"), Some("lease"), Some("presence")]).unwrap()),
                 Restart => server.restart(),
             }
         }
-        let output = Output::after(child);
-        let allowed: &[i32] = match fault {
-            // The signal may come before gdsrun listens, when it has done nothing yet.
-            Sigterm => &[0, 143, -15],
-            Kill => &[0, -9],
-            _ => &[0, 75],
-        };
-        assert!(allowed.contains(&output.status), "{fault:?}, attempt {attempt}\n{output}");
+        let mut story = format!("{fault:?} on {:?}, attempt {attempt}", trial.past);
+        for (at, output) in children.into_iter().map(Output::after).enumerate() {
+            let allowed: &[i32] = match fault {
+                Sigterm | Kill if at != victim => &[0],
+                // The signal may come before gdsrun listens, when it has done nothing yet.
+                Sigterm => &[0, 143, -15],
+                Kill => &[0, -9],
+                _ => &[0, 75],
+            };
+            story += &format!("\n{output}");
+            assert!(allowed.contains(&output.status), "{story}");
+        }
 
         let start = Instant::now();
-        project.cluster(&tenant, &["--wait", "10s"]);
-        usual = if matches!(fault, Restart) { usual } else { (usual + start.elapsed().mul_f64(1.3)) / 2 };
-        assert!(
-            state(&server, &tenant) == expected[usize::from(has_past)],
-            "{fault:?}, attempt {attempt}\n{output}"
-        );
-        assert_eq!(server.graphs(), [""; 0], "{fault:?}, attempt {attempt}");
-        assert!(
-            bystanders.each_ref().map(|tenant| state(&server, tenant)) == expected && stamps() == stamped
-        );
+        trial.run_undisturbed();
+        if !matches!(fault, Restart) {
+            usual[which] = (usual[which] + start.elapsed().mul_f64(1.2)) / 2;
+        }
+        assert!(trial.state() == expected[which].0, "{story}");
+        assert_eq!(server.graphs(), [""; 0], "{story}");
+        assert!(look_at_bystanders() == expected, "{story}");
         proxy.cut();
     }
+    println!("{landed} faults landed in {attempt} attempts");
 }

@@ -89,3 +89,82 @@ fn a_broken_job_is_named_with_its_place_and_stops_no_other() {
     project.run(&["render", "pagerank", "--set", "dampen=1"]).exits(2).says("`damping`");
     project.run(&["render", "pagerank", "--set", "damping=high"]).exits(2).says("0.85");
 }
+
+/// A job that marks the nodes of a new label, of which three are in Bonn and three in Jena. The label is the tenant too.
+fn marking(server: &Server) -> (Project, String) {
+    let (project, label) = (Project::new(server), unique("Customer"));
+    server.add(&label, &label, &disc(BERLIN, 20.0, 6));
+    server.query(&format!("MATCH (n:{label}) SET n.city = ['Bonn', 'Jena'][n.id % 2]"));
+    project.write("gdsrun.toml", format!("tenants.{label}.regions.property = 'city'"));
+    let select =
+        include_str!("../../docs/examples/pagerank/select.cypher").replace("{{ label | name }}", &label);
+    let write = "MATCH (d) WHERE id(d) IN $nodes AND {{ in_tenant('d') }} SET d.done = true";
+    let manifest = "select = 'select.cypher'\nsteps = [{ file = 'write.cypher', writes = true }]";
+    project.job("mark", manifest, &[("select", &select), ("write", write)]);
+    (project, label)
+}
+
+#[test]
+fn a_job_finds_its_regions_on_the_nodes_that_it_selects() {
+    let server = Server::shared();
+    let (project, label) = marking(server);
+    project.line(&format!("run mark --tenant {label}")).exits(0);
+    assert_eq!(server.value(&format!("MATCH (n:{label}) RETURN count(n.done)")), 6);
+}
+
+#[test]
+fn a_retired_region_that_a_job_cannot_clear_stays_on_record_until_it_is_forced() {
+    let server = Server::shared();
+    let (project, label) = marking(server);
+    let run = format!("run mark --tenant {label}");
+    project.line(&run).exits(0);
+    server.query(&format!("MATCH (n:{label} {{city: 'Bonn'}}) REMOVE n.city"));
+    for _ in 0..2 {
+        project.line(&run).exits(0).says("Bonn: this region is retired");
+    }
+    project.line(&format!("{run} --region Bonn --force")).exits(0);
+    assert!(!project.line(&run).exits(0).stdout.contains("Bonn"));
+}
+
+#[test]
+fn a_batch_that_reads_a_column_which_the_step_before_lacks_is_refused() {
+    let project = with_example(Project::offline(), "pagerank");
+    project.write(
+        "queries/pagerank/clear.cypher",
+        "MATCH (d) WHERE {{ in_tenant('d') }} REMOVE d.rank RETURN count(*) AS n",
+    );
+    project.edit(
+        "queries/pagerank/job.toml",
+        "  { file = \"write",
+        "  { file = 'clear.cypher', writes = true },\n  { file = \"write",
+    );
+    for (command, status) in [("check", 1), ("run pagerank --tenant a", 2)] {
+        project.line(command).exits(status).says("write.cypher:3").says("clear.cypher does not return it");
+    }
+}
+
+#[test]
+fn a_projection_of_all_tenants_makes_no_link_between_them() {
+    let server = Server::shared();
+    let (project, label) = (Project::new(server), unique("Customer"));
+    server.add(&label, &label, &[BERLIN]);
+    server.add(&label, "other", &[BERLIN]);
+    let manifest = "graphs = ['graph']\nsteps = [{ file = 'project.cypher' }, { file = 'similar.cypher' },
+                    { file = 'write.cypher', writes = true, batch = 10 }]";
+    let projection = format!(
+        "CALL gds.graph.project($graph, '{label}', '*', {{nodeProperties: 'id'}}) YIELD nodeCount RETURN nodeCount"
+    );
+    let similar =
+        "CALL gds.knn.stream($graph, {nodeProperties: 'id'}) YIELD node1, node2 RETURN node1, node2";
+    let write = "UNWIND $rows AS row MATCH (a), (b) WHERE id(a) = row.node1 AND id(b) = row.node2 AND {{ in_tenant('a') }}
+                 MERGE (a)-[:SIMILAR]->(b)";
+    project.job("similar", manifest, &[("project", &projection), ("similar", similar), ("write", write)]);
+    let (run, links) =
+        (format!("run similar --tenant {label}"), format!("RETURN COUNT {{ (:{label})-->() }}"));
+    project.line(&run).exits(2).says("project.cypher projects 1 node of other tenants");
+    assert_eq!(server.value(&links), 0);
+
+    project.edit("queries/similar/project.cypher", "CALL", "// gdsrun: allow(other-tenants-nodes)\nCALL");
+    project.line(&run).exits(0);
+    assert_eq!(server.value(&links), 1);
+}

@@ -136,3 +136,33 @@ fn a_broken_or_projected_geojson_is_named() {
     project.write("a.geojson", feature.to_string());
     project.run(&["regions", "--tenant", "a"]).exits(2).says("projected");
 }
+
+#[test]
+fn a_value_that_has_vanished_is_listed_as_retired_until_its_run_has_cleared_it() {
+    let server = Server::shared();
+    let (tenant, project) = two_towns(server);
+    server.set(&tenant, 0..13, "city", "CASE WHEN d.id < 6 THEN 'A' ELSE 'B' END");
+    project.write("gdsrun.toml", format!("tenants.{tenant}.regions.property = 'city'"));
+    project.cluster(&tenant, &[]);
+    server.query(&format!("MATCH (d:Delivery {{tenant_id: '{tenant}', city: 'A'}}) DELETE d"));
+    let listed = || {
+        let listed = project.run(&["regions", "--tenant", &tenant, "--json"]).exits(0).json();
+        json!(Vec::from_iter(
+            listed.as_array().unwrap().iter().map(|region| [&region["name"], &region["retired"]])
+        ))
+    };
+    assert_eq!(listed(), json!([["B", false], ["A", true]]));
+    project.cluster(&tenant, &["--region", "A"]);
+    server.assert_sizes_are_right(&tenant);
+    assert_eq!(listed(), json!([["B", false]]));
+}
+
+#[test]
+fn nodes_whose_region_property_is_nan_are_counted_as_outside() {
+    let server = Server::shared();
+    let (tenant, project) = two_towns(server);
+    server.set(&tenant, 0..14, "city", "CASE WHEN d.id < 6 THEN 1.5 ELSE 0.0 / 0.0 END");
+    project.write("gdsrun.toml", format!("tenants.{tenant}.regions.property = 'city'"));
+    let report = project.cluster(&tenant, &[]);
+    assert!(report["outside"] == 8 && report["regions"].as_array().unwrap().len() == 1, "{report}");
+}

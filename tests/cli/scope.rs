@@ -85,12 +85,13 @@ fn after_a_signal_at_each_step_in_gds() {
     let server = Server::alone();
     let (project, tenant) = (Project::new(&server), server.tenant(&town(BERLIN, 20_000)));
     for statement in ["gds.graph.project(", "gds.knn.mutate(", "gds.graph.filter("] {
-        let mut child = start(&mut project.command(&["run", "cluster", "--tenant", &tenant, "--dry-run"]));
-        until(120, || server.is_running(statement) || child.try_wait().unwrap().is_some());
-        if child.try_wait().unwrap().is_none() {
-            signal(&child, Signal::TERM);
-        }
-        assert!([0, 143].contains(&Output::after(child).status));
+        // The run could not end by itself, so the signal always lands: in this step, or at worst just after it.
+        project.stall_in_louvain();
+        let child =
+            start(&mut project.command(&["run", "cluster", "--tenant", &tenant, "--dry-run", "--json"]));
+        until(120, || server.is_running(statement) || server.is_running("rand() > 2"));
+        signal(&child, Signal::TERM);
+        assert_eq!(Output::after(child).exits(143).json()["regions"][0]["status"], "stopped");
         assert_nothing_left(&server);
     }
 }

@@ -4,5 +4,8 @@ WHERE {{ in_tenant("d") }} AND d.{{ cluster_id | name }} STARTS WITH $prefix
 {% if count %}
 RETURN count(*) AS holders
 {% else %}
-RETURN id(d) AS node, d.{{ key | name }} AS key, d.{{ cluster_id | name }} AS cluster_id
+WITH d, {{ position("d") }} AS at
+RETURN id(d) AS node, d.{{ key | name }} AS key, d.{{ cluster_id | name }} AS cluster_id,
+       at.latitude AS latitude, at.longitude AS longitude,
+       {% if selection == "property" %}coalesce(NOT {{ in_region("d") }}, false){% else %}false{% endif %} AS is_elsewhere
 {% endif %}

@@ -65,7 +65,10 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     {
         let opening = Session::open(project.clone(), &servers, tenant.clone(), jobs::find(&project, job)?);
         let session = Arc::new(stop.guard(opening).await?);
-        let request = Request { picture: Detail::Places, repartition: true, ..Request::default() };
+        // The demo's tenant may be left from another folder, with other regions.
+        let ledger = session.ledger().await?;
+        let repartition = ledger.check(&ledger.read(&session.data).await?).is_err();
+        let request = Request { picture: Detail::Places, repartition, ..Request::default() };
         let mut report = execute(&session, &request, &stop).await?;
         if !global.json {
             run::show(&report, session.job.columns());

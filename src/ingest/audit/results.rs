@@ -4,10 +4,10 @@ use bytesize::ByteSize;
 use serde_json::json;
 
 use super::{Audit, Code, Finding};
+use crate::coordination::{self, activity, record};
 use crate::error::{Error, Result};
 use crate::project::cypher;
 use crate::project::templates::{built_in, runner};
-use crate::run::{activity, record};
 use crate::text::megabytes;
 
 impl Audit<'_> {
@@ -36,11 +36,9 @@ impl Audit<'_> {
     pub(super) async fn stranded_graphs(&self, found: &mut Vec<Finding>) -> Result<()> {
         let gds = self.gds.unwrap_or(self.db);
         // Graphs first: a run shows its presence before it projects.
-        let graphs = if gds.has_gds().await? { activity::graphs(gds).await? } else { Vec::new() };
-        let transactions = activity::transactions(gds).await?;
-        for graph in graphs
-            .iter()
-            .filter(|graph| graph.run().is_some_and(|run| !activity::is_alive(run, &transactions)))
+        let graphs = if gds.has_gds().await? { coordination::graphs(gds).await? } else { Vec::new() };
+        let dead = coordination::dead_runs(&graphs, &activity::transactions(gds).await?);
+        for graph in graphs.iter().filter(|graph| graph.owner().is_some_and(|owner| dead.contains(owner.run)))
         {
             let drop = runner("drop_graph").statement.spliced("database", &cypher::string(&graph.database));
             let finding = Finding::new(

@@ -6,12 +6,12 @@ use serde::Deserialize;
 
 use super::lanes::Lanes;
 use super::target::Target;
+use crate::coordination::ledger::{self, FORMAT};
 use crate::db::indexes::Wanted;
 use crate::db::{self, Db};
 use crate::error::Result;
 use crate::project::Parameters;
 use crate::project::templates::built_in;
-use crate::run::ledger::{self, FORMAT};
 use crate::text;
 
 const SAVE_EVERY: Duration = Duration::from_millis(500);

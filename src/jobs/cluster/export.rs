@@ -4,13 +4,16 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
+use crate::coordination::activity;
+use crate::coordination::ledger::{Entries, LastRun};
 use crate::db::Row;
 use crate::error::Result;
 use crate::geo::Position;
 use crate::project::templates::built_in;
 use crate::project::{Region, Scheme, Value};
 use crate::run::picture::{Cluster, Detail, Layer, Member, Picture};
-use crate::run::{Session, selection};
+use crate::run::selection::{self, Selection};
+use crate::run::{Request, Session};
 
 #[derive(Deserialize)]
 struct Stored {
@@ -21,8 +24,47 @@ struct Stored {
     outline: Vec<Position>,
 }
 
+/// The deliveries that an edited select.cypher gives, by node id, each with the index of its region and its position.
+type Selected = HashMap<i64, (usize, Position)>;
+
+/// `None` if select.cypher is as built in, and so takes every delivery.
+async fn selected(session: &Session, regions: &[Region], entries: &Entries) -> Result<Option<Selected>> {
+    let Session { project, job, tenant, .. } = session;
+    if !project.copy(&selection::declaration().path(job.name()))?.edited {
+        return Ok(None);
+    }
+    let mut selected = Selected::new();
+    for (index, region) in regions.iter().enumerate() {
+        let mut request = entries.last_run(&region.name).map(replay).unwrap_or_default();
+        let target = |sets: &[_]| project.target(job.name(), tenant, region.clone(), sets);
+        // The project may have lost a setting since.
+        request.sets.retain(|set| target(std::slice::from_ref(set)).is_ok());
+        let select = selection::declaration().render(project, &target(&request.sets)?)?;
+        let query = select.query.with_all(&request.parameters(&activity::new_run_id()));
+        let selection = Selection::read(&session.data, &query, region, |_| {}).await?;
+        selected.extend(selection.points.iter().map(|point| (point.node, (index, point.position))));
+    }
+    Ok(Some(selected))
+}
+
+/// A request with the `$now` and the overrides of a region's last run.
+fn replay(last: &LastRun) -> Request {
+    Request {
+        as_of: last.now.as_ref().and_then(|now| now.parse().ok()),
+        sets: last.sets.iter().filter_map(|set| set.parse().ok()).collect(),
+        ..Request::default()
+    }
+}
+
 /// By region. Unassigned deliveries that lie in none come under the empty name.
-pub async fn pictures(session: &Session, detail: Detail) -> Result<BTreeMap<String, Picture>> {
+///
+/// A delivery without a cluster is an outlier only if the region's last run would have selected it.
+pub async fn pictures(
+    session: &Session,
+    regions: &[Region],
+    entries: &Entries,
+    detail: Detail,
+) -> Result<BTreeMap<String, Picture>> {
     let tenant = &session.tenant;
     let mut names = serde_json::json!(tenant.schema);
     names["region_property"] = match &tenant.scheme {
@@ -44,17 +86,23 @@ pub async fn pictures(session: &Session, detail: Detail) -> Result<BTreeMap<Stri
         return Ok(pictures);
     }
 
+    let selected = selected(session, regions, entries).await?;
     let take = |row: Row| {
-        let Some(position) = selection::position(&row)? else { return Ok(()) };
-        let place = places.get(&row.value("cluster_id")?.plain());
-        let region = match (place, &tenant.scheme) {
-            (Some((region, _)), _) => region.clone(),
+        let (node, place): (i64, _) = (row.get("node")?, places.get(&row.value("cluster_id")?.plain()));
+        let found = selected.as_ref().and_then(|selected| selected.get(&node));
+        if selected.is_some() && found.is_none() && place.is_none() {
+            return Ok(());
+        }
+        let Some(position) = found.map(|&(_, at)| at).or(selection::position(&row)?) else { return Ok(()) };
+        let selecting = found.map(|&(index, _)| &regions[index].name);
+        let region = match (place.map(|(region, _)| region).or(selecting), &tenant.scheme) {
+            (Some(region), _) => region.clone(),
             (None, Scheme::Whole) => Region::everything().name,
             (None, Scheme::Areas(areas)) => {
                 areas.locate(position).map(|at| areas.names()[at].clone()).unwrap_or_default()
             }
             (None, Scheme::Property(_)) => Some(row.value("region")?)
-                .filter(|name| *name != Value::Null)
+                .filter(|name| *name != Value::Null && !name.as_number().is_some_and(f64::is_nan))
                 .map(|name| name.plain())
                 .unwrap_or_default(),
         };

@@ -7,8 +7,9 @@ mod identity;
 mod labels;
 mod memory;
 mod shapes;
-mod store;
+mod stored;
 mod work;
+mod write;
 
 use async_trait::async_trait;
 
@@ -82,6 +83,19 @@ impl Job for Cluster {
             _ => true,
         };
         Ok(self.declarations().into_iter().filter(is_taken).collect())
+    }
+
+    fn acts_on(&self, setting: &str, target: &Target) -> bool {
+        let own = target.settings.own();
+        match setting {
+            "sample_rate" | "delta_threshold" | "random_joins" | "seed" => false,
+            "detail" => own["merge"] == true.into(),
+            _ => own.contains_key(setting),
+        }
+    }
+
+    fn results(&self, schema: &Schema) -> Vec<String> {
+        vec![format!("{}.{}", schema.label, schema.cluster_id), schema.cluster_label.clone()]
     }
 
     fn columns(&self) -> &[&'static str] {

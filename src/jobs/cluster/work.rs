@@ -7,19 +7,24 @@ use async_trait::async_trait;
 use futures_util::future::try_join;
 
 use super::groups::Groups;
-use super::store::{self, Changes, Leaver, Stored};
+use super::stored::{self, Leaver, Stored};
+use super::write::{self, Changes};
 use super::{identity, labels, memory};
+use crate::coordination::Lease;
 use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
 use crate::project::Extent;
-use crate::project::settings::ClusterSettings;
+use crate::project::settings::{ClusterSettings, Neighbours};
+use crate::results::guard::Removal;
 use crate::run::picture::{Cluster, Detail, Layer, Member, Picture};
 use crate::run::selection::Selection;
-use crate::run::{Context, Lease, Work, blocking};
+use crate::run::{Context, Work, blocking};
 use crate::text;
 
 /// In a smaller region one cluster, or no outlier, is no surprise.
 const FEWEST_SITES_TO_WARN: usize = 500;
+/// Sites times the square of `top_k`. This many take gds.knn about ten seconds a core.
+const SLOW_KNN_COMPARISONS: usize = 30_000_000;
 
 pub struct Clustering {
     settings: ClusterSettings,
@@ -30,6 +35,8 @@ pub struct Clustering {
     groups: Groups,
     clusters: Vec<Cluster>,
     changes: Changes,
+    /// `None` in a trial, which compares with nothing that is stored.
+    removal: Option<Removal>,
 }
 
 impl Clustering {
@@ -57,8 +64,19 @@ impl Clustering {
         context.step("estimate");
         let largest = parts.iter().map(|part| part.sites.len()).max().unwrap_or(0);
         let bytes = memory::bytes(context, &settings, largest, sites.dimensions).await?;
-        let (groups, clusters, changes) = Default::default();
-        Ok(Self { settings, selection, sites: Arc::new(sites), parts, bytes, groups, clusters, changes })
+        warn_of_slow_knn(context, &settings, sites.positions.len());
+        let (groups, clusters, changes, removal) = Default::default();
+        Ok(Self {
+            settings,
+            selection,
+            sites: Arc::new(sites),
+            parts,
+            bytes,
+            groups,
+            clusters,
+            changes,
+            removal,
+        })
     }
 
     /// Each selected point's cluster.
@@ -108,6 +126,22 @@ impl Clustering {
         };
     }
 
+    /// Of the deliveries that hold one of the region's ids and have not moved away, those that would hold none.
+    fn count_removal(&self, region: &str) -> Removal {
+        let prefix = identity::prefix(region);
+        let is_ours =
+            Vec::from_iter(self.selection.ids.iter().map(|id| identity::number(id, &prefix).is_some()));
+        let dropped = self.changes.leavers.iter().filter(|leaver| !leaver.has_moved_away).count() as u64;
+        let mut removal = Removal { stored: dropped, removed: dropped };
+        for (point, group) in self.selection.points.iter().zip(self.memberships()) {
+            if point.held.is_some_and(|id| is_ours[id as usize]) {
+                removal.stored += 1;
+                removal.removed += u64::from(group.is_none());
+            }
+        }
+        removal
+    }
+
     fn unassigned(&self) -> u64 {
         self.selection.points.len() as u64 - self.groups.sizes.iter().sum::<u64>()
     }
@@ -143,6 +177,18 @@ impl Clustering {
     }
 }
 
+fn warn_of_slow_knn(context: &Context, settings: &ClusterSettings, sites: usize) {
+    let (top_k, usual) = (settings.top_k.min(sites), ClusterSettings::default().top_k);
+    let times = (top_k / usual).pow(2);
+    if settings.neighbours == Neighbours::Gds && times > 1 && sites * top_k * top_k >= SLOW_KNN_COMPARISONS {
+        context.warn(format!(
+            "gds.knn's time grows with the square of `top_k`, so {top_k} takes about {} times as long as {usual}, \
+             and the server may go on with it after a stop; `neighbours = \"exact\"` is far faster",
+            text::count(times)
+        ));
+    }
+}
+
 /// The clusters that come within the radius of the region's border, and so may go on beyond it.
 fn at_border(extent: &Extent, clusters: &[Cluster], radius_m: f64) -> usize {
     let Extent::Area(areas, region) = extent else { return 0 };
@@ -160,7 +206,7 @@ impl Work for Clustering {
 
     async fn compute(&mut self, context: &Context) -> Result<()> {
         let labels = labels::find(context, &self.settings, &self.sites, &self.parts);
-        let (labels, (stored, leavers)) = try_join(labels, store::read(context, &self.selection)).await?;
+        let (labels, (stored, leavers)) = try_join(labels, stored::read(context, &self.selection)).await?;
 
         context.step("identity");
         let (sites, settings, extent) =
@@ -176,11 +222,16 @@ impl Work for Clustering {
         context.note("at_border", touching);
         self.identify(&context.target.region.name, &stored, leavers);
         self.report(context, &stored);
+        self.removal = (!context.is_trial()).then(|| self.count_removal(&context.target.region.name));
         Ok(())
     }
 
+    fn removal(&self) -> Option<Removal> {
+        self.removal
+    }
+
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        store::write(context, lease, &self.selection, &self.clusters, &self.changes, self.settings.batch_size)
+        write::write(context, lease, &self.selection, &self.clusters, &self.changes, self.settings.batch_size)
             .await
     }
 

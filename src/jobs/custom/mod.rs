@@ -1,14 +1,18 @@
 //! A user's own job: the steps that its `job.toml` lists.
 
+mod rows;
+mod tenancy;
 mod work;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
+pub use self::tenancy::CODE as OTHER_TENANTS_NODES;
 use crate::error::Result;
+use crate::project::config::Schema;
 use crate::project::manifest::{Manifest, step_name};
-use crate::run::step::Declaration;
+use crate::run::step::{Declaration, Step};
 use crate::run::{Context, Job, Work, selection};
 
 const ESTIMATE: &str = "estimate";
@@ -51,6 +55,23 @@ impl Job for Custom {
                 .takes(step.batch.map(|_| ("rows", "LIST<MAP>")).as_slice())
         });
         select.chain(estimate).chain(steps).collect()
+    }
+
+    fn check_steps(&self, steps: &[Step]) -> Result<()> {
+        rows::check(&self.manifest, steps)
+    }
+
+    /// What its steps write cannot be told, so its nodes stand for that.
+    fn results(&self, schema: &Schema) -> Vec<String> {
+        vec![if self.manifest.shared { self.name.clone() } else { schema.label.clone() }]
+    }
+
+    fn clears_retired_regions(&self) -> bool {
+        !self.manifest.steps.iter().any(|step| step.writes)
+    }
+
+    fn searched_label<'a>(&self, _: &'a Schema) -> Option<&'a str> {
+        None
     }
 
     fn columns(&self) -> &[&'static str] {

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::ESTIMATE;
+use super::{ESTIMATE, rows, tenancy};
+use crate::coordination::Lease;
 use crate::db::{self, Row};
 use crate::error::{Error, Result};
 use crate::project::manifest::{Manifest, step_name};
-use crate::project::{Parameters, Query, Value};
+use crate::project::{Parameters, Query, Value, calls, cypher};
 use crate::run::picture::{Detail, Layer, Picture};
 use crate::run::selection::Selection;
-use crate::run::{Context, Lease, Work, in_halves};
+use crate::run::{Context, Work, in_halves};
 use crate::{geo, progress};
 
 pub struct Steps {
@@ -69,6 +70,9 @@ impl Steps {
             let (query, mut results) = (self.query(context, name), Results { feeds, ..Results::default() });
             match (step.batch, lease) {
                 (Some(size), _) => self.in_batches(context, lease, &query, size, &mut results).await?,
+                (None, Some(lease)) if commits_by_itself(&query) => {
+                    results.add(lease.write_unfenced(&context.gds, &query).await?.rows)?
+                }
                 (None, Some(lease)) => results.add(lease.write_once(&context.gds, &query).await?.rows)?,
                 (None, None) => {
                     context.gds.each(&query, |row| results.take(&row)).await?;
@@ -82,6 +86,10 @@ impl Steps {
                 }
             }
             self.rows = results.rows;
+            if let (Some(Value::Map(row)), Some(next)) = (self.rows.first(), manifest.steps.get(at + 1)) {
+                let reader = context.query(step_name(&next.file)).statement;
+                rows::check_columns(&reader, query.statement.file(), &Vec::from_iter(row.keys().cloned()))?;
+            }
         }
         Ok(())
     }
@@ -97,6 +105,9 @@ impl Steps {
         let send = |rows| async move {
             let query = query.clone().with_list("rows", rows);
             match lease {
+                Some(lease) if commits_by_itself(&query) => {
+                    Ok(lease.write_unfenced(&context.gds, &query).await?.rows)
+                }
                 Some(lease) => Ok(lease.write(&context.gds, &query).await?.rows),
                 None => db::retrying(|| context.gds.read(&query)).await,
             }
@@ -108,6 +119,13 @@ impl Steps {
         }
         Ok(())
     }
+}
+
+/// GDS's write procedures, and APOC's periodic ones, open transactions of their own.
+fn commits_by_itself(query: &Query) -> bool {
+    let code = cypher::code(query.statement.text());
+    calls::gds_calls(&code).iter().any(calls::Call::writes_back)
+        || code.windows(3).any(|three| three[0].is("apoc") && three[2].is("periodic"))
 }
 
 /// What one step returned, over all its batches.
@@ -175,7 +193,8 @@ impl Work for Steps {
                 ])
             }));
         }
-        self.run(context, None).await
+        self.run(context, None).await?;
+        tenancy::check(context, &self.manifest, &self.inputs).await
     }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {

@@ -82,7 +82,7 @@ impl<'a> Events<'a> {
                 let place = position.map_or(0, geo::hilbert);
                 events.push(Event {
                     node: row.get("node")?,
-                    key: row.value("key")?,
+                    key: selection::key(&row)?,
                     position,
                     present: present(&row)?,
                     place,
@@ -96,6 +96,7 @@ impl<'a> Events<'a> {
         }
         events.par_sort_unstable_by_key(|event| (event.place, event.node));
         events.dedup_by_key(|event| event.node);
+        self.context.check_selected(events.iter().map(|event| event.node)).await?;
         Ok(Some(events).filter(|events| !events.is_empty()))
     }
 }

@@ -12,8 +12,8 @@ use async_trait::async_trait;
 
 use crate::db::indexes::Wanted;
 use crate::error::Result;
-use crate::project::Columns;
 use crate::project::config::Schema;
+use crate::project::{Columns, Target};
 use crate::run::step::Declaration;
 use crate::run::{Context, Job, Work, selection};
 
@@ -40,6 +40,14 @@ impl Job for Snap {
                 ("metres", "LIST<FLOAT>"),
             ]),
         ]
+    }
+
+    fn acts_on(&self, setting: &str, target: &Target) -> bool {
+        target.settings.own().contains_key(setting)
+    }
+
+    fn results(&self, schema: &Schema) -> Vec<String> {
+        vec![format!("{}.{}", schema.event_label, schema.snap_run_id)]
     }
 
     fn columns(&self) -> &[&'static str] {

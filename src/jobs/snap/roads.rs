@@ -45,7 +45,7 @@ pub async fn matches(
     let mut cursor = context.cursor("roads", &query(context, &tile.boxes), label, ROAD_COLUMNS).await?;
     while let Some(row) = cursor.next().await? {
         if let Some(position) = selection::position(&row)? {
-            roads.push(Road { node: row.get("node")?, key: row.value("key")?, position });
+            roads.push(Road { node: row.get("node")?, key: selection::key(&row)?, position });
         }
     }
     cursor.close().await;

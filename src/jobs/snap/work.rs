@@ -9,13 +9,17 @@ use super::figures::Figures;
 use super::nearest::Network;
 use super::roads;
 use super::write::{self, Snapped};
-use crate::error::Result;
+use crate::coordination::Lease;
+use crate::error::{Error, Result};
 use crate::geo::Position;
 use crate::project::settings::{Resnap, SnapSettings};
 use crate::project::templates::runner;
 use crate::run::picture::{Detail, Layer, Picture, Tone};
-use crate::run::{Context, Lease, Work};
+use crate::run::{Context, Work};
 use crate::text;
+
+/// So many events do not all vanish while a run lasts.
+const MANY_EVENTS: u64 = 100;
 
 pub struct Snapping {
     settings: SnapSettings,
@@ -93,6 +97,12 @@ impl Snapping {
             }
         }
         self.figures.note(context);
+        if self.figures.written == 0 && self.figures.missed >= MANY_EVENTS {
+            let missed = text::plural(self.figures.missed, "event");
+            return Err(Error::failed(format!("write.cypher has matched none of {missed}")).hint(
+                "it must test the same label, tenant and keys that select.cypher and roads.cypher return",
+            ));
+        }
         if self.figures.missed > 0 {
             let missed = text::plural(self.figures.missed, "event");
             context.warn(format!(

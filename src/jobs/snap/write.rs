@@ -8,10 +8,11 @@ use super::batches;
 use super::events::{Event, Present};
 use super::figures::Figures;
 use super::nearest::{DOUBT_M, Road};
+use crate::coordination::Lease;
 use crate::error::Result;
 use crate::project::Query;
 use crate::project::settings::SnapSettings;
-use crate::run::{Context, Lease, in_halves};
+use crate::run::{Context, in_halves};
 use crate::{progress, text};
 
 const WRITERS: usize = 8;

@@ -2,32 +2,69 @@
 
 use super::Finding;
 use crate::error::Error;
-use crate::project::Target;
 use crate::project::calls::{self, Call};
 use crate::project::cypher::{self, Kind, Token};
-use crate::run::Job;
+use crate::project::{Target, allowed_codes};
 use crate::run::step::Step;
+use crate::run::{Job, unknown};
+use crate::{jobs, text};
 
-/// Parts of the names that people give to a position.
-const POSITIONS: [&str; 8] = ["coord", "location", "position", "latlon", "lonlat", "latlng", "point", "xy"];
+/// Words in the names that people give to a position.
+const POSITIONS: [&str; 13] = [
+    "coord",
+    "coords",
+    "coordinate",
+    "coordinates",
+    "location",
+    "position",
+    "latlon",
+    "lonlat",
+    "latlng",
+    "lnglat",
+    "point",
+    "geopoint",
+    "xy",
+];
+/// The findings that a line `// gdsrun: allow(CODE)` can silence in its step.
+const ALLOWABLE: [&str; 6] = [
+    "write-without-tenant",
+    "graph-name",
+    "knn-metric",
+    "outdated-copy",
+    unknown::CODE,
+    jobs::OTHER_TENANTS_NODES,
+];
 
 pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
+    let has_tenants = target.tenant.schema.tenant_property().is_some() && !job.is_shared();
     let mut findings = Vec::new();
     for step in steps.iter().filter(|step| step.is_users) {
         let statement = &step.query.statement;
         let code = cypher::code(statement.text());
+        for wrong in allowed_codes(statement.text()).iter().filter(|code| !ALLOWABLE.contains(&code.as_str()))
+        {
+            let error = Error::usage(format!("`{wrong}` is no finding that a step can allow"))
+                .hint(text::suggest(wrong, ALLOWABLE));
+            findings.push(Finding::warning("allow", error.within(statement.file())));
+        }
         let mut found = |code, error, place: &[Token]| {
-            findings.push(Finding::error(code, statement.blame(error, calls::span(place))));
+            if !statement.allows(code) {
+                findings.push(Finding::error(code, statement.blame(error, calls::span(place))));
+            }
         };
-        let has_tenants = target.tenant.schema.tenant_property().is_some() && !job.is_shared();
         if step.declaration.writes && has_tenants && !statement.uses("tenant") {
-            let error =
-                Error::usage("this step writes without `$tenant`, so it may change another tenant's nodes")
-                    .hint(r#"add {{ in_tenant("n") }} to its WHERE, for each node n that it changes"#);
             let is_write = |token: &Token| {
                 ["SET", "MERGE", "CREATE", "DELETE", "REMOVE"].iter().any(|word| token.is(word))
             };
-            found("write-without-tenant", error, &code[code.iter().position(is_write).unwrap_or(0)..][..1]);
+            let clause = code.iter().position(is_write);
+            let writes_back = calls::gds_calls(&code).iter().any(Call::writes_back);
+            if clause.is_some() || !writes_back || !projects_only_the_tenant(steps) {
+                let error = Error::usage(
+                    "this step writes without `$tenant`, so it may change another tenant's nodes",
+                )
+                .hint(r#"add {{ in_tenant("n") }} to the WHERE that finds each node n that it changes"#);
+                found("write-without-tenant", error, &code[clause.unwrap_or(0)..][..1]);
+            }
         }
         for call in calls::gds_calls(&code) {
             if let Some(name) =
@@ -45,6 +82,29 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
     findings
 }
 
+/// Whether every projection is confined by `$tenant` or by the selection, so that writing a graph back is too.
+fn projects_only_the_tenant(steps: &[Step]) -> bool {
+    steps.iter().map(|step| &step.query.statement).all(|statement| {
+        let code = cypher::code(statement.text());
+        let projects =
+            calls::gds_calls(&code).iter().any(|call| call.creates_graph() && call.name.contains("project"));
+        !projects || ["tenant", "nodes", "rows"].iter().any(|name| statement.uses(name))
+    })
+}
+
+/// Whether one of the words in a name such as `homeLocation` or `geo_point` says that it is a position.
+fn is_position(name: &str) -> bool {
+    let mut spaced = String::new();
+    for (before, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
+        if letter.is_uppercase() && before.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.extend(letter.to_lowercase());
+    }
+    let words = Vec::from_iter(spaced.split(|letter: char| !letter.is_alphabetic()));
+    words.iter().any(|word| POSITIONS.contains(word)) || POSITIONS.contains(&words.concat().as_str())
+}
+
 /// The place where a kNN takes coordinates with another metric than the Euclidean one.
 fn by_angle<'a>(call: &Call<'a>, always_on_coordinates: bool) -> Option<&'a [Token<'a>]> {
     let is_properties = |(key, _): &(&Token, _)| key.name().eq_ignore_ascii_case("nodeProperties");
@@ -54,9 +114,7 @@ fn by_angle<'a>(call: &Call<'a>, always_on_coordinates: bool) -> Option<&'a [Tok
     let is_wrong = |at: usize| {
         let has_metric =
             matches!(&value[at + 1..], [colon, metric, ..] if colon.is(":") && is_euclidean(metric));
-        value[at].kind != Kind::Parameter
-            && !has_metric
-            && POSITIONS.iter().any(|part| word(&value[at]).contains(part))
+        value[at].kind != Kind::Parameter && !has_metric && is_position(value[at].text)
     };
     let wrong = (0..value.len()).any(is_wrong) || always_on_coordinates && !value.iter().any(is_euclidean);
     (wrong && call.name.to_lowercase().contains(".knn.") && call.is_algorithm()).then_some(value)
@@ -73,6 +131,9 @@ mod tests {
             ("[{`coord`: \"euclidean\"}, 'age']", false),
             ("['embedding']", false),
             ("$properties", false),
+            ("['allocation', 'appointments', 'proxy', 'composition']", false),
+            ("'homeLocation'", true),
+            ("'lat_lon'", true),
             ("'coord'", true),
             ("['coord'] /* EUCLIDEAN */", true),
             ("{location: 'COSINE', age: 'EUCLIDEAN'}", true),

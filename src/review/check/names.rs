@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::output::file;
 use crate::project::copies::Copy;
 use crate::project::templates::RESERVED;
-use crate::project::{Project, manifest};
+use crate::project::{Project, allowed_codes, manifest};
 use crate::{jobs, text};
 
 pub fn files(project: &Project) -> Vec<Finding> {
@@ -30,7 +30,10 @@ pub fn files(project: &Project) -> Vec<Finding> {
     for path in paths.iter().filter(|path| !broken.iter().any(|job| path.starts_with(job))) {
         let name = path.to_string_lossy().into_owned();
         if steps.contains(&name) {
-            findings.extend(project.copy(&name).ok().and_then(|copy| outdated(&name, &copy)));
+            let source = text::read(&project.queries().join(path), 1 << 20).unwrap_or_default();
+            if !allowed_codes(&source).iter().any(|code| code == "outdated-copy") {
+                findings.extend(project.copy(&name).ok().and_then(|copy| outdated(&name, &copy)));
+            }
         } else if !is_included(&name) {
             findings.extend(unused(path, &name, &steps));
         }

@@ -1,4 +1,5 @@
-//! What only a server can tell: its versions, whether it can plan each step, and the indexes that it lacks.
+//! What only a server can tell: its versions, whether it can plan each step, the names that it does not know,
+//! and the indexes that it lacks.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -8,7 +9,8 @@ use super::Finding;
 use crate::db::{Db, Servers};
 use crate::error::{Error, Kind, Result};
 use crate::review::Case;
-use crate::run::{connect_gds, explain};
+use crate::run::step::SELECT;
+use crate::run::{connect_gds, explain, mismatch, unknown};
 
 #[derive(Default, Serialize)]
 pub struct Versions {
@@ -34,17 +36,23 @@ pub async fn online(servers: &Servers, cases: &[Case], findings: &mut Vec<Findin
             versions.gds = Some(gds.require_gds().await?);
         }
         let mut seen = HashSet::new();
+        let expected = unknown::written_names(cases.iter().flat_map(|case| &case.steps));
         for case in &cases {
             for step in case.steps.iter().filter(|step| seen.insert(step.query.statement.text())) {
                 let db = match step.declaration.on_gds {
                     true if case.job.is_built_in() || servers.gds.is_none() => gds.as_ref(),
                     _ => Some(&data),
                 };
-                if let Some(db) = db {
-                    found("cypher", explain(db, step).await, findings)?;
-                }
+                let Some(db) = db else { continue };
+                let missed = found("cypher", explain(db, step).await, findings)?.unwrap_or_default();
+                let warnings =
+                    found(unknown::CODE, unknown::warnings(&data, step, &missed, &expected).await, findings)?;
+                findings.extend(
+                    warnings.into_iter().flatten().map(|error| Finding::warning(unknown::CODE, error)),
+                );
             }
         }
+        settings(&data, &cases, findings).await?;
         indexes(&data, &cases, findings).await?;
     }
     Ok(versions)
@@ -59,6 +67,20 @@ fn found<T>(code: &'static str, outcome: Result<T>, findings: &mut Vec<Finding>)
         Err(error) => findings.push(Finding::error(code, error)),
     }
     Ok(None)
+}
+
+/// Holds each job's and tenant's names against what is stored.
+async fn settings(db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Result<()> {
+    let mut seen = HashSet::new();
+    for case in cases.iter().filter(|case| seen.insert((case.job.name(), &case.tenant))) {
+        let select =
+            case.steps.iter().find(|step| step.declaration.name == SELECT).map(|step| &step.query.statement);
+        let outcome =
+            mismatch::find(db, &*case.job, &case.target.tenant, case.tenant.is_some(), select).await;
+        let mismatches = found("schema", outcome, findings)?.unwrap_or_default();
+        findings.extend(mismatches.into_iter().map(|mismatch| Finding::warning("schema", mismatch.error)));
+    }
+    Ok(())
 }
 
 async fn indexes(db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Generated deliveries, and what the database says of their clusters.
 
+use std::ops::Range;
+
 use serde_json::json;
 
 use super::{Server, unique};
@@ -80,6 +82,26 @@ impl Server {
             .collect()
     }
 
+    /// Sets a property, to a Cypher expression of `d`, on those of the tenant's deliveries whose id lies in `ids`.
+    pub fn set(&self, tenant: &str, ids: Range<u64>, property: &str, value: &str) {
+        let Range { start, end } = ids;
+        self.query(&format!(
+            "MATCH (d:Delivery {{tenant_id: '{tenant}'}}) WHERE {start} <= d.id < {end} SET d.{property} = {value}"
+        ));
+    }
+
+    /// Each id is held by as many deliveries as its `Cluster` node says, and no id lacks that node.
+    #[track_caller]
+    pub fn assert_sizes_are_right(&self, tenant: &str) {
+        let ask = |cypher| self.query_with(cypher, json!({ "tenant": tenant }));
+        let sizes = "MATCH (c:Cluster {tenant_id: $tenant}) RETURN c.id AS id, c.size AS size ORDER BY id";
+        let members = "MATCH (d:Delivery {tenant_id: $tenant}) WHERE d.cluster_id IS NOT NULL
+                       RETURN d.cluster_id AS id, count(*) AS size ORDER BY id";
+        let sizes = ask(sizes);
+        assert!(!sizes.is_empty(), "no cluster is stored");
+        assert_eq!(sizes, ask(members));
+    }
+
     pub fn graphs(&self) -> Vec<String> {
         serde_json::from_value(self.value("CALL gds.graph.list() YIELD graphName RETURN collect(graphName)"))
             .unwrap()
@@ -96,10 +118,10 @@ impl Server {
         }
     }
 
-    /// Whether a statement that holds `text` is running.
+    /// Whether a run's step that holds `text` is running, and is not only being explained.
     pub fn is_running(&self, text: &str) -> bool {
-        let query =
-            "SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery CONTAINS $text RETURN count(*) AS found";
+        let query = "SHOW TRANSACTIONS YIELD currentQuery, metaData
+                     WHERE currentQuery CONTAINS $text AND metaData.role = 'work' RETURN count(*) AS found";
         self.query_with(query, json!({ "text": text }))[0]["found"] != 0
     }
 }

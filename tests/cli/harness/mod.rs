@@ -1,5 +1,6 @@
 //! What the tests stand on: servers, scratch projects and the binary's output.
 
+mod application;
 mod data_home;
 mod deliveries;
 mod output;
@@ -13,6 +14,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
+pub use application::Locks;
 pub use deliveries::{BERLIN, Place, disc, offset, town};
 pub use output::Output;
 pub use postgres::Postgres;

@@ -93,6 +93,26 @@ impl Project {
         self.run(&[&["run", "cluster", "--json", "--tenant", tenant], more].concat()).exits(0).json()
     }
 
+    /// Writes a job of the project's own. Each file is named without `.cypher`.
+    pub fn job(&self, name: &str, manifest: &str, files: &[(&str, &str)]) {
+        self.write(format!("queries/{name}/job.toml"), format!("format = 1\n{manifest}"));
+        for (file, cypher) in files {
+            self.write(format!("queries/{name}/{file}.cypher"), cypher);
+        }
+    }
+
+    /// Overrides select.cypher with the built-in one, in which `old` is replaced.
+    #[track_caller]
+    pub fn edit_select(&self, old: &str, new: &str) {
+        self.write("queries/cluster/select.cypher", include_str!("../../../queries/cluster/select.cypher"));
+        self.edit("queries/cluster/select.cypher", old, new);
+    }
+
+    /// Overrides select.cypher with the built-in one and a further condition on `d`.
+    pub fn select_only(&self, condition: &str) {
+        self.edit_select("WHERE {{", &format!("WHERE {condition} AND {{{{"));
+    }
+
     /// Makes the community step run until it is stopped.
     pub fn stall_in_louvain(&self) {
         let endless = "UNWIND range(1, 10000000) AS outer UNWIND range(1, 10000000) AS inner

@@ -4,16 +4,13 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::execute::Run;
-use super::ledger::{self, FORMAT};
-use super::report::Report;
-use super::step::{self, Step};
+use super::Presence;
+use super::ledger::{self, FORMAT, Ledger};
 use crate::db::Db;
 use crate::error::{Error, Result};
+use crate::project::Query;
 use crate::project::templates::runner;
-use crate::project::{Query, Target};
 use crate::text;
 
 const USUALLY_KEPT: u32 = 500;
@@ -86,23 +83,29 @@ impl Filter<'_> {
     }
 }
 
-pub(super) async fn start(run: &Run, planned: &[(Target, Vec<Step>)]) -> Result<()> {
-    let region = |(target, steps): &(Target, Vec<Step>)| json!({ "name": target.region.name, "settings": target.settings.all(), "cypher_hash": step::fingerprint(steps) });
+/// Records that a run begins, and keeps only the newest `keep` records of its ledger.
+pub async fn start(
+    presence: &Presence,
+    ledger: &Ledger,
+    regions: serde_json::Value,
+    keep: Option<u32>,
+) -> Result<()> {
     let start = runner("record/start")
-        .with("id", &run.id)
+        .with("id", &presence.run_id)
         .with("format", FORMAT)
-        .with("owner", &run.ledger.key)
-        .with("job", run.session.job.name())
-        .with("tenant", &run.session.tenant.name)
-        .with("holder", &run.holder)
-        .with("regions", serde_json::Value::from_iter(planned.iter().map(region)).to_string());
-    run.data.write(&start).await?;
+        .with("owner", &ledger.key)
+        .with("job", &ledger.job)
+        .with("tenant", &ledger.tenant)
+        .with("holder", &presence.holder)
+        .with("regions", regions.to_string());
+    presence.data.write(&start).await?;
 
-    let keep = run.session.project.config.keep_runs.map_or(USUALLY_KEPT, u32::from);
-    let live = live(&run.data).await?.into_iter().map(|live| live.run_id);
-    let prune =
-        runner("record/prune").with("owner", &run.ledger.key).with("keep", keep).with_list("live", live);
-    match run.data.write(&prune).await {
+    let live = live(&presence.data).await?.into_iter().map(|live| live.run_id);
+    let prune = runner("record/prune")
+        .with("owner", &ledger.key)
+        .with("keep", keep.unwrap_or(USUALLY_KEPT))
+        .with_list("live", live);
+    match presence.data.write(&prune).await {
         // Another run has pruned the same records.
         Err(error) if error.has_code("EntityNotFound") => Ok(()),
         outcome => outcome.map(drop),
@@ -115,14 +118,14 @@ pub(super) fn batch(run_id: &str, written: u64) -> Query {
 }
 
 /// The run's work is done by now, so a failure is only a warning.
-pub(super) async fn finish(run: &Run, report: &Report) {
+pub async fn finish(presence: &Presence, status: &str, exit_status: u8, regions: serde_json::Value) {
     let finish = runner("record/finish")
-        .with("id", &run.id)
-        .with("status", report.status().name())
-        .with("exit_status", u32::from(report.exit_status))
-        .with("regions", json!(report.regions).to_string());
-    let patience = Duration::from_secs(if report.exit_status == 0 { 30 } else { 2 });
-    let outcome = tokio::time::timeout(patience, run.data.write(&finish)).await;
+        .with("id", &presence.run_id)
+        .with("status", status)
+        .with("exit_status", u32::from(exit_status))
+        .with("regions", regions.to_string());
+    let limit = Duration::from_secs(if exit_status == 0 { 30 } else { 2 });
+    let outcome = tokio::time::timeout(limit, presence.data.write(&finish)).await;
     if let Err(cause) = outcome.unwrap_or_else(|_| Err(Error::later("the server does not answer"))) {
         tracing::warn!("`gdsrun runs` will show this run as abandoned: {}", cause.message);
     }

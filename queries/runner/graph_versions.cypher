@@ -1,2 +1,0 @@
-CALL gds.graph.list() YIELD graphName, modificationTime, relationshipCount
-RETURN DISTINCT graphName AS name, toString(modificationTime) + ' ' + relationshipCount AS version

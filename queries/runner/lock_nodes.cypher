@@ -1,0 +1,6 @@
+// A write that leaves nothing but its locks. What is to be read under them needs a statement of its own, since
+// Neo4j may read a property ahead of the clause that locks its node.
+UNWIND $nodes AS node
+MATCH (n) WHERE id(n) = node
+SET n.gdsrun_lock = true
+REMOVE n.gdsrun_lock

@@ -1,0 +1,40 @@
+//! GDS's catalog of graphs, which other runs change while it is read.
+
+use std::time::Duration;
+
+use super::activity::Graph;
+use crate::db::{Db, Row};
+use crate::error::Result;
+use crate::project::Query;
+use crate::project::templates::runner;
+
+const ATTEMPTS: u32 = 12;
+
+pub async fn graphs(db: &Db) -> Result<Vec<Graph>> {
+    ask(db, &runner("graphs")).await?.iter().map(Row::to).collect()
+}
+
+/// The heap that a graph holds; 0 if it has been dropped meanwhile. This walks the whole graph.
+pub async fn size(db: &Db, graph: &Graph) -> Result<u64> {
+    let rows = ask(db, &runner("graph_size").with("graph", &graph.name)).await?;
+    rows.iter().map(|row| row.get::<u64>("bytes")).sum()
+}
+
+/// An empty `database` is the connection's. A graph that has gone already is no error.
+pub async fn drop_graph(db: &Db, name: &str, database: &str) -> Result<()> {
+    ask(db, &runner("drop_graph").with("graph", name).with("database", database)).await.map(drop)
+}
+
+/// GDS describes a graph without locking it, and throws if someone adds to that graph at the same moment.
+async fn ask(db: &Db, query: &Query) -> Result<Vec<Row>> {
+    for failures in 1..ATTEMPTS {
+        match db.read(query).await {
+            Err(error) if error.has_code("ProcedureCallFailed") => {
+                tracing::debug!("asking the catalog again after: {error}");
+                tokio::time::sleep(Duration::from_millis(fastrand::u64(0..20 * u64::from(failures)))).await;
+            }
+            outcome => return outcome,
+        }
+    }
+    db.read(query).await
+}

@@ -1,0 +1,135 @@
+//! The memory gate: work starts only when the GDS server's heap has room for it beside all else.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use tokio::sync::Mutex;
+
+use super::activity::{self, Activity, Graph, Owner, Role};
+use super::admission::{self, Decision, Limits, Snapshot};
+use super::hold::Hold;
+use super::{catalog, cleanup, garbage};
+use crate::db::Db;
+use crate::error::{Error, Kind, Result};
+use crate::project::templates::runner;
+use crate::text::megabytes;
+
+const POLL_MS: std::ops::Range<u64> = 150..350;
+
+pub struct Gate {
+    db: Db,
+    limits: Limits,
+    /// Sizing a graph walks all of it, so each version of a graph is sized once.
+    sizes: Mutex<HashMap<Graph, u64>>,
+}
+
+impl Gate {
+    pub async fn new(db: Db, budget: Option<u64>) -> Result<Self> {
+        let heap = match db.read_one(&runner("heap"), "bytes").await {
+            Ok(heap) => Some(heap),
+            Err(error) if budget.is_some() && error.kind != Kind::Later => None,
+            Err(error) => {
+                return Err(error
+                    .within("cannot read the server's heap size")
+                    .hint("set `memory_budget` in gdsrun.toml"));
+            }
+        };
+        Ok(Self { db, limits: Limits { heap, budget }, sizes: Mutex::default() })
+    }
+
+    /// The room on an otherwise empty server.
+    pub fn capacity(&self) -> u64 {
+        self.limits.capacity()
+    }
+
+    /// The room that other people's graphs and all runs leave now.
+    pub async fn free(&self) -> Result<u64> {
+        let (transactions, graphs) = self.list().await?;
+        Ok(self.sized(transactions, graphs).await?.free(self.limits))
+    }
+
+    /// Transactions come first: a projection that ends between the two lists is then seen at least once.
+    async fn list(&self) -> Result<(Vec<Activity>, Vec<Graph>)> {
+        Ok((activity::transactions(&self.db).await?, catalog::graphs(&self.db).await?))
+    }
+
+    async fn sized(&self, transactions: Vec<Activity>, mut listed: Vec<Graph>) -> Result<Snapshot> {
+        listed.retain(|graph| !admission::is_covered(graph.owner(), &transactions));
+        let (mut sizes, mut graphs) = (self.sizes.lock().await, Vec::new());
+        for graph in listed {
+            let bytes = match sizes.get(&graph) {
+                Some(&bytes) => bytes,
+                None => catalog::size(&self.db, &graph).await?,
+            };
+            graphs.push((graph, bytes));
+        }
+        *sizes = graphs.iter().cloned().collect();
+        Ok(Snapshot { transactions, graphs })
+    }
+
+    /// Looks at the server, after removing what runs have left that died while this one was queueing.
+    async fn look(&self) -> Result<Snapshot> {
+        let (mut transactions, mut graphs) = self.list().await?;
+        if !garbage::dead_runs(&graphs, &transactions).is_empty() {
+            cleanup::collect_garbage(&self.db, true, |_| false).await?.announce();
+            (transactions, graphs) = self.list().await?;
+        }
+        self.sized(transactions, graphs).await
+    }
+
+    /// Refuses work that would not fit on an otherwise empty server.
+    pub fn check_capacity(&self, bytes: u64) -> Result<()> {
+        if bytes <= self.capacity() {
+            return Ok(());
+        }
+        let (needed, capacity) = (megabytes(bytes), megabytes(self.capacity()));
+        let (limit, raise) = match self.limits.heap.filter(|_| self.limits.budget != Some(self.capacity())) {
+            Some(heap) => (
+                format!("the server's heap of {} has room for {capacity}", megabytes(heap)),
+                format!("the heap to {}", megabytes(Limits::heap_for(bytes))),
+            ),
+            None => (format!("`memory_budget` allows {capacity}"), "`memory_budget`".to_owned()),
+        };
+        Err(Error::usage(format!("the work needs {needed}, and {limit}"))
+            .hint(format!("raise {raise}; or use smaller regions, or a lower `max_sites` or `top_k`")))
+    }
+
+    /// Reserves `bytes`, first come first served. It queues behind its own run, and for `wait` behind others.
+    pub async fn admit(&self, applicant: Owner<'_>, bytes: u64, wait: Duration) -> Result<Hold> {
+        self.check_capacity(bytes)?;
+        let tags = |granted: bool| {
+            let mut tags = activity::tags(applicant.run, Role::Memory, Some(applicant.scope));
+            tags.extend([("bytes".into(), bytes.into()), ("granted".into(), granted.into())]);
+            tags
+        };
+        let request = Hold::open(&self.db, tags(false)).await?;
+        let start = Instant::now();
+        loop {
+            match self.look().await?.decide(self.limits, applicant) {
+                Decision::Admit => {
+                    // Claim first and look again: of two that claim at once, at least one sees the other.
+                    let claim = Hold::open(&self.db, tags(true)).await?;
+                    if !self.look().await?.is_overdrawn(self.limits) {
+                        request.release().await;
+                        return Ok(claim);
+                    }
+                    claim.release().await;
+                }
+                Decision::Wait { free, is_behind_own_run: false } if start.elapsed() >= wait => {
+                    request.release().await;
+                    let (needed, free) = (megabytes(bytes), megabytes(free));
+                    return Err(Error::busy(format!(
+                        "the work needs {needed}, and other runs and graphs leave {free}"
+                    ))
+                    .hint(
+                        "try again later, or queue with --wait 10m; `CALL gds.graph.list()` shows the graphs, \
+                         and `gdsrun clean` the statements of dead runs that still hold heap",
+                    ));
+                }
+                Decision::Wait { .. } => {}
+                Decision::Lost => return Err(Error::later("the server ended this run's reservation")),
+            }
+            tokio::time::sleep(Duration::from_millis(fastrand::u64(POLL_MS))).await;
+        }
+    }
+}

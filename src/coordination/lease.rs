@@ -1,0 +1,214 @@
+//! The right to write one region: a lock that ends with its connection, and an epoch that fences out
+//! a run that has lost the lock without noticing.
+
+use std::time::{Duration, Instant};
+
+use super::activity::{self, Activity, Role};
+use super::garbage::Claim;
+use super::ledger::{FORMAT, LastRun};
+use super::{Hold, Ledger, Presence, cleanup, record};
+use crate::db::{self, Db, Outcome, Transaction};
+use crate::error::{Error, Result};
+use crate::project::templates::runner;
+use crate::project::{Parameters, Query};
+
+const POLL: Duration = Duration::from_millis(150);
+const WAIT_FOR_THE_LAST_HOLDER: Duration = Duration::from_secs(60);
+
+pub struct Lease {
+    /// The key of the region's `GdsrunRegion` node.
+    pub key: String,
+    claim: Claim,
+    epoch: i64,
+    lock: Hold,
+}
+
+/// A transaction that commits only if the lease still stands.
+pub struct Batch<'a> {
+    lease: &'a Lease,
+    transaction: Transaction,
+}
+
+impl Lease {
+    /// Queues for at most `wait` if another run holds the region.
+    pub async fn take(
+        presence: &Presence,
+        ledger: &Ledger,
+        scope: usize,
+        region: &str,
+        wait: Duration,
+    ) -> Result<Self> {
+        let (db, run_id, key) = (&presence.data, &presence.run_id, ledger.region_key(region));
+        db.write(&runner("lease_node").with("key", &key).with("format", FORMAT)).await?;
+        let lock = Hold::open(db, activity::tags(run_id, Role::Lease, Some(scope))).await?;
+        let locking = runner("lock").with("key", &key).with("run_id", run_id);
+        tokio::select! {
+            locked = lock.run(&locking) => locked?,
+            refusal = give_up(presence, scope, &key, wait) => return Err(refusal.unwrap_or_else(|error| error)),
+        }
+
+        let claiming = runner("claim")
+            .with("key", &key)
+            .with("owner", &ledger.key)
+            .with("scheme", &ledger.scheme)
+            .with("format", FORMAT)
+            .with("region", region)
+            .with("run_id", run_id)
+            .with("holder", &presence.holder);
+        let claimed = db.write(&claiming).await?;
+        if claimed.rows.is_empty() {
+            return Err(Error::later("another run has repartitioned the tenant"));
+        }
+        let claim = Claim {
+            run: run_id.clone(),
+            lease: claimed.get("lease")?,
+            ledger: claimed.get("ledger")?,
+            scheme: ledger.scheme.clone(),
+        };
+        // An earlier holder's batch may have passed its check of the epoch, and not yet have committed.
+        let may_commit = |other: &Activity| !other.reads;
+        let superseded = |other: &Activity| claim.supersedes(other);
+        let ended = cleanup::end_transactions(db, WAIT_FOR_THE_LAST_HOLDER, superseded, may_commit).await?;
+        match ended.running.into_iter().find(may_commit) {
+            Some(writer) => Err(cleanup::still_running(&writer)),
+            None => Ok(Self { key, claim, epoch: claimed.get("epoch")?, lock }),
+        }
+    }
+
+    /// The tags by which a later holder finds the transactions that work under this lease.
+    pub fn tags(&self) -> Parameters {
+        let Claim { lease, ledger, scheme, .. } = &self.claim;
+        Parameters::from(
+            [("lease", lease), ("ledger", ledger), ("scheme", scheme)]
+                .map(|(name, text)| (name.into(), text.into())),
+        )
+    }
+
+    pub async fn begin(&self, db: &Db) -> Result<Batch<'_>> {
+        let mut transaction = db.begin().await?;
+        let epoch: Option<i64> =
+            transaction.run(&runner("epoch").with("key", &self.key)).await?.get("epoch")?;
+        if epoch != Some(self.epoch) {
+            transaction.close().await;
+            return Err(lost());
+        }
+        Ok(Batch { lease: self, transaction })
+    }
+
+    /// Runs and commits one statement if the lease still stands, again after a deadlock.
+    pub async fn write(&self, db: &Db, query: &Query) -> Result<Outcome> {
+        db::retrying(|| self.write_once(db, query)).await
+    }
+
+    /// The same for a statement that must not be sent twice.
+    pub async fn write_once(&self, db: &Db, query: &Query) -> Result<Outcome> {
+        let mut batch = self.begin(db).await?;
+        let outcome = batch.run(query).await?;
+        batch.commit(outcome.get("written").unwrap_or(0)).await?;
+        Ok(outcome)
+    }
+
+    /// Runs a statement whose procedure commits transactions of its own, which no fence can roll back.
+    /// It starts only under an intact lease, and the next holder waits for it to end.
+    pub async fn write_unfenced(&self, db: &Db, query: &Query) -> Result<Outcome> {
+        if !self.lock.is_intact().await {
+            return Err(lost());
+        }
+        let unfenced = |error: Error| match error.message == lost().message {
+            true => Error {
+                message: format!(
+                    "this run lost its lease on the region during {}, whose procedure commits by itself and may \
+                     have written since",
+                    query.statement.file()
+                ),
+                ..error
+            },
+            false => error,
+        };
+        tokio::select! {
+            biased;
+            outcome = self.write_once(db, query) => outcome.map_err(unfenced),
+            error = self.lost() => Err(unfenced(error)),
+        }
+    }
+
+    /// Returns when the lock has ended, so that a long computation need not run on in vain.
+    pub async fn lost(&self) -> Error {
+        self.lock.lost().await;
+        lost()
+    }
+
+    /// Records that the region's write begins. Until it is completed, old and new results may be mixed.
+    pub async fn mark_writing(&self, db: &Db) -> Result<()> {
+        self.write(db, &runner("mark").with("key", &self.key).with("state", "writing")).await.map(drop)
+    }
+
+    /// Records that the region's results are whole, and what they were made from.
+    pub async fn mark_complete(&self, db: &Db, run: &LastRun) -> Result<()> {
+        let complete = runner("complete")
+            .with("key", &self.key)
+            .with("points", run.points)
+            .with("now", run.now.as_ref())
+            .with_list("sets", &run.sets);
+        self.write(db, &complete).await.map(drop)
+    }
+
+    /// Records that the region has no results any more, so that no later run visits it.
+    pub async fn mark_retired(&self, db: &Db) -> Result<()> {
+        self.write(db, &runner("mark").with("key", &self.key).with("state", "retired")).await.map(drop)
+    }
+
+    pub async fn release(&self) {
+        self.lock.release().await;
+    }
+}
+
+impl Batch<'_> {
+    pub async fn run(&mut self, query: &Query) -> Result<Outcome> {
+        self.transaction.run(query).await
+    }
+
+    /// `written` is added to the run's record.
+    pub async fn commit(mut self, written: u64) -> Result<()> {
+        if written > 0 {
+            self.transaction.run(&record::batch(&self.lease.claim.run, written)).await?;
+        }
+        if self.lease.lock.is_intact().await {
+            return self.transaction.commit().await;
+        }
+        Err(self.abandon(lost()).await)
+    }
+
+    /// Rolls back because of `error`, and hands that on.
+    pub async fn abandon(self, error: Error) -> Error {
+        self.transaction.close().await;
+        error
+    }
+}
+
+fn lost() -> Error {
+    Error::later("this run has lost its lease on the region, and writes nothing more")
+        .hint("run it again; if this recurs, the server's db.transaction.timeout may be shorter than the run")
+}
+
+/// Neo4j has no NOWAIT, so this watches the locking statement, and ends when it has been blocked for too long.
+async fn give_up(presence: &Presence, scope: usize, key: &str, wait: Duration) -> Result<Error> {
+    let (start, mut sightings) = (Instant::now(), 0);
+    loop {
+        tokio::time::sleep(POLL).await;
+        let transactions = activity::transactions(&presence.data).await?;
+        let blocked =
+            |other: &Activity| other.run == presence.run_id && other.scope == Some(scope) && other.blocked;
+        sightings = if transactions.iter().any(blocked) { sightings + 1 } else { 0 };
+        let expired = start.elapsed() >= wait;
+        if sightings == 2 || sightings > 2 && expired {
+            let holder: String = presence.data.read_one(&runner("holder").with("key", key), "holder").await?;
+            if expired {
+                return Ok(Error::busy(format!("the region is held by {holder}")).hint(
+                    "try again later, or queue with --wait 10m; `gdsrun clean --run ID` ends a run whose host has vanished",
+                ));
+            }
+            tracing::info!("Waiting for {holder}");
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! What the runner stores about a job and tenant: its region scheme, and the state of each region.
+//!
+//! A ledger's key, and with it the key of each of its leases, comes from the data. Where nodes have tenants, it is
+//! the job and the tenant's stored id. Where they have none, `--tenant` is only a name. There the first run claims
+//! the job's results for its ledger, and runs under any other name use that ledger too.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::db::Db;
+use crate::db::indexes::Wanted;
+use crate::error::{Error, Result};
+use crate::project::Tenant;
+use crate::project::templates::{built_in, runner};
+use crate::text;
+
+/// The version of the runner's own nodes. A release refuses later ones.
+pub const FORMAT: i64 = 1;
+
+/// The data that a ledger is about.
+pub struct Subject<'a> {
+    pub job: &'a str,
+    pub tenant: &'a Tenant,
+    /// The label of the nodes that its regions divide.
+    pub label: &'a str,
+    /// The labels and properties that the job writes, such as `Delivery.cluster_id`.
+    pub results: Vec<String>,
+    /// Whether a tenant property tells this data from other tenants'.
+    pub has_tenants: bool,
+}
+
+pub struct Ledger {
+    /// The key of the `GdsrunTenant` node, which is a JSON array.
+    pub key: String,
+    pub scheme: String,
+    pub(super) job: String,
+    pub(super) tenant: String,
+    description: String,
+    results: Vec<String>,
+    /// For data without tenants, the keys of the nodes that lead from each result to its ledger.
+    claims: Vec<String>,
+}
+
+/// What a ledger holds.
+#[derive(Debug, Deserialize)]
+pub struct Entries {
+    format: Option<i64>,
+    scheme: Option<String>,
+    description: Option<String>,
+    results: Vec<String>,
+    /// The regions that may hold results.
+    pub regions: Vec<RegionEntry>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct RegionEntry {
+    pub name: String,
+    /// Its last write began and did not end.
+    pub is_unfinished: bool,
+    pub last_run: LastRun,
+}
+
+/// What a region's last complete run was made from, as far as that is on record.
+#[derive(Debug, Default, Deserialize)]
+pub struct LastRun {
+    /// How many nodes it selected.
+    pub points: Option<u64>,
+    /// Its `$now`, in RFC 3339.
+    pub now: Option<String>,
+    /// Its `--set` flags, as `KEY=VALUE`.
+    pub sets: Vec<String>,
+}
+
+impl Entries {
+    pub fn region_names(&self) -> Vec<String> {
+        self.regions.iter().map(|region| region.name.clone()).collect()
+    }
+
+    pub fn last_run(&self, region: &str) -> Option<&LastRun> {
+        self.regions.iter().find(|known| known.name == region).map(|known| &known.last_run)
+    }
+}
+
+pub fn constraints() -> Vec<Wanted> {
+    let keyed = ["GdsrunTenant", "GdsrunRegion", "GdsrunLease"].map(|label| Wanted::unique(label, &["key"]));
+    [&keyed[..], &[Wanted::unique("GdsrunRun", &["id"])]].concat()
+}
+
+pub fn check_format(format: i64) -> Result<()> {
+    if format > FORMAT {
+        return Err(Error::usage(format!("a later gdsrun has stored its state here, in format {format}"))
+            .hint("upgrade gdsrun"));
+    }
+    Ok(())
+}
+
+impl Ledger {
+    /// Finds the ledger that is, or would be, responsible for the data. It writes nothing.
+    pub async fn find(db: &Db, subject: Subject<'_>) -> Result<Self> {
+        let Subject { job, tenant, label, results, has_tenants } = subject;
+        let (mut key, mut claims) = (json!([job, tenant.id]).to_string(), Vec::new());
+        if !has_tenants {
+            claims.extend(results.iter().map(|result| json!({ "job": job, "result": result }).to_string()));
+            let asking = runner("ledger_of_results").with_list("claims", &claims);
+            let ledgers: Vec<String> = db.read_one(&asking, "ledgers").await?;
+            key = ledgers.into_iter().next().unwrap_or(key);
+        }
+        Ok(Self {
+            key,
+            scheme: text::digest(json!([label, tenant.scheme.digest()]).to_string()),
+            description: format!("{} of `{label}` nodes", tenant.scheme.describe()),
+            job: job.into(),
+            tenant: tenant.name.clone(),
+            results,
+            claims,
+        })
+    }
+
+    /// The key of a region's `GdsrunRegion` and `GdsrunLease` nodes: the ledger's, with the region as a last item.
+    pub fn region_key(&self, region: &str) -> String {
+        format!("{},{}]", self.key.strip_suffix(']').unwrap_or(&self.key), json!(region))
+    }
+
+    pub async fn read(&self, db: &Db) -> Result<Entries> {
+        let rows = db.read(&runner("ledger").with("key", &self.key)).await?;
+        let entries: Entries = rows.first().ok_or_else(|| Error::failed("the ledger gave no row"))?.to()?;
+        check_format(entries.format.unwrap_or(FORMAT)).map(|()| entries)
+    }
+
+    /// Refuses settings under which a run would not recognise what the last one stored, and so would replace it.
+    pub fn check(&self, stored: &Entries) -> Result<()> {
+        let refuse = |before: &str, now: &str| {
+            Error::usage(format!(
+                "tenant `{}` was last run with {before}, but these settings give {now}",
+                self.tenant
+            ))
+        };
+        if stored.scheme.as_ref().is_some_and(|scheme| *scheme != self.scheme) {
+            let before = stored.description.as_deref().unwrap_or_default();
+            let now = if before == self.description { "other borders for them" } else { &self.description };
+            return Err(refuse(before, now).hint(
+                "check that this is the right project folder; if the change is meant, add --repartition, \
+                 which also clears the retired regions",
+            ));
+        }
+        // Results that have no name in common do not disturb each other.
+        if stored.results != self.results && stored.results.iter().any(|name| self.results.contains(name)) {
+            let listed = |results: &[String]| format!("results in `{}`", results.join("` and `"));
+            return Err(refuse(&listed(&stored.results), &listed(&self.results)).hint(
+                "check [schema] in gdsrun.toml; if the change is meant, add --repartition, and expect new ids",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Stores the scheme if there is none, or if it is to `replace` the old one, whose runs then lose their leases.
+    pub async fn store(&self, db: &Db, replace: bool) -> Result<()> {
+        let store = runner("store_scheme")
+            .with("key", &self.key)
+            .with("format", FORMAT)
+            .with("job", &self.job)
+            .with("tenant", &self.tenant)
+            .with_list("results", &self.results)
+            .with_list("claims", &self.claims)
+            .with("scheme", &self.scheme)
+            .with("description", &self.description)
+            .with("replace", replace);
+        match db.write(&store).await {
+            Err(error) if crate::db::is_forbidden(&error) => {
+                let database = db.endpoint().database.as_deref().unwrap_or("neo4j");
+                let grant =
+                    |names: bool| built_in("runner/grant", json!({ "database": database, "names": names }));
+                let script = format!("  {};\n  {};", grant(false)?.text(), grant(true)?.text());
+                return Err(Error::usage(format!(
+                    "`{}` cannot write: {}",
+                    db.endpoint().username,
+                    error.message
+                ))
+                .hint(format!(
+                    "use --dry-run, or ask an administrator for a writable database and to run:\n{script}"
+                )));
+            }
+            outcome => outcome?,
+        };
+        self.check(&self.read(db).await?)?;
+        self.claim_results(db).await
+    }
+
+    async fn claim_results(&self, db: &Db) -> Result<()> {
+        if self.claims.is_empty() {
+            return Ok(());
+        }
+        let claiming = runner("claim_results")
+            .with_list("claims", &self.claims)
+            .with("key", &self.key)
+            .with("format", FORMAT);
+        let ledgers: Vec<String> = db.write(&claiming).await?.get("ledgers")?;
+        if ledgers.first() != Some(&self.key) {
+            return Err(Error::busy("a run under another tenant's name has just begun on the same nodes")
+                .hint("try again later"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,73 @@
+//! A run's presence: a hold on each server that it uses, which alone decides whether the run is alive.
+
+use futures_util::future;
+
+use super::activity::{self, Activity, Role};
+use super::hold::Hold;
+use super::{cleanup, ledger};
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::project::Value;
+
+/// Neo4j allows 2,048 characters of metadata in all.
+const LONGEST_TAG: usize = 300;
+
+pub struct Presence {
+    pub run_id: String,
+    /// Who to name when a region is busy.
+    pub holder: String,
+    /// The member that takes the data's writes. These two pools are untagged, and outlive the regions'.
+    pub data: Db,
+    /// `None` if the job does not use GDS.
+    pub gds: Option<Db>,
+    holds: Vec<Hold>,
+}
+
+impl Presence {
+    /// `about` is what `gdsrun runs` shows of a live run, such as its job and tenant.
+    pub async fn show(data: Db, gds: Option<Db>, about: &[(&str, &str)]) -> Result<Self> {
+        let run_id = activity::new_run_id();
+        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+        let holder = format!("run {run_id} (process {} on {host})", std::process::id());
+
+        let mut tags = activity::tags(&run_id, Role::Presence, None);
+        tags.insert("format".into(), ledger::FORMAT.into());
+        for (name, text) in about.iter().chain([&("holder", holder.as_str())]) {
+            tags.insert((*name).into(), Value::from(String::from_iter(text.chars().take(LONGEST_TAG))));
+        }
+        let mut presence = Self { run_id, holder, data, gds, holds: Vec::new() };
+        let opening = presence.servers().map(|(server, _)| Hold::open(server, tags.clone()));
+        presence.holds = future::try_join_all(opening).await?;
+        Ok(presence)
+    }
+
+    /// Each server that the run uses, once, and whether the run's graphs are there.
+    pub(super) fn servers(&self) -> impl Iterator<Item = (&Db, bool)> {
+        let is_same = |gds: &Db| gds.endpoint().to_string() == self.data.endpoint().to_string();
+        let data = (!self.gds.as_ref().is_some_and(is_same)).then_some((&self.data, false));
+        data.into_iter().chain(self.gds.iter().map(|gds| (gds, true)))
+    }
+
+    /// Removes what dead runs have left on this run's servers, waiting a while for their `awaited` statements.
+    pub async fn collect_garbage(&self, awaited: impl Fn(&Activity) -> bool + Copy) -> Result<()> {
+        for (server, has_gds) in self.servers() {
+            cleanup::collect_garbage(server, has_gds, awaited).await?.announce();
+        }
+        Ok(())
+    }
+
+    /// Asks the servers now.
+    pub async fn is_intact(&self) -> bool {
+        !future::join_all(self.holds.iter().map(Hold::is_intact)).await.contains(&false)
+    }
+
+    /// Returns when the presence has ended. The run's graphs are then anyone's to drop, so it must not go on.
+    pub async fn lost(&self) -> Error {
+        future::select_all(self.holds.iter().map(|hold| Box::pin(hold.lost()))).await;
+        Error::later("the server has restarted, or has ended this run").hint("run it again")
+    }
+
+    pub async fn release(&self) {
+        future::join_all(self.holds.iter().map(Hold::release)).await;
+    }
+}

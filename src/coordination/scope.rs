@@ -1,0 +1,90 @@
+//! The only source of graph names. It ends outside the job's task, so no job can forget or skip it.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use super::activity::{Activity, Graph, Owner, Role};
+use super::{Gate, Hold, Presence, catalog, cleanup};
+use crate::db::Db;
+use crate::error::{Error, Kind, Result};
+
+/// A scheduler usually allows 30 s between SIGTERM and SIGKILL.
+const END_WITHIN: Duration = Duration::from_secs(21);
+const WAIT_FOR_STATEMENTS: Duration = Duration::from_secs(19);
+const ATTEMPTS: u32 = 4;
+
+/// All that one region of a run holds on the GDS server: graphs, statements and reserved heap.
+pub struct Scope {
+    presence: Arc<Presence>,
+    number: usize,
+    names: AtomicUsize,
+    /// Kept until the graphs are gone.
+    reservation: OnceLock<Hold>,
+}
+
+impl Scope {
+    pub fn new(presence: Arc<Presence>, number: usize) -> Self {
+        Self { presence, number, names: 0.into(), reservation: OnceLock::new() }
+    }
+
+    pub fn owner(&self) -> Owner<'_> {
+        Owner { run: &self.presence.run_id, scope: self.number }
+    }
+
+    /// Passes the gate. From then on the statements of `gds` tell their bytes, since they can outlive the run.
+    pub async fn reserve(&self, gate: &Gate, gds: &Db, bytes: u64, wait: Duration) -> Result<()> {
+        let _ = self.reservation.set(gate.admit(self.owner(), bytes, wait).await?);
+        gds.add_tag("bytes", bytes);
+        Ok(())
+    }
+
+    pub fn graph(&self, purpose: &str) -> String {
+        format!("{}{}-{purpose}", self.owner().graph_prefix(), self.names.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Frees one graph's memory before the scope ends.
+    pub async fn drop_graph(&self, gds: &Db, name: &str) -> Result<()> {
+        catalog::drop_graph(gds, name, "").await
+    }
+
+    /// Call it when the job's connections are closed. `interrupted` says that a statement may still run.
+    pub async fn end(&self, interrupted: bool) -> Result<()> {
+        let attempts = async {
+            for _ in 1..ATTEMPTS {
+                match self.clear(interrupted).await {
+                    Err(error) if error.kind == Kind::Later => {
+                        tokio::time::sleep(Duration::from_millis(500)).await
+                    }
+                    outcome => return outcome,
+                }
+            }
+            self.clear(interrupted).await
+        };
+        let outcome = tokio::time::timeout(END_WITHIN, attempts).await;
+        if let Some(reservation) = self.reservation.get() {
+            reservation.release().await;
+        }
+        let outcome = outcome.unwrap_or_else(|_| Err(Error::later("the server did not finish in time")));
+        outcome
+            .and_then(|lingering| lingering.map_or(Ok(()), |other| Err(cleanup::still_running(&other))))
+            .map_err(|error| {
+                error.within("cannot clean up").hint("`gdsrun clean`, or the next run, removes what is left")
+            })
+    }
+
+    /// Gives a statement that would not end, if there is one.
+    async fn clear(&self, interrupted: bool) -> Result<Option<Activity>> {
+        let is_ours = |other: &Activity| other.owner() == Some(self.owner()) && other.role == Role::Work;
+        let mut outcomes = Vec::new();
+        for (server, _) in self.presence.servers().filter(|_| interrupted) {
+            outcomes.push(cleanup::end_transactions(server, WAIT_FOR_STATEMENTS, is_ours, |_| true).await);
+        }
+        // The graphs go even if the data's server cannot be reached.
+        if let Some(gds) = self.presence.gds.as_ref().filter(|_| self.names.load(Ordering::Relaxed) > 0) {
+            cleanup::drop_graphs(gds, |graph: &Graph| graph.owner() == Some(self.owner())).await?;
+        }
+        let ended = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
+        Ok(ended.into_iter().flat_map(|ended| ended.running).next())
+    }
+}

@@ -1,0 +1,61 @@
+//! The labels, relationship types and property names that a database knows.
+
+use std::fmt::{self, Display};
+
+use neo4rs::summary::Notification;
+
+use super::Db;
+use crate::error::Result;
+use crate::project::templates::runner;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NameKind {
+    Label,
+    RelationshipType,
+    Property,
+}
+
+/// A name that a statement uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub kind: NameKind,
+    pub text: String,
+}
+
+impl Name {
+    /// The name of which a notification says that the database does not know it.
+    pub(super) fn missed_by(notification: &Notification) -> Option<Self> {
+        let kind = match notification.code.as_deref()?.rsplit('.').next()? {
+            "UnknownLabelWarning" => NameKind::Label,
+            "UnknownRelationshipTypeWarning" => NameKind::RelationshipType,
+            "UnknownPropertyKeyWarning" => NameKind::Property,
+            _ => return None,
+        };
+        // The description ends like this: "(the missing property name is: kgs)".
+        let (_, ending) = notification.description.as_deref()?.split_once("(the missing ")?;
+        let (_, text) = ending.strip_suffix(')')?.split_once(" is: ")?;
+        Some(Self { kind, text: text.into() })
+    }
+}
+
+impl Display for NameKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            NameKind::Label => "label",
+            NameKind::RelationshipType => "relationship type",
+            NameKind::Property => "property",
+        })
+    }
+}
+
+impl Db {
+    /// All names of one kind, but for the labels of gdsrun's own nodes.
+    pub async fn names(&self, kind: NameKind) -> Result<Vec<String>> {
+        let file = match kind {
+            NameKind::Label => "names/labels",
+            NameKind::RelationshipType => "names/relationship_types",
+            NameKind::Property => "names/properties",
+        };
+        self.read_one(&runner(file), "names").await
+    }
+}

@@ -1,0 +1,3 @@
+//! What every job's stored result has in common, whatever it holds.
+
+pub mod guard;

@@ -1,0 +1,48 @@
+//! Says which of a run's flags have no effect, since a user who passes one expects one.
+
+use super::step::{self, Step};
+use super::{Request, Session};
+use crate::project::{Override, Target};
+
+/// So many regions are rendered once more for each `--set`; the others are taken to be like them.
+const REGIONS_TRIED: usize = 20;
+
+pub fn mention(session: &Session, request: &Request, planned: &[(Target, Vec<Step>)]) {
+    for (at, set) in request.sets.iter().enumerate() {
+        if let Some(later) = request.sets[at + 1..].iter().find(|later| later.name() == set.name()) {
+            if later.value != set.value {
+                tracing::warn!("--set {set} has no effect, since {later} follows it");
+            }
+        } else if is_idle(session, request, set, &planned[..planned.len().min(REGIONS_TRIED)]) {
+            tracing::warn!("--set {set} has no effect: with these settings no step uses `{}`", set.name());
+        }
+    }
+    let steps = || planned.iter().flat_map(|(_, steps)| steps);
+    // Schedulers pass it to every job, so this is no warning.
+    if request.as_of.is_some()
+        && steps().next().is_some()
+        && !steps().any(|step| step.query.statement.uses("now"))
+    {
+        tracing::info!("--as-of has no effect, since no step uses `$now`");
+    }
+}
+
+/// Whether `set` changes a setting, and yet neither a statement, nor a parameter, nor what the job's code does.
+fn is_idle(session: &Session, request: &Request, set: &Override, planned: &[(Target, Vec<Step>)]) -> bool {
+    let Session { project, job, tenant, .. } = session;
+    let others = Vec::from_iter(request.sets.iter().filter(|other| other.name() != set.name()).cloned());
+    let is_same = |(one, other): (&Step, &Step)| {
+        one.query.statement.text() == other.query.statement.text()
+            && one.query.parameters == other.query.parameters
+    };
+    let is_idle_in = |(target, steps): &(Target, Vec<Step>)| {
+        let Ok(without) = project.target(job.name(), tenant, target.region.clone(), &others) else {
+            return false;
+        };
+        without.settings.all() != target.settings.all()
+            && !job.acts_on(set.name(), target)
+            && step::render(project, &**job, &without)
+                .is_ok_and(|before| before.len() == steps.len() && before.iter().zip(steps).all(is_same))
+    };
+    !planned.is_empty() && planned.iter().all(is_idle_in)
+}

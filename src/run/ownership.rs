@@ -1,0 +1,114 @@
+//! Makes sure that the nodes which a user's Cypher has found are the tenant's, before anything is made of them.
+
+use super::Context;
+use super::step::SELECT;
+use crate::db::{Db, Row};
+use crate::error::{Error, Result};
+use crate::project::templates::built_in;
+use crate::project::{Extent, Query, Value};
+use crate::text;
+
+const NODES_A_QUERY: usize = 100_000;
+
+/// Whose some nodes are.
+#[derive(Default)]
+pub struct Owners {
+    found: u64,
+    /// How many belong to another tenant, and one such tenant.
+    others: u64,
+    other_tenant: Option<Value>,
+    without_tenant: u64,
+    /// How many have the region property of another region.
+    elsewhere: u64,
+}
+
+impl Owners {
+    async fn add(&mut self, db: &Db, query: &Query) -> Result<()> {
+        let take = |row: Row| {
+            let nodes: u64 = row.get("nodes")?;
+            self.found += nodes;
+            match row.value("tenant")? {
+                _ if row.get("is_own")? => {}
+                Value::Null => self.without_tenant += nodes,
+                other => {
+                    self.others += nodes;
+                    self.other_tenant = Some(other);
+                }
+            }
+            if row.get("is_elsewhere")? {
+                self.elsewhere += nodes;
+            }
+            Ok(())
+        };
+        db.each(query, take).await
+    }
+
+    /// Such as `6,000 nodes of other tenants, such as 'beta'`; `None` if there are none.
+    pub fn of_other_tenants(&self) -> Option<String> {
+        let example = self.other_tenant.as_ref()?;
+        Some(format!("{} of other tenants, such as {example}", text::plural(self.others, "node")))
+    }
+}
+
+impl Context {
+    /// Whether a tenant property tells the job's nodes from other tenants'.
+    pub fn has_tenants(&self) -> bool {
+        self.run.session.has_tenants()
+    }
+
+    fn asking_for_owners(&self, of_graph: bool) -> Result<Query> {
+        let mut variables = self.schema_variables();
+        variables.insert("of_graph".into(), of_graph.into());
+        Ok(built_in("runner/selection/owners", variables)?.query().with_all(&self.target.provided()))
+    }
+
+    /// Whose the nodes of a graph are, if it was projected from the store.
+    pub async fn owners_of_graph(&self, graph: &str) -> Result<Owners> {
+        let mut owners = Owners::default();
+        owners.add(&self.gds, &self.asking_for_owners(true)?.with("graph", graph)).await?;
+        Ok(owners)
+    }
+
+    /// Refuses nodes that an edited selection should not have returned.
+    pub async fn check_selected(&self, nodes: impl Iterator<Item = i64>) -> Result<()> {
+        if self.is_built_in(SELECT) {
+            return Ok(());
+        }
+        let (nodes, asking, mut owners) =
+            (Vec::from_iter(nodes), self.asking_for_owners(false)?, Owners::default());
+        for chunk in nodes.chunks(NODES_A_QUERY) {
+            owners.add(&self.data, &asking.clone().with_list("nodes", chunk.iter().copied())).await?;
+        }
+        let select = self.query(SELECT).statement;
+        let refuse = |what: String, hint: &str| {
+            Err(Error::usage(format!("{} returns {what}", select.file())).hint(hint))
+        };
+        let confine = r#"add {{ in_tenant("d") }} to its WHERE, and return id(d) AS node"#;
+        // A write of the user's own may know the tenant of a node that does not carry it.
+        let writes_as_built_in = !self.steps.iter().any(|step| step.declaration.writes && step.is_users);
+        let is_divided = select.uses("region_values") || select.uses("region");
+
+        if owners.found == 0 && !nodes.is_empty() {
+            return refuse("no node's id as `node`".into(), "return id(d) AS node");
+        }
+        if let Some(others) = owners.of_other_tenants().filter(|_| self.has_tenants()) {
+            return refuse(others, confine);
+        }
+        if owners.without_tenant > 0 && self.run.session.job.is_built_in() && writes_as_built_in {
+            return refuse(
+                format!("{} without a tenant", text::plural(owners.without_tenant, "node")),
+                confine,
+            );
+        }
+        // Each region would overwrite what the one before it wrote.
+        if matches!(self.target.region.extent, Extent::Values(..))
+            && owners.elsewhere > 0
+            && !is_divided
+            && self.run.session.job.is_built_in()
+        {
+            let elsewhere = format!("{} of other regions", text::plural(owners.elsewhere, "node"));
+            return refuse(elsewhere, r#"add {{ in_region("d") }} to its WHERE"#);
+        }
+        Ok(())
+    }
+}

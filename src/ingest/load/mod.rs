@@ -100,9 +100,7 @@ impl Load<'_> {
     async fn survey(&self) -> Result<Reader> {
         let (options, stored) = (self.options.clone(), self.target.key_types().await?);
         let copied = match (postgres::is_url(&options.path), &options.query) {
-            (true, Some(query)) => {
-                Some(postgres::copy(&options.path.to_string_lossy(), query, &self.bar).await?)
-            }
+            (true, Some(query)) => Some(postgres::copy(&options, query, &self.bar).await?),
             (false, None) => None,
             _ => {
                 return Err(Error::usage("a PostgreSQL URL and --query go together")

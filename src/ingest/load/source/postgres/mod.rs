@@ -1,0 +1,134 @@
+//! A PostgreSQL query as a source. A cursor copies its rows to a scratch file as JSON Lines, so that the
+//! transaction lasts as long as reading takes, and not as long as the load.
+
+mod connect;
+mod errors;
+mod password_file;
+mod settings;
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use futures_util::TryStreamExt;
+use indicatif::ProgressBar;
+use tokio_postgres::SimpleQueryMessage;
+use tokio_postgres::types::{Kind as Shape, Type as Theirs};
+
+use self::connect::connect;
+use self::errors::{blame, translate};
+use super::json_lines::JsonLines;
+use super::json_types::{Column, DATE, FLOAT, INTEGER, LOCAL_DATE_TIME, Rule};
+use super::{Input, Source, input};
+use crate::error::{Error, Result};
+use crate::ingest::load::Options;
+use crate::ingest::load::columns::Columns;
+use crate::ingest::load::types::{FURTHER_TYPES, Type};
+use crate::text;
+
+const NAME: &str = "the query's result";
+const ROWS_A_FETCH: usize = 10_000;
+
+pub fn is_url(source: &Path) -> bool {
+    ["postgres://", "postgresql://"].iter().any(|scheme| source.to_string_lossy().starts_with(scheme))
+}
+
+pub struct Copied {
+    input: Input,
+    columns: Vec<(String, Column)>,
+}
+
+impl Copied {
+    pub fn open(mut self) -> Result<Box<dyn Source>> {
+        let text = self.input.text().map_err(|cause| self.input.unreadable(cause))?;
+        Ok(Box::new(JsonLines::open(self.input, text, self.columns)?))
+    }
+}
+
+pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<Copied> {
+    let (client, query) =
+        (connect(&options.path.to_string_lossy()).await?, query.trim_end().trim_end_matches(';'));
+    let begin = "BEGIN READ ONLY; SET LOCAL TIME ZONE 'UTC'; SET LOCAL extra_float_digits = 3; SET LOCAL cursor_tuple_fraction = 1";
+    client.batch_execute(begin).await.map_err(translate)?;
+    let described = client.prepare(query).await.map_err(|cause| blame(cause, query))?;
+    let columns = Vec::from_iter(
+        described.columns().iter().map(|column| (column.name().to_owned(), typed(column.type_()))),
+    );
+
+    let query = with_positions(query, described.columns(), options)?;
+    let declare = format!(
+        "DECLARE gdsrun NO SCROLL CURSOR FOR SELECT row_to_json(gdsrun.*) FROM (\n{query}\n) AS gdsrun"
+    );
+    client.execute(&declare, &[]).await.map_err(translate)?;
+    let file = input::scratch_file()?;
+    let full = |cause| Error::file("write in", &std::env::temp_dir(), cause).hint("set TMPDIR");
+    let (mut out, mut rows) = (BufWriter::new(&file), 0);
+    loop {
+        let before = rows;
+        let fetched =
+            client.simple_query_raw(&format!("FETCH {ROWS_A_FETCH} FROM gdsrun")).await.map_err(translate)?;
+        let mut fetched = std::pin::pin!(fetched);
+        while let Some(message) = fetched.try_next().await.map_err(translate)? {
+            if let SimpleQueryMessage::Row(row) = message {
+                // A json column keeps the line breaks between its values.
+                writeln!(out, "{}", row.get(0).unwrap_or_default().replace('\n', " ")).map_err(full)?;
+                rows += 1;
+            }
+        }
+        bar.set_message(format!("read {}", text::plural(rows, "row")));
+        if rows - before < ROWS_A_FETCH {
+            break;
+        }
+    }
+    out.flush().map_err(full)?;
+    drop(out);
+    Ok(Copied { input: Input::of_copy(NAME.into(), file), columns })
+}
+
+/// A PostgreSQL `point` is written `(longitude,latitude)`, which `--point` would read the other way round.
+/// This wraps the query so that such a column comes as `POINT (longitude latitude)`, which has one meaning.
+fn with_positions(query: &str, columns: &[tokio_postgres::Column], options: &Options) -> Result<String> {
+    let names = Vec::from_iter(columns.iter().map(|column| column.name().to_owned()));
+    let (named, mut positions) = (Columns::new(&names, &options.renames)?, Vec::new());
+    for point in &options.points {
+        if let [name] = &point.columns[..] {
+            positions.push(named.find("--point", name)?);
+        }
+    }
+    positions.retain(|&at| *columns[at].type_() == Theirs::POINT);
+    if positions.is_empty() {
+        return Ok(query.into());
+    }
+    let selected = names.iter().enumerate().map(|(at, name)| {
+        let value = match positions.contains(&at) {
+            true => format!("'POINT (' || c{at}[0] || ' ' || c{at}[1] || ')'"),
+            false => format!("c{at}"),
+        };
+        format!("{value} AS \"{}\"", name.replace('"', "\"\""))
+    });
+    let aliases = Vec::from_iter((0..names.len()).map(|at| format!("c{at}"))).join(", ");
+    Ok(format!("SELECT {} FROM (\n{query}\n) AS given ({aliases})", Vec::from_iter(selected).join(", ")))
+}
+
+fn typed(theirs: &Theirs) -> Column {
+    let scalars = |theirs: &Theirs| match *theirs {
+        Theirs::NUMERIC => vec![INTEGER, FLOAT],
+        Theirs::INT2 | Theirs::INT4 | Theirs::INT8 => vec![INTEGER],
+        Theirs::FLOAT4 | Theirs::FLOAT8 => vec![FLOAT],
+        Theirs::BOOL => vec![Type::Boolean],
+        Theirs::DATE => vec![DATE],
+        Theirs::TIME => vec![Type::LocalTime],
+        Theirs::TIMESTAMP => vec![LOCAL_DATE_TIME],
+        Theirs::TIMESTAMPTZ => vec![Type::DateTime],
+        _ => vec![Type::Text],
+    };
+    match theirs.kind() {
+        Shape::Array(item) => {
+            let holds_items = |list: &Type| matches!(list, Type::List(kind) if scalars(item).contains(kind));
+            let rule = if *item == Theirs::NUMERIC { Rule::Decimal } else { Rule::Open };
+            Column::new(rule, FURTHER_TYPES.into_iter().map(|(_, list)| list).filter(holds_items).collect())
+        }
+        _ if [Theirs::JSON, Theirs::JSONB].contains(theirs) => Column::new(Rule::Document, Vec::new()),
+        _ if *theirs == Theirs::NUMERIC => Column::new(Rule::Decimal, scalars(theirs)),
+        _ => Column::new(Rule::Declared, scalars(theirs)),
+    }
+}

@@ -8,13 +8,14 @@ use serde_json::json;
 use super::{Global, print};
 use crate::error::Result;
 use crate::review::diff::{self, Change, Group};
+use crate::review::markdown::{self, Section};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The commit to compare the files on disk with
     #[arg(value_name = "GIT_REF", default_value = "HEAD")]
     reference: String,
-    /// Write it for a pull request's comment
+    /// Write it for a pull request's comment, cut to fit GitHub's limit
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
 }
@@ -25,8 +26,10 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         print::json(&json!({ "reference": args.reference, "groups": groups }));
     } else if groups.is_empty() {
         print::line("No tenant's Cypher or parameters change.");
+    } else if args.markdown {
+        print::line(markdown::comment(&Vec::from_iter(groups.iter().map(section))));
     } else {
-        groups.iter().for_each(if args.markdown { markdown } else { plain });
+        groups.iter().for_each(plain);
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -48,13 +51,6 @@ fn plain(group: &Group) {
     print::line("");
 }
 
-/// Names and Cypher stand only between more backticks than they hold, so none can become markup.
-fn markdown(group: &Group) {
-    let fence = |text: &str, least: usize| {
-        "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(least - 1) + 1)
-    };
-    let (heading, body) =
-        (heading(group), Vec::from_iter(group.changes.iter().flat_map(Change::lines)).join("\n"));
-    let (inline, block) = (fence(&heading, 1), fence(&body, 3));
-    print::line(format_args!("#### {inline} {heading} {inline}\n\n{block}diff\n{body}\n{block}\n"));
+fn section(group: &Group) -> Section {
+    Section { heading: heading(group), lines: group.changes.iter().flat_map(Change::lines).collect() }
 }

@@ -4,6 +4,7 @@ mod cases;
 pub mod check;
 pub mod diff;
 pub mod files;
+pub mod markdown;
 mod past;
 
 pub use cases::{Case, Cases, Filter, parameter_line};

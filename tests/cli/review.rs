@@ -92,6 +92,16 @@ fn a_diff_shows_one_tenants_radius_and_nothing_else() {
 }
 
 #[test]
+fn a_long_diff_fits_a_comment_on_github() {
+    let project = with_tenants(1, 1);
+    commit(&project);
+    let long = "// One of many lines that were added to this step.\n".repeat(2_000);
+    project.edit("queries/cluster/louvain.cypher", "CALL", &format!("{long}CALL"));
+    let comment = project.run(&["diff", "--markdown"]).exits(0).prints("```\n…\n\n**Cut to fit").stdout;
+    assert!(comment.len() <= 65_536);
+}
+
+#[test]
 fn a_diff_follows_a_project_in_a_subfolder_and_its_region_file() {
     let project = Project::offline();
     let area = |north: u8| {

@@ -1,0 +1,121 @@
+//! A diff as the comment of a pull request.
+
+use crate::text::plural;
+
+/// In bytes. GitHub refuses more than 65,536 characters; the rest is room for the note on what was left out,
+/// and for text that a workflow adds.
+const LONGEST_COMMENT: usize = 60_000;
+/// In characters. It holds only in a comment that has to be cut.
+const LONGEST_LINE: usize = 300;
+/// In bytes. Sections share the room evenly, but not in parts so small that they would show nothing.
+const SMALLEST_SHARE: usize = 2_000;
+
+pub struct Section {
+    pub heading: String,
+    /// Those of a unified diff.
+    pub lines: Vec<String>,
+}
+
+/// All of the sections if they fit. Otherwise the start of as many as fit, and a note on what is missing.
+pub fn comment(sections: &[Section]) -> String {
+    let whole =
+        Vec::from_iter(sections.iter().map(|section| block(&section.heading, &section.lines))).join("\n");
+    if whole.len() <= LONGEST_COMMENT {
+        return whole;
+    }
+    let mut comment = String::new();
+    let (mut missing_lines, mut missing_sections) = (0, 0);
+    for (index, section) in sections.iter().enumerate() {
+        let room = LONGEST_COMMENT - comment.len();
+        let share = (room / (sections.len() - index)).max(SMALLEST_SHARE).min(room);
+        match start_of(section, share) {
+            Some((text, lines)) => {
+                comment += &text;
+                missing_lines += section.lines.len() - lines;
+            }
+            None => {
+                missing_lines += section.lines.len();
+                missing_sections += 1;
+            }
+        }
+    }
+    format!(
+        "{comment}**Cut to fit a comment.** Left out: {}, {}, and the end of any line that ends in `…`. \
+         `gdsrun diff` prints everything.\n",
+        plural(missing_lines, "line"),
+        plural(missing_sections, "whole section"),
+    )
+}
+
+/// As much of a section as fits in `room` bytes, and how many lines that is. `None` if not one line fits.
+fn start_of(section: &Section, room: usize) -> Option<(String, usize)> {
+    let heading = shortened(&section.heading);
+    let lines = Vec::from_iter(section.lines.iter().map(|line| shortened(line)));
+    let first = |count: usize| {
+        let end = if count < lines.len() { "…\n\n" } else { "\n" };
+        block(&heading, &lines[..count]) + end
+    };
+    let counts = Vec::from_iter(1..=lines.len());
+    let count = counts.partition_point(|&count| first(count).len() <= room);
+    (count > 0).then(|| (first(count), count))
+}
+
+fn shortened(line: &str) -> String {
+    match line.char_indices().nth(LONGEST_LINE) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.into(),
+    }
+}
+
+/// Names and Cypher stand only between more backticks than they hold, so none can become markup.
+fn block(heading: &str, lines: &[String]) -> String {
+    let fence = |text: &str, least: usize| {
+        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        "`".repeat(least.max(longest_run + 1))
+    };
+    let body = lines.join("\n");
+    let (inline, block) = (fence(heading, 1), fence(&body, 3));
+    format!("#### {inline} {heading} {inline}\n\n{block}diff\n{body}\n{block}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn section(heading: &str, line: &str, lines: usize) -> Section {
+        Section { heading: heading.into(), lines: vec![format!("+{line}"); lines] }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(30))]
+
+        #[test]
+        fn a_comment_fits_closes_its_fences_and_counts_what_is_missing(
+            shapes in prop::collection::vec(("[a`東]", 1..500usize, 1..60usize), 1..60),
+        ) {
+            let sections = Vec::from_iter(shapes.iter().map(|(letter, width, lines)| {
+                section(&letter.repeat(*width), &letter.repeat(*width), *lines)
+            }));
+            let comment = comment(&sections);
+            prop_assert!(comment.len() <= 65_536);
+
+            let fences = Vec::from_iter(comment.lines().filter(|line| line.starts_with("```")));
+            for pair in fences.chunks(2) {
+                prop_assert_eq!(pair[0].strip_suffix("diff"), pair.get(1).copied());
+            }
+
+            let all: usize = sections.iter().map(|section| section.lines.len()).sum();
+            let missing = all - comment.lines().filter(|line| line.starts_with('+')).count();
+            let note = format!("Left out: {},", plural(missing, "line"));
+            prop_assert!(missing == 0 || comment.contains(&note));
+        }
+    }
+
+    #[test]
+    fn a_long_section_does_not_hide_the_next() {
+        let comment = comment(&[section("long", "x", 50_000), section("short", "y", 1)]);
+        assert!(comment.contains("` short `\n\n```diff\n+y\n```\n") && comment.contains("0 whole sections"));
+    }
+}

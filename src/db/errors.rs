@@ -17,16 +17,19 @@ pub fn translate(endpoint: &Endpoint, sent: Option<Sent>, cause: neo4rs::Error) 
             error.code = Some(refusal.code().to_owned());
             error
         }
-        Driver::AuthenticationError(reason) => Error::usage(format!("{endpoint} refused the login of `{}`: {reason}", endpoint.username))
-            .hint("check the user name and password: NEO4J_USERNAME and NEO4J_PASSWORD, or GDS_USERNAME and GDS_PASSWORD for --gds-uri; in an env file, a `$` needs single quotes"),
+        Driver::AuthenticationError(reason) => login_failed(endpoint, &reason),
         Driver::ProtocolMismatch(_) | Driver::UnsupportedVersion(..) => {
-            Error::usage(format!("{endpoint} does not answer as a Neo4j Bolt port")).hint("Bolt is usually on port 7687; 7474 is HTTP")
+            Error::usage(format!("{endpoint} does not answer as a Neo4j Bolt port"))
+                .hint("Bolt is usually on port 7687; 7474 is HTTP")
         }
-        Driver::UrlParseError(_) | Driver::InvalidDnsName(_) | Driver::UnsupportedScheme(_) | Driver::InvalidConfig => {
-            Error::usage(format!("cannot use {endpoint}: {cause}")).hint("write the address like bolt://localhost:7687")
-        }
+        Driver::UrlParseError(_)
+        | Driver::InvalidDnsName(_)
+        | Driver::UnsupportedScheme(_)
+        | Driver::InvalidConfig => Error::usage(format!("cannot use {endpoint}: {cause}"))
+            .hint("write the address like bolt://localhost:7687"),
         Driver::IOError { detail } if detail.to_string().contains("certificate") => {
-            Error::usage(format!("cannot trust {endpoint}: {detail}")).hint("name the authority that signed its certificate with --ca-cert FILE")
+            Error::usage(format!("cannot trust {endpoint}: {detail}"))
+                .hint("name the authority that signed its certificate with --ca-cert FILE")
         }
         Driver::IOError { detail } if sent.is_none() => unreachable(endpoint, detail),
         Driver::IOError { .. }
@@ -38,9 +41,29 @@ pub fn translate(endpoint: &Endpoint, sent: Option<Sent>, cause: neo4rs::Error) 
         | Driver::Ignored(_)
         | Driver::RoutingTableError(_)
         | Driver::RoutingTableRefreshFailed(_)
-        | Driver::ServerUnavailableError(_) => Error::later(format!("lost the connection to {endpoint}: {cause}")),
+        | Driver::ServerUnavailableError(_) => {
+            Error::later(format!("lost the connection to {endpoint}: {cause}"))
+        }
         other => Error::failed(format!("{endpoint}: {other}")),
     }
+}
+
+/// The driver drops the code of a failed login, so only the server's words tell a wrong password from a
+/// directory that is down: `AuthProviderTimeout`, `AuthProviderFailed` or `AuthorizationExpired`.
+fn login_failed(endpoint: &Endpoint, reason: &str) -> Error {
+    const OF_THE_PROVIDER: [&str; 5] =
+        ["ldap ", "auth provider", "timed out", "info expired", "info has expired"];
+    let user = &endpoint.username;
+    if OF_THE_PROVIDER.iter().any(|words| reason.to_lowercase().contains(words)) {
+        return Error::later(format!("{endpoint} could not check the login of `{user}`: {reason}")).hint(
+            "try again; if it lasts, look at the server's security.log and at its LDAP or other provider",
+        );
+    }
+    Error::usage(format!("{endpoint} refused the login of `{user}`: {reason}")).hint(
+        "check the user name and password: NEO4J_USERNAME and NEO4J_PASSWORD, or GDS_USERNAME and GDS_PASSWORD \
+         for --gds-uri. In gdsrun's env file a `$` needs single quotes, but `kubectl --from-env-file` and \
+         `docker --env-file` take quotes for part of the value",
+    )
 }
 
 pub fn unreachable(endpoint: &Endpoint, cause: impl Display) -> Error {
@@ -52,6 +75,7 @@ pub fn unreachable(endpoint: &Endpoint, cause: impl Display) -> Error {
 pub fn is_passing(error: &Error) -> bool {
     // Two sessions that create one constraint at once make the second fail, even with IF NOT EXISTS.
     [
+        "AuthorizationExpired",
         "DeadlockDetected",
         "NotALeader",
         "Outdated",
@@ -73,7 +97,9 @@ fn refused(endpoint: &Endpoint, sent: Option<Sent>, code: &str, message: &str) -
     let interrupted = name.starts_with("TransactionTimedOut")
         || ["Terminated", "LockClientStopped", "NotALeader", "TransactionMarkedAsFailed"].contains(&name)
         || tells_of_termination(message);
-    let kind = if interrupted || code.starts_with("Neo.TransientError") { Kind::Later } else { Kind::Failed };
+    // Neo4j classes an expired authorization as the client's error, but a new connection renews it.
+    let is_transient = code.starts_with("Neo.TransientError") || name == "AuthorizationExpired";
+    let kind = if interrupted || is_transient { Kind::Later } else { Kind::Failed };
     match (name, sent) {
         ("DatabaseNotFound", _) => Error::usage(format!("{endpoint}: {message}"))
             .hint("check NEO4J_DATABASE, or the tenant's `database`"),
@@ -81,6 +107,11 @@ fn refused(endpoint: &Endpoint, sent: Option<Sent>, code: &str, message: &str) -
             Error::usage(format!("the password of `{}` at {endpoint} has expired", endpoint.username))
                 .hint("log in with cypher-shell or Neo4j Browser, and set a new one")
         }
+        ("NotALeader", _) => Error::new(kind, format!("{endpoint}: {message}")).hint(
+            "after an election, try again. If it lasts, name the cluster with neo4j://; but under server-side \
+             routing, the Helm chart's default, any member passes for the writer, so name the leader with \
+             bolt://. A secondary with GDS goes in --gds-uri, with bolt:// too",
+        ),
         (_, None) => Error::new(kind, format!("{endpoint}: {message}")),
         (_, Some((statement, prefix))) => match position(message) {
             Some((reason, offset)) => {
@@ -99,4 +130,51 @@ fn refused(endpoint: &Endpoint, sent: Option<Sent>, code: &str, message: &str) -
 fn position(message: &str) -> Option<(&str, usize)> {
     let (before, after) = message.split_once(" (offset: ")?;
     Some((before.rsplit_once(" (line ")?.0, after.split(')').next()?.parse().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::db::Password;
+
+    fn endpoint() -> Endpoint {
+        Endpoint::new("localhost", "neo4j".into(), Password::new("secret".into())).unwrap()
+    }
+
+    fn login_status(reason: &str) -> u8 {
+        translate(&endpoint(), None, neo4rs::Error::AuthenticationError(reason.into())).kind.exit_status()
+    }
+
+    #[test]
+    fn a_login_is_worth_another_try_only_if_its_provider_failed() {
+        for reason in [
+            "An auth provider request timed out.",
+            "An auth provider request failed.",
+            "LDAP response timed out.",
+            "LDAP connection refused.",
+            "The stored authorization info has expired. Please reconnect.",
+        ] {
+            assert_eq!(login_status(reason), 75, "{reason}");
+        }
+        assert_eq!(login_status("The client is unauthorized due to authentication failure."), 2);
+    }
+
+    #[test]
+    fn a_statement_is_worth_another_try_if_its_authorization_was_not_denied() {
+        for (code, status) in [
+            ("Neo.TransientError.Security.AuthProviderTimeout", 75),
+            ("Neo.TransientError.Security.AuthProviderFailed", 75),
+            ("Neo.ClientError.Security.AuthorizationExpired", 75),
+            ("Neo.ClientError.Security.Forbidden", 1),
+        ] {
+            assert_eq!(refused(&endpoint(), None, code, "").kind.exit_status(), status, "{code}");
+        }
+    }
+
+    #[test]
+    fn a_member_that_is_not_the_leader_gets_a_hint_on_routing() {
+        let error = refused(&endpoint(), None, "Neo.ClientError.Cluster.NotALeader", "No write operations");
+        assert_eq!(error.kind, Kind::Later);
+        assert!(error.hint.unwrap().contains("server-side routing"));
+    }
 }

@@ -15,20 +15,31 @@ impl Db {
 
     /// Whether the plugin is there, of whatever version.
     pub async fn has_gds(&self) -> Result<bool> {
-        match self.read(&runner("gds_version")).await {
-            Err(error) if error.has_code("SyntaxError") => Ok(false),
-            outcome => outcome.map(|_| true),
-        }
+        Ok(self.gds_version().await?.is_some())
     }
 
     pub async fn require_gds(&self) -> Result<String> {
-        let version = self.read_one(&runner("gds_version"), "version").await.map_err(|error| match error.has_code("SyntaxError") {
-            true => Error::usage(format!("{} has no Graph Data Science plugin", self.endpoint)).hint(
-                "install GDS there, or name a server that has it with --gds-uri; Aura Graph Analytics sessions are not supported",
-            ),
-            false => error,
+        let version = self.gds_version().await?.ok_or_else(|| {
+            Error::usage(format!("{} has no Graph Data Science plugin", self.endpoint)).hint(
+                "install GDS there, or name a server that has it with --gds-uri, which for a cluster's secondary \
+                 needs bolt://; AuraDB's Graph Analytics sessions are not supported",
+            )
         })?;
         require("GDS", version, OLDEST_GDS).map_err(|error| error.within(&self.endpoint))
+    }
+
+    async fn gds_version(&self) -> Result<Option<String>> {
+        plugin_version(self.read_one(&runner("gds_version"), "version").await)
+    }
+}
+
+/// Reads the answer to `gds.version()`, which is `None` without the plugin. Most servers then do not know the
+/// function. AuraDB knows it, as a part of Graph Analytics sessions, and refuses to name a version.
+fn plugin_version(answer: Result<String>) -> Result<Option<String>> {
+    match answer {
+        Ok(version) => Ok(Some(version)),
+        Err(error) if error.has_code("SyntaxError") || error.message.contains("versionless") => Ok(None),
+        Err(error) => Err(error),
     }
 }
 
@@ -47,6 +58,20 @@ fn require(product: &str, version: String, oldest: [u32; 2]) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn aura_db_has_no_plugin() {
+        let error = Error {
+            code: Some("Neo.ClientError.Procedure.ProcedureCallFailed".into()),
+            ..Error::failed("Failed to invoke function `gds.version`: Aura Graph Analytics is versionless.")
+        };
+        assert_eq!(plugin_version(Err(error)), Ok(None));
+    }
+
+    #[test]
+    fn a_lost_connection_is_not_taken_for_a_missing_plugin() {
+        assert!(plugin_version(Err(Error::later("lost the connection"))).is_err());
+    }
 
     #[test]
     fn versions_compare_by_number() {

@@ -35,15 +35,13 @@ impl Server {
     pub fn bare() -> MutexGuard<'static, Server> {
         static BARE: LazyLock<Mutex<Server>> = LazyLock::new(|| {
             let home = DataHome::new();
-            fs::create_dir(home.server_folder()).unwrap();
             certify(&home.scratch);
             let tls = format!(
                 "server.bolt.tls_level=OPTIONAL\ndbms.ssl.policy.bolt.enabled=true\ndbms.ssl.policy.bolt.client_auth=NONE\n\
              dbms.ssl.policy.bolt.base_directory={}\ndb.memory.transaction.max=24m\n",
                 home.scratch.display()
             );
-            fs::write(home.server_folder().join("custom.conf"), tls).unwrap();
-            Mutex::new(Server::start_in(home, &["--no-gds", "--heap", "512m", "--page-cache", "8m"]))
+            Mutex::new(Server::configured(home, &tls, &["--no-gds", "--heap", "512m", "--page-cache", "8m"]))
         });
         BARE.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -61,10 +59,21 @@ impl Server {
     pub fn start(arguments: &[&str]) -> Server {
         // Each test changes so small a database enough to make all plans stale. A benchmark keeps the default.
         let custom_conf = if cfg!(debug_assertions) { "dbms.cypher.min_replan_interval=1h" } else { "" };
-        let home = DataHome::new();
+        Self::configured(DataHome::new(), custom_conf, arguments)
+    }
+
+    /// A new database with these settings. `GDSRUN_TEST_CYPHER=25` makes Cypher 25 its default language.
+    fn configured(home: DataHome, custom_conf: &str, arguments: &[&str]) -> Server {
+        let cypher = std::env::var("GDSRUN_TEST_CYPHER").ok();
+        let language = cypher.as_ref().map(|number| format!("db.query.default_language=CYPHER_{number}\n"));
         fs::create_dir(home.server_folder()).unwrap();
-        fs::write(home.server_folder().join("custom.conf"), custom_conf).unwrap();
-        Self::start_in(home, arguments)
+        fs::write(home.server_folder().join("custom.conf"), language.unwrap_or_default() + custom_conf)
+            .unwrap();
+        let server = Self::start_in(home, arguments);
+        if let Some(number) = cypher {
+            assert_eq!(server.value("SHOW DATABASE neo4j YIELD defaultLanguage"), format!("CYPHER {number}"));
+        }
+        server
     }
 
     pub(super) fn start_in(home: DataHome, arguments: &[&str]) -> Server {

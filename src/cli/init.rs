@@ -25,6 +25,7 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
         (FILE.to_owned(), SETTINGS.to_owned()),
         ("gdsrun.schema.json".into(), format!("{:#}\n", schema::config())),
         (".gitignore".into(), ".env\n".into()),
+        (".dockerignore".into(), "**/.env\n.git\n".into()),
     ];
     for job in jobs::built_in() {
         for path in job.declarations().iter().map(|step| step.path(job.name())) {
@@ -41,9 +42,11 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
             created.push(name);
         }
     }
-    let ignored = text::read(&folder.join(".gitignore"), 1 << 20).unwrap_or_default();
-    if !ignored.lines().any(|line| line.trim().trim_matches(['/', '*']) == ".env") {
-        tracing::warn!(".gitignore does not list .env, which may hold a password; add it");
+    for list in [".gitignore", ".dockerignore"] {
+        let ignored = text::read(&folder.join(list), 1 << 20).unwrap_or_default();
+        if !ignored.lines().any(|line| line.trim().trim_matches(['/', '*']) == ".env") {
+            tracing::warn!("{list} does not list .env, which may hold a password; add it");
+        }
     }
     if global.json {
         print::json(&json!({ "created": created, "kept": kept }));

@@ -1,5 +1,6 @@
 //! `gdsrun schedule`
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -62,7 +63,11 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
         Scheduler::Airflow { what, worker_project } => {
             let here = std::path::absolute(&project.root)
                 .map_err(|cause| Error::file("find", &project.root, cause))?;
-            schedule::airflow(&what.plan(&project)?, &what.tenants, &worker_project.unwrap_or(here))
+            schedule::airflow(
+                &what.plan(&project)?,
+                &what.tenants(&project)?,
+                &worker_project.unwrap_or(here),
+            )
         }
         Scheduler::Kubernetes { what, image, secret } => {
             schedule::kubernetes(&what.plan(&project)?, &what.pods(&project)?, &image, &secret)
@@ -87,9 +92,29 @@ impl What {
         Ok(Plan { job: &self.job, cron: &self.cron, parallel: self.parallel })
     }
 
+    /// The tenants that --tenant names. A shared job does the same work for all tenants of a database, so
+    /// only the first of each database is kept.
+    fn tenants(&self, project: &Project) -> Result<Vec<String>> {
+        if !jobs::find(project, &self.job)?.is_shared() {
+            return Ok(self.tenants.clone());
+        }
+        let (mut databases, mut kept) = (HashSet::new(), Vec::new());
+        for name in &self.tenants {
+            if databases.insert(project.tenant(Some(name))?.database) {
+                kept.push(name.clone());
+            } else {
+                tracing::warn!(
+                    "`{}` is shared by all tenants, so it is not started again for `{name}`",
+                    self.job
+                );
+            }
+        }
+        Ok(kept)
+    }
+
     fn pods(&self, project: &Project) -> Result<Vec<Pods>> {
-        let job = jobs::find(project, &self.job)?;
-        let mut names = Vec::from_iter(self.tenants.iter().map(|name| Some(name.as_str())));
+        let (job, named) = (jobs::find(project, &self.job)?, self.tenants(project)?);
+        let mut names = Vec::from_iter(named.iter().map(|name| Some(name.as_str())));
         if names.is_empty() && !job.is_shared() {
             names.extend(project.declared_tenants().map(Some));
         }

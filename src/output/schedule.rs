@@ -1,4 +1,4 @@
-//! Definitions for schedulers. Every value enters them as JSON, which Python and YAML both read as text.
+//! Definitions for schedulers. Users' text enters them only through `quoted`.
 
 use std::path::Path;
 
@@ -11,6 +11,12 @@ use crate::text;
 
 const DAG: &str = include_str!("../../templates/schedule/dag.py");
 const CRON_JOB: &str = include_str!("../../templates/schedule/cronjob.yaml.j2");
+
+/// Airflow allows more, but a DAG that changed its id would lose its history.
+const LONGEST_DAG_ID: usize = 52;
+/// A pod's host name has at most 63 characters. Kubernetes adds 9 to the CronJob's name for the Job's start
+/// time, and up to 7 for the pod's index.
+const LONGEST_CRON_JOB_NAME: usize = 47;
 
 #[derive(Serialize)]
 pub struct Plan<'a> {
@@ -28,12 +34,12 @@ pub struct Pods {
 /// No `tenants` means all.
 pub fn airflow(plan: &Plan, tenants: &[String], project: &Path) -> String {
     let settings = [
-        ("DAG_ID", json!(name(plan.job, tenants))),
-        ("JOB", json!(plan.job)),
-        ("TENANTS", json!(tenants)),
-        ("PROJECT", json!(project.to_string_lossy())),
-        ("SCHEDULE", json!(plan.cron)),
-        ("PARALLEL", json!(plan.parallel)),
+        ("DAG_ID", quoted(&name(plan.job, tenants, LONGEST_DAG_ID))),
+        ("JOB", quoted(plan.job)),
+        ("TENANTS", format!("[{}]", Vec::from_iter(tenants.iter().map(|name| quoted(name))).join(", "))),
+        ("PROJECT", quoted(&project.to_string_lossy())),
+        ("SCHEDULE", quoted(plan.cron)),
+        ("PARALLEL", plan.parallel.to_string()),
     ];
     let filled = DAG.lines().map(|line| {
         let set = line.split_once(" = ").and_then(|(left, _)| {
@@ -46,28 +52,49 @@ pub fn airflow(plan: &Plan, tenants: &[String], project: &Path) -> String {
 }
 
 pub fn kubernetes(plan: &Plan, all: &[Pods], image: &str, secret: &str) -> String {
+    let mut templates = Environment::new();
+    templates.add_filter("quoted", quoted);
     let cron_job = |pods: &Pods| {
         // Kubernetes expands $(NAME) in arguments, and reads $$ as $.
         let literal = |text: &str| text.replace('$', "$$");
         let mut arguments = vec!["run".into(), literal(plan.job)];
         arguments.extend(pods.tenant.iter().map(|tenant| format!("--tenant={}", literal(tenant))));
         let values = json!({
-            "name": name(plan.job, pods.tenant.as_slice()), "plan": plan, "pods": pods.count,
+            "name": name(plan.job, pods.tenant.as_slice(), LONGEST_CRON_JOB_NAME), "plan": plan, "pods": pods.count,
             "arguments": arguments, "image": image, "secret": secret,
         });
-        Environment::new().render_str(CRON_JOB, Serde(values)).expect("the embedded template is valid") + "\n"
+        templates.render_str(CRON_JOB, Serde(values)).expect("the embedded template is valid") + "\n"
     };
     Vec::from_iter(all.iter().map(cron_job)).join("---\n")
 }
 
-/// Fits a CronJob's name, which is the stricter: a DNS label of at most 52 characters.
-fn name(job: &str, tenants: &[String]) -> String {
+/// A string that both Python and YAML read as `text`. JSON would not do: it leaves bare some characters that
+/// YAML forbids or takes for line breaks, and Python does not join its surrogate pairs.
+fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            '\n' => quoted.push_str("\\n"),
+            ' '..='~' => quoted.push(c),
+            _ if c.is_alphanumeric() => quoted.push(c),
+            '\0'..='\u{ffff}' => quoted.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => quoted.push_str(&format!("\\U{:08x}", u32::from(c))),
+        }
+    }
+    quoted + "\""
+}
+
+/// A DNS label of at most `longest` characters. If it had to be changed or cut, it ends in a hash.
+fn name(job: &str, tenants: &[String], longest: usize) -> String {
+    const HASH: usize = 8;
     let whole = tenants.iter().fold(format!("gdsrun-{job}"), |name, tenant| format!("{name}-{tenant}"));
     let plain = whole.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    if plain == whole && whole.len() <= 52 && !whole.ends_with('-') {
+    if plain == whole && whole.len() <= longest && !whole.ends_with('-') {
         return whole;
     }
-    format!("{}-{}", plain[..plain.len().min(43)].trim_end_matches('-'), &text::digest(&whole)[..8])
+    let start = &plain[..plain.len().min(longest - HASH - 1)];
+    format!("{}-{}", start.trim_end_matches('-'), &text::digest(&whole)[..HASH])
 }
 
 #[cfg(test)]
@@ -76,17 +103,38 @@ mod tests {
 
     use super::*;
 
+    fn cron_job_name(tenant: &str) -> String {
+        name("cluster", &[tenant.into()], LONGEST_CRON_JOB_NAME)
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(300))]
 
         #[test]
         fn every_tenant_gets_a_valid_name_of_its_own(one in "\\PC{0,70}", other in "[a-zA-Z_-]{0,70}") {
-            let names = [&one, &other].map(|tenant| name("cluster", std::slice::from_ref(tenant)));
+            let names = [cron_job_name(&one), cron_job_name(&other)];
             for name in &names {
-                prop_assert!(name.len() <= 52 && !name.ends_with('-'));
+                let last_pod = format!("{name}-29000000-99999");
+                prop_assert!(last_pod.len() <= 63 && !name.ends_with('-'));
                 prop_assert!(name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')));
             }
             prop_assert_eq!(names[0] == names[1], one == other);
         }
+
+        #[test]
+        fn a_name_that_fits_does_not_depend_on_the_limit(tenant in "[a-z-]{0,45}|[a-zA-Z_-]{0,45}") {
+            let longer = name("cluster", std::slice::from_ref(&tenant), LONGEST_DAG_ID);
+            if longer.len() <= LONGEST_CRON_JOB_NAME {
+                prop_assert_eq!(cron_job_name(&tenant), longer);
+            }
+        }
+    }
+
+    #[test]
+    fn what_yaml_forbids_or_folds_is_escaped() {
+        assert_eq!(
+            quoted("é\t\r\u{7f}\u{85}\u{9f}\u{2028}\u{2029}\u{feff}\u{ffff}\u{1f69a}\\"),
+            r#""é\u0009\u000d\u007f\u0085\u009f\u2028\u2029\ufeff\uffff\U0001f69a\\""#
+        );
     }
 }

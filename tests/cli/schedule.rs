@@ -25,6 +25,38 @@ fn definitions_keep_names_as_text() {
 }
 
 #[test]
+fn characters_that_yaml_forbids_are_escaped() {
+    let project = Project::offline();
+    let tenant = "--tenant=a\u{7f}\u{85}\u{2028}\u{1f69a}";
+    let escaped = r#"a\u007f\u0085\u2028\U0001f69a""#;
+    project.run(&["schedule", "kubernetes", "--image=i", tenant]).exits(0).prints(escaped);
+    project.run(&["schedule", "airflow", tenant]).exits(0).prints(escaped);
+}
+
+#[test]
+fn a_shared_job_is_scheduled_once_for_each_database() {
+    let project = Project::offline();
+    project.write("gdsrun.toml", "tenants = { a = {}, b = {}, c = { database = 'other' } }");
+    project.write("queries/roads/job.toml", "format = 1\nshared = true\nsteps = [{ file = 'count.cypher' }]");
+    project.write("queries/roads/count.cypher", "RETURN 1 AS one");
+    let cron_jobs = |tenants: &str| {
+        let output = project.line(&format!("schedule kubernetes --image=i --job=roads {tenants}")).exits(0);
+        output.stdout.matches("kind: CronJob").count()
+    };
+    let all = "--tenant=a --tenant=b --tenant=c";
+    assert_eq!([cron_jobs(""), cron_jobs(all)], [1, 2]);
+    project.line(&format!("schedule airflow --job=roads {all}")).exits(0).prints(r#"= ["a", "c"]"#);
+}
+
+#[test]
+fn init_keeps_the_password_out_of_an_image() {
+    let project = Project::offline().initialised();
+    assert!(project.read(".dockerignore").lines().any(|line| line == "**/.env"));
+    project.write(".dockerignore", "mine\n");
+    project.run(&["init"]).exits(0).says(".dockerignore does not list .env");
+}
+
+#[test]
 fn shards_side_by_side_give_what_one_process_gives() {
     let (server, places) = (Server::shared(), town(BERLIN, 1_000));
     let project = Project::new(server);

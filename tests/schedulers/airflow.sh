@@ -8,10 +8,14 @@ cd "$scratch"
 unset NEO4J_URI GDS_URI
 export XDG_DATA_HOME=$scratch/data AIRFLOW_HOME=$scratch/airflow AIRFLOW__CORE__LOAD_EXAMPLES=false
 
-python3 -m venv venv
-venv/bin/pip install --quiet "apache-airflow-core==${AIRFLOW_VERSION:-3.1.*}"
+# AIRFLOW_VENV names a virtual environment that has Airflow already.
+venv=${AIRFLOW_VENV:-$scratch/venv}
+if [[ ! -x $venv/bin/airflow ]]; then
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet "apache-airflow-core==${AIRFLOW_VERSION:-3.1.*}"
+fi
 mkdir -p bin airflow/dags
-export PATH=$scratch/bin:$scratch/venv/bin:$PATH
+export PATH=$scratch/bin:$venv/bin:$PATH
 airflow db migrate >migrate.log
 
 # Notes each run's region and status. The first run of Eastside finds no server.
@@ -38,13 +42,45 @@ printf 'region.Wrong.jobs.cluster.top_k = 1000\n' >>project/gdsrun.toml
 sed -i '1i memory_budget = "100MiB"' project/gdsrun.toml
 
 "$gdsrun" schedule airflow --project project | sed 's/minutes=2/seconds=1/' >airflow/dags/gdsrun.py
-airflow dags test gdsrun-cluster >dag.log 2>&1 || true
+# Three regions have to share two tasks, so the one retry of Eastside repeats Wrong too.
+AIRFLOW__CORE__MAX_MAP_LENGTH=2 airflow dags test gdsrun-cluster >dag.log 2>&1 || true
 
 sort >expected <<'END'
 --region=Eastside 75
 --region=Eastside 0
 --region={{ 1 / 0 }} $(exit) 0
 --region=Wrong 2
+--region=Wrong 2
 END
 sort calls | diff expected - || { tail -n 40 dag.log; exit 1; }
-echo "Airflow $(airflow version) mapped the regions, retried 75, and did not retry 2"
+
+# One task gets all regions, and the first never ends. It is stopped as Airflow does it: SIGTERM, and SIGKILL 5 s later.
+mkdir -p project/queries/cluster
+cat >project/queries/cluster/louvain.cypher <<'END'
+UNWIND range(1, 10000000) AS outer UNWIND range(1, 10000000) AS inner
+WITH inner WHERE rand() > 2 RETURN inner AS site, $graph AS community
+END
+"$gdsrun" schedule airflow --project project >airflow/dags/gdsrun.py
+ln -sf "$gdsrun" bin/gdsrun
+AIRFLOW__CORE__MAX_MAP_LENGTH=1 airflow dags test gdsrun-cluster >dag.log 2>&1 &
+task=$!
+
+# await TEXT: waits until the list of runs holds it.
+await() {
+  for _ in {1..120}; do
+    [[ $("$gdsrun" runs --project project --json) == *"$1"* ]] && return
+    sleep 1
+  done
+  tail -n 40 dag.log
+  kill -KILL "$task"
+  exit 1
+}
+await '"status":"running"'
+sleep 5
+kill -TERM "$task"
+sleep 5
+kill -KILL "$task"
+await '"exit_status":143'
+[[ $("$gdsrun" runs --project project --json) != *'"status":"running"'* ]]
+[[ $("$gdsrun" clean --project project) == Nothing* ]]
+echo "Airflow $(airflow version) shared out the regions, retried 75, did not retry 2, and passed SIGTERM on"

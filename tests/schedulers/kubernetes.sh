@@ -41,6 +41,8 @@ done
 cat >gdsrun.toml <<'END'
 tenants.acme.regions.boxes = { north = [0, 1, 1, 2], south = [0, 0, 1, 1] }
 tenants."Ünï: \"$(HOME)\" #x".regions.property = "city"
+tenants."a\u007F\u0085\u2028\U0001F69A".regions.property = "city"
+tenants.a-name-that-is-too-long-to-be-kept-as-it-is.regions.property = "city"
 END
 "$gdsrun" schedule kubernetes --image example/gdsrun-project:1 >cronjobs.yaml
 kube label namespace default pod-security.kubernetes.io/warn=restricted
@@ -49,4 +51,15 @@ kube create job once --from cronjob/gdsrun-cluster-acme --warnings-as-errors
 [[ $(kube get job once --output 'jsonpath={.spec.completions} {.spec.podFailurePolicy.rules[1].action}') == "2 FailIndex" ]]
 # shellcheck disable=SC2016
 kube get cronjobs --output 'jsonpath={..args[2]}' | grep -qF -- '--tenant=Ünï: "$$(HOME)" #x'
+kube get cronjobs --output 'jsonpath={..args[2]}' | grep -qF -- $'--tenant=a\x7f\xc2\x85\xe2\x80\xa8\xf0\x9f\x9a\x9a'
+
+# The Job of the longest name, as the controller would name it, with 100,000 pods.
+long=$(kube get cronjobs --output name | grep a-name-that)
+kube create job "${long#*/}-29000000" --from "$long" --dry-run=client --output yaml |
+  sed 's/completions: .*/completions: 100000/' | kube create --filename -
+
+# The command in the manifest's header makes a Secret without the quotes.
+echo "NEO4J_PASSWORD='a \$b'" >.env
+eval "$(sed -n '/set -a/{s/^#//; s/kubectl/kube/; s/NAME/gdsrun/; p; q}' cronjobs.yaml)"
+[[ $(kube get secret gdsrun --output 'jsonpath={.data.NEO4J_PASSWORD}' | base64 --decode) == "a \$b" ]]
 echo "$(kube-apiserver --version) accepted the CronJobs, under the restricted pod security standard"

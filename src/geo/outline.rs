@@ -6,8 +6,9 @@
 use rstar::{ParentNode, RTree, RTreeNode, RTreeObject};
 
 use super::bounds::Bounds;
+use super::pole::Pole;
 use super::ring::{compare, cross, edges};
-use super::sphere::{Position, canonical, near};
+use super::sphere::{Position, near};
 
 const MAX_VERTICES: usize = 100;
 /// Vertices allowed for dents even if the convex hull, which must stay, uses up the maximum.
@@ -21,15 +22,10 @@ const MAX_SCANNED: usize = 20_000_000;
 pub fn outline(points: &[Position]) -> Vec<Position> {
     let Some(bounds) = Bounds::around(points.iter().copied()) else { return Vec::new() };
     let [meridian, latitude] = bounds.centre();
-    // Round a pole, longitude and latitude are no plane; look at it from above.
-    let is_polar = bounds.width() > 10.0
-        && ((bounds.south > 0.0 && bounds.north > 85.0) || (bounds.north < 0.0 && bounds.south < -85.0));
-    let flattened = |p: Position| {
-        if !is_polar {
-            return [near(p[0], meridian) + 0.0, p[1] + 0.0];
-        }
-        let (sin, cos) = canonical(p)[0].to_radians().sin_cos();
-        [cos, sin * latitude.signum()].map(|unit| unit * (90.0 - p[1].abs()) + 0.0)
+    let pole = Pole::amid(bounds);
+    let flattened = |p: Position| match pole {
+        Some(pole) => pole.flatten(p),
+        None => [near(p[0], meridian) + 0.0, p[1] + 0.0],
     };
     let mut pairs: Vec<[Position; 2]> = points.iter().map(|&p| [flattened(p), p]).collect();
     pairs.sort_unstable_by(|a, b| compare(a[0], b[0]).then_with(|| compare(a[1], b[1])));
@@ -38,7 +34,7 @@ pub fn outline(points: &[Position]) -> Vec<Position> {
 
     let mut ring = convex_hull(&flat);
     if ring.len() >= 3 {
-        let plane = Plane { scale: if is_polar { 1.0 } else { latitude.to_radians().cos() } };
+        let plane = Plane { scale: if pole.is_some() { 1.0 } else { latitude.to_radians().cos() } };
         let most = MAX_VERTICES.max(ring.len() + MIN_DENTS);
         let area = edges(&ring).map(|[a, b]| cross(ring[0], a, b)).sum::<f64>() / 2.0;
         let perimeter: f64 = edges(&ring).map(|[a, b]| plane.length(a, b)).sum();

@@ -11,6 +11,7 @@ use geo::{
 use serde::Serialize;
 
 use super::Cluster;
+use crate::geo::{Bounds, Pole, Position, Unflattened};
 
 /// What a spot or a line is widened by on each side, in degrees: about half a metre.
 const MARGIN: f64 = 5e-6;
@@ -52,7 +53,7 @@ pub fn write(out: impl Write, tenant: &str, clusters: &[Cluster]) -> io::Result<
             centroid_latitude: *centroid_latitude,
             centroid_longitude: *centroid_longitude,
         };
-        let coordinates = cut(area(cluster)).iter().map(|piece| [ring(piece)]).collect();
+        let coordinates = pieces(cluster).iter().map(|piece| [ring(piece)]).collect();
         out.write_all(if at == 0 { b"\n" } else { b",\n" })?;
         serde_json::to_writer(&mut out, &Feature { properties, geometry: MultiPolygon { coordinates } })?;
     }
@@ -60,12 +61,25 @@ pub fn write(out: impl Write, tenant: &str, clusters: &[Cluster]) -> io::Result<
     out.flush()
 }
 
-/// A valid polygon in one piece, whose longitudes may run past ±180°.
-fn area(cluster: &Cluster) -> Polygon {
+/// The cluster's area as valid polygons within ±180°.
+fn pieces(cluster: &Cluster) -> Vec<Polygon> {
     let outline = if cluster.outline.is_empty() { &[cluster.centroid][..] } else { &cluster.outline };
-    let unwrapped = outline.iter().map(|&[x, y]| [x + 360.0 * ((outline[0][0] - x) / 360.0).round(), y]);
-    let polygon =
-        Polygon::new(unwrapped.filter(|[x, y]| x.is_finite() && y.is_finite()).collect(), Vec::new());
+    let outline = Vec::from_iter(outline.iter().copied().filter(|[x, y]| x.is_finite() && y.is_finite()));
+    let Some(pole) = Bounds::around(outline.iter().copied()).and_then(Pole::amid) else {
+        let unwrapped = outline.iter().map(|&[x, y]| [x + 360.0 * ((outline[0][0] - x) / 360.0).round(), y]);
+        return cut(area(unwrapped));
+    };
+    let from_above = area(outline.iter().map(|&corner| pole.flatten(corner)));
+    let corners = Vec::from_iter(from_above.exterior().lines().map(|edge| edge.start.into()));
+    match pole.unflatten(&corners) {
+        Unflattened::Ring(ring) => cut(Polygon::new(ring.into(), Vec::new())),
+        Unflattened::Cap(ring) => one_turn(&Polygon::new(ring.into(), Vec::new()), 0.0),
+    }
+}
+
+/// The outline as a valid polygon, or else its convex hull with a margin.
+fn area(outline: impl Iterator<Item = Position>) -> Polygon {
+    let polygon = Polygon::new(outline.collect(), Vec::new());
     if polygon.unsigned_area() > MARGIN * MARGIN && polygon.is_valid() && !doubles_back(&polygon) {
         return polygon;
     }
@@ -89,19 +103,37 @@ fn cut(polygon: Polygon) -> Vec<Polygon> {
     if low.x >= -180.0 && high.x <= 180.0 {
         return vec![polygon];
     }
-    let seam = if high.x > 180.0 { 180.0 } else { -180.0 };
-    // Clipping rounds to a grid of about a billionth of the extent, which can miss the seam.
-    let tolerance = 1e-8 * bounds.width().max(bounds.height());
-    let mut pieces = Vec::new();
-    for (far, edge) in [(low.x - MARGIN, 180.0), (high.x + MARGIN, -180.0)] {
-        let side = Rect::new((far, low.y - MARGIN), (seam, high.y + MARGIN)).to_polygon();
-        pieces.extend(polygon.intersection(&side).map_coords(|Coord { x, y }| Coord {
-            x: if (x - seam).abs() < tolerance { edge } else { x - seam + edge },
-            y: y.clamp(low.y, high.y),
-        }));
+    [-360.0, 0.0, 360.0].into_iter().flat_map(|middle| one_turn(&polygon, middle)).collect()
+}
+
+/// The pieces within 180° of the longitude `middle`, moved to lie within ±180°.
+fn one_turn(polygon: &Polygon, middle: f64) -> Vec<Polygon> {
+    // Clipping rounds to a grid of about a billionth of the longer side, so it is done in a unit square.
+    const ROUNDING: f64 = 1e-8;
+    let Some(bounds) = polygon.bounding_rect() else { return Vec::new() };
+    let (low, high, width, height) = (bounds.min(), bounds.max(), bounds.width(), bounds.height());
+    let [west, east] = [-180.0, 180.0].map(|side| (middle + side - low.x) / width);
+    if west >= 1.0 || east <= 0.0 {
+        return Vec::new();
     }
-    pieces.retain(|piece| piece.unsigned_area() > 0.0);
-    pieces
+    let square =
+        polygon.map_coords(|Coord { x, y }| Coord { x: (x - low.x) / width, y: (y - low.y) / height });
+    let window = Rect::new((west.max(-0.1), -0.1), (east.min(1.1), 1.1)).to_polygon();
+    let restored = square.intersection(&window).map_coords(|Coord { x, y }| Coord {
+        x: match x {
+            _ if x < west + ROUNDING => -180.0,
+            _ if x > east - ROUNDING => 180.0,
+            _ => low.x + x * width - middle,
+        },
+        y: if y > 1.0 - ROUNDING {
+            high.y
+        } else if y < ROUNDING {
+            low.y
+        } else {
+            low.y + y * height
+        },
+    });
+    restored.into_iter().filter(|piece| piece.unsigned_area() > 0.0).collect()
 }
 
 /// Closed and counter-clockwise.
@@ -111,7 +143,7 @@ fn ring(polygon: &Polygon) -> Vec<[f64; 2]> {
 
 #[cfg(test)]
 mod tests {
-    use geo::{Distance, Euclidean, Point};
+    use geo::{Distance, Euclidean, Intersects, Point};
     use proptest::prelude::*;
     use serde_json::{Value, json};
 
@@ -178,6 +210,38 @@ mod tests {
         let pieces = pieces(&fork);
         assert_eq!(pieces.len(), 3);
         assert!((pieces.iter().map(Area::unsigned_area).sum::<f64>() - 5.25).abs() < 1e-6);
+    }
+
+    #[test]
+    fn an_outline_around_a_pole_includes_the_cap() {
+        for sign in [1.0, -1.0] {
+            let pieces = pieces(&[10.0, 100.0, -170.0, -80.0].map(|longitude| [longitude, 89.99 * sign]));
+            let holds = |x: f64, y: f64| pieces[0].intersects(&Point::new(x, y * sign));
+            assert_eq!(pieces.len(), 1);
+            assert!((-180..=180).all(|x| holds(x.into(), 90.0) && holds(x.into(), 89.993)));
+            // Halfway between two corners, the square's edge is nearer to the pole than they are.
+            assert!(holds(10.0, 89.9901) && !holds(55.0, 89.992));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(40))]
+
+        /// Few longitudes make corners on the pole and the seam, and edges through the pole, common.
+        #[test]
+        fn the_polygons_of_a_cluster_at_a_pole_hold_its_points(
+            sign in prop::sample::select(vec![1.0, -1.0]),
+            cells in prop::collection::vec((-4..=4, 0..4), 2..12),
+        ) {
+            let points = Vec::from_iter(
+                cells.iter().map(|&(east, out)| [f64::from(east) * 45.0, (90.0 - f64::from(out) * 1e-3) * sign]),
+            );
+            let pieces = pieces(&crate::geo::outline(&points));
+            for &[x, y] in points.iter().filter(|[_, y]| y.abs() < 90.0) {
+                let holds = |x| pieces.iter().any(|piece| Euclidean.distance(&Point::new(x, y), piece) < 1e-5);
+                prop_assert!(holds(x) || x.abs() == 180.0 && holds(-x), "{x}, {y} is outside");
+            }
+        }
     }
 
     proptest! {

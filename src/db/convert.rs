@@ -63,7 +63,7 @@ pub(super) fn from_bolt(value: BoltType) -> Value {
     };
     known.unwrap_or_else(|| {
         Value::Opaque(Opaque {
-            description: format!("{value:?}").into(),
+            description: super::literal::of(&value).into(),
             original: Arc::new(Box::new(value)),
         })
     })

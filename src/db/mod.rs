@@ -4,6 +4,7 @@ mod convert;
 mod endpoint;
 mod errors;
 pub mod indexes;
+mod literal;
 pub mod names;
 mod pool;
 mod row;

@@ -60,3 +60,35 @@ fn in_cypher_and_in_file_names() {
         }
     }
 }
+
+#[test]
+fn a_value_that_json_has_no_type_for_is_named_by_its_cypher() {
+    let (server, label) = (Server::shared(), unique("Odd"));
+    let mut literals = [
+        "time('08:30:00.250-03:30')",
+        "datetime('2026-07-02T03:04:05[Europe/Berlin]')",
+        "datetime('1969-12-31T23:59:59.500[America/New_York]')",
+        "datetime('+300000-01-02T03:04:05+01:00')",
+        "localdatetime('-300000-02-29T03:04:05')",
+        "date('+999999999-12-31')",
+        "duration('P1Y2M3DT4H5M6.5S')",
+        "duration('P-1M2DT-1M-0.25S')",
+        "duration('P1D')",
+        "duration('PT0S')",
+        "point({x: 1.0, y: -2.5})",
+        "point({x: 1.0, y: 2.0, z: 3.0})",
+        "point({latitude: 52.5, longitude: 13.4, height: 30.0})",
+    ];
+    server.query(&format!(
+        "UNWIND [{}] AS at CREATE (:{label} {{at: at}}), (:{label} {{at: at}})",
+        literals.join(", ")
+    ));
+    let report =
+        Project::new(server).line(&format!("dedupe --label {label} --key at --json")).exits(1).json();
+    let mut keys = Vec::from_iter(
+        report["largest"].as_array().unwrap().iter().map(|group| group["key"][0].as_str().unwrap()),
+    );
+    keys.sort_unstable();
+    literals.sort_unstable();
+    assert_eq!(keys, literals);
+}

@@ -1,0 +1,222 @@
+//! Cypher literals for the Bolt types that `Value` has no variant for. They end up in region names, and so in
+//! stored ids: a literal must never change.
+
+use std::fmt::{self, Write};
+
+use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
+use neo4rs::{BoltInteger, BoltMap, BoltNode, BoltPath, BoltString, BoltType};
+use serde::de::{
+    Deserializer, EnumAccess, IgnoredAny, IntoDeserializer, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
+
+use super::convert::from_bolt;
+use crate::project::{Value, cypher};
+
+const SECONDS_A_DAY: i64 = 86_400;
+const NANOS_A_SECOND: i64 = 1_000_000_000;
+
+/// Cypher has no literal for bytes, nodes, relationships and paths, so those only look like Cypher.
+pub(super) fn of(value: &BoltType) -> String {
+    match value {
+        BoltType::Point2D(point) => position(point.sr_id.value, &[point.x.value, point.y.value]),
+        BoltType::Point3D(point) => {
+            position(point.sr_id.value, &[point.x.value, point.y.value, point.z.value])
+        }
+        BoltType::Bytes(bytes) => {
+            let hex = bytes.value.iter().fold(String::new(), |mut hex, byte| {
+                let _ = write!(hex, "{byte:02x}");
+                hex
+            });
+            format!("bytes('{hex}')")
+        }
+        BoltType::Node(found) => node(found),
+        BoltType::Relation(found) => format!(
+            "(n{})-{}->(n{})",
+            found.start_node_id.value,
+            relationship(&found.id, &found.typ, &found.properties),
+            found.end_node_id.value
+        ),
+        BoltType::UnboundedRelation(found) => relationship(&found.id, &found.typ, &found.properties),
+        BoltType::Path(found) => path(found),
+        BoltType::Date(_) => format!("date('{}')", date(fields(value)[0])),
+        BoltType::Time(_) => {
+            let [nanos, east, ..] = fields(value);
+            format!("time('{}{}')", time(nanos), offset(east))
+        }
+        BoltType::LocalDateTime(_) => format!("localdatetime('{}')", date_time(fields(value))),
+        BoltType::DateTime(_) => {
+            let fields @ [_, _, east, _] = fields(value);
+            format!("datetime('{}{}')", date_time(fields), offset(east))
+        }
+        BoltType::DateTimeZoneId(zoned) => {
+            format!("datetime('{}[{}]')", date_time(fields(value)), zoned.tz_id())
+        }
+        BoltType::Duration(_) => format!("duration('{}')", duration(fields(value))),
+        BoltType::Null(_)
+        | BoltType::Boolean(_)
+        | BoltType::Integer(_)
+        | BoltType::Float(_)
+        | BoltType::String(_)
+        | BoltType::List(_)
+        | BoltType::Map(_)
+        | BoltType::LocalTime(_) => from_bolt(value.clone()).to_string(),
+    }
+}
+
+fn position(srid: i64, coordinates: &[f64]) -> String {
+    const WGS_84_3D: i64 = 4979;
+    const CARTESIAN: [i64; 2] = [7203, 9157];
+    match *Vec::from_iter(coordinates.iter().map(|&number| Value::Float(number))) {
+        [ref x, ref y, ref z] if srid == WGS_84_3D => {
+            format!("point({{latitude: {y}, longitude: {x}, height: {z}}})")
+        }
+        ref numbers => {
+            let mut parts =
+                Vec::from_iter(["x", "y", "z"].iter().zip(numbers).map(|(axis, at)| format!("{axis}: {at}")));
+            if !CARTESIAN.contains(&srid) {
+                parts.push(format!("srid: {srid}"));
+            }
+            format!("point({{{}}})", parts.join(", "))
+        }
+    }
+}
+
+/// The variable is named after the node's id, so that two nodes with equal properties still differ.
+fn node(node: &BoltNode) -> String {
+    let label = |label: &BoltType| format!(":{}", cypher::name(&from_bolt(label.clone()).plain()));
+    let mut labels = Vec::from_iter(node.labels.iter().map(label));
+    labels.sort();
+    format!("(n{}{}{})", node.id.value, labels.concat(), properties(&node.properties))
+}
+
+fn relationship(id: &BoltInteger, kind: &BoltString, map: &BoltMap) -> String {
+    format!("[r{}:{}{}]", id.value, cypher::name(&kind.value), properties(map))
+}
+
+fn properties(map: &BoltMap) -> String {
+    if map.value.is_empty() { String::new() } else { format!(" {}", from_bolt(BoltType::Map(map.clone()))) }
+}
+
+/// Bolt gives each step as two numbers: its relationship, counted from 1 and negative if it points backwards, and
+/// then its node, counted from 0.
+fn path(path: &BoltPath) -> String {
+    let item = |items: &[BoltType], at: i64| items.get(at as usize).map(of).unwrap_or_default();
+    let mut text = item(&path.nodes.value, 0);
+    for [link, next] in path.indices().as_chunks().0 {
+        let (before, after) = if link.value > 0 { ("-", "->") } else { ("<-", "-") };
+        let (link, next) =
+            (item(&path.rels.value, link.value.abs() - 1), item(&path.nodes.value, next.value));
+        text.extend([before, &link, after, &next]);
+    }
+    text
+}
+
+/// Neo4j's years go far beyond chrono's, but the calendar repeats every 400 years.
+fn date(days_since_1970: i64) -> String {
+    const DAYS_IN_400_YEARS: i64 = 146_097;
+    let epoch: NaiveDate = chrono::DateTime::UNIX_EPOCH.date_naive();
+    let alike = epoch + TimeDelta::days(days_since_1970.rem_euclid(DAYS_IN_400_YEARS));
+    let year = i64::from(alike.year()) + 400 * days_since_1970.div_euclid(DAYS_IN_400_YEARS);
+    let year = if (0..=9999).contains(&year) { format!("{year:04}") } else { format!("{year:+05}") };
+    format!("{year}-{:02}-{:02}", alike.month(), alike.day())
+}
+
+fn time(nanos_since_midnight: i64) -> NaiveTime {
+    NaiveTime::MIN + TimeDelta::nanoseconds(nanos_since_midnight)
+}
+
+/// Bolt 4 counts these seconds on the local clock, also where there is a zone.
+fn date_time([seconds, nanos, ..]: [i64; 4]) -> String {
+    let (days, seconds) = (seconds.div_euclid(SECONDS_A_DAY), seconds.rem_euclid(SECONDS_A_DAY));
+    format!("{}T{}", date(days), time(seconds * NANOS_A_SECOND + nanos))
+}
+
+fn offset(seconds_east: i64) -> String {
+    let (sign, seconds) = (if seconds_east < 0 { '-' } else { '+' }, seconds_east.abs());
+    let odd_seconds = if seconds % 60 == 0 { String::new() } else { format!(":{:02}", seconds % 60) };
+    format!("{sign}{:02}:{:02}{odd_seconds}", seconds / 3600, seconds / 60 % 60)
+}
+
+/// In ISO 8601, as Neo4j's `toString` writes it. Months, days and seconds each have their own sign.
+fn duration([months, days, seconds, nanos]: [i64; 4]) -> String {
+    let part = |number: i128, unit: &str| if number == 0 { String::new() } else { format!("{number}{unit}") };
+    let calendar =
+        [(months / 12, "Y"), (months % 12, "M"), (days, "D")].map(|(number, unit)| part(number.into(), unit));
+
+    let second = i128::from(NANOS_A_SECOND);
+    let (all, minute) = (i128::from(seconds) * second + i128::from(nanos), 60 * second);
+    let mut clock = part(all / minute / 60, "H") + &part(all / minute % 60, "M");
+    let rest = (all % minute).abs();
+    if rest > 0 || all == 0 && months == 0 && days == 0 {
+        let digits = format!("{}.{:09}", rest / second, rest % second);
+        let sign = if all < 0 { "-" } else { "" };
+        clock.extend([sign, digits.trim_end_matches('0').trim_end_matches('.'), "S"]);
+    }
+    format!("P{}{}{clock}", calendar.concat(), if clock.is_empty() { "" } else { "T" })
+}
+
+/// The integers that Bolt sent for a temporal value, in order and padded with zeros. The driver keeps them private,
+/// and shows them only to a serde visitor that asks for a `BoltType`.
+fn fields(value: &BoltType) -> [i64; 4] {
+    let found = value.into_deserializer().deserialize_enum(std::any::type_name::<BoltType>(), &[], Fields);
+    let found = found.expect("the pinned driver gives a temporal value's fields");
+    std::array::from_fn(|at| found.get(at).and_then(serde_json::Value::as_i64).unwrap_or(0))
+}
+
+struct Fields;
+
+impl<'de> Visitor<'de> for Fields {
+    /// Integers, and for a zone its name.
+    type Value = Vec<serde_json::Value>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a date, a time or a duration")
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, value: A) -> Result<Self::Value, A::Error> {
+        value.variant::<IgnoredAny>()?.1.tuple_variant(1, self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| fields.next_element().transpose()).collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
+        let entries = std::iter::from_fn(|| fields.next_entry::<IgnoredAny, _>().transpose());
+        entries.map(|entry| entry.map(|(_, field)| field)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use neo4rs::{BoltList, BoltRelation, BoltUnboundedRelation};
+
+    use super::*;
+
+    fn list(items: impl IntoIterator<Item = BoltType>) -> BoltList {
+        BoltList { value: items.into_iter().collect() }
+    }
+
+    #[test]
+    fn what_cypher_cannot_write_still_reads_like_it() {
+        let map = BoltMap::from_iter([("b".into(), 2.into()), ("a".into(), "x".into())]);
+        let first = BoltNode::new(1.into(), list(["Z".into(), "A b".into()]), map);
+        let second = BoltNode::new(2.into(), list([]), BoltMap::new());
+        let link = BoltUnboundedRelation::new(7.into(), "TO".into(), BoltMap::new());
+        let there_and_back = BoltPath {
+            nodes: list([second.into(), first.into()]),
+            rels: list([link.into()]),
+            indices: list([1, 1, -1, 0].map(BoltType::from)),
+        };
+        assert_eq!(
+            of(&BoltType::Path(there_and_back)),
+            "(n2)-[r7:TO]->(n1:Z:`A b` {a: 'x', b: 2})<-[r7:TO]-(n2)"
+        );
+
+        let (id, start_node_id, end_node_id) = (7.into(), 2.into(), 1.into());
+        let link =
+            BoltRelation { id, start_node_id, end_node_id, typ: "TO".into(), properties: BoltMap::new() };
+        assert_eq!(of(&link.into()), "(n2)-[r7:TO]->(n1)");
+        assert_eq!(of(&vec![0u8, 255].into()), "bytes('00ff')");
+    }
+}

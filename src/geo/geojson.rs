@@ -40,6 +40,10 @@ fn broken(file: &str, text: &str, cause: &serde_json::Error) -> Error {
     let line_start: usize =
         text.split_inclusive('\n').take(cause.line().saturating_sub(1)).map(str::len).sum();
     let at = line_start + cause.column().saturating_sub(1);
+    if cause.to_string().starts_with("recursion limit") {
+        let error = Error::usage("this nests deeper than the limit of 127 levels");
+        return error.at(file, text, at..at + 1).hint(COLLECTION);
+    }
     let hint = if cause.is_eof() { "the file ends too early; save or download it again" } else { COLLECTION };
     Error::usage(format!("not valid JSON: {cause}")).at(file, text, at..at + 1).hint(hint)
 }
@@ -98,7 +102,7 @@ fn name(feature: &Value, property: &str) -> Result<String> {
         .hint("give it a name, or name regions by another property"))
 }
 
-/// Recursion is bounded by the JSON parser's limit of 128 levels.
+/// Recursion is bounded by the JSON parser's limit of 127 levels.
 fn collect(geometry: &Value, polygons: &mut Vec<Polygon>) -> Result<()> {
     check_crs(geometry)?;
     match geometry["type"].as_str() {
@@ -203,7 +207,7 @@ mod tests {
         for (text, place, words) in [
             ("{\n\"é\": ]".into(), "a.json:2: ", "not valid JSON"),
             (String::new(), "a.json:1: ", "ends too early"),
-            ("[".repeat(500), "a.json:1: ", "recursion limit"),
+            ("[".repeat(500), "a.json:1: ", "limit of 127 levels"),
             (r#"{"type": "Topology"}"#.into(), "a.json: ", "TopoJSON"),
             (TRIANGLE.into(), "a.json: ", "no features"),
             (collection("EPSG:4326", &[]), "a.json: ", "no features"),

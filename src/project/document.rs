@@ -9,6 +9,7 @@ use serde_path_to_error::Segment;
 use toml::Table;
 use toml::de::{DeTable, DeValue};
 
+use super::nesting;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -37,6 +38,7 @@ impl Document {
     /// `name` is what errors call the file.
     pub fn read(path: &Path, name: &str) -> Result<Self> {
         let source = text::read(path, LARGEST_FILE)?;
+        nesting::check_toml(name, &source)?;
         let table = source.parse().map_err(|cause: toml::de::Error| {
             Error::usage(cause.message().trim())
                 .hint(
@@ -85,6 +87,13 @@ impl Document {
         let path: Vec<&str> = above.iter().copied().chain(flaw.path.iter().map(String::as_str)).collect();
         self.blame(&path, flaw.error)
     }
+}
+
+/// Parses the value of `--set KEY=VALUE`. The outer error refuses it for nesting too deeply. The inner one only says
+/// that it is no TOML, which unquoted text need not be.
+pub fn parse_value(key: &str, text: &str) -> Result<Result<toml::Value, toml::de::Error>> {
+    nesting::check_toml(&format!("--set {key}"), text)?;
+    Ok(text.parse())
 }
 
 /// Reads a table as `T`. An unknown key or choice gets the nearest known one as a hint.

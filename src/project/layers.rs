@@ -144,7 +144,7 @@ impl Settings {
         let placed = |error: Error| error.within(format_args!("--set {set}"));
         let param = set.key.strip_prefix("params.");
         let present = param.map_or_else(|| self.table.get(&set.key), |name| self.params()?.get(name));
-        let value = match (present, set.value.parse::<toml::Value>()) {
+        let value = match (present, super::document::parse_value(&set.key, &set.value)?) {
             (Some(toml::Value::String(_)), Ok(value)) if !value.is_str() => set.value.clone().into(),
             (_, Ok(value)) => value,
             (_, Err(_)) => set.value.clone().into(),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::document::Document;
 use super::templates::{BUILT_IN, RESERVED};
-use super::{Target, cypher};
+use super::{Target, cypher, limits};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -136,6 +136,7 @@ impl Manifest {
         let mut taken = [&Target::PARAMETERS[..], &["now", "run_id", "nodes", "rows", "params"]].concat();
         let graphs = self.graphs.iter().map(|name| (name, vec!["graphs"]));
         for (name, path) in graphs.chain(self.settings.keys().map(|name| (name, vec!["settings", name]))) {
+            limits::check_name(name).map_err(|error| document.blame(&path, error))?;
             if taken.contains(&name.as_str()) || name.is_empty() || cypher::name(name) != *name {
                 let error = Error::usage(format!("`{name}` cannot be a parameter of this job"))
                     .hint("choose a word of letters, digits and _ that no other parameter has");

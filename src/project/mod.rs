@@ -7,7 +7,9 @@ pub mod copies;
 pub mod cypher;
 mod document;
 mod layers;
+pub mod limits;
 pub mod manifest;
+mod nesting;
 mod open;
 pub mod settings;
 mod statement;
@@ -97,6 +99,10 @@ impl Project {
         let table: toml::Table = self.config.schema.clone().into_iter().chain(own).flatten().collect();
         let schema: Schema =
             document::typed(&table).map_err(|flaw| self.document.blame_flaw(&path, *flaw))?;
+        for (key, setting) in &table {
+            limits::check_names_in(setting)
+                .map_err(|error| self.document.blame(&[&path[..], &[key]].concat(), error))?;
+        }
         let empty = table.iter().find(|(_, name)| name.as_str() == Some(""));
         match empty.map(|(key, _)| (key.as_str(), "a name cannot be empty")).or(schema.flaw()) {
             Some((key, why)) => Err(self
@@ -108,6 +114,7 @@ impl Project {
 
     /// Only a project without a tenant property can do without a name.
     pub fn tenant(&self, name: Option<&str>) -> Result<Tenant> {
+        name.into_iter().try_for_each(limits::check_tenant)?;
         let schema = self.schema(name)?;
         let declared: Vec<&str> = self.declared_tenants().collect();
         let name = match (name, schema.tenant_property(), &declared[..]) {
@@ -130,6 +137,8 @@ impl Project {
             TenantId::Integer(number) => Value::from(*number),
             TenantId::Text(text) => text.into(),
         });
+        let blame = |error| self.document.blame(&["tenants", name, "id"], error);
+        id.iter().try_for_each(|id| limits::check_tenant(&id.plain())).map_err(blame)?;
         Ok(Tenant {
             name: name.into(),
             id_is_settled: id.is_some(),

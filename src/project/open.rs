@@ -10,7 +10,7 @@ use super::layers::Rules;
 use super::manifest::{self, Manifest};
 use super::settings::{ClusterSettings, SnapSettings};
 use super::templates::Templates;
-use super::{FILE, Project, Scheme};
+use super::{FILE, Project, Scheme, limits};
 use crate::error::{Error, Result};
 use crate::geo::Areas;
 use crate::text;
@@ -52,6 +52,8 @@ impl Project {
         project.read_manifests();
         project.schema(None)?;
         for tenant in project.declared_tenants() {
+            limits::check_tenant(tenant)
+                .map_err(|error| project.document.blame(&["tenants", tenant], error))?;
             project.schema(Some(tenant))?;
         }
         for (path, layers) in project.layers() {
@@ -86,6 +88,7 @@ impl Project {
                 Scheme::Areas(self.areas(file, name.as_deref().unwrap_or("name"))?)
             }
             Some(RegionsConfig { property: Some(property), file: None, name: None, boxes: None }) => {
+                limits::check_name(property).map_err(blame)?;
                 Scheme::Property(property.clone())
             }
             Some(RegionsConfig { boxes: Some(boxes), file: None, name: None, property: None }) => {
@@ -103,6 +106,7 @@ impl Project {
         };
         let Some(regions) = scheme.regions() else { return Ok(scheme) };
         let names = || regions.iter().map(|region| region.name.as_str());
+        names().try_for_each(limits::check_region).map_err(blame)?;
         match self.configured_regions(tenant).find(|wanted| !names().any(|name| name == *wanted)) {
             Some(wrong) => Err(self.document.blame(
                 &["tenants", tenant, "region", wrong],

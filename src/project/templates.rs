@@ -11,6 +11,7 @@ use minijinja::{AutoEscape, Environment, ErrorKind, OutputSpanKind, UndefinedBeh
 use serde::Serialize;
 
 use super::cypher::{self, Kind};
+use super::nesting;
 use super::statement::{Origin, Query, Statement};
 use crate::error::{Error, Result};
 use crate::text;
@@ -27,6 +28,9 @@ const MACROS: &str = "runner/macros.cypher";
 const LARGEST_FILE: u64 = 1 << 20;
 const MOST_INSTRUCTIONS: u64 = 200_000;
 const DEEPEST_NESTING: usize = 200;
+/// Enough for the deepest value that a template can build in `MOST_INSTRUCTIONS`, also in a debug build. It is only
+/// reserved: a template takes the memory that it uses.
+const STACK_BYTES: usize = 512 << 20;
 
 /// One of the runner's own statements, such as `runner/graphs`, with `context` as its Jinja variables.
 pub fn built_in(name: &str, context: impl Serialize) -> Result<Statement> {
@@ -41,6 +45,8 @@ pub fn runner(name: &str) -> Query {
 
 pub struct Templates {
     environment: Environment<'static>,
+    /// Whether a template may be a user's, and so nest as deeply as the limits allow.
+    has_folder: bool,
 }
 
 impl Templates {
@@ -70,24 +76,44 @@ impl Templates {
             None if name.is_undefined() => Err(ErrorKind::UndefinedError.into()),
             _ => Err(refusal(format!("{name:?} cannot be a name in Cypher"))),
         });
+        let has_folder = folder.is_some();
         environment.set_loader(move |name| {
             let source = source(folder.as_deref(), name).map_err(|error| refusal(error.to_string()))?;
+            if let Some(source) = &source {
+                nesting::check_jinja(&format!("queries/{name}"), source)
+                    .map_err(|error| refusal("").with_source(error))?;
+            }
             Ok(source.map(|source| {
                 if name == MACROS { source } else { format!("{PRELUDE}{}", keep_first_line(source)) }
             }))
         });
-        Self { environment }
+        Self { environment, has_folder }
     }
 
     /// Renders `name`, such as `cluster/knn.cypher`.
     pub fn render(&self, name: &str, context: impl Serialize) -> Result<Statement> {
         let context = minijinja::Value::from(Serde(context));
+        if !self.has_folder {
+            return self.render_here(name, &context);
+        }
+        // Jinja recurses, and the caller's thread may have little stack.
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            let rendering =
+                thread.spawn_scoped(scope, || self.render_here(name, &context)).map_err(|cause| {
+                    Error::failed(format!("cannot start a thread for queries/{name}: {cause}"))
+                })?;
+            rendering.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn render_here(&self, name: &str, context: &minijinja::Value) -> Result<Statement> {
         let file = format!("queries/{name}");
         let rendered = self
             .environment
             .get_template(name)
             .and_then(|template| template.render_with_spans(context.clone()));
-        let (mut text, spans) = rendered.map_err(|error| explain(&file, &error, &context))?;
+        let (mut text, spans) = rendered.map_err(|error| explain(&file, &error, context))?;
         if text.len() as u64 > LARGEST_FILE {
             return Err(Error::usage(format!(
                 "{file} renders to more than {}",
@@ -101,7 +127,7 @@ impl Templates {
             let template = self
                 .environment
                 .get_template(span.name())
-                .map_err(|error| explain(&file, &error, &context))?;
+                .map_err(|error| explain(&file, &error, context))?;
             let (source, shift) = as_written(template.source());
             let range = span.source_range();
             let verbatim = span.kind() == OutputSpanKind::Raw;
@@ -121,9 +147,9 @@ impl Templates {
 
         let printed: Vec<_> =
             origins.iter().filter(|origin| !origin.verbatim).map(|origin| origin.output.clone()).collect();
-        while let Some(last) = cypher::code(&text).pop().filter(|token| token.is(";")).map(|token| token.span)
-        {
-            text.replace_range(last, " ");
+        let last_semicolons = cypher::code(&text).into_iter().rev().take_while(|token| token.is(";"));
+        for span in Vec::from_iter(last_semicolons.map(|token| token.span)) {
+            text.replace_range(span, " ");
         }
         text.truncate(text.trim_end().len());
         let statement = Statement::new(file, text, origins);
@@ -196,6 +222,9 @@ fn explain(file: &str, outer: &minijinja::Error, context: &minijinja::Value) -> 
     let chain =
         || std::iter::successors(Some(outer), |error| std::error::Error::source(*error)?.downcast_ref());
     let cause = chain().last().unwrap_or(outer);
+    if let Some(own) = std::error::Error::source(cause).and_then(|source| source.downcast_ref::<Error>()) {
+        return own.clone();
+    }
     let placed =
         chain().filter(|error| error.name() != Some(MACROS) && error.template_source().is_some()).last();
     let place = placed.and_then(|error| {
@@ -221,6 +250,10 @@ fn explain(file: &str, outer: &minijinja::Error, context: &minijinja::Value) -> 
         ErrorKind::OutOfFuel => {
             Error::usage(format!("the template takes more than {} steps", text::count(MOST_INSTRUCTIONS)))
                 .hint("loop in Cypher, with UNWIND")
+        }
+        ErrorKind::SyntaxError if detail.contains("recursion limit") => {
+            Error::usage("brackets or blocks nest too deeply")
+                .hint("name the inner parts with {% set %} or a macro")
         }
         _ if detail.contains("recursion limit") => Error::usage("includes or macros nest too deeply")
             .hint("look for a file that includes itself, directly or not"),

@@ -16,6 +16,7 @@ mod guard;
 pub mod harness;
 mod identity;
 mod leases;
+mod limits;
 mod load;
 mod load_files;
 mod load_postgres;

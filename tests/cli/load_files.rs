@@ -64,3 +64,22 @@ fn no_digit_is_lost_and_no_column_changes_type_halfway() {
         json!({ "id": "1", "zip": "10115", "long": "123456789012345678901", "late": "5", "n": 1.0 })
     );
 }
+
+#[test]
+fn a_row_that_equals_the_header_of_a_single_column_is_loaded() {
+    let (project, label) = (Project::new(Server::shared()), unique("Word"));
+    project.write("in.csv", "word\na\nword\nWord\n");
+    project
+        .line(&format!("load in.csv --label {label} --key word"))
+        .exits(0)
+        .prints("3 created")
+        .says("line 3");
+}
+
+#[test]
+fn the_headers_of_joined_files_are_passed_over_and_counted() {
+    let project = Project::new(Server::shared());
+    project.write("in.csv", "id,n\na,1\nid,n\nb,2\n");
+    let load = project.line("load in.csv --label Never --key id --dry-run");
+    load.exits(0).prints("Checked 2 rows").says("passed over 1 row");
+}

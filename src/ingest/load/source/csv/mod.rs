@@ -16,6 +16,10 @@ pub struct Csv {
     input: Input,
     layout: Layout,
     records: Records<Bytes>,
+    /// How many rows were passed over as copies of the header.
+    repeated_headers: u64,
+    /// In a file of one column, the first line that reads like the header and was taken as a row.
+    header_like_line: Option<u64>,
 }
 
 impl Csv {
@@ -27,7 +31,7 @@ impl Csv {
             tracing::info!("{}: the header is on line {}, below {titles}", input.name, layout.skipped);
         }
         let records = Records::new(text, &input.name, layout.delimiter, input.is_decoded());
-        Ok(Self { input, layout, records })
+        Ok(Self { input, layout, records, repeated_headers: 0, header_like_line: None })
     }
 }
 
@@ -47,13 +51,22 @@ impl Source for Csv {
     fn advance(&mut self) -> Result<bool> {
         let names = &self.layout.names;
         while self.records.advance(self.layout.skipped)? {
-            // Files that were joined end to end repeat their header.
             let mut pairs = self.records.cells().zip(names);
-            if pairs.len() != names.len()
-                || !pairs.all(|(cell, name)| same_name(cell.trim_start_matches('\u{feff}'), name))
-            {
+            let is_like_header = pairs.len() == names.len()
+                && pairs.all(|(cell, name)| same_name(cell.trim_start_matches('\u{feff}'), name));
+            if !is_like_header {
                 return Ok(true);
             }
+            // Files that were joined end to end repeat their header. But a single cell may equal it by chance,
+            // unless it starts a file: with a byte order mark, or on top of one whose names --columns gave.
+            let line = self.records.line();
+            let starts_file =
+                self.records.cell(0).starts_with('\u{feff}') || self.layout.skipped == 0 && line == 1;
+            if names.len() == 1 && !starts_file {
+                self.header_like_line.get_or_insert(line);
+                return Ok(true);
+            }
+            self.repeated_headers += 1;
         }
         Ok(false)
     }
@@ -85,6 +98,18 @@ impl Source for Csv {
     }
 
     fn rewind(&mut self) -> Result<()> {
+        let name = &self.input.name;
+        if self.repeated_headers > 0 {
+            tracing::info!(
+                "{name}: passed over {} repeating the header",
+                text::plural(self.repeated_headers, "row")
+            );
+        }
+        if let Some(line) = self.header_like_line {
+            tracing::warn!(
+                "{name}, line {line} equals the header, and is loaded as a row; if it is none, remove it"
+            );
+        }
         let text = self.input.text().map_err(|cause| self.input.unreadable(cause))?;
         self.records = Records::new(text, &self.input.name, self.layout.delimiter, self.input.is_decoded());
         Ok(())

@@ -10,6 +10,7 @@ use super::{Global, connection, print};
 use crate::db::Db;
 use crate::error::Result;
 use crate::ingest::audit::{self, Finding, Options, Report};
+use crate::ingest::compare::{self, Configured};
 use crate::output::file;
 use crate::run::connect_gds;
 use crate::text::{self, plural};
@@ -48,8 +49,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             schemas.push(project.schema(Some(name))?);
         }
     }
-    let options =
-        Options { schemas: &schemas, label: args.label.as_deref(), key: &args.keys, gds: gds.as_ref() };
+    let key = compare::distinct(args.keys);
+    compare::audit::names(&db, args.label.as_deref(), &key, &Configured::of(&project)?).await?;
+    let options = Options { schemas: &schemas, label: args.label.as_deref(), key: &key, gds: gds.as_ref() };
     let report = audit::run(&db, options).await?;
     if let Some(path) = &args.fix_script {
         file::write_text(path, &audit::script(&report.findings))?;

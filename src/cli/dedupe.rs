@@ -8,6 +8,7 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use super::{Global, connection, print};
 use crate::error::Result;
 use crate::ingest::Tenant;
+use crate::ingest::compare::{self, Configured};
 use crate::ingest::dedupe::{self, Options, Report};
 use crate::run::Stop;
 use crate::text::{self, plural};
@@ -55,15 +56,14 @@ enum Keep {
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = global.project()?;
-    let schema = project.schema(args.tenant.as_deref())?;
     let (db, tenant) = args.connection.for_tenant(&project, args.tenant.as_deref()).await?;
-    let mut keys = args.keys;
-    keys.dedup();
+    compare::warn_of_idle_tenant(tenant.as_ref());
     let options = Options {
         label: args.label,
-        keys,
+        keys: compare::distinct(args.keys),
         tenant: tenant.as_ref().and_then(Tenant::of),
-        apart_by: schema.tenant_property().filter(|_| !args.across_tenants).map(String::from),
+        configured: Configured::of(&project)?,
+        across_tenants: args.across_tenants,
         by: args.by,
         newest: args.keep == Some(Keep::Newest),
         apply: args.apply,
@@ -71,11 +71,12 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         log: args.log,
     };
     let report = Stop::listen(None)?.guard(dedupe::run(&db, &options)).await?;
-    if let Some(property) = options.apart_by.filter(|_| report.across_tenants > 0) {
+    if report.across_tenants > 0 {
+        let property = report.tenant_property.as_deref().unwrap_or("TENANT_PROPERTY");
         tracing::error!(
             "refused {} whose nodes have different tenants\nhint: add --key {} to merge within each tenant, or --across-tenants",
             plural(report.across_tenants, "group"),
-            text::shell_word(&property)
+            text::shell_word(property)
         );
     }
     if global.json {

@@ -9,6 +9,7 @@ use encoding_rs::Encoding;
 use super::{Global, connection, monitoring, print};
 use crate::error::Result;
 use crate::ingest::Tenant;
+use crate::ingest::compare::{self, Configured};
 use crate::ingest::load::{self, EndKey, Format, Options, PointColumn, Rename, Report, TypedColumn};
 use crate::output::metrics::Metrics;
 use crate::run::Stop;
@@ -107,7 +108,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 }
 
 async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
-    let (db, tenant) = args.connection.for_tenant(&global.project()?, args.tenant.as_deref()).await?;
+    let project = global.project()?;
+    let (db, tenant) = args.connection.for_tenant(&project, args.tenant.as_deref()).await?;
+    compare::warn_of_idle_tenant(tenant.as_ref());
     let options = Options {
         path: args.source.clone(),
         query: args.query.clone(),
@@ -121,6 +124,7 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
         ends: args.relationship.as_ref().map(|_| [args.from.clone(), args.to.clone()]),
         keys: args.keys.clone(),
         tenant: tenant.as_ref().and_then(Tenant::of),
+        configured: Some(Configured::of(&project)?),
         points: args.points.clone(),
         types: args.types.clone(),
         renames: args.renames.clone(),

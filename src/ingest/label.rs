@@ -78,6 +78,11 @@ impl<'a> Label<'a> {
         Ok(built_in(template, names)?.query().with("tenant", tenant.map(|tenant| &tenant.id)))
     }
 
+    /// Whether any of the nodes has the property.
+    pub async fn has(&self, property: &str) -> Result<bool> {
+        Ok(!self.sample(property, 1).await?.is_empty())
+    }
+
     /// Some stored values of a property.
     pub async fn sample(&self, property: &str, most: u32) -> Result<Vec<Value>> {
         let query = self.query("load/sample", json!({ "property": property }))?.with("most", most);

@@ -1,3 +1,5 @@
+use std::io::Read;
+
 use serde_json::json;
 
 use crate::harness::{Project, Server, unique};
@@ -61,6 +63,7 @@ fn the_survivor_keeps_its_values_fills_its_gaps_and_the_rest_is_logged() {
         json!([{ "email": "a", "name": "new", "seen": 2, "city": "X", "phone": "1" }])
     );
     let log: serde_json::Value = serde_json::from_str(&project.read("lost.jsonl")).unwrap();
+    assert_eq!(log["applied"], true);
     let lost = Vec::from_iter(log["discarded"].as_array().unwrap().iter().map(|lost| &lost["value"]));
     assert_eq!(json!(lost), json!(["old", 1, "undated"]));
 }
@@ -87,4 +90,22 @@ fn groups_that_span_tenants_or_break_a_constraint_are_left_whole() {
     assert_eq!(counts(), json!([6, 8]));
     project.line(&format!("{dedupe} --across-tenants")).exits(1);
     assert_eq!(counts(), json!([5, 8]));
+}
+
+#[test]
+fn the_log_does_not_call_a_merge_applied_before_its_commit() {
+    let server = Server::shared();
+    let (project, label) = (Project::new(server), unique("Client"));
+    // The line is larger than a pipe holds, so the command stops in the middle of writing it.
+    server.query(&format!(
+        "UNWIND ['x', 'y'] AS letter
+         CREATE (:{label} {{email: 'a', note: reduce(text = letter, i IN range(1, 20) | text + text)}})"
+    ));
+    let mut child = project.start(&format!("dedupe --label {label} --key email --apply --log /dev/stdout"));
+    let mut start = [0; 16];
+    child.stdout.as_mut().unwrap().read_exact(&mut start).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(server.value(&format!("MATCH (n:{label}) RETURN count(n)")), 2);
+    assert_eq!(String::from_utf8_lossy(&start), r#"{"applied":false"#);
 }

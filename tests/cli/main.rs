@@ -21,6 +21,7 @@ mod load;
 mod load_files;
 mod load_postgres;
 mod load_relationships;
+mod load_slips;
 mod memory;
 mod names;
 mod own_jobs;

@@ -11,20 +11,22 @@ use serde::Serialize;
 
 use self::batch::{Batches, Done};
 use self::log::Log;
+use super::compare::{self, Configured, Profile};
 use super::duplicates::{self, Example, Group};
 use super::label::{Label, Tenant};
 use crate::db::indexes::Wanted;
 use crate::db::{self, Db};
-use crate::error::{Error, Result};
-use crate::project::Value;
-use crate::{progress, text};
+use crate::error::Result;
+use crate::progress;
+use crate::project::{Value, limits};
 
 pub struct Options {
     pub label: String,
     pub keys: Vec<String>,
     pub tenant: Option<Tenant>,
-    /// The tenant property, unless groups may span tenants.
-    pub apart_by: Option<String>,
+    pub configured: Configured,
+    /// Whether nodes of different tenants may be merged.
+    pub across_tenants: bool,
     /// The survivor has this property's lowest value, or with `newest` its highest.
     pub by: Option<String>,
     pub newest: bool,
@@ -57,6 +59,9 @@ pub struct Report {
     pub remaining: usize,
     /// What keeps duplicates out, if the database lacks it and could now have it.
     pub constraint: Option<String>,
+    /// The property that holds the label's tenants, if it has any.
+    #[serde(skip)]
+    pub tenant_property: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -69,10 +74,11 @@ pub struct Conflict {
 }
 
 pub async fn run(db: &Db, options: &Options) -> Result<Report> {
+    limits::check_name(&options.label)?;
     let label = &Label::new(db, &options.label, options.tenant.as_ref()).await?;
+    let profile = check_flags(label, options).await?;
     let (batches, bar) =
         (Batches { label, options, log: Log::open(options)? }, progress::spinner(&options.label));
-    refuse_mistyped(label, options).await?;
     let groups = duplicates::find(label, &options.keys).await?;
     let mut report = Report {
         label: options.label.clone(),
@@ -81,6 +87,7 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         groups: groups.len(),
         largest: duplicates::examples(&groups),
         remaining: groups.len(),
+        tenant_property: profile.tenant.clone(),
         ..Report::default()
     };
     progress::count(&bar, groups.len() as u64);
@@ -104,8 +111,10 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         report.remaining = duplicates::find(label, &options.keys).await?.len();
     }
     report.exit_status = (report.remaining > 0).into();
+    // A constraint without the tenant would forbid two tenants to share a key.
+    let tenant = options.tenant.as_ref().map(|tenant| &tenant.property).or(profile.tenant.as_ref());
     let tenant =
-        options.tenant.iter().map(|tenant| &tenant.property).filter(|tenant| !options.keys.contains(tenant));
+        tenant.into_iter().filter(|tenant| !options.across_tenants && !options.keys.contains(tenant));
     let wanted = Wanted::unique(&options.label, &Vec::from_iter(tenant.chain(&options.keys)));
     if report.remaining == 0
         && let [lacking] = &db.lacking(&[wanted]).await?[..]
@@ -115,20 +124,26 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     Ok(report)
 }
 
-/// A mistyped name would pass for "no duplicates".
-async fn refuse_mistyped(label: &Label<'_>, options: &Options) -> Result<()> {
+async fn check_flags(label: &Label<'_>, options: &Options) -> Result<Profile> {
+    // A mistyped name would pass for "no duplicates".
     for property in options.keys.iter().chain(&options.by) {
-        if label.sample(property, 1).await?.is_empty() {
-            let whose = if label.tenant.is_some() { " of this tenant" } else { "" };
-            return Err(Error::usage(format!(
-                "no {} node{whose} has the property {}",
-                text::shown(label.name),
-                text::shown(property)
-            ))
-            .hint("check the spelling and the capitals of --label, --key, --by and --tenant"));
-        }
+        compare::require_property(label, property).await?;
     }
-    Ok(())
+    let profile = Profile::read(label.db, label.name, &options.configured).await?;
+    compare::dedupe::key(
+        &profile,
+        &Vec::from_iter(options.keys.iter().map(String::as_str)),
+        &options.configured,
+    )?;
+    if options.across_tenants && profile.tenant.as_ref().is_none_or(|tenant| options.keys.contains(tenant)) {
+        tracing::warn!(
+            "--across-tenants has no effect, since the label has no tenants or the tenant is a --key"
+        );
+    }
+    if let Some(by) = options.by.as_ref().filter(|by| options.keys.contains(by)) {
+        tracing::warn!("--by has no effect, since duplicates all have the same `{by}`");
+    }
+    Ok(profile)
 }
 
 fn divide(groups: &[Group], most: usize) -> Vec<&[Group]> {

@@ -1,7 +1,9 @@
 //! Finds the columns that flags name.
 
-use super::options::Rename;
+use super::options::{Options, Rename, TypedColumn};
+use super::types::Type;
 use crate::error::{Error, Result};
+use crate::project::limits;
 use crate::text;
 
 /// Whether two names differ only in capitals, and in spaces, hyphens or underscores between words.
@@ -24,10 +26,68 @@ impl<'a> Columns<'a> {
         let mut columns = Self { names, properties: names.iter().cloned().map(Some).collect() };
         let renamed: Vec<usize> =
             renames.iter().map(|rename| columns.find("--rename", &rename.column)).collect::<Result<_>>()?;
-        for (column, rename) in renamed.into_iter().zip(renames) {
+        for (at, (&column, rename)) in renamed.iter().zip(renames).enumerate() {
+            if renamed[..at].contains(&column) && columns.properties[column] != rename.property {
+                return Err(columns.given_twice("--rename", column));
+            }
             columns.properties[column] = rename.property.clone();
         }
+        for (column, property) in columns.properties.iter().enumerate() {
+            let placed =
+                |error: Error| error.within(format_args!("column {}", column + 1)).hint(rename_hint(column));
+            property.iter().try_for_each(|name| limits::check_name(name)).map_err(placed)?;
+        }
         Ok(columns)
+    }
+
+    pub fn is_renamed(&self, column: usize) -> bool {
+        self.properties[column].as_ref() != Some(&self.names[column])
+    }
+
+    /// The property that each --key is stored as. That is the name which --rename gives its column, or else the key
+    /// as the flag spells it, so that headers in different capitals all give one property.
+    pub fn key_properties(&self, options: &Options) -> Result<Vec<String>> {
+        let mut found: Vec<(usize, String)> = Vec::new();
+        for key in options.own_keys() {
+            let column = self.find("--key", key)?;
+            let property = match &self.properties[column] {
+                None => {
+                    return Err(Error::usage(format!(
+                        "--rename leaves out {}, which is a --key",
+                        text::shown(key)
+                    ))
+                    .hint("a key is always stored; drop that --rename, or choose another --key"));
+                }
+                Some(name) if name.is_empty() => key,
+                Some(name) if self.is_renamed(column) || !same_name(name, key) => name,
+                Some(_) => key,
+            };
+            if found.iter().any(|(other, name)| *other == column && name != property) {
+                return Err(self.given_twice("--key", column));
+            }
+            found.push((column, property.into()));
+        }
+        Ok(found.into_iter().map(|(_, property)| property).collect())
+    }
+
+    /// For each column, the type that --type gives it.
+    pub fn types(&self, typed: &[TypedColumn]) -> Result<Vec<Option<Type>>> {
+        let mut types = vec![None; self.names.len()];
+        for TypedColumn { column, kind } in typed {
+            let column = self.find("--type", column)?;
+            if types[column].replace(*kind).is_some_and(|earlier| earlier != *kind) {
+                return Err(self.given_twice("--type", column));
+            }
+        }
+        Ok(types)
+    }
+
+    fn given_twice(&self, flag: &str, column: usize) -> Error {
+        Error::usage(format!(
+            "{flag} names the column {} twice, in different ways",
+            text::shown(&self.names[column])
+        ))
+        .hint("keep one of the two")
     }
 
     /// By its new name, its name in the file, or its number as `#3`.

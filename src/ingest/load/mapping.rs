@@ -1,5 +1,8 @@
 //! Which columns become which properties, and of what type.
 
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+
 use super::columns::{Columns, rename_hint, same_name};
 use super::infer::{self, Evidence};
 use super::options::{Options, PointColumn};
@@ -21,6 +24,8 @@ pub struct Mapping {
     nameless: Vec<usize>,
     /// A column that repeats the tenant, and the id that it must hold.
     tenant: Option<(usize, String)>,
+    /// The field that holds the rows' tenants, if it is no part of their nodes' key.
+    unkeyed_tenant: Option<usize>,
 }
 
 struct Field {
@@ -48,12 +53,15 @@ impl Mapping {
     pub fn new(source: &dyn Source, options: &Options, stored: &[Vec<Type>]) -> Result<Self> {
         let names = source.columns();
         let columns = Columns::new(names, &options.renames)?;
-        let mut types = vec![None; names.len()];
-        for typed in &options.types {
-            types[columns.find("--type", &typed.column)?] = Some(typed.kind);
-        }
+        let types = columns.types(&options.types)?;
 
-        let mut mapping = Self { fields: Vec::new(), keys: stored.len(), nameless: Vec::new(), tenant: None };
+        let mut mapping = Self {
+            fields: Vec::new(),
+            keys: stored.len(),
+            nameless: Vec::new(),
+            tenant: None,
+            unkeyed_tenant: None,
+        };
         let mut used = Vec::new();
         for (key, stored) in options.key_columns().into_iter().zip(stored) {
             let column = columns.find("--key", key)?;
@@ -90,6 +98,15 @@ impl Mapping {
             }
         }
 
+        mapping.warn_of_idle_flags(&columns, &types, options);
+        if let Some(configured) =
+            options.configured.as_ref().filter(|_| options.tenant.is_none() && options.ends.is_none())
+        {
+            let tenants = configured.tenant_properties();
+            let field = mapping.fields.iter().position(|field| tenants.contains(&field.property.as_str()));
+            mapping.unkeyed_tenant = field.filter(|&field| field >= mapping.keys);
+        }
+
         let tenant = options.tenant.iter().map(|tenant| &tenant.property);
         let set: Vec<&String> = mapping
             .fields
@@ -104,6 +121,31 @@ impl Mapping {
                 .hint("give --point or --timestamp another property, or pass --rename COLUMN=NAME"));
         }
         Ok(mapping)
+    }
+
+    /// A --type or a new name does nothing for a column that is not stored.
+    fn warn_of_idle_flags(&self, columns: &Columns, types: &[Option<Type>], options: &Options) {
+        let (ends, stored) = self.fields.split_at(options.end_columns().len());
+        for (column, name) in columns.names.iter().enumerate() {
+            let is_read = |field: &Field| matches!(field.origin, Origin::Key(at, _) | Origin::Column(at, _) if at == column);
+            if stored.iter().any(is_read) {
+                continue;
+            }
+            if types[column].is_some() && !ends.iter().any(is_read) {
+                tracing::warn!("--type has no effect on {}, which is not stored", shown(name));
+            }
+            let is_tenant = self.tenant.as_ref().is_some_and(|(at, _)| *at == column);
+            if let Some(new) =
+                columns.properties[column].as_ref().filter(|_| columns.is_renamed(column) && !is_tenant)
+            {
+                let why = if ends.iter().any(is_read) {
+                    "only finds an end"
+                } else {
+                    "goes into a --point; a --type keeps it too"
+                };
+                tracing::warn!("--rename stores no {}, since {} {why}", shown(new), shown(name));
+            }
+        }
     }
 
     pub fn properties(&self) -> Vec<Property> {
@@ -147,7 +189,8 @@ impl Mapping {
     }
 
     pub fn survey(&mut self) -> Survey<'_> {
-        Survey { evidence: self.fields.iter().map(|_| Evidence::default()).collect(), mapping: self }
+        let evidence = self.fields.iter().map(|_| Evidence::default()).collect();
+        Survey { evidence, tenants: HashMap::new(), shared_key: None, mapping: self }
     }
 }
 
@@ -223,12 +266,17 @@ Origin::Column(column, _) if cell(column).is_empty() => Ok(Value::Null),
 pub struct Survey<'a> {
     mapping: &'a mut Mapping,
     evidence: Vec<Evidence>,
+    /// With an `unkeyed_tenant`, the hash of each key's tenant, by the hash of the key.
+    tenants: HashMap<u64, u64>,
+    /// The error for the first key that two tenants have.
+    shared_key: Option<Error>,
 }
 
 impl Survey<'_> {
     /// A reject is an error, and has no say in the types.
     pub fn see(&mut self, row: &dyn Source) -> Result<()> {
-        self.mapping.values(row)?;
+        let values = self.mapping.values(row)?;
+        self.see_tenant(row, &values[..self.mapping.keys]);
         for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
             if let Origin::Column(column, None) = field.origin {
                 evidence.see(row.line(), row.cell(column).unwrap_or_default());
@@ -237,7 +285,27 @@ impl Survey<'_> {
         Ok(())
     }
 
+    /// Rows of two tenants with one key would become one node.
+    fn see_tenant(&mut self, row: &dyn Source, key: &[Value]) {
+        let Some(field) = self.mapping.unkeyed_tenant.map(|field| &self.mapping.fields[field]) else {
+            return;
+        };
+        let Origin::Column(column, _) = field.origin else { return };
+        let (key, hasher) = (Value::List(key.to_vec()).to_string(), self.tenants.hasher());
+        let (hashed_key, tenant) = (hasher.hash_one(&key), hasher.hash_one(row.cell(column)));
+        if *self.tenants.entry(hashed_key).or_insert(tenant) != tenant && self.shared_key.is_none() {
+            let error = Error::usage(format!(
+                "line {} has the key {key} of another tenant's row, and would overwrite it",
+                row.line()
+            ));
+            self.shared_key = Some(error.hint(format!("add --key {}", shell_word(&field.property))));
+        }
+    }
+
     pub fn settle(self, delimiter: u8) -> Result<()> {
+        if let Some(error) = self.shared_key {
+            return Err(error);
+        }
         let fields = &mut self.mapping.fields;
         let named: Vec<_> = fields.iter().map(|field| field.property.as_str()).zip(&self.evidence).collect();
         let inferred = infer::decide(&named, delimiter)?;

@@ -6,6 +6,7 @@
 mod checkpoint;
 mod columns;
 mod deal;
+mod flags;
 mod infer;
 mod lanes;
 mod mapping;
@@ -24,14 +25,14 @@ use std::time::Instant;
 use indicatif::ProgressBar;
 
 use self::checkpoint::Checkpoint;
+use self::columns::Columns;
 use self::lanes::Lanes;
 pub use self::options::{BATCH_SIZE, EndKey, Format, Options, PointColumn, Rename, TypedColumn};
 use self::reader::Reader;
 use self::rejects::Rejects;
 pub use self::report::Report;
 use self::report::{Property, Tally};
-use self::source::postgres;
-
+use self::source::{Source, postgres};
 use self::target::{Target, Writer};
 use crate::db::Db;
 use crate::error::{Error, Result};
@@ -48,21 +49,23 @@ struct Load<'a> {
 
 pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     let start = Instant::now();
+    flags::check(options)?;
+    let bar = progress::spinner(&options.name);
+    let mut source = open_source(options, &bar).await?;
+    let name = source.input().name.clone();
+    let keys =
+        Columns::new(source.columns(), &options.renames).and_then(|columns| columns.key_properties(options));
+    let options = &Options { keys: keys.map_err(|error| error.within(name))?, ..options.clone() };
+
     let target = &*target::open(db, options).await?;
-    let load = Load {
-        db,
-        options,
-        target,
-        rejects: Arc::new(Rejects::new(options)?),
-        bar: progress::spinner(&options.name),
-    };
-    let reader = load.survey().await?;
+    let load = Load { db, options, target, rejects: Arc::new(Rejects::new(options)?), bar };
+    let reader = load.survey(source).await?;
     let (source, properties, rows) =
         (reader.name.clone(), reader.mapping.properties(), reader.rows + load.rejects.count());
     announce(&properties);
 
     load.bar.set_message("making sure of the constraint");
-    target.prepare().await?;
+    target.prepare(&properties).await?;
     let before = target.total().await?;
     let [written, created, skipped, _] = match target.writer(&properties)? {
         Some(writer) => load.write(reader, writer).await?,
@@ -96,23 +99,20 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     })
 }
 
+async fn open_source(options: &Options, bar: &ProgressBar) -> Result<Box<dyn Source>> {
+    let copied = match &options.query {
+        Some(query) => Some(postgres::copy(options, query, bar).await?),
+        None => None,
+    };
+    let options = options.clone();
+    blocking(move || copied.map_or_else(|| source::open(&options), postgres::Copied::open)).await?
+}
+
 impl Load<'_> {
-    async fn survey(&self) -> Result<Reader> {
+    async fn survey(&self, source: Box<dyn Source>) -> Result<Reader> {
         let (options, stored) = (self.options.clone(), self.target.key_types().await?);
-        let copied = match (postgres::is_url(&options.path), &options.query) {
-            (true, Some(query)) => Some(postgres::copy(&options, query, &self.bar).await?),
-            (false, None) => None,
-            _ => {
-                return Err(Error::usage("a PostgreSQL URL and --query go together")
-                    .hint("gdsrun load postgres://user@host/database --query 'SELECT …' …"));
-            }
-        };
         let (rejects, bar) = (self.rejects.clone(), self.bar.clone());
-        blocking(move || {
-            let source = copied.map_or_else(|| source::open(&options), postgres::Copied::open)?;
-            Reader::survey(source, &options, &stored, &rejects, &bar)
-        })
-        .await?
+        blocking(move || Reader::survey(source, &options, &stored, &rejects, &bar)).await?
     }
 
     /// Gives the tally's counts.

@@ -7,6 +7,7 @@ use encoding_rs::Encoding;
 
 use super::types::Type;
 use crate::ingest::Tenant;
+use crate::ingest::compare::Configured;
 
 pub const BATCH_SIZE: usize = 10_000;
 
@@ -22,6 +23,8 @@ pub struct Options {
     pub ends: Option<[Vec<EndKey>; 2]>,
     pub keys: Vec<String>,
     pub tenant: Option<Tenant>,
+    /// Without it the flags are taken on trust, and not compared with what is stored.
+    pub configured: Option<Configured>,
     pub points: Vec<PointColumn>,
     pub types: Vec<TypedColumn>,
     pub renames: Vec<Rename>,
@@ -50,6 +53,7 @@ impl Options {
             rejects: None,
             keys: keys.iter().map(|&key| key.into()).collect(),
             tenant: None,
+            configured: None,
             points: Vec::new(),
             types: Vec::new(),
             renames: Vec::new(),

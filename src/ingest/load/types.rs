@@ -99,6 +99,13 @@ impl Type {
             Value::LocalDateTime(_) => Type::LocalDateTime(First::Year),
             Value::DateTime(_) => Type::DateTime,
             Value::Text(_) => Type::Text,
+            Value::LocalTime(_) => Type::LocalTime,
+            Value::List(items) => {
+                let item = Type::of(items.first()?)?;
+                named()
+                    .map(|(_, kind)| kind)
+                    .find(|kind| matches!(kind, Type::List(inner) if **inner == item))?
+            }
             _ => return None,
         })
     }

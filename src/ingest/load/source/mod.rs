@@ -71,6 +71,7 @@ pub fn open(options: &Options) -> Result<Box<dyn Source>> {
             .hint("give each object a line: jq -c '.[]' FILE | gdsrun load - …"));
     }
     if opening.starts_with("{\"") {
+        super::flags::warn_of_csv_flags(options, "JSON Lines");
         return Ok(Box::new(JsonLines::open(input, text, Vec::new())?));
     }
     Ok(Box::new(Csv::open(input, text, &start, options)?))

@@ -12,6 +12,7 @@ use super::report::Property;
 use super::types::Type;
 use crate::db::{Db, Outcome};
 use crate::error::{Error, Result};
+use crate::ingest::compare;
 use crate::ingest::label::Label;
 use crate::project::{Query, Value};
 
@@ -24,7 +25,7 @@ pub trait Target: Sync + Send {
     async fn key_types(&self) -> Result<Vec<Vec<Type>>>;
 
     /// Makes the database ready; in a dry run, only finds out whether it could.
-    async fn prepare(&self) -> Result<()>;
+    async fn prepare(&self, properties: &[Property]) -> Result<()>;
 
     /// `None` if a dry run has nothing to ask the database.
     fn writer(&self, properties: &[Property]) -> Result<Option<Writer>>;
@@ -75,15 +76,16 @@ impl Writer {
 
 /// The types that stored nodes have for a key.
 async fn stored_types(label: &Label<'_>, key: &str) -> Result<Vec<Type>> {
-    Ok(distinct_types(&label.sample(key, 1_000).await?))
+    distinct_types(key, &label.sample(key, 1_000).await?)
 }
 
-fn distinct_types(values: &[Value]) -> Vec<Type> {
+fn distinct_types(key: &str, values: &[Value]) -> Result<Vec<Type>> {
+    compare::load::check_is_writable(key, values)?;
     let mut types = Vec::new();
     for kind in values.iter().filter_map(Type::of) {
         if !types.contains(&kind) {
             types.push(kind);
         }
     }
-    types
+    Ok(types)
 }

@@ -8,18 +8,20 @@ use super::{Label, Target, Writer};
 use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::error::{Error, Result};
+use crate::ingest::compare::{self, Profile};
 use crate::ingest::duplicates;
 use crate::ingest::load::Options;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::report::Property;
 use crate::ingest::load::types::Type;
 use crate::project::Value;
-
 use crate::text;
 
 pub struct Nodes<'a> {
     label: Label<'a>,
     options: &'a Options,
+    /// The label as it was before the load, if the flags are compared with it.
+    profile: Option<Profile>,
 }
 
 impl<'a> Nodes<'a> {
@@ -29,7 +31,12 @@ impl<'a> Nodes<'a> {
                 Error::usage("no --key names a column").hint("the tenant alone cannot tell rows apart")
             );
         }
-        Ok(Self { label: Label::new(db, &options.name, options.tenant.as_ref()).await?, options })
+        let label = Label::new(db, &options.name, options.tenant.as_ref()).await?;
+        let mut nodes = Self { label, options, profile: None };
+        if let Some(configured) = &options.configured {
+            nodes.profile = Some(compare::load::nodes(&nodes.label, &nodes.unique_by(), configured).await?);
+        }
+        Ok(nodes)
     }
 
     fn tenant_property(&self) -> Option<&str> {
@@ -79,7 +86,13 @@ impl Target for Nodes<'_> {
         .await
     }
 
-    async fn prepare(&self) -> Result<()> {
+    async fn prepare(&self, properties: &[Property]) -> Result<()> {
+        if let (Some(profile), Some(configured)) = (&self.profile, &self.options.configured) {
+            let names = properties.iter().map(|property| &property.name).chain(&self.options.timestamp);
+            let is_point = |name: &&str| self.options.points.iter().any(|point| point.property == *name);
+            let (points, others): (Vec<_>, Vec<_>) = names.map(String::as_str).partition(is_point);
+            compare::load::properties(profile, &points, &others, configured)?;
+        }
         if self.options.dry_run {
             return self.refuse_duplicates().await;
         }

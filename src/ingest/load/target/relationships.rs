@@ -7,12 +7,14 @@ use super::{Label, Target, Writer, distinct_types};
 use crate::db::Db;
 use crate::db::indexes::{Index, Wanted};
 use crate::error::{Error, Result};
+use crate::ingest::compare::{self, Profile};
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::options::{EndKey, Options};
 use crate::ingest::load::report::Property;
 use crate::ingest::load::types::Type;
-use crate::project::Value;
 use crate::project::templates::built_in;
+use crate::project::{Query, Value};
+use crate::text::{shell_word, shown};
 
 pub struct Relationships<'a> {
     db: &'a Db,
@@ -26,7 +28,7 @@ struct End<'a> {
 }
 
 impl<'a> End<'a> {
-    async fn new(db: &'a Db, options: &Options, keys: &'a [EndKey]) -> Result<Self> {
+    async fn new(db: &'a Db, options: &Options, flag: &str, keys: &'a [EndKey]) -> Result<Self> {
         let name = &keys[0].label;
         if let Some(other) = keys.iter().find(|key| key.label != *name) {
             return Err(Error::usage(format!("one end cannot be both `{name}` and `{}`", other.label))
@@ -35,11 +37,21 @@ impl<'a> End<'a> {
         // A label without tenants, such as roads, is shared by all.
         let mut label = Label::whole(db, name);
         if let Some(tenant) = &options.tenant
-            && !label.sample(&tenant.property, 1).await?.is_empty()
+            && label.has(&tenant.property).await?
         {
             label = Label::new(db, name, Some(tenant)).await?;
         }
-        Ok(Self { label, keys: keys.iter().map(|key| key.property.clone()).collect() })
+        let keys = Vec::from_iter(keys.iter().map(|key| key.property.as_str()));
+        for key in &keys {
+            compare::require_property(&label, key).await?;
+        }
+        if let Some(configured) = options.configured.as_ref().filter(|_| options.tenant.is_none()) {
+            let profile = Profile::read(db, name, configured).await?;
+            let tenant = profile.tenant.as_deref().unwrap_or_default();
+            let otherwise = format!("add {flag} {}", shell_word(&format!("{name}.{tenant}={tenant}")));
+            compare::load::check_tenant_is_named(&profile, &keys, configured, &otherwise)?;
+        }
+        Ok(Self { label, keys: keys.into_iter().map(String::from).collect() })
     }
 
     fn tenant_property(&self) -> Option<&String> {
@@ -60,7 +72,43 @@ impl<'a> End<'a> {
 
 impl<'a> Relationships<'a> {
     pub async fn new(db: &'a Db, options: &'a Options, [from, to]: &'a [Vec<EndKey>; 2]) -> Result<Self> {
-        Ok(Self { db, options, ends: [End::new(db, options, from).await?, End::new(db, options, to).await?] })
+        let ends = [End::new(db, options, "--from", from).await?, End::new(db, options, "--to", to).await?];
+        let relationships = Self { db, options, ends };
+        if options.tenant.is_some() && relationships.tenant().is_none() {
+            tracing::warn!("--tenant has no effect, since the nodes at both ends are stored without tenants");
+        }
+        compare::load::relationship_type(db, &options.name).await?;
+        relationships.check_key().await?;
+        Ok(relationships)
+    }
+
+    /// Relationships have no constraint to say what their key is, so the key is tried on some stored ones.
+    async fn check_key(&self) -> Result<()> {
+        let (name, keys) = (shown(&self.options.name), self.options.own_keys());
+        let query = self.query("load/relationship_keys", json!({ "keys": keys }))?;
+        for row in self.db.read(&query).await? {
+            if row.get::<u64>("relationships")? > 0 && row.get::<u64>("keyed")? == 0 {
+                let keys = keys.join(", ");
+                return Err(Error::usage(format!(
+                    "the stored {name} relationships have no ({keys}), so this load would double them"
+                ))
+                .hint("pass the --key that they were loaded with, or none; or first set that key on them"));
+            }
+            if row.get("ambiguous")? {
+                return Err(Error::usage(format!("some pairs of nodes have several {name} relationships, and one row would overwrite them all"))
+                    .hint("name the columns that tell them apart with --key"));
+            }
+        }
+        Ok(())
+    }
+
+    /// A statement about this type between these ends. `names` is an object of further Jinja variables.
+    fn query(&self, template: &str, mut names: serde_json::Value) -> Result<Query> {
+        let describe = |(end, first): (&End, usize)| json!({ "label": end.label.name, "keys": end.keys, "tenant": end.tenant_property(), "first": first });
+        names["type"] = json!(self.options.name);
+        names["ends"] = self.ends.iter().zip([0, self.ends[0].keys.len()]).map(describe).collect();
+        let tenants = self.ends.iter().map(|end| end.label.tenant.as_ref().map(|tenant| &tenant.id));
+        Ok(built_in(template, names)?.query().with_list("tenants", tenants))
     }
 }
 
@@ -74,14 +122,6 @@ impl Target for Relationships<'_> {
         let mut all = Vec::new();
         for End { label, keys } in &self.ends {
             for key in keys {
-                if label.sample(key, 1).await?.is_empty() {
-                    let whose = if label.tenant.is_some() { " of this tenant" } else { "" };
-                    return Err(Error::usage(format!(
-                        "no `{}` node{whose} has the property `{key}`",
-                        label.name
-                    ))
-                    .hint("check the spelling of --from and --to, and load the nodes first"));
-                }
                 all.push(super::stored_types(label, key).await?);
             }
         }
@@ -91,7 +131,7 @@ impl Target for Relationships<'_> {
             let rows = self.db.read(&sample.query()).await?;
             let values = rows.first().map(|row| row.value("values")).transpose()?;
             all.push(if let Some(Value::List(values)) = values {
-                distinct_types(&values)
+                distinct_types(key, &values)?
             } else {
                 Vec::new()
             });
@@ -100,7 +140,7 @@ impl Target for Relationships<'_> {
     }
 
     /// Without an index, each row would read every node of the label.
-    async fn prepare(&self) -> Result<()> {
+    async fn prepare(&self, _: &[Property]) -> Result<()> {
         for end in &self.ends {
             if !self.db.indexes().await?.iter().any(|index| end.is_found_by(index)) {
                 let wanted = Wanted::range(end.label.name, &end.keys[0]);
@@ -119,15 +159,12 @@ impl Target for Relationships<'_> {
         let [starts, ends] = self.ends.each_ref().map(|end| end.keys.len());
         let (keys, others): (Vec<_>, Vec<_>) =
             properties[starts + ends..].iter().partition(|property| property.key);
-        let describe = |(end, first): (&End, usize)| json!({ "label": end.label.name, "keys": end.keys, "tenant": end.tenant_property(), "first": first });
         let names = json!({
-            "type": self.options.name, "ends": Vec::from_iter(self.ends.iter().zip([0, starts]).map(describe)),
             "first": starts + ends, "keys": keys, "others": others,
             "timestamp": self.options.timestamp, "dry_run": self.options.dry_run,
         });
-        let tenants = self.ends.iter().map(|end| end.label.tenant.as_ref().map(|tenant| &tenant.id));
         Ok(Some(Writer {
-            query: built_in("load/relationships", names)?.query().with_list("tenants", tenants),
+            query: self.query("load/relationships", names)?,
             locks: Locks::Ends(starts, ends),
             ends: self.ends.iter().map(|end| (end.label.name.into(), end.keys.clone())).collect(),
         }))

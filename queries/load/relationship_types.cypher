@@ -1,0 +1,3 @@
+// Returns: name
+CALL db.relationshipTypes() YIELD relationshipType
+RETURN relationshipType AS name

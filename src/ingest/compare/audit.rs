@@ -1,0 +1,73 @@
+//! Whether `audit` looks for the names that are stored. With a wrong one it would pass a label that it never saw, or
+//! propose a fix that quarantines every node.
+
+use super::spelling::Slip;
+use super::{Configured, Profile, listed, profile, properties_of, require_property};
+use crate::db::Db;
+use crate::error::Result;
+use crate::ingest::expected;
+use crate::ingest::label::Label;
+use crate::project::limits;
+use crate::text::{shell_word, shown};
+
+/// `label` and `key` are those of the flags.
+pub async fn names(db: &Db, label: Option<&str>, key: &[String], configured: &Configured) -> Result<()> {
+    label.into_iter().try_for_each(limits::check_name)?;
+    if let Some(label) = label.filter(|_| !key.is_empty()) {
+        return given_key(db, label, key, configured).await;
+    }
+    let stored = profile::labels(db).await?;
+    for (name, expected) in expected::by_label(&configured.schemas) {
+        if label.is_some_and(|label| label != name) {
+            continue;
+        }
+        if let Some(slip) = Slip::find(&name, &stored) {
+            tracing::warn!(
+                "[schema] names the label {}, but the nodes have {}",
+                shown(&name),
+                shown(slip.meant())
+            );
+        }
+        let sample = profile::sample(db, &name).await?;
+        let mut wanted = Vec::from_iter(expected.keys.iter().flatten());
+        wanted.extend(expected.locations.iter().flat_map(properties_of));
+        wanted.retain(|property| !sample.is_empty() && sample.iter().all(|stored| stored.name != **property));
+        for property in wanted {
+            if !Label::whole(db, &name).has(property).await? {
+                tracing::warn!(
+                    "no {} node has {}, which [schema] names; check gdsrun.toml before you run any fix",
+                    shown(&name),
+                    shown(property)
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn given_key(db: &Db, label: &str, key: &[String], configured: &Configured) -> Result<()> {
+    for part in key {
+        require_property(&Label::whole(db, label), part).await?;
+    }
+    let (profile, key) =
+        (Profile::read(db, label, configured).await?, Vec::from_iter(key.iter().map(String::as_str)));
+    if let Some(tenant) = &profile.tenant
+        && !configured.has_tenant_in(&key)
+        && !profile.is_global(&key, tenant)
+    {
+        tracing::warn!(
+            "{} has tenants, which a constraint on {} alone would forbid to share a key; add --key {}",
+            shown(label),
+            listed(&key),
+            shell_word(tenant)
+        );
+    } else if let Some(stored) = profile.longer_key(&key) {
+        tracing::warn!(
+            "{} is keyed by {}, of which {} is only a part",
+            shown(label),
+            listed(stored),
+            listed(&key)
+        );
+    }
+    Ok(())
+}

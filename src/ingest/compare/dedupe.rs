@@ -1,0 +1,31 @@
+//! Whether the nodes that `dedupe` takes for duplicates may be different things.
+
+use super::{Configured, Profile, listed};
+use crate::error::{Error, Result};
+use crate::ingest::duplicates;
+use crate::text::shown;
+
+/// Refuses a key that is only a part of a constraint's. A missing tenant is no reason, since groups that span
+/// tenants are left alone unless the user asks otherwise.
+pub fn key(profile: &Profile, key: &[&str], configured: &Configured) -> Result<()> {
+    let tenants = configured.tenant_properties();
+    let is_missing = |part: &String| !key.contains(&part.as_str()) && !tenants.contains(&part.as_str());
+    let own = Vec::from_iter(key.iter().copied().filter(|part| !tenants.contains(part)));
+    let longer = profile
+        .constraints
+        .iter()
+        .find(|stored| super::covers(stored, &own) && stored.iter().any(is_missing));
+    match longer.filter(|_| !profile.is_constrained_by(key)) {
+        Some(stored) => Err(Error::usage(format!(
+            "{} is keyed by {}, so nodes that share only {} are not duplicates",
+            shown(&profile.label),
+            listed(stored),
+            listed(key)
+        ))
+        .hint(format!(
+            "run `{}`; to merge them all the same, drop that constraint first",
+            duplicates::command(&profile.label, stored)
+        ))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,109 @@
+//! What a label is like in the database. It is read from counts, constraints and a sample, so that it costs little
+//! on millions of nodes.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Configured, covers, is_same_key};
+use crate::db::{self, Db};
+use crate::error::Result;
+use crate::ingest::label::Label;
+use crate::project::templates::built_in;
+
+const SAMPLED_NODES: u64 = 1_000;
+
+pub struct Profile {
+    pub(super) label: String,
+    pub(super) nodes: u64,
+    /// The properties of each uniqueness constraint.
+    pub(super) constraints: Vec<Vec<String>>,
+    pub(super) sample: Vec<SampledProperty>,
+    /// The property that holds the tenant, if the label has tenants.
+    pub tenant: Option<String>,
+}
+
+/// A property of the sampled nodes.
+#[derive(Deserialize)]
+pub(super) struct SampledProperty {
+    pub name: String,
+    /// How many of the sampled nodes have it.
+    pub nodes: u64,
+    /// How many of those hold a point in it.
+    pub points: u64,
+}
+
+impl Profile {
+    pub async fn read(db: &Db, label: &str, configured: &Configured) -> Result<Self> {
+        let indexes = or_nothing(db.indexes().await)?.into_iter();
+        let constraints =
+            indexes.filter(|index| index.unique && index.label == label).map(|index| index.properties);
+        let mut profile = Self {
+            label: label.into(),
+            nodes: db.count(label).await?,
+            constraints: constraints.collect(),
+            sample: sample(db, label).await?,
+            tenant: None,
+        };
+        // Only a label without any constraint is searched beyond the sample.
+        let is_searched = profile.constraints.is_empty() && profile.nodes > SAMPLED_NODES;
+        for property in configured.tenant_properties() {
+            if profile.constraints.iter().any(|constraint| covers(constraint, &[property]))
+                || profile.sampled(property).is_some()
+                || is_searched && Label::whole(db, label).has(property).await?
+            {
+                profile.tenant = Some(property.into());
+                break;
+            }
+        }
+        Ok(profile)
+    }
+
+    pub(super) fn sampled(&self, property: &str) -> Option<&SampledProperty> {
+        self.sample.iter().find(|sampled| sampled.name == property)
+    }
+
+    /// Whether a sampled node has none of these properties.
+    pub(super) fn has_nodes_without(&self, properties: &[&str]) -> bool {
+        let holders: u64 =
+            properties.iter().filter_map(|name| self.sampled(name)).map(|found| found.nodes).sum();
+        holders < self.nodes.min(SAMPLED_NODES)
+    }
+
+    pub(super) fn is_constrained_by(&self, key: &[&str]) -> bool {
+        self.constraints.iter().any(|constraint| is_same_key(constraint, key))
+    }
+
+    /// A constraint of which `key` is only a part, so that different nodes may share `key`.
+    pub(super) fn longer_key(&self, key: &[&str]) -> Option<&Vec<String>> {
+        self.constraints.iter().find(|constraint| covers(constraint, key) && !covers(key, constraint))
+    }
+
+    /// Whether `key` is meant to be unique across all tenants, and not only within each.
+    pub(super) fn is_global(&self, key: &[&str], tenant: &str) -> bool {
+        self.constraints.iter().any(|constraint| covers(key, constraint))
+            && !self.is_constrained_by(&[&[tenant], key].concat())
+    }
+}
+
+pub(super) async fn sample(db: &Db, label: &str) -> Result<Vec<SampledProperty>> {
+    db.read_as(&Label::whole(db, label).query("load/properties", json!({}))?.with("most", SAMPLED_NODES))
+        .await
+}
+
+/// The labels that have nodes, without gdsrun's own.
+pub(super) async fn labels(db: &Db) -> Result<Vec<String>> {
+    names(db, "audit/labels", "label").await
+}
+
+pub(super) async fn relationship_types(db: &Db) -> Result<Vec<String>> {
+    names(db, "load/relationship_types", "name").await
+}
+
+async fn names(db: &Db, template: &str, column: &str) -> Result<Vec<String>> {
+    or_nothing(db.read(&built_in(template, ())?.query()).await)?.iter().map(|row| row.get(column)).collect()
+}
+
+/// An account that may not see a list can still do its work, with fewer checks.
+fn or_nothing<T>(list: Result<Vec<T>>) -> Result<Vec<T>> {
+    list.or_else(|error| if db::is_forbidden(&error) { Ok(Vec::new()) } else { Err(error) })
+}

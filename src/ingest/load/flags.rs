@@ -1,0 +1,60 @@
+//! Finds flags that contradict each other, or that would have no effect. It needs neither the source nor a server.
+
+use super::Options;
+use super::source::postgres;
+use crate::error::{Error, Result};
+use crate::project::limits;
+
+pub fn check(options: &Options) -> Result<()> {
+    if postgres::is_url(&options.path) != options.query.is_some() {
+        return Err(Error::usage("a PostgreSQL URL and --query go together")
+            .hint("gdsrun load postgres://user@host/database --query 'SELECT …' …"));
+    }
+    let ends = options.ends.iter().flatten().flatten().flat_map(|key| [&key.label, &key.property]);
+    let points = options.points.iter().map(|point| &point.property);
+    let mut names =
+        [&options.name].into_iter().chain(&options.keys).chain(&options.timestamp).chain(ends).chain(points);
+    names.try_for_each(|name| limits::check_name(name))?;
+
+    for (flag, keys) in ["--from", "--to"].into_iter().zip(options.ends.iter().flatten()) {
+        for (at, key) in keys.iter().enumerate() {
+            let mut earlier = keys[..at].iter();
+            if let Some(other) =
+                earlier.find(|other| other.property == key.property && other.column != key.column)
+            {
+                let (property, first, second) = (&key.property, &other.column, &key.column);
+                return Err(Error::usage(format!(
+                    "{flag} reads `{property}` from both `{first}` and `{second}`"
+                ))
+                .hint("name each part of a key once; --from is one end, and --to the other"));
+            }
+        }
+    }
+
+    if options.query.is_some() {
+        warn_of_csv_flags(options, "a query");
+        if options.format.encoding.is_some() {
+            tracing::warn!("--encoding has no effect on a query");
+        }
+    }
+    if options.restart && (options.dry_run || options.query.is_some() || !options.path.is_file()) {
+        tracing::warn!(
+            "--restart has no effect: only a file's load has a checkpoint, and a dry run leaves it alone"
+        );
+    }
+    Ok(())
+}
+
+/// `source` says what is read instead of CSV.
+pub fn warn_of_csv_flags(options: &Options, source: &str) {
+    let format = &options.format;
+    for (flag, is_given) in [
+        ("--columns", !format.columns.is_empty()),
+        ("--skip-rows", format.skip_rows.is_some()),
+        ("--delimiter", format.delimiter.is_some()),
+    ] {
+        if is_given {
+            tracing::warn!("{flag} is for CSV, and has no effect on {source}");
+        }
+    }
+}

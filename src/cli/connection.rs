@@ -50,10 +50,21 @@ impl Args {
         })
     }
 
-    /// For a job that does not use GDS. A variable may be meant for other jobs, but the flag is for this one.
-    pub fn mention_idle_gds_uri(&self, job: &str) {
+    /// For work that does not use GDS. The variable may be meant for other commands, but the flag is for this one.
+    pub fn mention_idle_gds_uri(&self) {
         if self.gds_uri.is_some() {
-            tracing::warn!("--gds-uri has no effect, since the {job} job does not use GDS");
+            tracing::warn!("--gds-uri has no effect, since this does not use GDS");
+        }
+    }
+
+    pub fn mention_idle_database(&self, tenant: &Tenant) {
+        if let Some((flag, own)) = self.database.as_ref().zip(tenant.database.as_ref())
+            && flag != own
+        {
+            tracing::warn!(
+                "--database has no effect, since gdsrun.toml puts tenant `{}` in `{own}`",
+                tenant.name
+            );
         }
     }
 
@@ -68,6 +79,8 @@ impl Args {
     /// The tenant's database; without a tenant, the connection's.
     pub async fn for_tenant(&self, project: &Project, name: Option<&str>) -> Result<(Db, Option<Tenant>)> {
         let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
+        self.mention_idle_gds_uri();
+        tenant.iter().for_each(|tenant| self.mention_idle_database(tenant));
         let database = tenant.as_ref().and_then(|tenant| tenant.database.as_deref());
         Ok((Db::connect(&self.servers(&project.root)?.data.in_database(database)).await?, tenant))
     }

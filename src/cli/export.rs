@@ -35,6 +35,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = Arc::new(global.project()?);
     let job = jobs::find(&project, cluster::NAME)?;
     let tenant = subject::tenant_of(&project, &*job, args.tenant.as_deref())?;
+    args.connection.mention_idle_gds_uri();
+    args.connection.mention_idle_database(&tenant);
     let servers = args.connection.servers(&project.root)?;
     let session = Session::open(project, &servers, tenant, job).await?;
     let name = &session.tenant.name;

@@ -50,6 +50,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let named = (!args.all_tenants)
         .then(|| subject::tenant_of(&project, &*job, args.tenant.as_deref()))
         .transpose()?;
+    args.connection.mention_idle_gds_uri();
     let servers = args.connection.servers(&project.root)?;
     let tenants = match named {
         Some(tenant) => vec![tenant],
@@ -60,6 +61,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let of_the_run = request.parameters(&activity::new_run_id());
     let mut listed = Vec::new();
     for tenant in tenants {
+        args.connection.mention_idle_database(&tenant);
         let session = Session::open(project.clone(), &servers, tenant, job.clone()).await?;
         session.warn_of_mismatches().await?;
         let ledger = session.ledger().await?;

@@ -89,8 +89,9 @@ impl Args {
         check::distinct(findings.collect()).iter().for_each(|finding| tracing::warn!("{}", finding.error));
         let servers = self.connection.servers(&project.root)?;
         if !job.declarations().iter().any(|step| step.on_gds) && job.is_built_in() {
-            self.connection.mention_idle_gds_uri(job.name());
+            self.connection.mention_idle_gds_uri();
         }
+        self.connection.mention_idle_database(&tenant);
         Session::open(project, &servers, tenant, job).await
     }
 

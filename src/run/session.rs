@@ -13,7 +13,7 @@ use crate::coordination::ledger::{Ledger, Subject};
 use crate::db::{Db, Endpoint, Servers};
 use crate::error::{Error, Result};
 use crate::project::templates::built_in;
-use crate::project::{Extent, Project, Query, Region, Scheme, Tenant, Value};
+use crate::project::{Extent, Project, Query, Region, Scheme, Tenant, Value, limits};
 use crate::text;
 
 const MOST_REGIONS: usize = 10_000;
@@ -120,7 +120,10 @@ impl Session {
         let mut values: BTreeMap<String, Vec<Value>> = BTreeMap::new();
         for row in rows {
             let value = row.value("value")?;
-            values.entry(value.plain()).or_default().push(value);
+            let name = value.plain();
+            limits::check_region(&name)
+                .map_err(|error| error.within(format_args!("a value of `{property}`")))?;
+            values.entry(name).or_default().push(value);
         }
         let region = |(name, values)| Region { name, extent: Extent::Values(property.into(), values) };
         Ok(values.into_iter().map(region).collect())

@@ -1,7 +1,6 @@
 //! Finds what is wrong with a database, and words the Cypher that would fix it. It only reads.
 
 mod constraints;
-mod expected;
 mod finding;
 mod results;
 mod values;
@@ -10,9 +9,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use self::expected::Expected;
 use self::finding::Code;
 pub use self::finding::{Finding, script};
+use super::expected::{self, Expected};
 use crate::db::indexes::Index;
 use crate::db::{self, Db};
 use crate::error::{Error, Kind, Result};

@@ -20,6 +20,8 @@ pub struct Lease {
     pub key: String,
     claim: Claim,
     epoch: i64,
+    /// The last holder began to write, and did not finish.
+    follows_unfinished_write: bool,
     lock: Hold,
 }
 
@@ -69,10 +71,35 @@ impl Lease {
         let may_commit = |other: &Activity| !other.reads;
         let superseded = |other: &Activity| claim.supersedes(other);
         let ended = cleanup::end_transactions(db, WAIT_FOR_THE_LAST_HOLDER, superseded, may_commit).await?;
-        match ended.running.into_iter().find(may_commit) {
-            Some(writer) => Err(cleanup::still_running(&writer)),
-            None => Ok(Self { key, claim, epoch: claimed.get("epoch")?, lock }),
+        if let Some(writer) = ended.running.into_iter().find(may_commit) {
+            return Err(cleanup::still_running(&writer));
         }
+        let (epoch, follows_unfinished_write) = (claimed.get("epoch")?, claimed.get("is_unfinished")?);
+        Ok(Self { key, claim, epoch, follows_unfinished_write, lock })
+    }
+
+    /// Waits for what the last holder's procedures may still commit by themselves.
+    ///
+    /// Nothing tells whose these transactions are, so none is terminated, and all that are open now are waited for.
+    pub async fn outwait_procedures(&self, db: &Db) -> Result<()> {
+        if !self.follows_unfinished_write {
+            return Ok(());
+        }
+        let (start, listing) = (Instant::now(), runner("procedure_transactions"));
+        let mut earlier: Vec<String> = db.read_one(&listing, "ids").await?;
+        if let Some(first) = earlier.first() {
+            tracing::info!("Waiting for {first}, which the last run's procedure may have left open");
+        }
+        while let Some(first) = earlier.first() {
+            if start.elapsed() > WAIT_FOR_THE_LAST_HOLDER {
+                return Err(Error::later(format!("{first} may still write for the last run of this region"))
+                    .hint("`SHOW TRANSACTIONS` lists it; run again when it has ended"));
+            }
+            tokio::time::sleep(POLL).await;
+            let open: Vec<String> = db.read_one(&listing, "ids").await?;
+            earlier.retain(|id| open.contains(id));
+        }
+        Ok(())
     }
 
     /// The tags by which a later holder finds the transactions that work under this lease.
@@ -109,7 +136,7 @@ impl Lease {
     }
 
     /// Runs a statement whose procedure commits transactions of its own, which no fence can roll back.
-    /// It starts only under an intact lease, and the next holder waits for it to end.
+    /// It starts only under an intact lease, and the next holder must call `outwait_procedures`.
     pub async fn write_unfenced(&self, db: &Db, query: &Query) -> Result<Outcome> {
         if !self.lock.is_intact().await {
             return Err(lost());

@@ -62,7 +62,8 @@ fn each_planted_fault_is_found_and_the_script_fixes_it() {
         server.query(&statement.replace('\0', "Odd;\nName"));
     }
     let report = project.line("audit --strict --json").exits(0).json();
-    assert!(report["checks"].as_array().unwrap().iter().all(|check| check["status"] == "passed"), "{report}");
+    let checks = report["checks"].as_array().unwrap();
+    assert!(checks.len() > 10 && checks.iter().all(|check| check["status"] == "passed"), "{report}");
     assert_eq!(server.value("MATCH (n:GdsrunQuarantine:GdsrunWasDrop) RETURN count(n)"), 4);
     assert_eq!(
         server.value("MATCH (n:Drop) WITH n ORDER BY n.id RETURN collect(n.id)"),

@@ -1,5 +1,7 @@
 //! What dead runs leave on the server, and what it means for the next.
 
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
 use std::process::Child;
 
 use serde_json::json;
@@ -54,8 +56,8 @@ fn the_graph_of_a_job_without_an_estimate_counts_at_the_gate() {
     project.line("run second --dry-run").exits(0);
 }
 
-/// Starts a job whose `gds.wcc.write` then waits for a lock, in a transaction of GDS's own.
-fn blocked_in_gds(server: &Server, project: &Project) -> (Child, Locks) {
+/// Starts a job whose `gds.wcc.write` then waits for a lock, in a transaction of GDS's own. It gives the job's name too.
+fn blocked_in_gds(server: &Server, project: &Project) -> (Child, Locks, String) {
     let label = unique("Road");
     server.add(&label, "any", &disc(BERLIN, 20.0, 5));
     let manifest = "shared = true\nestimate = 'estimate.cypher'\ngraphs = ['graph']
@@ -70,15 +72,17 @@ fn blocked_in_gds(server: &Server, project: &Project) -> (Child, Locks) {
     );
     let locks = server.lock(&format!("(n:{label})"));
     let child = project.start(&format!("run {label}"));
-    server.await_blocked(1);
-    (child, locks)
+    until(120, || {
+        server.value("SHOW TRANSACTIONS YIELD protocol WHERE protocol = 'embedded' RETURN count(*)") == 1
+    });
+    (child, locks, label)
 }
 
 #[test]
 fn a_run_that_loses_its_lease_during_a_gds_write_admits_that_it_may_have_written() {
     let server = Server::alone();
     let project = Project::new(&server);
-    let (child, locks) = blocked_in_gds(&server, &project);
+    let (child, locks, _) = blocked_in_gds(&server, &project);
     server.terminate(Some("lease"));
     locks.release();
     let output = Output::after(child).exits(75).says("commits by itself and may have written since");
@@ -86,10 +90,30 @@ fn a_run_that_loses_its_lease_during_a_gds_write_admits_that_it_may_have_written
 }
 
 #[test]
+fn the_next_holder_waits_for_what_a_killed_runs_gds_write_may_still_commit() {
+    let server = Server::alone();
+    let project = Project::new(&server);
+    let (mut killed, locks, job) = blocked_in_gds(&server, &project);
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    let mut next = project.start(&format!("run {job} --wait 1m"));
+    let mut log = BufReader::new(next.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(log.any(|line| line.contains("procedure may have left open")));
+    locks.release();
+    assert!(next.wait().unwrap().success());
+}
+
+#[test]
 fn a_dead_runs_statement_that_will_not_end_holds_its_heap_and_stops_no_other_region() {
     let server = Server::alone();
     let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 20.0, 6)));
-    let (mut child, locks) = blocked_in_gds(&server, &project);
+    // Like a large kNN, a read from a silent socket does not notice that it has been terminated.
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let reading =
+        format!("LOAD CSV FROM 'http://{}/a.csv' AS line RETURN count(*) AS n", silent.local_addr().unwrap());
+    job(&project, "stuck", Some(80_000_000), 10, &reading);
+    let mut child = project.start("run stuck");
+    let connection = silent.accept().unwrap();
     child.kill().unwrap();
     child.wait().unwrap();
 
@@ -99,7 +123,7 @@ fn a_dead_runs_statement_that_will_not_end_holds_its_heap_and_stops_no_other_reg
     job(&project, "large", Some(80_000_000), 10, COUNT_GRAPHS);
     project.line("run large --dry-run").exits(75).says("leave 20 MB");
 
-    locks.release();
+    drop((connection, silent));
     assert_eq!(project.line("clean --json").exits(0).json()["still_running"], json!([]));
     project.line("run large --dry-run").exits(0);
 }

@@ -36,7 +36,8 @@ fn the_most_that_is_admitted_completes_and_more_is_refused_with_both_figures() {
         &format!("top_k={}", most + 1),
     ]);
     let report = refused.exits(2).says(&needed).says(&capacity).says("raise the heap").json();
-    assert!(report["regions"][0]["steps"]["project"].is_null());
+    let steps = report["regions"][0]["steps"].as_object().unwrap();
+    assert!(steps.contains_key("estimate") && !steps.contains_key("project"), "{report}");
 }
 
 #[test]

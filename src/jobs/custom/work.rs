@@ -198,7 +198,13 @@ impl Work for Steps {
     }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        if self.is_empty() { Ok(()) } else { self.run(context, Some(lease)).await }
+        if self.is_empty() {
+            return Ok(());
+        }
+        if self.manifest.steps.iter().any(|step| commits_by_itself(&context.query(step_name(&step.file)))) {
+            lease.outwait_procedures(&context.gds).await?;
+        }
+        self.run(context, Some(lease)).await
     }
 
     fn picture(self: Box<Self>, _: Detail) -> Picture {

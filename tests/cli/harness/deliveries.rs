@@ -75,6 +75,7 @@ impl Server {
     pub fn clusters(&self, tenant: &str) -> Vec<Option<String>> {
         let query = "MATCH (d:Delivery {tenant_id: $tenant}) WITH d ORDER BY d.id RETURN collect(coalesce(d.cluster_id, '')) AS ids";
         let ids = self.query_with(query, json!({ "tenant": tenant }))[0]["ids"].take();
+        assert!(ids != json!([]), "{tenant} has no deliveries, so any claim about all of them would hold");
         ids.as_array()
             .unwrap()
             .iter()

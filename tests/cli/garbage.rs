@@ -72,6 +72,7 @@ fn blocked_in_gds(server: &Server, project: &Project) -> (Child, Locks, String) 
     );
     let locks = server.lock(&format!("(n:{label})"));
     let child = project.start(&format!("run {label}"));
+    until(120, || server.is_running("gds.wcc.write"));
     until(120, || {
         server.value("SHOW TRANSACTIONS YIELD protocol WHERE protocol = 'embedded' RETURN count(*)") == 1
     });
@@ -96,7 +97,7 @@ fn the_next_holder_waits_for_what_a_killed_runs_gds_write_may_still_commit() {
     let (mut killed, locks, job) = blocked_in_gds(&server, &project);
     killed.kill().unwrap();
     killed.wait().unwrap();
-    let mut next = project.start(&format!("run {job} --wait 1m"));
+    let mut next = project.start(&format!("run {job} --wait 1m --timeout 2m"));
     let mut log = BufReader::new(next.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(log.any(|line| line.contains("procedure may have left open")));
     locks.release();

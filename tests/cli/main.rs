@@ -35,4 +35,5 @@ mod scope;
 mod server;
 mod slips;
 mod snap;
+mod snapshots;
 mod topology;

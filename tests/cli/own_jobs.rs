@@ -1,19 +1,8 @@
-//! Jobs from a job.toml, with the examples in docs/.
+//! Jobs from a job.toml that write by steps of their own.
 
 use serde_json::json;
 
 use crate::harness::*;
-
-fn with_example(project: Project, job: &str) -> Project {
-    for file in std::fs::read_dir(format!("{}/docs/examples/{job}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
-        let file = file.unwrap();
-        project.write(
-            format!("queries/{job}/{}", file.file_name().display()),
-            std::fs::read(file.path()).unwrap(),
-        );
-    }
-    project
-}
 
 #[test]
 fn pagerank_per_region() {
@@ -23,7 +12,7 @@ fn pagerank_per_region() {
     server.query(&format!(
         "MATCH (a:{ours}), (hub:{ours}) WHERE hub.id = 0 AND a <> hub CREATE (a)-[:FOLLOWED_BY]->(hub)"
     ));
-    let project = with_example(Project::new(&server), "pagerank");
+    let project = Project::new(&server).with_fixture("pagerank");
     project.edit("queries/pagerank/job.toml", "5000", "2");
     let boxes = "north = [13, 52, 14, 53]\nsouth = [11, 48, 12, 49]\nsea = [1, 1, 2, 2]";
     project.write(
@@ -58,7 +47,7 @@ fn pagerank_per_region() {
 #[test]
 fn components_of_a_road_network() {
     let server = Server::shared();
-    let (project, label) = (with_example(Project::new(server), "components"), unique("Road"));
+    let (project, label) = (Project::new(server).with_fixture("components"), unique("Road"));
     server.query(&format!("UNWIND range(0, 9) AS id CREATE (:{label} {{id: id}})"));
     server.query(&format!(
         "MATCH (a:{label}), (b:{label}) WHERE b.id = a.id + 1 AND NOT b.id IN [6, 9] CREATE (a)-[:ROAD]->(b)"
@@ -80,12 +69,12 @@ fn a_broken_job_is_named_with_its_place_and_stops_no_other() {
         ("\"project.cypher\"", "\"../../x.cypher\"", 6, "not a .cypher file in the job's folder"),
         ("damping", "tenant", 12, "cannot be a parameter"),
     ] {
-        let project = with_example(Project::offline(), "pagerank");
+        let project = Project::offline().with_fixture("pagerank");
         project.edit("queries/pagerank/job.toml", old, new);
         project.run(&["render", "pagerank"]).exits(2).says(&format!("job.toml:{line}")).says(cause);
         project.run(&["render", "cluster"]).exits(0);
     }
-    let project = with_example(Project::offline(), "pagerank");
+    let project = Project::offline().with_fixture("pagerank");
     project.run(&["render", "pagerank", "--set", "dampen=1"]).exits(2).says("`damping`");
     project.run(&["render", "pagerank", "--set", "damping=high"]).exits(2).says("0.85");
 }
@@ -96,8 +85,7 @@ fn marking(server: &Server) -> (Project, String) {
     server.add(&label, &label, &disc(BERLIN, 20.0, 6));
     server.query(&format!("MATCH (n:{label}) SET n.city = ['Bonn', 'Jena'][n.id % 2]"));
     project.write("gdsrun.toml", format!("tenants.{label}.regions.property = 'city'"));
-    let select =
-        include_str!("../../docs/examples/pagerank/select.cypher").replace("{{ label | name }}", &label);
+    let select = include_str!("../fixtures/pagerank/select.cypher").replace("{{ label | name }}", &label);
     let write = "MATCH (d) WHERE id(d) IN $nodes AND {{ in_tenant('d') }} SET d.done = true";
     let manifest = "select = 'select.cypher'\nsteps = [{ file = 'write.cypher', writes = true }]";
     project.job("mark", manifest, &[("select", &select), ("write", write)]);
@@ -128,7 +116,7 @@ fn a_retired_region_that_a_job_cannot_clear_stays_on_record_until_it_is_forced()
 
 #[test]
 fn a_batch_that_reads_a_column_which_the_step_before_lacks_is_refused() {
-    let project = with_example(Project::offline(), "pagerank");
+    let project = Project::offline().with_fixture("pagerank");
     project.write(
         "queries/pagerank/clear.cypher",
         "MATCH (d) WHERE {{ in_tenant('d') }} REMOVE d.rank RETURN count(*) AS n",

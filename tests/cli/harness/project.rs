@@ -93,6 +93,18 @@ impl Project {
         self.run(&[&["run", "cluster", "--json", "--tenant", tenant], more].concat()).exits(0).json()
     }
 
+    /// With one of the jobs in tests/fixtures, which write by steps of their own.
+    pub fn with_fixture(self, job: &str) -> Self {
+        for file in fs::read_dir(format!("{}/tests/fixtures/{job}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
+            let file = file.unwrap();
+            self.write(
+                format!("queries/{job}/{}", file.file_name().display()),
+                fs::read(file.path()).unwrap(),
+            );
+        }
+        self
+    }
+
     /// Writes a job of the project's own. Each file is named without `.cypher`.
     pub fn job(&self, name: &str, manifest: &str, files: &[(&str, &str)]) {
         self.write(format!("queries/{name}/job.toml"), format!("format = 1\n{manifest}"));

@@ -4,18 +4,22 @@
 
 mod cli;
 mod coordination;
+mod cypher;
 mod db;
 mod error;
 mod geo;
 mod ingest;
 mod jobs;
+mod nesting;
 mod output;
+mod process;
 mod progress;
 mod project;
 mod results;
 mod review;
 mod run;
 mod server;
+mod stop;
 mod text;
 
 pub use cli::main;

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::ingest::Tenant;
 use crate::ingest::compare::{self, Configured};
 use crate::ingest::dedupe::{self, Options, Report};
-use crate::run::Stop;
+use crate::stop::Stop;
 use crate::text::{self, plural};
 
 const GROUPS_SHOWN: usize = 10;

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::{Global, print, schema};
+use crate::cypher::templates;
 use crate::error::Result;
 use crate::output::file;
-use crate::project::{FILE, copies, templates};
+use crate::project::{FILE, copies};
 use crate::{jobs, text};
 
 const SETTINGS: &str = include_str!("../../templates/init/gdsrun.toml");

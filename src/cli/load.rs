@@ -12,7 +12,7 @@ use crate::ingest::Tenant;
 use crate::ingest::compare::{self, Configured};
 use crate::ingest::load::{self, EndKey, Format, Options, PointColumn, Rename, Report, TypedColumn};
 use crate::output::metrics::Metrics;
-use crate::run::Stop;
+use crate::stop::Stop;
 use crate::text;
 
 #[derive(clap::Args)]

@@ -7,7 +7,8 @@ use super::run::cell;
 use super::{Global, print, subject};
 use crate::error::Result;
 use crate::run::report::RegionReport;
-use crate::run::{Mode, Request, Stop, execute};
+use crate::run::{Mode, Request, execute};
+use crate::stop::Stop;
 use crate::text;
 
 pub async fn run(subject: subject::Args, global: &Global) -> Result<ExitCode> {

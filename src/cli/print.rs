@@ -46,7 +46,7 @@ pub fn bare_json(value: &impl Serialize) {
 }
 
 /// A value's literal, short enough for a table.
-pub fn cut(value: &crate::project::Value) -> String {
+pub fn cut(value: &crate::cypher::Value) -> String {
     console::truncate_str(&value.to_string(), 50, "…").into()
 }
 

@@ -9,12 +9,14 @@ use serde::Serialize;
 use super::run::cell;
 use super::{Global, connection, print, subject};
 use crate::coordination::activity;
+use crate::cypher::Value;
+use crate::db::tenants::stored_tenants;
 use crate::db::{Db, Servers};
 use crate::error::Result;
 use crate::jobs;
-use crate::project::{Extent, Project, Target, Tenant, Value};
+use crate::project::{Extent, Project, Target, Tenant};
 use crate::run::census::{Census, Derived};
-use crate::run::{Job, Session, stored_tenants};
+use crate::run::{Job, Session};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::{Global, monitoring, print, subject};
+use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::jobs::cluster;
 use crate::output::metrics::Metrics;
 use crate::output::results::{Destination, Results};
-use crate::project::Value;
-use crate::run::picture::Detail;
+use crate::results::picture::Detail;
 use crate::run::report::{RegionReport, Report};
 use crate::run::{Job, Mode, Request, Shard, execute};
 use crate::text;

@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::jobs;
 use crate::project::{NO_TENANT, Override, Project, Scheme, Tenant};
 use crate::review::{Cases, Filter, check};
-use crate::run::{Job, Request, Session, Stop};
+use crate::run::{Job, Request, Session};
+use crate::stop::Stop;
 
 #[derive(clap::Args)]
 #[group(skip)]

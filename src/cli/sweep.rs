@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::run::cell;
 use super::{Global, print, subject};
+use crate::cypher::{self, Parameters};
 use crate::error::{Error, Kind, Result};
-use crate::project::{Override, Parameters, Region, cypher};
+use crate::project::{Override, Region};
 use crate::run::report::{RegionReport, Report};
 use crate::run::{Mode, Request, Session, execute};
 

@@ -3,10 +3,10 @@
 use chrono::{NaiveDateTime, Utc};
 use serde::Deserialize;
 
+use crate::cypher::Parameters;
+use crate::cypher::templates::runner;
 use crate::db::Db;
 use crate::error::Result;
-use crate::project::Parameters;
-use crate::project::templates::runner;
 
 const TIME_IN_ID: &str = "%y%m%d-%H%M%S";
 const ID_LENGTH: usize = "260102-030405-12345678".len();

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::activity::Graph;
+use crate::cypher::Query;
+use crate::cypher::templates::runner;
 use crate::db::{Db, Row};
 use crate::error::Result;
-use crate::project::Query;
-use crate::project::templates::runner;
 
 const ATTEMPTS: u32 = 12;
 

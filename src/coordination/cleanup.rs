@@ -10,9 +10,9 @@ use serde::Serialize;
 
 use super::activity::{self, Activity, Graph};
 use super::{catalog, garbage};
+use crate::cypher::templates::runner;
 use crate::db::Db;
 use crate::error::{Error, Result};
-use crate::project::templates::runner;
 use crate::text;
 
 const POLL: Duration = Duration::from_millis(50);

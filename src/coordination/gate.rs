@@ -9,9 +9,9 @@ use super::activity::{self, Activity, Graph, Owner, Role};
 use super::admission::{self, Decision, Limits, Snapshot};
 use super::hold::Hold;
 use super::{catalog, cleanup, garbage};
+use crate::cypher::templates::runner;
 use crate::db::Db;
 use crate::error::{Error, Kind, Result};
-use crate::project::templates::runner;
 use crate::text::megabytes;
 
 const POLL_MS: std::ops::Range<u64> = 150..350;

@@ -6,10 +6,10 @@ use std::time::Duration;
 use tokio::sync::{Mutex, watch};
 use tokio::task::JoinHandle;
 
+use crate::cypher::templates::runner;
+use crate::cypher::{Parameters, Query};
 use crate::db::{Db, Transaction};
 use crate::error::Result;
-use crate::project::templates::runner;
-use crate::project::{Parameters, Query};
 
 /// Proxies and hosted servers cut a connection that is silent for long. A ping also shows that a hold has ended.
 const PING_EVERY: Duration = Duration::from_secs(3);

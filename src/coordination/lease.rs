@@ -7,10 +7,10 @@ use super::activity::{self, Activity, Role};
 use super::garbage::Claim;
 use super::ledger::{FORMAT, LastRun};
 use super::{Hold, Ledger, Presence, cleanup, record};
+use crate::cypher::templates::runner;
+use crate::cypher::{Parameters, Query};
 use crate::db::{self, Db, Outcome, Transaction};
 use crate::error::{Error, Result};
-use crate::project::templates::runner;
-use crate::project::{Parameters, Query};
 
 const POLL: Duration = Duration::from_millis(150);
 const WAIT_FOR_THE_LAST_HOLDER: Duration = Duration::from_secs(60);

@@ -7,11 +7,11 @@
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::cypher::templates::{built_in, runner};
 use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::error::{Error, Result};
 use crate::project::Tenant;
-use crate::project::templates::{built_in, runner};
 use crate::text;
 
 /// The version of the runner's own nodes. A release refuses later ones.
@@ -143,14 +143,21 @@ impl Ledger {
                  which also clears the retired regions",
             ));
         }
-        // Results that have no name in common do not disturb each other.
-        if stored.results != self.results && stored.results.iter().any(|name| self.results.contains(name)) {
+        // Under a new property a run would find no member of the nodes that it keeps, and so would replace them all.
+        let keeps_nodes =
+            stored.results.iter().any(|name| !name.contains('.') && self.results.contains(name));
+        if keeps_nodes && !self.abandoned(stored).is_empty() {
             let listed = |results: &[String]| format!("results in `{}`", results.join("` and `"));
             return Err(refuse(&listed(&stored.results), &listed(&self.results)).hint(
                 "check [schema] in gdsrun.toml; if the change is meant, add --repartition, and expect new ids",
             ));
         }
         Ok(())
+    }
+
+    /// What the last run wrote, and a run with these settings would not.
+    pub fn abandoned<'a>(&self, stored: &'a Entries) -> Vec<&'a str> {
+        stored.results.iter().filter(|name| !self.results.contains(name)).map(String::as_str).collect()
     }
 
     /// Stores the scheme if there is none, or if it is to `replace` the old one, whose runs then lose their leases.

@@ -5,9 +5,9 @@ use futures_util::future;
 use super::activity::{self, Activity, Role};
 use super::hold::Hold;
 use super::{cleanup, ledger};
+use crate::cypher::Value;
 use crate::db::Db;
 use crate::error::{Error, Result};
-use crate::project::Value;
 
 /// Neo4j allows 2,048 characters of metadata in all.
 const LONGEST_TAG: usize = 300;

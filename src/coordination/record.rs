@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Presence;
 use super::ledger::{self, FORMAT, Ledger};
+use crate::cypher::Query;
+use crate::cypher::templates::runner;
 use crate::db::Db;
 use crate::error::{Error, Result};
-use crate::project::Query;
-use crate::project::templates::runner;
 use crate::text;
 
 const USUALLY_KEPT: u32 = 500;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use neo4rs::{BoltFloat, BoltInteger, BoltList, BoltMap, BoltNull, BoltPoint2D, BoltType};
 
-use crate::project::{Opaque, Parameters, Query, Value};
+use crate::cypher::{Opaque, Parameters, Query, Value};
 
 const WGS_84: i64 = 4326;
 

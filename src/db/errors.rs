@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use super::Endpoint;
+use crate::cypher::{self, Statement};
 use crate::error::{Error, Kind};
-use crate::project::{Statement, cypher};
 
 /// The statement that was sent, and how many characters were put before it.
 pub type Sent<'a> = (&'a Statement, usize);

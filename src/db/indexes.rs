@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Db;
+use crate::cypher::Statement;
+use crate::cypher::templates::{built_in, runner};
 use crate::error::{Error, Result};
-use crate::project::Statement;
-use crate::project::templates::{built_in, runner};
 
 /// An index that the database has.
 #[derive(Debug, Deserialize)]

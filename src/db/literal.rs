@@ -10,7 +10,7 @@ use serde::de::{
 };
 
 use super::convert::from_bolt;
-use crate::project::{Value, cypher};
+use crate::cypher::{self, Value};
 
 const SECONDS_A_DAY: i64 = 86_400;
 const NANOS_A_SECOND: i64 = 1_000_000_000;

@@ -1,5 +1,6 @@
 //! The only place that knows neo4rs: connections, transactions, retries and errors.
 
+mod batches;
 mod convert;
 mod endpoint;
 mod errors;
@@ -8,6 +9,7 @@ mod literal;
 pub mod names;
 mod pool;
 mod row;
+pub mod tenants;
 mod transaction;
 mod versions;
 
@@ -16,13 +18,14 @@ use std::time::{Duration, Instant};
 
 use neo4rs::Operation;
 
+pub use self::batches::in_halves;
 pub use self::endpoint::{Endpoint, Password};
 use self::pool::Pool;
 pub use self::row::Row;
 pub use self::transaction::{Cursor, Explanation, Outcome, Transaction};
+use crate::cypher::templates::runner;
+use crate::cypher::{Parameters, Query, Value};
 use crate::error::{Error, Result};
-use crate::project::templates::runner;
-use crate::project::{Parameters, Query, Value};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(8);
 const TAG_WITHIN: Duration = Duration::from_secs(30);

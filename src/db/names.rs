@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use neo4rs::summary::Notification;
 
 use super::Db;
+use crate::cypher::templates::runner;
 use crate::error::Result;
-use crate::project::templates::runner;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {

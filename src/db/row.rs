@@ -6,8 +6,8 @@ use serde::de::IntoDeserializer;
 use serde::de::value::MapDeserializer;
 
 use super::convert::from_bolt;
+use crate::cypher::{Columns, Parameters, Statement, Value};
 use crate::error::{Error, Result};
-use crate::project::{Columns, Parameters, Statement, Value};
 
 pub struct Row {
     cells: Cells,

@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 use super::names::Name;
 use super::pool::ROWS_A_FETCH;
 use super::{Db, Row, convert};
+use crate::cypher::templates::runner;
+use crate::cypher::{Parameters, Query, Statement, Value};
 use crate::error::{Error, Result};
-use crate::project::templates::runner;
-use crate::project::{Parameters, Query, Statement, Value};
 
 /// Dropping one ends nothing on the server until its pool closes or reuses the connection.
 pub struct Transaction {

@@ -1,8 +1,8 @@
 //! The oldest Neo4j and GDS that the built-in Cypher runs on.
 
 use super::Db;
+use crate::cypher::templates::runner;
 use crate::error::{Error, Result};
-use crate::project::templates::runner;
 
 const OLDEST_NEO4J: [u32; 2] = [5, 26];
 const OLDEST_GDS: [u32; 2] = [2, 13];

@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::label::Label;
+use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::Result;
-use crate::project::Value;
 use crate::text::shell_word;
 
 pub struct Group {

@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
+use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Value};
 use crate::db::Db;
+use crate::db::tenants::stored_ids;
 use crate::error::{Error, Result};
-use crate::project::templates::built_in;
-use crate::project::{self, Query, Value};
-use crate::run::stored_ids;
+use crate::project;
 
 #[derive(Clone, Debug)]
 pub struct Tenant {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use csv::{QuoteStyle, Writer, WriterBuilder};
 
-use crate::project::Value;
+use crate::cypher::Value;
 use crate::text::inert;
 
 pub struct Memberships<W: Write> {

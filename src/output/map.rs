@@ -10,7 +10,7 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use serde_json::json;
 
-use crate::run::picture::{Cluster, Layer};
+use crate::results::picture::{Cluster, Layer};
 
 const PAGE: &str = include_str!("../../templates/map/page.html");
 const STYLE: &str = include_str!("../../templates/map/map.css");

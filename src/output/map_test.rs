@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::*;
-use crate::run::picture::Tone;
+use crate::results::picture::Tone;
 
 /// Goes before the page's own script, to catch its errors and to give the checks their verbs.
 const PROBE: &str = r#"<script>

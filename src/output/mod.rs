@@ -8,4 +8,4 @@ pub mod metrics;
 pub mod results;
 pub mod schedule;
 
-use crate::run::picture::Cluster;
+use crate::results::picture::Cluster;

@@ -8,7 +8,7 @@ use super::map::{Border, Map};
 use super::{file, geojson};
 use crate::error::{Error, Result};
 use crate::project::{Scheme, Tenant};
-use crate::run::picture::{Detail, Layer, Picture};
+use crate::results::picture::{Detail, Layer, Picture};
 use crate::run::report::Report;
 
 pub struct Results<'a> {

@@ -1,9 +1,9 @@
 //! A project's copies of built-in templates: whether the user has edited one, and whether its original has moved on.
 
-use super::templates::source;
-use super::{Project, cypher};
+use super::Project;
+use crate::cypher::templates::source;
 use crate::error::Result;
-use crate::text;
+use crate::{cypher, text};
 
 /// A Jinja comment on a copy's last line, so that it changes neither the Cypher nor the line numbers.
 const STAMP: &str = "{# gdsrun copied this from its built-in version ";

@@ -9,9 +9,8 @@ use serde_path_to_error::Segment;
 use toml::Table;
 use toml::de::{DeTable, DeValue};
 
-use super::nesting;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::{nesting, text};
 
 const LARGEST_FILE: u64 = 16 << 20;
 

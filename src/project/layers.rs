@@ -10,7 +10,7 @@ use toml::Table;
 
 use super::conform::conform;
 use super::document::{Flaw, typed};
-use super::value::{Parameters, Value};
+use crate::cypher::{Parameters, Value};
 use crate::error::{Error, Result};
 use crate::text;
 

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::document::Document;
-use super::templates::{BUILT_IN, RESERVED};
-use super::{Target, cypher, limits};
+use super::{Target, limits};
+use crate::cypher::templates::{BUILT_IN, RESERVED};
 use crate::error::{Error, Result};
-use crate::text;
+use crate::{cypher, text};
 
 pub const FILE: &str = "job.toml";
 const FORMAT: u32 = 1;

@@ -1,22 +1,16 @@
-//! Settings, templates and parameter values. Nothing here needs a server.
+//! A project's folder: its settings, tenants, regions and jobs' manifests. Nothing here needs a server.
 
-pub mod calls;
 pub mod config;
 mod conform;
 pub mod copies;
-pub mod cypher;
 mod document;
 mod layers;
 pub mod limits;
 pub mod manifest;
-mod nesting;
 mod open;
 pub mod settings;
-mod statement;
 mod target;
-pub mod templates;
 mod tenant;
-mod value;
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -28,11 +22,11 @@ use self::document::Document;
 pub use self::layers::Override;
 use self::layers::Rules;
 use self::manifest::Manifest;
-pub use self::statement::{Columns, Query, Statement, allowed_codes};
 pub use self::target::Target;
-use self::templates::Templates;
 pub use self::tenant::{Extent, Region, Scheme, Tenant};
-pub use self::value::{Opaque, Parameters, Value};
+use crate::cypher::Statement;
+use crate::cypher::templates::Templates;
+use crate::cypher::{self, Value};
 use crate::error::{Error, Result};
 use crate::geo::Areas;
 use crate::text;

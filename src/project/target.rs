@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::layers::Settings;
 use super::tenant::{Extent, Region, Tenant};
-use super::value::{Parameters, Value};
+use crate::cypher::{Parameters, Value};
 use crate::geo::{self, Bounds, Frame};
 
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::config::Schema;
-use super::value::Value;
+use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::geo::{Areas, Bounds, Position};
 use crate::text;

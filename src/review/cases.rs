@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::cypher::{self, Value};
 use crate::error::{Error, Result};
 use crate::jobs;
-use crate::project::{Extent, Override, Project, Region, Scheme, Target, Tenant, Value, cypher};
+use crate::project::{Extent, Override, Project, Region, Scheme, Target, Tenant};
 use crate::run::Job;
 use crate::run::step::{self, Step};
 

@@ -7,8 +7,9 @@ use similar::TextDiff;
 
 use super::cases::{Case, Cases, OF_THE_PLACE};
 use super::past::Past;
+use crate::cypher;
 use crate::error::Result;
-use crate::project::{Project, cypher};
+use crate::project::Project;
 use crate::run::step::Step;
 
 /// Changes that the same tenants and regions get.

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use super::cases::{Case, OF_THE_PLACE, parameter_line};
 use crate::error::{Error, Result};
 use crate::output::file;
-use crate::project::{Project, Region, cypher};
+use crate::project::{Project, Region};
 use crate::run::step::Step;
-use crate::text;
+use crate::{cypher, text};
 
 /// A file's first line. Only files that have it are ever replaced or deleted.
 const MARK: &str = "// Written by `gdsrun render`; do not edit.\n";

@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::Session;
 use super::selection::position;
 use super::step::SELECT;
+use crate::cypher::{Parameters, Query};
 use crate::error::Result;
 use crate::geo::{self, Frame, Position};
-use crate::project::{Extent, Override, Parameters, Query, Region, Scheme, Target};
+use crate::project::{Extent, Override, Region, Scheme, Target};
 
 /// Nodes that no region's run will see.
 #[derive(Clone, Copy, Debug, Default)]

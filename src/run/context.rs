@@ -13,9 +13,11 @@ use super::report::{Notes, RegionReport};
 use super::selection::Selection;
 use super::step::{SELECT, Step};
 use crate::coordination::Scope;
+use crate::cypher::{Query, Value};
 use crate::db::Db;
-use crate::error::{Error, Result};
-use crate::project::{Extent, Query, Target, Value};
+use crate::error::Result;
+use crate::project::{Extent, Target};
+use crate::results::picture::Detail;
 use crate::{progress, text};
 
 /// It owns the region's connections, which close with it.
@@ -46,7 +48,7 @@ impl Context {
 
     /// Whether anyone will look at the work's picture.
     pub fn wants_picture(&self) -> bool {
-        self.run.request.picture != super::picture::Detail::Nothing
+        self.run.request.picture != Detail::Nothing
     }
 
     /// The key of the region's `GdsrunRegion` node.
@@ -173,13 +175,4 @@ impl Context {
     fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Computes off the runtime's threads, so that a signal or a time-out need not wait for it.
-pub async fn blocking<T: Send + 'static>(compute: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(compute).await.map_err(bug)
-}
-
-pub fn bug(cause: tokio::task::JoinError) -> Error {
-    Error::failed(format!("internal error: {cause}")).hint("this is a bug in gdsrun; please report it")
 }

@@ -3,10 +3,10 @@
 use super::Context;
 use super::selection::Selection;
 use super::step::SELECT;
+use crate::cypher::templates::built_in;
+use crate::cypher::{self, Kind, Query, Token, Value};
 use crate::error::Result;
-use crate::project::cypher::{self, Kind, Token};
-use crate::project::templates::built_in;
-use crate::project::{Extent, Query, Value};
+use crate::project::Extent;
 use crate::text;
 
 /// A selection of less than this share of the last one is worth a warning.

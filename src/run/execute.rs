@@ -10,15 +10,18 @@ use serde_json::json;
 use tracing::Instrument;
 
 use super::census::{Census, Strays};
-use super::picture::Detail;
-use super::report::{RegionReport, Report, peak_memory, seconds};
+use super::report::{RegionReport, Report, seconds};
 use super::step::{self, Step};
-use super::{Session, Shard, Stop, connect_gds, explain, idle, region, unknown};
+use super::{Session, Shard, connect_gds, explain, idle, region, unknown};
 use crate::coordination::ledger::{self, Entries};
 use crate::coordination::{Gate, Ledger, Presence, record};
+use crate::cypher::{Parameters, Value};
 use crate::db::Db;
 use crate::error::{Error, Kind, Result};
-use crate::project::{Extent, Override, Parameters, Region, Scheme, Target, Value};
+use crate::process::peak_memory;
+use crate::project::{Extent, Override, Region, Scheme, Target};
+use crate::results::picture::Detail;
+use crate::stop::Stop;
 use crate::text;
 
 const EXPLAINED_AT_ONCE: usize = 3;
@@ -214,6 +217,9 @@ async fn choose_regions(
             stored.clear();
         }
         _ => {}
+    }
+    for name in ledger.abandoned(entries) {
+        tracing::warn!("the last run wrote `{name}`, which these settings neither update nor remove");
     }
     let mut regions = session.regions(&stored).await?;
     let is_retired = |region: &Region| matches!(region.extent, Extent::Retired);

@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use super::step::Step;
+use crate::cypher;
+use crate::cypher::calls::{self, Call};
+use crate::cypher::templates::{built_in, runner};
 use crate::db::names::Name;
 use crate::db::{Db, Explanation};
 use crate::error::{Error, Kind, Result};
-use crate::project::calls::{self, Call};
-use crate::project::cypher;
-use crate::project::templates::{built_in, runner};
 
 /// Refuses a step that cannot be planned, writes without being declared to, lacks a column, or
 /// gives GDS a key that it does not know. For an edited step, it gives the names that the planner has missed.

@@ -3,7 +3,6 @@
 use async_trait::async_trait;
 
 use super::Context;
-use super::picture::{Detail, Picture};
 use super::step::{Declaration, SELECT, Step};
 use crate::coordination::Lease;
 use crate::db::indexes::Wanted;
@@ -11,6 +10,7 @@ use crate::error::Result;
 use crate::project::config::{Location, Schema};
 use crate::project::{Project, Scheme, Target, Tenant};
 use crate::results::guard::Removal;
+use crate::results::picture::{Detail, Picture};
 
 #[async_trait]
 pub trait Job: Send + Sync {

@@ -4,13 +4,14 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Job;
+use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Statement};
 use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::db::names::NameKind;
 use crate::error::{Error, Result};
 use crate::project::config::Schema;
-use crate::project::templates::built_in;
-use crate::project::{Query, Scheme, Statement, Tenant};
+use crate::project::{Scheme, Tenant};
 use crate::text;
 
 pub struct Mismatch {

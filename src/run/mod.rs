@@ -3,7 +3,6 @@
 //! `execute` checks all that can fail early, and hands each region to `region`, which takes the job's [`Work`]
 //! through lease, memory gate, computation, removal guard and write. A job sees the run only through its [`Context`].
 
-mod batches;
 pub mod census;
 mod context;
 mod diagnosis;
@@ -14,21 +13,17 @@ mod job;
 pub mod mismatch;
 mod ownership;
 mod packing;
-pub mod picture;
 mod region;
 pub mod report;
 pub mod selection;
 mod session;
 mod shard;
 pub mod step;
-mod stop;
 pub mod unknown;
 
-pub use batches::in_halves;
-pub use context::{Context, blocking, bug};
+pub use context::Context;
 pub use execute::{Mode, Request, execute};
 pub use explain::explain;
 pub use job::{Job, Work};
-pub use session::{Session, connect_gds, stored_ids, stored_tenants};
+pub use session::{Session, connect_gds};
 pub use shard::Shard;
-pub use stop::Stop;

@@ -2,10 +2,11 @@
 
 use super::Context;
 use super::step::SELECT;
+use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Value};
 use crate::db::{Db, Row};
 use crate::error::{Error, Result};
-use crate::project::templates::built_in;
-use crate::project::{Extent, Query, Value};
+use crate::project::Extent;
 use crate::text;
 
 const NODES_A_QUERY: usize = 100_000;

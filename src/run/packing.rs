@@ -8,10 +8,11 @@ use super::Context;
 use super::execute::Run;
 use super::step::SELECT;
 use crate::coordination::Hold;
+use crate::cypher::templates::built_in;
+use crate::cypher::{Columns, Query};
 use crate::db::{self, Cursor};
 use crate::error::Result;
-use crate::project::templates::built_in;
-use crate::project::{Columns, Extent, Query};
+use crate::project::Extent;
 
 const FEWEST_ROWS: u64 = 50_000;
 const BYTES_A_ROW: u64 = 300;

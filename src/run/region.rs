@@ -5,18 +5,19 @@ use std::time::{Duration, Instant};
 
 use tracing::Instrument;
 
-use super::context::bug;
 use super::execute::Run;
-use super::picture::Picture;
 use super::report::{Notes, RegionReport, Status, seconds};
 use super::step::{self, Step};
 use super::{Context, Mode};
 use crate::coordination::activity::{self, Activity, Role};
 use crate::coordination::ledger::LastRun;
 use crate::coordination::{Lease, Scope};
+use crate::cypher::Value;
 use crate::error::{Error, Kind, Result};
-use crate::project::{Extent, Override, Target, Value};
+use crate::process::bug;
+use crate::project::{Extent, Override, Target};
 use crate::results::guard::{Removal, Verdict};
+use crate::results::picture::Picture;
 use crate::{progress, text};
 
 pub async fn run(run: &Arc<Run>, number: usize, target: Target, steps: Vec<Step>) -> RegionReport {

@@ -6,9 +6,9 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::picture::Picture;
+use crate::cypher::{Parameters, Value};
 use crate::error::Error;
-use crate::project::{Parameters, Value};
+use crate::results::picture::Picture;
 
 type Object = serde_json::Map<String, serde_json::Value>;
 
@@ -145,12 +145,6 @@ impl Notes {
 
 pub(super) fn seconds(start: Instant) -> f64 {
     round(start.elapsed().as_secs_f64())
-}
-
-pub fn peak_memory() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes << 10)
 }
 
 fn round(seconds: f64) -> f64 {

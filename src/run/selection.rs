@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::step::{Declaration, SELECT};
+use crate::cypher::{Query, Value};
 use crate::db::{Db, Row};
 use crate::error::{Error, Result};
 use crate::geo::{self, Position};
-use crate::project::{Extent, Query, Region, Value};
+use crate::project::{Extent, Region};
 
 const MOST_FEATURES: usize = 64;
 

@@ -10,10 +10,12 @@ use super::mismatch::{self, Mismatch};
 use super::selection::Memo;
 use super::step::SELECT;
 use crate::coordination::ledger::{Ledger, Subject};
+use crate::cypher::Value;
+use crate::cypher::templates::built_in;
+use crate::db::tenants::{stored_ids, stored_tenants};
 use crate::db::{Db, Endpoint, Servers};
 use crate::error::{Error, Result};
-use crate::project::templates::built_in;
-use crate::project::{Extent, Project, Query, Region, Scheme, Tenant, Value, limits};
+use crate::project::{Extent, Project, Region, Scheme, Tenant, limits};
 use crate::text;
 
 const MOST_REGIONS: usize = 10_000;
@@ -138,34 +140,6 @@ pub async fn connect_gds(data: &Db, elsewhere: Option<&Endpoint>) -> Result<Db> 
     };
     gds.require_gds().await?;
     Ok(gds)
-}
-
-fn about_tenants(name: &str, label: Option<&str>, property: &str) -> Result<Query> {
-    Ok(built_in(name, json!({ "label": label, "tenant": property }))?.query())
-}
-
-/// The tenants that have nodes of this label; without one, of any.
-pub async fn stored_tenants(db: &Db, label: Option<&str>, property: &str) -> Result<Vec<String>> {
-    let rows = db.read(&about_tenants("runner/tenants", label, property)?).await?;
-    let mut names = rows.iter().map(|row| Ok(row.value("tenant")?.plain())).collect::<Result<Vec<_>>>()?;
-    names.sort();
-    names.dedup();
-    Ok(names)
-}
-
-/// Those of the text `name`, and the integer that it spells, that nodes have as their tenant.
-pub async fn stored_ids(db: &Db, label: Option<&str>, property: &str, name: &str) -> Result<Vec<Value>> {
-    let integer = name.parse::<i64>().ok().filter(|number| number.to_string() == name);
-    let mut found = Vec::new();
-    for id in [Value::from(name)].into_iter().chain(integer.map(Value::from)) {
-        if db
-            .read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found")
-            .await?
-        {
-            found.push(id);
-        }
-    }
-    Ok(found)
 }
 
 async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn Job) -> Result<Value> {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::cypher::calls::{self, Call};
+use crate::cypher::{self, Kind, Parameters, Query, Statement, Token, Value};
 use crate::error::{Error, Result};
-use crate::project::calls::{self, Call};
-use crate::project::cypher::{self, Kind, Token};
-use crate::project::{FilledIn, Parameters, Project, Query, Statement, Target, Value};
+use crate::project::{FilledIn, Project, Target};
 use crate::text;
 
 /// The step that every regional job starts with.

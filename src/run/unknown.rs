@@ -4,11 +4,10 @@
 use std::collections::HashSet;
 
 use super::step::Step;
+use crate::cypher::{self, Kind, Token, calls};
 use crate::db::Db;
 use crate::db::names::Name;
 use crate::error::{Error, Result};
-use crate::project::calls;
-use crate::project::cypher::{self, Kind, Token};
 use crate::text;
 
 /// The code of the finding, which a step may allow.

@@ -19,8 +19,9 @@ use crate::ingest::load::{self, Options};
 use crate::output::file;
 use crate::output::results::{Destination, Results};
 use crate::project::{FILE, Project};
-use crate::run::picture::Detail;
-use crate::run::{Request, Session, Stop, execute};
+use crate::results::picture::Detail;
+use crate::run::{Request, Session, execute};
+use crate::stop::Stop;
 use crate::{jobs, server, text};
 
 const TENANT: &str = "gdsrun-demo";

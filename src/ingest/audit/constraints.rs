@@ -4,12 +4,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Audit, Code, Finding};
+use crate::cypher::templates::built_in;
 use crate::db::indexes::Wanted;
 use crate::error::Result;
 use crate::ingest::duplicates;
 use crate::ingest::label::Label;
 use crate::project::config::Location;
-use crate::project::templates::built_in;
 use crate::text::{count, plural};
 
 /// What a label without any key is offered.

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::cypher::Statement;
 use crate::ingest::duplicates::Example;
-use crate::project::Statement;
 
 #[derive(Serialize)]
 pub struct Finding {

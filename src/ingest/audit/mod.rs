@@ -12,11 +12,11 @@ use serde::Serialize;
 use self::finding::Code;
 pub use self::finding::{Finding, script};
 use super::expected::{self, Expected};
+use crate::cypher::templates::built_in;
 use crate::db::indexes::Index;
 use crate::db::{self, Db};
 use crate::error::{Error, Kind, Result};
 use crate::project::config::Schema;
-use crate::project::templates::built_in;
 use crate::{progress, text};
 
 pub struct Options<'a> {

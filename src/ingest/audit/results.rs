@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::{Audit, Code, Finding};
 use crate::coordination::{self, activity, record};
+use crate::cypher;
+use crate::cypher::templates::{built_in, runner};
 use crate::error::{Error, Result};
-use crate::project::cypher;
-use crate::project::templates::{built_in, runner};
 use crate::text::megabytes;
 
 impl Audit<'_> {

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Audit, Code, Finding};
+use crate::cypher;
 use crate::error::Result;
 use crate::ingest::label::Label;
-use crate::project::cypher;
 use crate::text::{count, plural};
 
 const QUARANTINE: &str = "relabels them GdsrunQuarantine";

@@ -2,14 +2,14 @@
 
 use super::spelling::Slip;
 use super::{Configured, Profile, is_same_key, listed, profile};
+use crate::cypher::Value;
 use crate::db::Db;
 use crate::db::indexes::Wanted;
+use crate::db::tenants::stored_tenants;
 use crate::error::{Error, Result};
 use crate::ingest::expected;
 use crate::ingest::label::{Label, Tenant};
-use crate::project::Value;
 use crate::project::config::Location;
-use crate::run::stored_tenants;
 use crate::text::{self, shell_word, shown};
 
 /// A load of nodes, beside the label that it goes into.

@@ -5,10 +5,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Configured, covers, is_same_key};
+use crate::cypher::templates::built_in;
 use crate::db::{self, Db};
 use crate::error::Result;
 use crate::ingest::label::Label;
-use crate::project::templates::built_in;
 
 const SAMPLED_NODES: u64 = 1_000;
 

@@ -7,11 +7,11 @@ use serde_json::json;
 use super::Options;
 use super::log::Log;
 use super::merge::{Member, Merge};
+use crate::cypher::{Query, Value};
 use crate::db::{self, Row};
 use crate::error::{Error, Result};
 use crate::ingest::duplicates::Group;
 use crate::ingest::label::Label;
-use crate::project::{Query, Value};
 
 pub struct Batches<'a> {
     pub label: &'a Label<'a>,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::project::{Parameters, Value};
+use crate::cypher::{Parameters, Value};
 
 pub struct Member {
     pub node: i64,

@@ -14,11 +14,12 @@ use self::log::Log;
 use super::compare::{self, Configured, Profile};
 use super::duplicates::{self, Example, Group};
 use super::label::{Label, Tenant};
+use crate::cypher::Value;
 use crate::db::indexes::Wanted;
 use crate::db::{self, Db};
 use crate::error::Result;
 use crate::progress;
-use crate::project::{Value, limits};
+use crate::project::limits;
 
 pub struct Options {
     pub label: String,

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use super::lanes::Lanes;
 use super::target::Target;
 use crate::coordination::ledger::{self, FORMAT};
+use crate::cypher::Parameters;
+use crate::cypher::templates::built_in;
 use crate::db::indexes::Wanted;
 use crate::db::{self, Db};
 use crate::error::Result;
-use crate::project::Parameters;
-use crate::project::templates::built_in;
 use crate::text;
 
 const SAVE_EVERY: Duration = Duration::from_millis(500);

@@ -4,7 +4,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::reader::Row;
-use crate::project::Value;
+use crate::cypher::Value;
 
 /// Which of a row's values say what it locks.
 #[derive(Clone, Copy)]

@@ -11,9 +11,9 @@ use super::reader::{Reader, Row};
 use super::rejects::Rejects;
 use super::report::Tally;
 use super::target::Writer;
+use crate::cypher::Value;
 use crate::db::{self, Db};
 use crate::error::{Error, Result};
-use crate::project::Value;
 use crate::text;
 
 /// What the batches of all lanes may take together, in bytes.
@@ -53,7 +53,7 @@ impl Lanes {
         let (lanes, resumed) = (self.clone(), self.line());
         tasks.spawn_blocking(move || lanes.fill(reader, resumed, &queues));
         while let Some(outcome) = tasks.join_next().await {
-            outcome.map_err(crate::run::bug)??;
+            outcome.map_err(crate::process::bug)??;
         }
         Ok(())
     }

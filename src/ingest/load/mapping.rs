@@ -10,8 +10,8 @@ use super::position;
 use super::report::Property;
 use super::source::Source;
 use super::types::Type;
+use crate::cypher::Value;
 use crate::error::{Error, Result};
-use crate::project::Value;
 use crate::text::{shell_word, shown};
 
 const LONGEST_KEY: usize = 8_000;

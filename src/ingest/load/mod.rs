@@ -36,7 +36,7 @@ use self::source::{Source, postgres};
 use self::target::{Target, Writer};
 use crate::db::Db;
 use crate::error::{Error, Result};
-use crate::run::blocking;
+use crate::process::blocking;
 use crate::{progress, text};
 
 struct Load<'a> {
@@ -95,7 +95,7 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         total,
         seconds: start.elapsed().as_secs_f64(),
         rows_per_second: report::per_second(rows - skipped, start.elapsed()),
-        peak_memory_bytes: crate::run::report::peak_memory(),
+        peak_memory_bytes: crate::process::peak_memory(),
     })
 }
 
@@ -133,7 +133,7 @@ impl Load<'_> {
                 )
             );
             let target =
-                format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::project::Value::Null));
+                format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::cypher::Value::Null));
             checkpoint = Some(Checkpoint::new(self.db, self.target, [&source, &target], &meaning).await?);
         }
         let resumed = match &checkpoint {

@@ -1,7 +1,7 @@
 //! Points from cells.
 
+use crate::cypher::Value;
 use crate::error::{Error, Result};
-use crate::project::Value;
 use crate::text::shown;
 
 /// A point from a latitude and a longitude, or null from two empty cells.

@@ -7,8 +7,8 @@ use super::mapping::Mapping;
 use super::rejects::Rejects;
 use super::source::Source;
 use super::types::Type;
+use crate::cypher::Value;
 use crate::error::Result;
-use crate::project::Value;
 use crate::text;
 
 pub struct Row {

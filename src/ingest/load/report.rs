@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar};
 use serde::Serialize;
 
-use crate::project::Value;
+use crate::cypher::Value;
 use crate::{progress, text};
 
 #[derive(Debug, Serialize)]

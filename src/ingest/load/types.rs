@@ -8,7 +8,7 @@ use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelik
 
 use serde_json::value::RawValue;
 
-use crate::project::Value;
+use crate::cypher::Value;
 use crate::text;
 
 /// The decimal mark. The other one may group thousands.

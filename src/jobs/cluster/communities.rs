@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::{Error, Result};
 use crate::geo::{self, Frame, METRES_PER_DEGREE, Part, Sites};
-use crate::project::Value;
 use crate::project::settings::ClusterSettings;
 use crate::run::Context;
 

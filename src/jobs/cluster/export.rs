@@ -6,12 +6,13 @@ use serde::Deserialize;
 
 use crate::coordination::activity;
 use crate::coordination::ledger::{Entries, LastRun};
+use crate::cypher::Value;
+use crate::cypher::templates::built_in;
 use crate::db::Row;
 use crate::error::Result;
 use crate::geo::Position;
-use crate::project::templates::built_in;
-use crate::project::{Region, Scheme, Value};
-use crate::run::picture::{Cluster, Detail, Layer, Member, Picture};
+use crate::project::{Region, Scheme};
+use crate::results::picture::{Cluster, Detail, Layer, Member, Picture};
 use crate::run::selection::{self, Selection};
 use crate::run::{Request, Session};
 

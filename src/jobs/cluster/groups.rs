@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use crate::geo::{self, Position, Sites};
-use crate::run::picture::Cluster;
+use crate::results::picture::Cluster;
 
 #[derive(Default)]
 pub struct Groups {

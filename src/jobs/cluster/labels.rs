@@ -8,8 +8,9 @@ use super::communities::{self, Communities};
 use super::shapes::{self, Rules};
 use crate::error::Result;
 use crate::geo::{Neighbours, Part, Sites, Space};
+use crate::process::blocking;
 use crate::project::settings::{self, ClusterSettings};
-use crate::run::{Context, blocking};
+use crate::run::Context;
 
 /// A label for each site, which the sites of one cluster share.
 pub async fn find(

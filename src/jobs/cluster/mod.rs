@@ -3,7 +3,6 @@
 mod communities;
 pub mod export;
 mod groups;
-mod identity;
 mod labels;
 mod memory;
 mod shapes;

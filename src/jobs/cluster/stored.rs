@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::identity;
+use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Value};
 use crate::db::Row;
 use crate::error::{Error, Result};
-use crate::project::templates::built_in;
-use crate::project::{Extent, Query, Value};
+use crate::project::Extent;
+use crate::results::ids;
+use crate::results::picture::Cluster;
 use crate::run::Context;
-use crate::run::picture::Cluster;
 use crate::run::selection::{self, Selection};
 use crate::run::step::SELECT;
 
@@ -42,7 +43,7 @@ pub fn query(context: &Context, name: &str, count: bool) -> Result<Query> {
     Ok(query
         .with_all(&context.target.provided())
         .with("key", context.region_key())
-        .with("prefix", identity::prefix(&context.target.region.name)))
+        .with("prefix", ids::prefix(&context.target.region.name)))
 }
 
 /// Whether write.cypher keeps the ids in the schema's property. An edited one may keep them elsewhere.
@@ -56,7 +57,7 @@ pub async fn read(context: &Context, selection: &Selection) -> Result<(Stored, V
     }
     let stored: Stored =
         context.data.read_as(&query(context, "stored", false)?).await?.pop().unwrap_or_default();
-    let prefix = identity::prefix(&context.target.region.name);
+    let prefix = ids::prefix(&context.target.region.name);
     let holds = |point| selection.held(point).is_some_and(|id| id.starts_with(&prefix));
     let selected = selection.points.iter().filter(|point| holds(point)).count();
     let may_have_leavers = stored.was_written || !stored.ids.is_empty() || selected > 0;
@@ -75,7 +76,7 @@ async fn leavers(context: &Context, selection: &Selection, prefix: &str) -> Resu
     let must_agree = context.writes() && !context.is_built_in(SELECT) && is_in_the_property(context);
     let take = |row: Row| {
         let (node, id): (i64, String) = (row.get("node")?, row.get("cluster_id")?);
-        if identity::number(&id, prefix).is_none() {
+        if ids::number(&id, prefix).is_none() {
             return Ok(());
         }
         match selection.points.binary_search_by_key(&node, |point| point.node) {

@@ -9,16 +9,18 @@ use futures_util::future::try_join;
 use super::groups::Groups;
 use super::stored::{self, Leaver, Stored};
 use super::write::{self, Changes};
-use super::{identity, labels, memory};
+use super::{labels, memory};
 use crate::coordination::Lease;
 use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
+use crate::process::blocking;
 use crate::project::Extent;
 use crate::project::settings::{ClusterSettings, Neighbours};
 use crate::results::guard::Removal;
-use crate::run::picture::{Cluster, Detail, Layer, Member, Picture};
+use crate::results::ids;
+use crate::results::picture::{Cluster, Detail, Layer, Member, Picture};
 use crate::run::selection::Selection;
-use crate::run::{Context, Work, blocking};
+use crate::run::{Context, Work};
 use crate::text;
 
 /// In a smaller region one cluster, or no outlier, is no surprise.
@@ -86,8 +88,8 @@ impl Clustering {
 
     /// Names the clusters, and works out what differs from the database.
     fn identify(&mut self, region: &str, stored: &Stored, leavers: Vec<Leaver>) {
-        let (prefix, points) = (identity::prefix(region), &self.selection.points);
-        let number = |id: &String| identity::number(id, &prefix);
+        let (prefix, points) = (ids::prefix(region), &self.selection.points);
+        let number = |id: &String| ids::number(id, &prefix);
         let used =
             stored.ids.iter().chain(&self.selection.ids).chain(leavers.iter().map(|leaver| &leaver.id));
         let next = used.filter_map(number).map(|number| number + 1).fold(stored.next_id, i64::max);
@@ -106,7 +108,7 @@ impl Clustering {
                 .memberships()
                 .zip(points)
                 .filter_map(|(group, point)| Some((group?, held[point.held? as usize]?)));
-            identity::choose(self.clusters.len(), members, next)
+            ids::choose(self.clusters.len(), members, next)
         };
         for (cluster, number) in self.clusters.iter_mut().zip(&numbers) {
             (cluster.id, cluster.region) = (format!("{prefix}{number}"), region.to_owned());
@@ -128,9 +130,8 @@ impl Clustering {
 
     /// Of the deliveries that hold one of the region's ids and have not moved away, those that would hold none.
     fn count_removal(&self, region: &str) -> Removal {
-        let prefix = identity::prefix(region);
-        let is_ours =
-            Vec::from_iter(self.selection.ids.iter().map(|id| identity::number(id, &prefix).is_some()));
+        let prefix = ids::prefix(region);
+        let is_ours = Vec::from_iter(self.selection.ids.iter().map(|id| ids::number(id, &prefix).is_some()));
         let dropped = self.changes.leavers.iter().filter(|leaver| !leaver.has_moved_away).count() as u64;
         let mut removal = Removal { stored: dropped, removed: dropped };
         for (point, group) in self.selection.points.iter().zip(self.memberships()) {

@@ -4,14 +4,15 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::stored::{self, Leaver};
 use crate::coordination::Lease;
-use crate::db;
+use crate::cypher::templates::runner;
+use crate::cypher::{Query, Value};
+use crate::db::{self, in_halves};
 use crate::error::{Error, Result};
 use crate::geo::Position;
-use crate::project::templates::runner;
-use crate::project::{Query, Scheme, Value};
-use crate::run::picture::Cluster;
+use crate::project::Scheme;
+use crate::results::picture::Cluster;
+use crate::run::Context;
 use crate::run::selection::Selection;
-use crate::run::{Context, in_halves};
 use crate::{progress, text};
 
 const WRITERS: usize = 3;

@@ -2,9 +2,8 @@
 //!
 //! Cypher takes a missing `row.x` for null, so such a step would match nothing, or erase what it should write.
 
+use crate::cypher::{self, Kind, Statement, Token};
 use crate::error::{Error, Result};
-use crate::project::Statement;
-use crate::project::cypher::{self, Kind, Token};
 use crate::project::manifest::{Manifest, step_name};
 use crate::run::step::Step;
 use crate::text;

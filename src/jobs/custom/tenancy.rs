@@ -1,11 +1,10 @@
 //! Makes sure that a user's job has not computed on other tenants' nodes, before it writes what it found.
 
 use crate::coordination;
+use crate::cypher::calls::{self, Call};
+use crate::cypher::{self, Kind, Parameters, Statement, Token};
 use crate::error::{Error, Result};
-use crate::project::calls::{self, Call};
-use crate::project::cypher::{self, Kind, Token};
 use crate::project::manifest::{Manifest, step_name};
-use crate::project::{Parameters, Statement};
 use crate::run::Context;
 
 /// The code by which a projecting step can allow this.

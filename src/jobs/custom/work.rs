@@ -6,13 +6,13 @@ use async_trait::async_trait;
 
 use super::{ESTIMATE, rows, tenancy};
 use crate::coordination::Lease;
-use crate::db::{self, Row};
+use crate::cypher::{self, Parameters, Query, Value, calls};
+use crate::db::{self, Row, in_halves};
 use crate::error::{Error, Result};
 use crate::project::manifest::{Manifest, step_name};
-use crate::project::{Parameters, Query, Value, calls, cypher};
-use crate::run::picture::{Detail, Layer, Picture};
+use crate::results::picture::{Detail, Layer, Picture};
 use crate::run::selection::Selection;
-use crate::run::{Context, Work, in_halves};
+use crate::run::{Context, Work};
 use crate::{geo, progress};
 
 pub struct Steps {

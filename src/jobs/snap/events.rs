@@ -3,10 +3,11 @@
 use rayon::slice::ParallelSliceMut;
 
 use super::EVENT_COLUMNS;
+use crate::cypher::Value;
 use crate::db::{Cursor, Row};
 use crate::error::Result;
 use crate::geo::{self, Bounds, Position};
-use crate::project::{Extent, Value};
+use crate::project::Extent;
 use crate::run::step::SELECT;
 use crate::run::{Context, selection};
 use crate::text;

@@ -10,10 +10,11 @@ mod write;
 
 use async_trait::async_trait;
 
+use crate::cypher::Columns;
 use crate::db::indexes::Wanted;
 use crate::error::Result;
+use crate::project::Target;
 use crate::project::config::Schema;
-use crate::project::{Columns, Target};
 use crate::run::step::Declaration;
 use crate::run::{Context, Job, Work, selection};
 

@@ -1,7 +1,7 @@
 //! The nearest road node, or the few that only a last digit tells apart.
 
+use crate::cypher::Value;
 use crate::geo::{self, Nearest, Position, Tree};
-use crate::project::Value;
 
 /// Two machines' distances differ by far less than this, in metres.
 pub const DOUBT_M: f64 = 1e-6;

@@ -5,11 +5,12 @@ use rayon::prelude::*;
 use super::ROAD_COLUMNS;
 use super::events::Tile;
 use super::nearest::{self, Found, Match, Network, Road};
+use crate::cypher::templates::runner;
+use crate::cypher::{Query, Value};
 use crate::error::{Error, Result};
 use crate::geo::{Bounds, Position};
-use crate::project::templates::runner;
-use crate::project::{Query, Value};
-use crate::run::{Context, blocking, selection};
+use crate::process::blocking;
+use crate::run::{Context, selection};
 
 const DOUBTS_A_QUERY: usize = 5_000;
 

@@ -10,11 +10,11 @@ use super::nearest::Network;
 use super::roads;
 use super::write::{self, Snapped};
 use crate::coordination::Lease;
+use crate::cypher::templates::runner;
 use crate::error::{Error, Result};
 use crate::geo::Position;
 use crate::project::settings::{Resnap, SnapSettings};
-use crate::project::templates::runner;
-use crate::run::picture::{Detail, Layer, Picture, Tone};
+use crate::results::picture::{Detail, Layer, Picture, Tone};
 use crate::run::{Context, Work};
 use crate::text;
 

@@ -9,10 +9,11 @@ use super::events::{Event, Present};
 use super::figures::Figures;
 use super::nearest::{DOUBT_M, Road};
 use crate::coordination::Lease;
+use crate::cypher::Query;
+use crate::db::in_halves;
 use crate::error::Result;
-use crate::project::Query;
 use crate::project::settings::SnapSettings;
-use crate::run::{Context, in_halves};
+use crate::run::Context;
 use crate::{progress, text};
 
 const WRITERS: usize = 8;

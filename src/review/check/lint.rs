@@ -1,10 +1,10 @@
 //! Cypher that runs, and does harm or gives wrong results.
 
 use super::Finding;
+use crate::cypher::calls::{self, Call};
+use crate::cypher::{self, Kind, Token, allowed_codes};
 use crate::error::Error;
-use crate::project::calls::{self, Call};
-use crate::project::cypher::{self, Kind, Token};
-use crate::project::{Target, allowed_codes};
+use crate::project::Target;
 use crate::run::step::Step;
 use crate::run::{Job, unknown};
 use crate::{jobs, text};

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::Finding;
+use crate::cypher::allowed_codes;
+use crate::cypher::templates::RESERVED;
 use crate::error::Error;
 use crate::output::file;
 use crate::project::copies::Copy;
-use crate::project::templates::RESERVED;
-use crate::project::{Project, allowed_codes, manifest};
+use crate::project::{Project, manifest};
 use crate::{jobs, text};
 
 pub fn files(project: &Project) -> Vec<Finding> {

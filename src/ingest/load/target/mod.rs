@@ -10,11 +10,11 @@ use super::deal::Locks;
 use super::reader::Row;
 use super::report::Property;
 use super::types::Type;
+use crate::cypher::{Query, Value};
 use crate::db::{Db, Outcome};
 use crate::error::{Error, Result};
 use crate::ingest::compare;
 use crate::ingest::label::Label;
-use crate::project::{Query, Value};
 
 #[async_trait]
 pub trait Target: Sync + Send {

@@ -5,6 +5,7 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 
 use super::{Label, Target, Writer};
+use crate::cypher::Value;
 use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::error::{Error, Result};
@@ -14,7 +15,6 @@ use crate::ingest::load::Options;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::report::Property;
 use crate::ingest::load::types::Type;
-use crate::project::Value;
 use crate::text;
 
 pub struct Nodes<'a> {

@@ -4,6 +4,8 @@ use async_trait::async_trait;
 use serde_json::json;
 
 use super::{Label, Target, Writer, distinct_types};
+use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::db::indexes::{Index, Wanted};
 use crate::error::{Error, Result};
@@ -12,8 +14,6 @@ use crate::ingest::load::deal::Locks;
 use crate::ingest::load::options::{EndKey, Options};
 use crate::ingest::load::report::Property;
 use crate::ingest::load::types::Type;
-use crate::project::templates::built_in;
-use crate::project::{Query, Value};
 use crate::text::{shell_word, shown};
 
 pub struct Relationships<'a> {

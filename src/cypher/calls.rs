@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cypher::{Kind, Token};
+use super::lexer::{Kind, Token};
 
 pub struct Call<'a> {
     /// Such as `gds.knn.mutate`.
@@ -90,7 +90,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::project::cypher::code;
+    use crate::cypher::code;
 
     #[test]
     fn calls_are_found_in_code_alone() {

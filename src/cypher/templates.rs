@@ -10,11 +10,10 @@ use minijinja::value::{Serde, ValueKind};
 use minijinja::{AutoEscape, Environment, ErrorKind, OutputSpanKind, UndefinedBehavior};
 use serde::Serialize;
 
-use super::cypher::{self, Kind};
-use super::nesting;
+use super::lexer::{self, Kind};
 use super::statement::{Origin, Query, Statement};
 use crate::error::{Error, Result};
-use crate::text;
+use crate::{nesting, text};
 
 pub static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
 
@@ -71,7 +70,7 @@ impl Templates {
         }
         environment.add_filter("name", |name: minijinja::Value| match name.as_str() {
             Some(name) if !name.is_empty() && !name.contains('\0') => {
-                Ok(minijinja::Value::from_safe_string(cypher::name(name)))
+                Ok(minijinja::Value::from_safe_string(lexer::name(name)))
             }
             None if name.is_undefined() => Err(ErrorKind::UndefinedError.into()),
             _ => Err(refusal(format!("{name:?} cannot be a name in Cypher"))),
@@ -147,7 +146,7 @@ impl Templates {
 
         let printed: Vec<_> =
             origins.iter().filter(|origin| !origin.verbatim).map(|origin| origin.output.clone()).collect();
-        let last_semicolons = cypher::code(&text).into_iter().rev().take_while(|token| token.is(";"));
+        let last_semicolons = lexer::code(&text).into_iter().rev().take_while(|token| token.is(";"));
         for span in Vec::from_iter(last_semicolons.map(|token| token.span)) {
             text.replace_range(span, " ");
         }
@@ -160,7 +159,7 @@ impl Templates {
 
 /// Refuses anything but one statement, and a printed name that could close a string or comment.
 fn check_shape(statement: &Statement, printed: &[std::ops::Range<usize>]) -> Result<()> {
-    let tokens = cypher::tokens(statement.text());
+    let tokens = lexer::tokens(statement.text());
     if tokens.iter().all(|token| token.kind == Kind::Comment) {
         return Err(Error::usage(format!("{} holds no statement", statement.file()))
             .hint("write one, or delete the file"));

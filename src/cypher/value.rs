@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime};
 use serde::{Serialize, Serializer};
 
-use super::cypher;
+use super::lexer;
 
 pub type Parameters = BTreeMap<String, Value>;
 
@@ -113,13 +113,13 @@ impl Display for Value {
                 f.write_str(if *number > 0.0 { "Infinity" } else { "-Infinity" })
             }
             Value::Float(number) => write!(f, "{number:?}"),
-            Value::Text(text) => f.write_str(&cypher::string(text)),
+            Value::Text(text) => f.write_str(&lexer::string(text)),
             Value::List(items) => {
                 write!(f, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
             }
             Value::Map(entries) => {
                 let entries: Vec<_> =
-                    entries.iter().map(|(key, value)| format!("{}: {value}", cypher::name(key))).collect();
+                    entries.iter().map(|(key, value)| format!("{}: {value}", lexer::name(key))).collect();
                 write!(f, "{{{}}}", entries.join(", "))
             }
             Value::Date(date) => write!(f, "date('{date}')"),

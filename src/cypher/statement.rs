@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::cypher::{self, Kind, Token};
-use super::templates::built_in;
+use super::lexer::{self, Kind, Token};
 use super::value::{Parameters, Value};
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 pub type Columns = &'static [&'static str];
 
@@ -35,7 +34,7 @@ pub struct Origin {
 
 impl Statement {
     pub(super) fn new(file: String, text: String, origins: Vec<Origin>) -> Self {
-        let mut parameters: Vec<String> = cypher::code(&text)
+        let mut parameters: Vec<String> = lexer::code(&text)
             .iter()
             .filter(|token| token.kind == Kind::Parameter)
             .map(|token| token.name())
@@ -71,7 +70,7 @@ impl Statement {
     /// Where its code first spells `name`, as a label, property or variable.
     pub fn find_name(&self, name: &str) -> Option<Range<usize>> {
         let is_it = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted) && token.name() == name;
-        cypher::code(self.text()).into_iter().find(is_it).map(|token| token.span)
+        lexer::code(self.text()).into_iter().find(is_it).map(|token| token.span)
     }
 
     /// Whether it has a line such as `// gdsrun: allow(knn-metric)` that names `code`.
@@ -92,13 +91,25 @@ impl Statement {
     /// This statement with Cypher in the place of a parameter, for asking the server about that Cypher.
     pub fn spliced(&self, parameter: &str, cypher: &str) -> Self {
         let mut text = self.text().to_owned();
-        let code = cypher::code(self.text());
+        let code = lexer::code(self.text());
         if let Some(token) =
             code.iter().find(|token| token.kind == Kind::Parameter && token.name() == parameter)
         {
             text.replace_range(token.span.clone(), cypher);
         }
         Self::new(self.file().into(), text, Vec::new())
+    }
+
+    /// This statement, where each record holds several rows of these `columns`.
+    pub(super) fn with_packed_columns(&self, file: String, columns: Columns) -> Self {
+        let (text, parameters) = (self.text().into(), self.parameters().into());
+        Self(Arc::new(Rendered {
+            file,
+            text,
+            parameters,
+            origins: Vec::new(),
+            packed_columns: Some(columns),
+        }))
     }
 
     pub fn query(&self) -> Query {
@@ -109,7 +120,7 @@ impl Statement {
 /// The findings that the lines `// gdsrun: allow(CODE, ...)` of `text` silence.
 pub fn allowed_codes(text: &str) -> Vec<String> {
     let mut codes = Vec::new();
-    for comment in cypher::tokens(text).iter().filter(|token| token.kind == Kind::Comment) {
+    for comment in lexer::tokens(text).iter().filter(|token| token.kind == Kind::Comment) {
         let squeezed = comment.text.replace(char::is_whitespace, "").to_lowercase();
         if let Some((list, _)) =
             squeezed.strip_prefix("//gdsrun:allow(").and_then(|rest| rest.split_once(')'))
@@ -138,21 +149,6 @@ impl Query {
 
     pub fn with_list<T: Into<Value>>(self, name: &str, items: impl IntoIterator<Item = T>) -> Self {
         if self.statement.uses(name) { self.with(name, Value::from_iter(items)) } else { self }
-    }
-
-    /// The same rows, sent several to a record, since a record costs server and driver more than its values do.
-    /// The server first gathers all of them in its heap, and an error has no place in the template.
-    pub fn packed(&self, columns: Columns) -> Result<Self> {
-        let packing = built_in("runner/packed", serde_json::json!({ "columns": columns }))?;
-        let spliced = packing.spliced("statement", self.statement.text());
-        let rendered = Rendered {
-            file: format!("{} (packed)", self.statement.file()),
-            text: spliced.text().into(),
-            parameters: spliced.parameters().into(),
-            origins: Vec::new(),
-            packed_columns: Some(columns),
-        };
-        Ok(Self { statement: Statement(Arc::new(rendered)), parameters: self.parameters.clone() })
     }
 
     pub fn with_all(self, parameters: &Parameters) -> Self {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::cypher::Value;
 use crate::geo::Position;
-use crate::project::Value;
 
 /// How much of its result a region keeps after it has ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,36 @@
+//! The tenants that stored nodes name.
+
+use serde_json::json;
+
+use super::Db;
+use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Value};
+use crate::error::Result;
+
+fn about_tenants(name: &str, label: Option<&str>, property: &str) -> Result<Query> {
+    Ok(built_in(name, json!({ "label": label, "tenant": property }))?.query())
+}
+
+/// The tenants that have nodes of this label; without one, of any.
+pub async fn stored_tenants(db: &Db, label: Option<&str>, property: &str) -> Result<Vec<String>> {
+    let rows = db.read(&about_tenants("runner/tenants", label, property)?).await?;
+    let mut names = rows.iter().map(|row| Ok(row.value("tenant")?.plain())).collect::<Result<Vec<_>>>()?;
+    names.sort();
+    names.dedup();
+    Ok(names)
+}
+
+/// Those of the text `name`, and the integer that it spells, that nodes have as their tenant.
+pub async fn stored_ids(db: &Db, label: Option<&str>, property: &str, name: &str) -> Result<Vec<Value>> {
+    let integer = name.parse::<i64>().ok().filter(|number| number.to_string() == name);
+    let mut found = Vec::new();
+    for id in [Value::from(name)].into_iter().chain(integer.map(Value::from)) {
+        if db
+            .read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found")
+            .await?
+        {
+            found.push(id);
+        }
+    }
+    Ok(found)
+}

@@ -7,8 +7,6 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-const BUSY: &str = "Busy";
-
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Ordered as mixed outcomes rank: the greatest decides the exit status.
@@ -41,6 +39,16 @@ impl Serialize for Kind {
     }
 }
 
+/// The situations that a caller handles in a way of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Situation {
+    /// Another run has the region or the memory.
+    Busy,
+    LostLease,
+    /// `show` has the rows that it came for, so the later steps need not run.
+    Shown,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Error {
     #[serde(rename = "exit_status")]
@@ -53,11 +61,13 @@ pub struct Error {
     /// Neo4j's status code, when the server refused a statement.
     #[serde(skip)]
     pub code: Option<String>,
+    #[serde(skip)]
+    pub situation: Option<Situation>,
 }
 
 impl Error {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), excerpt: None, hint: None, code: None }
+        Self { kind, message: message.into(), excerpt: None, hint: None, code: None, situation: None }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {
@@ -74,11 +84,15 @@ impl Error {
 
     /// Worth another try, because another run has the region or the memory.
     pub fn busy(message: impl Into<String>) -> Self {
-        Self { code: Some(BUSY.into()), ..Self::later(message) }
+        Self::later(message).in_situation(Situation::Busy)
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.has_code(BUSY)
+    pub fn in_situation(self, situation: Situation) -> Self {
+        Self { situation: Some(situation), ..self }
+    }
+
+    pub fn is(&self, situation: Situation) -> bool {
+        self.situation == Some(situation)
     }
 
     /// A file that cannot be used; `verb` is "read", "write" or the like.

@@ -19,6 +19,7 @@ mod results;
 mod review;
 mod run;
 mod server;
+mod spatial;
 mod stop;
 mod text;
 

@@ -15,6 +15,8 @@ none(label IN labels({{ node | name }}) WHERE label STARTS WITH 'Gdsrun')
 {% set node = node | name %}
 {% if selection == "everything" %}
 true
+{%- elif selection == "nodes" %}
+id({{ node }}) IN $nodes
 {%- elif selection == "property" %}
 {{ node }}.{{ region_property | name }} IN $region_values
 {%- elif selection == "unplaced" %}
@@ -30,6 +32,11 @@ true
 ($south <= {{ node }}.{{ location.latitude | name }} <= $north
     AND ($west <= {{ longitude }} <= $east OR $west > $east AND ({{ longitude }} >= $west OR {{ longitude }} <= $east)))
 {%- endif %}
+{%- endmacro %}
+
+{# The node has the key that was read. Neo4j reuses node ids, so every write by id tests this. #}
+{% macro has_key(node, property, read) -%}
+({{ node | name }}.{{ property | name }} = {{ read | name }} OR {{ read | name }} IS NULL AND {{ node | name }}.{{ property | name }} IS NULL)
 {%- endmacro %}
 
 {# The node's position as a geographic point, or null if it has none. #}

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use clap::builder::NonEmptyStringValueParser;
 use console::style;
 
-use super::{Global, connection, print};
+use super::global::Global;
+use super::{connection, print};
 use crate::db::Db;
 use crate::error::Result;
 use crate::ingest::audit::{self, Finding, Options, Report};

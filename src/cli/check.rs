@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::{Global, connection, print};
+use super::global::Global;
+use super::{connection, print};
 use crate::error::Result;
 use crate::review::Cases;
 use crate::review::check::{self, Severity};
@@ -31,7 +32,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     }
     let servers = if args.offline { None } else { args.connection.find(&project.root)? };
     let asked = match &servers {
-        Some(servers) => Some(check::online(servers, &cases.rendered, &mut findings).await),
+        Some(servers) => Some(check::online(&project, servers, &cases.rendered, &mut findings).await),
         None => None,
     };
     let findings = check::distinct(findings);

@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use super::{Global, connection, print};
+use super::global::Global;
+use super::{connection, print};
 use crate::coordination::activity;
 use crate::coordination::cleanup::{self, Collected};
 use crate::error::Result;

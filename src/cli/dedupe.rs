@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
-use super::{Global, connection, print};
+use super::global::Global;
+use super::{connection, print};
 use crate::error::Result;
 use crate::ingest::Tenant;
 use crate::ingest::compare::{self, Configured};

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use console::style;
 use serde_json::json;
 
-use super::{Global, print};
+use super::global::Global;
+use super::print;
 use crate::error::Result;
 use crate::review::diff::{self, Change, Group};
 use crate::review::markdown::{self, Section};

@@ -6,23 +6,26 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Global, connection, print, subject};
+use super::global::Global;
+use super::{connection, print, subject};
 use crate::error::Result;
-use crate::jobs::{self, cluster};
 use crate::output::results::{Destination, Results};
 use crate::project::Region;
 use crate::run::Session;
-use crate::text;
+use crate::{jobs, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The tenant whose clusters to write
+    /// The job whose result to write
+    #[arg(long, default_value = jobs::USUAL)]
+    job: String,
+    /// The tenant whose result to write
     #[arg(long)]
     tenant: Option<String>,
     /// Only this region; repeat it for several
     #[arg(long = "region", value_name = "REGION")]
     regions: Vec<String>,
-    /// Clusters as .geojson, their members as .csv, or a map as .html; repeat it for several
+    /// Rows as .csv or .jsonl, clusters' outlines as .geojson, or a map as .html; repeat it for several
     #[arg(short, long, value_name = "FILE", required = true)]
     output: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,12 +36,13 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let destinations: Vec<Destination> =
         args.output.iter().map(|path| Destination::by_extension(path)).collect::<Result<_>>()?;
     let project = Arc::new(global.project()?);
-    let job = jobs::find(&project, cluster::NAME)?;
+    let job = jobs::find(&project, &args.job)?;
+    destinations.iter().try_for_each(|destination| destination.check_for(&*job))?;
     let tenant = subject::tenant_of(&project, &*job, args.tenant.as_deref())?;
     args.connection.mention_idle_gds_uri();
     args.connection.mention_idle_database(&tenant);
     let servers = args.connection.servers(&project.root)?;
-    let session = Session::open(project, &servers, tenant, job).await?;
+    let session = Session::open(project, &servers, tenant, job.clone()).await?;
     let name = &session.tenant.name;
 
     session.warn_of_mismatches().await?;
@@ -47,14 +51,14 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     ledger.check(&stored).unwrap_or_else(|other| tracing::warn!("{}", other.message));
     let chosen = Region::choose(session.regions(&stored.region_names()).await?, &args.regions, name)?;
     let detail = destinations.iter().map(Destination::detail).max().unwrap_or_default();
-    let mut pictures = cluster::export::pictures(&session, &chosen, &stored, detail).await?;
+    let mut outputs = job.export(&session, &chosen, &stored, detail).await?;
     let mut regions: Vec<_> = chosen
         .into_iter()
-        .map(|region| (region.name.clone(), pictures.remove(&region.name).unwrap_or_default()))
+        .map(|region| (region.name.clone(), outputs.remove(&region.name).unwrap_or_default()))
         .collect();
-    regions.extend(pictures.into_iter().filter(|_| args.regions.is_empty()));
+    regions.extend(outputs.into_iter().filter(|_| args.regions.is_empty()));
 
-    // A write may have begun, or ended, while the clusters were read.
+    // A write may have begun, or ended, while the result was read.
     let entries = stored.regions.into_iter().chain(ledger.read(&session.data).await?.regions);
     let mut unfinished = Vec::from_iter(entries.filter(|entry| entry.is_unfinished).map(|entry| entry.name));
     unfinished.retain(|name| regions.iter().any(|(region, _)| region == name));
@@ -62,20 +66,22 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     unfinished.dedup();
     for region in &unfinished {
         tracing::warn!(
-            "{region}: its last write is unfinished, so old and new clusters are mixed; the next run mends it"
+            "{region}: its last write is unfinished, so old and new results are mixed; the next run mends it"
         );
     }
-    let clusters: usize = regions.iter().map(|(_, picture)| picture.clusters.len()).sum();
-    if clusters == 0 {
-        tracing::warn!(
-            "no cluster is stored; `gdsrun run cluster --tenant {}` finds them",
-            text::shell_word(name)
-        );
+    let clusters: usize = regions.iter().map(|(_, output)| output.picture.clusters.len()).sum();
+    let rows: usize = regions.iter().map(|(_, output)| output.rows().count()).sum();
+    let (noun, count) = if job.abilities().has_outlines { ("cluster", clusters) } else { ("result", rows) };
+    if count == 0 {
+        let [job, tenant] = [job.name(), name].map(text::shell_word);
+        tracing::warn!("no {noun} is stored; `gdsrun run {job} --tenant {tenant}` finds them");
     }
-    let results = Results { tenant: &session.tenant, title: format!("{name}: stored clusters"), regions };
+    let title = format!("{name}: stored {noun}s");
+    let results =
+        Results { tenant: &session.tenant, title, regions, is_regional: job.abilities().is_regional };
     destinations.iter().try_for_each(|destination| destination.write(&results))?;
     if global.json {
-        print::json(&json!({ "tenant": name, "clusters": clusters, "unfinished": unfinished }));
+        print::json(&json!({ "tenant": name, "clusters": clusters, "rows": rows, "unfinished": unfinished }));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::{Global, print, schema};
+use super::global::Global;
+use super::{print, schema};
 use crate::cypher::templates;
 use crate::error::Result;
 use crate::output::file;
-use crate::project::{FILE, copies};
+use crate::project::{FILE, copies, manifest};
 use crate::{jobs, text};
 
 const SETTINGS: &str = include_str!("../../templates/init/gdsrun.toml");
@@ -28,7 +29,9 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
         (".gitignore".into(), ".env\n".into()),
         (".dockerignore".into(), "**/.env\n.git\n".into()),
     ];
-    for job in jobs::built_in() {
+    // A folder with a job.toml is the user's own job, whatever its name.
+    let is_the_users = |job: &str| folder.join("queries").join(job).join(manifest::FILE).exists();
+    for job in jobs::built_in().into_iter().filter(|job| !is_the_users(job.name())) {
         for path in job.declarations().iter().map(|step| step.path(job.name())) {
             let source = templates::source(None, &path)?.unwrap_or_default();
             files.push((format!("queries/{path}"), copies::stamped(&source)));

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use encoding_rs::Encoding;
 
-use super::{Global, connection, monitoring, print};
+use super::global::Global;
+use super::{connection, monitoring, print};
 use crate::error::Result;
 use crate::ingest::Tenant;
 use crate::ingest::compare::{self, Configured};

@@ -8,6 +8,7 @@ mod dedupe;
 mod demo;
 mod diff;
 mod export;
+mod global;
 mod init;
 mod load;
 mod log;
@@ -23,18 +24,18 @@ mod runs;
 mod schedule;
 mod schema;
 mod server;
+mod show;
 mod subject;
 mod sweep;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing::Level;
 
+use self::global::Global;
 use crate::error::{Error, Result};
 use crate::progress;
-use crate::project::Project;
 
 /// Runs Neo4j Graph Data Science jobs from Cypher templates, per tenant and region.
 #[derive(Parser)]
@@ -60,9 +61,11 @@ enum Command {
     Plan(subject::Args),
     /// Run a job on a tenant's regions
     Run(run::Args),
+    /// Run a job as far as one step, and print or save that step's rows; writes nothing
+    Show(show::Args),
     /// Try several values of a setting, and compare the results; writes nothing
     Sweep(sweep::Args),
-    /// Write a tenant's stored clusters as GeoJSON, CSV or a map
+    /// Write a job's stored result as CSV or JSON Lines, and clusters also as GeoJSON or a map
     Export(export::Args),
     /// List past, live and abandoned runs
     Runs(runs::Args),
@@ -89,32 +92,6 @@ enum Command {
         /// The shell that will read it
         shell: clap_complete::Shell,
     },
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Global options")]
-struct Global {
-    /// The project's folder [default: the nearest one upwards with a gdsrun.toml]
-    #[arg(long, global = true, value_name = "DIR", env = "GDSRUN_PROJECT")]
-    project: Option<PathBuf>,
-    /// Print the result as one line of JSON
-    #[arg(long, global = true)]
-    json: bool,
-    /// Log only warnings and errors
-    #[arg(short, long, global = true, conflicts_with = "verbose")]
-    quiet: bool,
-    /// Log each statement and its time
-    #[arg(short, long, global = true)]
-    verbose: bool,
-    /// How to write log lines on stderr
-    #[arg(long, global = true, value_name = "FORMAT", env = "GDSRUN_LOG_FORMAT", default_value = "text")]
-    log_format: log::Format,
-}
-
-impl Global {
-    fn project(&self) -> Result<Project> {
-        Project::find(self.project.as_deref())
-    }
 }
 
 /// Runs the command that the process's arguments name, and gives its exit status.
@@ -154,6 +131,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Regions(args) => regions::run(args, global).await,
         Command::Plan(args) => plan::run(args, global).await,
         Command::Run(args) => run::run(args, global).await,
+        Command::Show(args) => show::run(args, global).await,
         Command::Sweep(args) => sweep::run(args, global).await,
         Command::Export(args) => export::run(args, global).await,
         Command::Load(args) => load::run(args, global).await,
@@ -178,6 +156,8 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
 
 #[cfg(test)]
 mod tests {
+    use clap::Args;
+
     use super::*;
 
     #[test]

@@ -3,31 +3,35 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use super::run::cell;
-use super::{Global, print, subject};
+use super::global::Global;
+use super::print::{self, cell};
+use super::subject;
 use crate::error::Result;
 use crate::run::report::RegionReport;
-use crate::run::{Mode, Request, execute};
+use crate::run::{Memory, Mode, Request, execute};
 use crate::stop::Stop;
 use crate::text;
 
 pub async fn run(subject: subject::Args, global: &Global) -> Result<ExitCode> {
     let stop = Stop::listen(None)?;
-    let session = Arc::new(stop.guard(subject.open(global)).await?);
-    let report = execute(&session, &Request { mode: Mode::Plan, ..subject.request() }, &stop).await?;
+    let (job, session) = stop.guard(subject.open(global)).await?;
+    let report =
+        execute(&job, &Arc::new(session), &Request { mode: Mode::Plan, ..subject.request() }, &stop).await?;
     if global.json {
         print::json(&report);
     } else {
         let header = ["region", "points", "latitude", "lon_scale", "cutoff", "needs", "free", "fits"];
         let row = |region: &RegionReport| {
-            let figures = header[1..5].iter().map(|&name| cell(region.figures.get(name)));
-            let memory = ["memory_needed", "memory_free"]
-                .map(|name| region.count(name).map_or("-".into(), text::megabytes));
+            let (all, memory) = (region.figures.all(), region.figures.memory);
+            let figures = header[1..5].iter().map(|&name| cell(all.get(name)));
+            let needs =
+                memory.map_or("-".into(), |memory| memory.needed.map_or("unknown".into(), text::megabytes));
+            let free =
+                memory.and_then(|memory| memory.room).map_or("-".into(), |room| text::megabytes(room.free));
             [region.name.clone()]
                 .into_iter()
                 .chain(figures)
-                .chain(memory)
-                .chain([fits(region).into()])
+                .chain([needs, free, fits(memory).into()])
                 .collect()
         };
         print::table(&header, &report.regions.iter().map(row).collect::<Vec<_>>());
@@ -35,11 +39,12 @@ pub async fn run(subject: subject::Args, global: &Global) -> Result<ExitCode> {
     Ok(report.exit_status.into())
 }
 
-fn fits(region: &RegionReport) -> &'static str {
-    match ["memory_needed", "memory_free", "memory_capacity"].map(|name| region.count(name)) {
-        [None, ..] => "-",
-        [Some(needed), _, Some(capacity)] if needed > capacity => "never",
-        [Some(needed), Some(free), _] if needed > free => "later",
-        _ => "yes",
+fn fits(memory: Option<Memory>) -> &'static str {
+    match memory {
+        None => "-",
+        Some(Memory { needed: None, .. }) => "unknown",
+        Some(Memory { needed: Some(needed), room: Some(room) }) if needed > room.capacity => "never",
+        Some(Memory { needed: Some(needed), room: Some(room) }) if needed > room.free => "later",
+        Some(_) => "yes",
     }
 }

@@ -6,11 +6,15 @@ use std::io::Write;
 use console::{Alignment, measure_text_width, pad_str, style};
 use serde::Serialize;
 
+use crate::cypher::Value;
 use crate::error::Error;
 use crate::progress;
+use crate::text;
 
 /// The version of every JSON object that the commands print.
 pub const SCHEMA_VERSION: u32 = 1;
+
+const WIDEST_CELL: usize = 40;
 
 pub fn line(text: impl Display) {
     progress::suspend(|| {
@@ -75,5 +79,21 @@ pub fn table(header: &[&str], rows: &[Vec<String>]) {
     line(style(join(header.to_vec())).bold());
     for row in &rows {
         line(join(row.iter().map(String::as_str).collect()));
+    }
+}
+
+/// A figure or any other value, short enough for a table.
+pub fn cell(figure: Option<&Value>) -> String {
+    match figure {
+        None | Some(Value::Null) => "-".into(),
+        Some(Value::Integer(number)) if *number >= 0 => text::count(*number),
+        Some(Value::Float(number)) if *number != 0.0 && !(1e-4..1e15).contains(&number.abs()) => {
+            format!("{number:.2e}")
+        }
+        Some(Value::Float(number)) if number.abs() >= 1.0 => format!("{number:.2}"),
+        Some(Value::Float(number)) => {
+            format!("{number:.6}").trim_end_matches('0').trim_end_matches('.').into()
+        }
+        Some(other) => console::truncate_str(&other.plain(), WIDEST_CELL, "…").into(),
     }
 }

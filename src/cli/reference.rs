@@ -53,7 +53,15 @@ fn page() -> String {
     for (name, schema) in config["definitions"].as_object().unwrap() {
         tables.extend(PAGE.contains(&format!("{{{{ {name} }}}}")).then(|| (name.clone(), settings(schema))));
     }
-    tables.extend(jobs::built_in().iter().map(|job| (job.name().to_owned(), steps(&**job))));
+    tables.insert("ResultTable".into(), settings(&manifest["$defs"]["ResultTable"]));
+    let section = |job: &dyn crate::run::Job| {
+        let layer = config["definitions"]["JobLayers"]["properties"][job.name()]["anyOf"][0]["$ref"]
+            .as_str()
+            .unwrap();
+        let layer = config.pointer(layer.trim_start_matches('#')).unwrap();
+        format!("## The {} job\n\n{}\n{}\n", job.name(), settings(layer), steps(job))
+    };
+    tables.insert("jobs".into(), jobs::built_in().iter().map(|job| section(&**job)).collect());
     let commands = super::Cli::command();
     let row = |command: &clap::Command| {
         format!("| `{}` | {} |\n", command.get_name(), command.get_about().unwrap())
@@ -72,7 +80,7 @@ fn the_reference_is_current() {
     }
     let is_current = std::fs::read_to_string(path).unwrap() == page();
     assert!(is_current, "docs/reference.md is stale: run `UPDATE_REFERENCE=1 cargo test --lib reference`");
-    for parameter in crate::project::Target::PARAMETERS {
+    for parameter in crate::project::reserved::OF_THE_PLACE {
         assert!(PAGE.contains(&format!("`${parameter}`")), "templates/reference.md lacks ${parameter}");
     }
 }

@@ -6,17 +6,18 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::run::cell;
-use super::{Global, connection, print, subject};
+use super::global::Global;
+use super::print::{self, cell};
+use super::{connection, subject};
 use crate::coordination::activity;
 use crate::cypher::Value;
 use crate::db::tenants::stored_tenants;
 use crate::db::{Db, Servers};
 use crate::error::Result;
-use crate::jobs;
 use crate::project::{Extent, Project, Target, Tenant};
-use crate::run::census::{Census, Derived};
-use crate::run::{Job, Session};
+use crate::run::census::Census;
+use crate::run::{Job, Place, Session};
+use crate::{jobs, spatial};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "tenant")]
     all_tenants: bool,
     /// The job whose select.cypher and settings count
-    #[arg(long, default_value = "cluster")]
+    #[arg(long, default_value = jobs::USUAL)]
     job: String,
     #[command(flatten)]
     values: subject::Values,
@@ -42,8 +43,9 @@ struct Listed {
     points: u64,
     /// The data no longer has this region, and its run clears what is stored of it.
     retired: bool,
+    radius_m: Option<f64>,
     #[serde(flatten)]
-    derived: Derived,
+    place: Place,
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
@@ -82,7 +84,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             name: target.region.name.clone(),
             points: tally.points,
             retired: matches!(target.region.extent, Extent::Retired),
-            derived: tally.derived(target),
+            radius_m: spatial::radius_m(&target.settings),
+            place: tally.place(target),
         }));
     }
     match global.json {
@@ -94,10 +97,10 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 
 /// One tenant for each set of nodes that the job has.
 async fn all_tenants(project: &Project, servers: &Servers, job: &dyn Job) -> Result<Vec<Tenant>> {
-    let schema = project.schema(None)?;
+    let schema = job.adapt(project.unnamed_tenant()?).schema;
     let declared =
         project.declared_tenants().map(|name| project.tenant(Some(name))).collect::<Result<Vec<_>>>()?;
-    if job.is_shared() {
+    if job.abilities().is_shared {
         let mut databases = BTreeSet::from([None]);
         let with_database = declared.into_iter().filter(|tenant| databases.insert(tenant.database.clone()));
         return Ok([project.unnamed_tenant()?].into_iter().chain(with_database).collect());
@@ -120,10 +123,9 @@ async fn all_tenants(project: &Project, servers: &Servers, job: &dyn Job) -> Res
 }
 
 fn show(listed: Vec<Listed>) {
-    let row = |Listed { tenant, name, points, retired, derived }| {
+    let row = |Listed { tenant, name, points, retired, radius_m, place }| {
         let name = if retired { format!("{name} (retired)") } else { name };
-        let numbers =
-            [derived.latitude, derived.lon_scale, derived.radius_m, derived.cutoff].map(Value::from);
+        let numbers = [place.latitude, place.lon_scale, radius_m, place.cutoff].map(Value::from);
         let figures = [Value::from(points)].into_iter().chain(numbers).map(|figure| cell(Some(&figure)));
         [tenant, name].into_iter().chain(figures).collect()
     };

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::{Global, print};
+use super::global::Global;
+use super::print;
 use crate::error::{Error, Result};
 use crate::project::Override;
 use crate::review::files::{Files, terminated};

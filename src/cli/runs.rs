@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::{Global, clean, connection, print};
+use super::global::Global;
+use super::{clean, connection, print};
 use crate::coordination::record::{self, Filter, Record};
 use crate::error::{Error, Result};
 use crate::text;

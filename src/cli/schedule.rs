@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use clap::builder::RangedU64ValueParser;
 
-use super::{Global, print};
+use super::global::Global;
+use super::print;
 use crate::error::{Error, Result};
 use crate::output::schedule::{self, Plan, Pods};
 use crate::project::Project;
@@ -44,7 +45,7 @@ enum Scheduler {
 #[derive(clap::Args)]
 struct What {
     /// The job to run
-    #[arg(long, default_value = "cluster")]
+    #[arg(long, default_value = jobs::USUAL)]
     job: String,
     /// Only this tenant; repeat it for several [default: all for Airflow, those in gdsrun.toml for Kubernetes]
     #[arg(long = "tenant", value_name = "TENANT")]
@@ -95,7 +96,7 @@ impl What {
     /// The tenants that --tenant names. A shared job does the same work for all tenants of a database, so
     /// only the first of each database is kept.
     fn tenants(&self, project: &Project) -> Result<Vec<String>> {
-        if !jobs::find(project, &self.job)?.is_shared() {
+        if !jobs::find(project, &self.job)?.abilities().is_shared {
             return Ok(self.tenants.clone());
         }
         let (mut databases, mut kept) = (HashSet::new(), Vec::new());
@@ -115,20 +116,23 @@ impl What {
     fn pods(&self, project: &Project) -> Result<Vec<Pods>> {
         let (job, named) = (jobs::find(project, &self.job)?, self.tenants(project)?);
         let mut names = Vec::from_iter(named.iter().map(|name| Some(name.as_str())));
-        if names.is_empty() && !job.is_shared() {
+        if names.is_empty() && !job.abilities().is_shared {
             names.extend(project.declared_tenants().map(Some));
         }
         if names.is_empty() {
             names.push(None);
         }
         let pods = |name: Option<&str>| {
-            let tenant = if name.is_none() && job.is_shared() {
+            let tenant = if name.is_none() && job.abilities().is_shared {
                 project.unnamed_tenant()?
             } else {
                 project.tenant(name)?
             };
-            let regions = tenant.scheme.regions().map_or(self.parallel, |regions| regions.len());
-            Ok(Pods { tenant: name.map(String::from), count: if job.is_regional() { regions } else { 1 } })
+            let regions = job.adapt(tenant).scheme.regions().map_or(self.parallel, |regions| regions.len());
+            Ok(Pods {
+                tenant: name.map(String::from),
+                count: if job.abilities().is_regional { regions } else { 1 },
+            })
         };
         names.into_iter().map(pods).collect()
     }

@@ -5,8 +5,10 @@ use std::process::ExitCode;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
-use super::{Global, print};
-use crate::project::config::Config;
+use super::global::Global;
+use super::print;
+use crate::jobs;
+use crate::project::config;
 use crate::run::report::Report;
 
 #[derive(clap::Args)]
@@ -40,7 +42,6 @@ pub fn run(args: &Args, global: &Global) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// In draft 7, the newest that the editors' TOML plugins read.
 pub fn config() -> Value {
-    SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>().to_value()
+    config::json_schema(jobs::catalog())
 }

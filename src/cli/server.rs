@@ -6,7 +6,8 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use tracing::info;
 
-use super::{Global, print};
+use super::global::Global;
+use super::print;
 use crate::error::{Kind, Result};
 use crate::server::{self, Options, Running, Size};
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime};
 use clap::builder::RangedU64ValueParser;
 
-use super::{Global, connection};
+use super::connection;
+use super::global::Global;
 use crate::error::Result;
 use crate::jobs;
 use crate::project::{NO_TENANT, Override, Project, Scheme, Tenant};
@@ -67,19 +68,19 @@ impl Patience {
 
 impl Args {
     /// Checks all that needs no server, and then connects.
-    pub async fn open(&self, global: &Global) -> Result<Session> {
+    pub async fn open(&self, global: &Global) -> Result<(Arc<dyn Job>, Session)> {
         let project = Arc::new(global.project()?);
         let job = jobs::find(&project, &self.job)?;
         let tenant = tenant_of(&project, &*job, self.tenant.as_deref())?;
         let filter = Filter {
             job: Some(&self.job),
-            tenant: Some(tenant.name.as_str()).filter(|_| tenant.declared || !job.is_shared()),
+            tenant: Some(tenant.name.as_str()).filter(|_| tenant.declared || !job.abilities().is_shared),
             regions: &self.regions,
             sets: &self.values.sets,
         };
         // Only the database can tell which values a region property has, and which regions are retired.
         let cases = Cases::of(&project, filter);
-        let are_real = match &tenant.scheme {
+        let are_real = match &job.adapt(tenant.clone()).scheme {
             Scheme::Property(_) => project.configured_regions(&tenant.name).next().is_none(),
             _ => !cases.rendered.is_empty() || self.regions.is_empty(),
         };
@@ -89,11 +90,11 @@ impl Args {
         let findings = cases.rendered.iter().flat_map(|case| check::lint(&*job, &case.target, &case.steps));
         check::distinct(findings.collect()).iter().for_each(|finding| tracing::warn!("{}", finding.error));
         let servers = self.connection.servers(&project.root)?;
-        if !job.declarations().iter().any(|step| step.on_gds) && job.is_built_in() {
+        if !job.declarations().iter().any(|step| step.on_gds) && !job.abilities().projects_from_the_store {
             self.connection.mention_idle_gds_uri();
         }
         self.connection.mention_idle_database(&tenant);
-        Session::open(project, &servers, tenant, job).await
+        Ok((job.clone(), Session::open(project, &servers, tenant, job).await?))
     }
 
     pub fn request(&self) -> Request {
@@ -105,12 +106,18 @@ impl Args {
 pub fn tenant_of(project: &Project, job: &dyn Job, name: Option<&str>) -> Result<Tenant> {
     let is_declared = project.declared_tenants().any(|declared| Some(declared) == name);
     let tenant = match name {
-        None | Some(NO_TENANT) if job.is_shared() && !is_declared => return project.unnamed_tenant(),
+        None | Some(NO_TENANT) if job.abilities().is_shared && !is_declared => {
+            return project.unnamed_tenant();
+        }
         _ => project.tenant(name)?,
     };
-    let has_tenants = tenant.schema.tenant_property().is_some() && !job.is_shared();
+    let has_tenants = job.tenant_property(&tenant.schema).is_some();
     if !has_tenants && !is_declared && tenant.name != NO_TENANT {
-        let reason = if job.is_shared() { "the job is `shared`" } else { "gdsrun.toml has `tenant = false`" };
+        let reason = if job.abilities().is_shared {
+            "the job is `shared`"
+        } else {
+            "gdsrun.toml has `tenant = false`"
+        };
         tracing::warn!("--tenant chooses no nodes, since {reason}");
     }
     Ok(tenant)

@@ -1,19 +1,23 @@
 //! `gdsrun sweep`
 
+use std::collections::HashMap;
 use std::process::ExitCode;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::run::cell;
-use super::{Global, print, subject};
+use super::global::Global;
+use super::print::{self, cell};
+use super::subject;
 use crate::cypher::{self, Parameters};
 use crate::error::{Error, Kind, Result};
 use crate::project::{Override, Region};
+use crate::results::Comparable;
 use crate::run::report::{RegionReport, Report};
-use crate::run::{Mode, Request, Session, execute};
+use crate::run::{Job, Mode, Request, Session, execute};
 
+const DIFFERING: &str = "differing";
 const MOST_TRIALS: usize = 200;
 
 #[derive(clap::Args)]
@@ -67,8 +71,8 @@ impl FromStr for Variation {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let combinations = combine(&args.vary)?;
     let stop = args.patience.listen()?;
-    let session = Session { memo: Some(Default::default()), ..stop.guard(args.subject.open(global)).await? };
-    let session = Arc::new(session);
+    let (job, session) = stop.guard(args.subject.open(global)).await?;
+    let session = Arc::new(Session { memo: Some(Default::default()), ..session });
     let base = Request { mode: Mode::Trial, wait: args.patience.wait(), ..args.subject.request() };
     let request = |sets: &[Override]| Request { sets: [&base.sets, sets].concat(), ..base.clone() };
     for sets in &combinations {
@@ -80,10 +84,11 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         )?;
     }
 
-    let mut trials = Vec::new();
+    let (mut trials, mut firsts) = (Vec::new(), HashMap::new());
     for sets in combinations {
         tracing::info!("{}", Vec::from_iter(sets.iter().map(Override::to_string)).join(" "));
-        let Report { regions, .. } = execute(&session, &request(&sets), &stop).await?;
+        let Report { mut regions, .. } = execute(&job, &session, &request(&sets), &stop).await?;
+        compare_with_the_first(&mut regions, &mut firsts);
         trials.push(Trial {
             values: sets.into_iter().map(|set| (set.key, set.value.into())).collect(),
             regions,
@@ -101,9 +106,19 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             &serde_json::json!({ "job": job, "tenant": tenant, "exit_status": exit_status, "trials": trials }),
         );
     } else {
-        show(&trials, session.job.trial_columns());
+        show(&trials, &*job);
     }
     Ok(exit_status.into())
+}
+
+/// Notes in how many rows each region's result differs from its first, which `firsts` keeps by region.
+fn compare_with_the_first(regions: &mut [RegionReport], firsts: &mut HashMap<String, Comparable>) {
+    for region in regions {
+        let Some(result) = region.output.comparable.take() else { continue };
+        let differing = firsts.get(&region.name).map_or(Some(0), |first| result.differing(first));
+        region.figures.of_the_job.entry(DIFFERING.into()).or_insert(differing.into());
+        firsts.entry(region.name.clone()).or_insert(result);
+    }
 }
 
 fn combine(variations: &[Variation]) -> Result<Vec<Vec<Override>>> {
@@ -124,14 +139,17 @@ fn combine(variations: &[Variation]) -> Result<Vec<Vec<Override>>> {
 }
 
 /// Region by region, so that the rows to compare stand together.
-fn show(trials: &[Trial], columns: &[&str]) {
+fn show(trials: &[Trial], job: &dyn Job) {
     let Some(first) = trials.first() else { return };
-    let columns = RegionReport::columns(trials.iter().flat_map(|trial| &trial.regions), columns);
+    let declared = [job.trial_columns(), &[DIFFERING]].concat();
+    let mut columns = RegionReport::columns(trials.iter().flat_map(|trial| &trial.regions), &declared, job);
+    columns.retain(|column| declared.contains(column) || !job.columns().contains(column));
     let mut rows = Vec::new();
     for at in 0..first.regions.len() {
         for (trial, region) in trials.iter().filter_map(|trial| Some((trial, trial.regions.get(at)?))) {
             let values = trial.values.values().map(|value| value.plain());
-            let figures = columns.iter().map(|&column| cell(region.figures.get(column)));
+            let all = region.figures.all();
+            let figures = columns.iter().map(|&column| cell(all.get(column)));
             rows.push(
                 [region.name.clone()]
                     .into_iter()

@@ -10,6 +10,7 @@ use super::{Hold, Ledger, Presence, cleanup, record};
 use crate::cypher::templates::runner;
 use crate::cypher::{Parameters, Query};
 use crate::db::{self, Db, Outcome, Transaction};
+use crate::error::Situation;
 use crate::error::{Error, Result};
 
 const POLL: Duration = Duration::from_millis(150);
@@ -141,7 +142,7 @@ impl Lease {
         if !self.lock.is_intact().await {
             return Err(lost());
         }
-        let unfenced = |error: Error| match error.message == lost().message {
+        let unfenced = |error: Error| match error.is(Situation::LostLease) {
             true => Error {
                 message: format!(
                     "this run lost its lease on the region during {}, whose procedure commits by itself and may \
@@ -215,6 +216,7 @@ impl Batch<'_> {
 
 fn lost() -> Error {
     Error::later("this run has lost its lease on the region, and writes nothing more")
+        .in_situation(Situation::LostLease)
         .hint("run it again; if this recurs, the server's db.transaction.timeout may be shorter than the run")
 }
 

@@ -23,7 +23,7 @@ pub struct Subject<'a> {
     pub tenant: &'a Tenant,
     /// The label of the nodes that its regions divide.
     pub label: &'a str,
-    /// The labels and properties that the job writes, such as `Delivery.cluster_id`.
+    /// The labels and properties that the job writes, such as `Customer.rank`.
     pub results: Vec<String>,
     /// Whether a tenant property tells this data from other tenants'.
     pub has_tenants: bool,
@@ -100,7 +100,9 @@ impl Ledger {
         let Subject { job, tenant, label, results, has_tenants } = subject;
         let (mut key, mut claims) = (json!([job, tenant.id]).to_string(), Vec::new());
         if !has_tenants {
-            claims.extend(results.iter().map(|result| json!({ "job": job, "result": result }).to_string()));
+            // A job that cannot tell what it writes claims its label instead.
+            let claimed = if results.is_empty() { &[label.to_owned()][..] } else { &results };
+            claims.extend(claimed.iter().map(|result| json!({ "job": job, "result": result }).to_string()));
             let asking = runner("ledger_of_results").with_list("claims", &claims);
             let ledgers: Vec<String> = db.read_one(&asking, "ledgers").await?;
             key = ledgers.into_iter().next().unwrap_or(key);

@@ -37,6 +37,8 @@ pub enum Value {
 #[derive(Clone, Debug)]
 pub struct Opaque {
     pub description: Box<str>,
+    /// A property can hold it, as it cannot a node, a relationship or a path.
+    pub is_storable: bool,
     pub original: std::sync::Arc<Box<dyn std::any::Any + Send + Sync>>,
 }
 

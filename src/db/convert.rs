@@ -64,6 +64,7 @@ pub(super) fn from_bolt(value: BoltType) -> Value {
     known.unwrap_or_else(|| {
         Value::Opaque(Opaque {
             description: super::literal::of(&value).into(),
+            is_storable: !matches!(value, BoltType::Node(_) | BoltType::Relation(_) | BoltType::Path(_)),
             original: Arc::new(Box::new(value)),
         })
     })

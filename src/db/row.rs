@@ -6,8 +6,10 @@ use serde::de::IntoDeserializer;
 use serde::de::value::MapDeserializer;
 
 use super::convert::from_bolt;
+use crate::cypher;
 use crate::cypher::{Columns, Parameters, Statement, Value};
 use crate::error::{Error, Result};
+use crate::geo::{self, Position};
 
 pub struct Row {
     cells: Cells,
@@ -71,6 +73,36 @@ impl Row {
             Cells::Record(record) => record.keys().into_iter().map(|key| key.value.as_str()).collect(),
             Cells::Packed(columns, _) => columns.to_vec(),
         }
+    }
+
+    /// The row's `latitude` and `longitude`; `None` if they are missing, out of range or (0, 0).
+    pub fn position(&self) -> Result<Option<Position>> {
+        let position = self.number("longitude")?.zip(self.number("latitude")?).map(Position::from);
+        Ok(position.filter(|&position| geo::is_usable(position)))
+    }
+
+    /// The row's `key`, which a write sends back to recognise the node.
+    pub fn key(&self) -> Result<Value> {
+        match self.value("key")? {
+            // No property holds a map. The server sends one for a type that this protocol lacks, such as UUID.
+            Value::Map(_) => Err(Error::usage(
+                "a node's key arrives as a map, which no write could match with the stored key",
+            )
+            .hint("a native UUID does so; set `key` to a property that holds text or a number")),
+            key => Ok(key),
+        }
+    }
+
+    /// The names of its columns, in the statement's order as far as its text tells that.
+    pub fn ordered_columns(&self) -> Vec<String> {
+        let written = cypher::columns(&cypher::code(self.statement.text())).unwrap_or_default();
+        let mut names = Vec::from_iter(self.columns().into_iter().map(String::from));
+        if matches!(self.cells, Cells::Record(_)) {
+            names.sort_by_key(|name| {
+                (written.iter().position(|known| known == name).unwrap_or(usize::MAX), name.clone())
+            });
+        }
+        names
     }
 
     pub fn has(&self, column: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::project::config::{Location, Schema};
+use crate::project::{Location, Schema};
 
 #[derive(Default)]
 pub struct Expected {
@@ -15,19 +15,14 @@ pub struct Expected {
 pub fn by_label(schemas: &[Schema]) -> BTreeMap<String, Expected> {
     let mut labels: BTreeMap<String, Expected> = BTreeMap::new();
     for schema in schemas {
-        let (tenant, roads) = (schema.tenant_property(), Location::Point(schema.road_location.clone()));
-        for (label, tenant, key, location) in [
-            (&schema.label, tenant, schema.key.as_str(), Some(&schema.location)),
-            (&schema.event_label, tenant, &schema.key, Some(&schema.location)),
-            (&schema.road_label, None, &schema.road_key, Some(&roads)),
-            (&schema.cluster_label, tenant, "id", None),
-        ] {
-            let expected = labels.entry(label.clone()).or_default();
+        for keyed in schema.catalog.jobs.iter().flat_map(|job| job.labels) {
+            let tenant = schema.tenant_property().filter(|_| keyed.has_tenants);
+            let key = keyed.key.map_or("id", |key| schema.name(key));
+            let location = keyed.location.map(|key| schema.location_of(key));
+            let expected = labels.entry(schema.name(keyed.label).into()).or_default();
             expected.keys.insert(tenant.into_iter().chain([key]).map(String::from).collect());
             expected.tenants.extend(tenant.map(String::from));
-            expected
-                .locations
-                .extend(location.filter(|location| !expected.locations.contains(location)).cloned());
+            expected.locations.extend(location.filter(|location| !expected.locations.contains(location)));
         }
     }
     labels

@@ -46,7 +46,7 @@ impl Metrics {
             for (step, seconds) in &region.steps {
                 self.set("step_duration_seconds", "A step's time.", &[own, ("step", step)], *seconds);
             }
-            for (name, value) in &region.figures {
+            for (name, value) in &region.figures.all() {
                 if let Some(number) = value.as_number().filter(|number| number.is_finite()) {
                     self.set(
                         "region_figure",

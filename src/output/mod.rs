@@ -1,11 +1,11 @@
 //! Files for people and for other programs.
 
-mod csv;
 pub mod file;
 mod geojson;
 mod map;
 pub mod metrics;
 pub mod results;
+mod rows;
 pub mod schedule;
 
 use crate::results::picture::Cluster;

@@ -1,20 +1,25 @@
 //! A tenant's results, region by region, and the files that they can go to.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::csv::Memberships;
 use super::map::{Border, Map};
+use super::rows;
 use super::{file, geojson};
+use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::project::{Scheme, Tenant};
-use crate::results::picture::{Detail, Layer, Picture};
+use crate::results::Output;
+use crate::results::picture::{Detail, Layer};
+use crate::run::JobSpec;
 use crate::run::report::Report;
 
 pub struct Results<'a> {
     pub tenant: &'a Tenant,
     pub title: String,
-    pub regions: Vec<(String, Picture)>,
+    pub regions: Vec<(String, Output)>,
+    /// Each row is to name its region.
+    pub is_regional: bool,
 }
 
 pub struct Destination {
@@ -27,14 +32,16 @@ enum Format {
     Map,
     GeoJson,
     Csv,
+    JsonLines,
 }
 
 impl<'a> Results<'a> {
-    /// Takes the pictures of the regions that succeeded out of `report`.
-    pub fn of_run(tenant: &'a Tenant, report: &mut Report) -> Self {
+    /// Takes the outputs of the regions that succeeded out of `report`.
+    pub fn of_run(tenant: &'a Tenant, job: &dyn JobSpec, report: &mut Report) -> Self {
         let succeeded = report.regions.iter_mut().filter(|region| region.error.is_none());
         Self {
             tenant,
+            is_regional: job.abilities().is_regional,
             title: format!(
                 "{}: {}{}",
                 tenant.name,
@@ -42,14 +49,22 @@ impl<'a> Results<'a> {
                 if report.dry_run { " (dry run)" } else { "" }
             ),
             regions: succeeded
-                .map(|region| (region.name.clone(), std::mem::take(&mut region.picture)))
+                .map(|region| (region.name.clone(), std::mem::take(&mut region.output)))
                 .collect(),
+        }
+    }
+
+    /// Keeps only so many rows of all the regions' tables together.
+    pub fn keep_first(&mut self, mut rows: usize) {
+        for (_, output) in &mut self.regions {
+            output.table.keep_first(rows);
+            rows -= output.table.rows().len();
         }
     }
 
     fn map(&self) -> Map {
         let mut map = Map { title: self.title.clone(), ..Map::default() };
-        for (name, picture) in &self.regions {
+        for (name, Output { picture, .. }) in &self.regions {
             map.clusters.extend_from_slice(&picture.clusters);
             map.links.extend(&picture.links);
             for layer in &picture.layers {
@@ -70,15 +85,32 @@ impl<'a> Results<'a> {
         map
     }
 
-    fn memberships(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut csv = Memberships::new(out)?;
-        for (region, picture) in &self.regions {
-            for member in &picture.members {
-                let cluster = member.cluster.map(|index| picture.clusters[index as usize].id.as_str());
-                csv.row(&member.key, region, cluster, member.position[1], member.position[0])?;
+    /// The regions' columns, with `region` as the second unless the rows bring one, and all their rows.
+    pub fn table(&self) -> (Vec<String>, impl Iterator<Item = Vec<Value>>) {
+        let mut columns: Vec<String> = Vec::new();
+        for column in self.regions.iter().flat_map(|(_, output)| output.columns()) {
+            if !columns.contains(&column) {
+                columns.push(column);
             }
         }
-        csv.finish()
+        if self.is_regional && !columns.is_empty() && !columns.iter().any(|column| column == "region") {
+            columns.insert(1, "region".into());
+        }
+        let all = columns.clone();
+        let rows = self.regions.iter().flat_map(move |(region, output)| {
+            let own = output.columns();
+            let sources = Vec::from_iter(
+                all.iter().map(|column| (own.iter().position(|own| own == column), column == "region")),
+            );
+            output.rows().map(move |row| {
+                let cell = |&(place, is_region): &(Option<usize>, bool)| match place {
+                    Some(place) => row[place].clone(),
+                    None => is_region.then_some(region).into(),
+                };
+                sources.iter().map(cell).collect()
+            })
+        });
+        (columns, rows)
     }
 }
 
@@ -92,10 +124,11 @@ impl Destination {
             Some("html" | "htm") => Format::Map,
             Some("geojson" | "json") => Format::GeoJson,
             Some("csv") => Format::Csv,
+            Some("jsonl" | "ndjson") => Format::JsonLines,
             _ => {
                 return Err(Error::usage(format!("the name {} does not say what to write", path.display()))
                     .hint(
-                        "end it in .geojson for the clusters, .csv for their members, or .html for a map",
+                        "end it in .csv or .jsonl for rows, .geojson for clusters' outlines, or .html for a map",
                     ));
             }
         };
@@ -106,7 +139,23 @@ impl Destination {
         match self.format {
             Format::GeoJson => Detail::Outlines,
             Format::Map => Detail::Places,
-            Format::Csv => Detail::Members,
+            Format::Csv | Format::JsonLines => Detail::Rows,
+        }
+    }
+
+    /// Refuses a kind of file that the job's result cannot fill.
+    pub fn check_for(&self, job: &dyn JobSpec) -> Result<()> {
+        let abilities = job.abilities();
+        match self.format {
+            Format::GeoJson if !abilities.has_outlines => {
+                Err(Error::usage(format!("the {} job has no outlines to write as GeoJSON", job.name()))
+                    .hint("end the name in .csv or .jsonl for its rows, or .html for a map"))
+            }
+            Format::Map if !abilities.has_map => {
+                tracing::warn!("the map will be empty, since the {} job selects no positions", job.name());
+                Ok(())
+            }
+            _ => Ok(()),
         }
     }
 
@@ -114,7 +163,14 @@ impl Destination {
         file::write(&self.path, |out| match self.format {
             Format::Map => out.write_all(results.map().html().as_bytes()),
             Format::GeoJson => geojson::write(out, &results.tenant.name, &results.map().clusters),
-            Format::Csv => results.memberships(out),
+            Format::Csv => {
+                let (columns, all) = results.table();
+                rows::csv(out, &columns, all)
+            }
+            Format::JsonLines => {
+                let (columns, all) = results.table();
+                rows::json_lines(out, &columns, all)
+            }
         })?;
         tracing::info!("Wrote {}", self.path.display());
         Ok(())

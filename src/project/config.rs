@@ -6,10 +6,13 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+use serde_json::json;
 use toml::Table;
 
-use super::settings::JobLayers;
+use super::catalog::Catalog;
+use super::schema::CommonNames;
 
 /// The settings of a gdsrun project.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -26,7 +29,7 @@ pub struct Config {
     #[schemars(range(min = 0, max = 1))]
     pub max_removed: Option<f64>,
     /// What your labels and properties are called.
-    #[schemars(with = "Option<Schema>")]
+    #[schemars(with = "Option<CommonNames>")]
     pub schema: Option<Table>,
     /// Each job's settings, for all tenants.
     #[schemars(with = "Option<JobLayers>")]
@@ -46,7 +49,7 @@ pub struct TenantConfig {
     /// The database that holds this tenant.
     pub database: Option<String>,
     /// Names that differ for this tenant.
-    #[schemars(with = "Option<Schema>")]
+    #[schemars(with = "Option<CommonNames>")]
     pub schema: Option<Table>,
     /// How the tenant is divided: by `file`, `property` or `boxes`. Left out, it has one region, "all".
     pub regions: Option<RegionsConfig>,
@@ -85,71 +88,10 @@ pub struct RegionConfig {
     pub jobs: Option<Layers>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Schema {
-    /// The label of the nodes to cluster.
-    pub label: String,
-    /// The property that identifies a node.
-    pub key: String,
-    /// The property that holds a node's tenant, or false if there are no tenants.
-    pub tenant: TenantProperty,
-    /// The point property, or two numeric ones as { latitude = "lat", longitude = "lon" }.
-    pub location: Location,
-    /// The property that gets a node's cluster id.
-    pub cluster_id: String,
-    /// The property that gets the time at which a node's cluster id last changed.
-    pub clustered_at: String,
-    /// The label of the nodes that describe the clusters.
-    pub cluster_label: String,
-    /// The label of the nodes to snap. They share `key`, `tenant` and `location` with the nodes to cluster.
-    pub event_label: String,
-    /// The label of the road nodes, which all tenants share.
-    pub road_label: String,
-    /// The property that identifies a road node, and settles ties.
-    pub road_key: String,
-    /// A road node's point property.
-    pub road_location: String,
-    /// The type of the relationship from an event to its road node.
-    pub snapped_to: String,
-    /// The property that gets the id of the run that snapped an event.
-    pub snap_run_id: String,
-}
-
-impl Default for Schema {
-    fn default() -> Self {
-        Self {
-            label: "Delivery".into(),
-            key: "id".into(),
-            tenant: TenantProperty::Named("tenant_id".into()),
-            location: Location::Point("location".into()),
-            cluster_id: "cluster_id".into(),
-            clustered_at: "clustered_at".into(),
-            cluster_label: "Cluster".into(),
-            event_label: "PickupEvent".into(),
-            road_label: "RoadNode".into(),
-            road_key: "id".into(),
-            road_location: "location".into(),
-            snapped_to: "SNAPPED_TO".into(),
-            snap_run_id: "snap_run_id".into(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a property's name, or false")]
-pub enum TenantProperty {
-    Named(String),
-    Unused(bool),
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields)]
-#[serde(expecting = "expected a property's name, or { latitude = \"…\", longitude = \"…\" }")]
-pub enum Location {
-    Point(String),
-    Numbers { latitude: String, longitude: String },
-}
+/// One layer's settings for each job. Your own jobs take the keys of their job.toml.
+#[derive(JsonSchema)]
+#[schemars(extend("additionalProperties" = { "type": "object" }))]
+struct JobLayers {}
 
 impl Config {
     /// Takes the `jobs` tables as they stand in `file`, since serde turns their dates and times into text.
@@ -175,42 +117,17 @@ impl Config {
     }
 }
 
-impl Location {
-    /// The one or two properties that hold it.
-    pub fn properties(&self) -> Vec<&str> {
-        match self {
-            Location::Point(name) => vec![name],
-            Location::Numbers { latitude, longitude } => vec![latitude, longitude],
-        }
+/// The JSON Schema of gdsrun.toml, in draft 7, the newest that the editors' TOML plugins read.
+pub fn json_schema(catalog: &Catalog) -> serde_json::Value {
+    let mut generator = SchemaSettings::draft07().into_generator();
+    let layers = Vec::from_iter(catalog.jobs.iter().map(|job| (job.name, (job.json_schema)(&mut generator))));
+    let mut schema = generator.into_root_schema_for::<Config>().to_value();
+    for (job, layer) in layers {
+        schema["definitions"]["JobLayers"]["properties"][job] = layer.to_value();
     }
-}
-
-impl Schema {
-    pub fn tenant_property(&self) -> Option<&str> {
-        match &self.tenant {
-            TenantProperty::Named(name) => Some(name),
-            TenantProperty::Unused(_) => None,
-        }
+    for name in catalog.names() {
+        schema["definitions"]["Schema"]["properties"][name.key] =
+            json!({ "description": name.description, "type": "string", "default": name.default });
     }
-
-    /// The key whose value cannot work, and why.
-    pub(super) fn flaw(&self) -> Option<(&'static str, &'static str)> {
-        let mut read = vec![self.key.as_str()];
-        read.extend(self.tenant_property());
-        read.extend(self.location.properties());
-        let taken = "this property is in use for something else, which a run would overwrite";
-        if matches!(self.tenant, TenantProperty::Unused(true)) {
-            Some(("tenant", "expected a property's name, or false"))
-        } else if read.contains(&self.cluster_id.as_str()) {
-            Some(("cluster_id", taken))
-        } else if read.contains(&self.clustered_at.as_str()) || self.clustered_at == self.cluster_id {
-            Some(("clustered_at", taken))
-        } else if read.contains(&self.snap_run_id.as_str()) {
-            Some(("snap_run_id", taken))
-        } else if self.cluster_label == self.label {
-            Some(("cluster_label", "clusters need another label than the nodes that they hold"))
-        } else {
-            None
-        }
-    }
+    schema
 }

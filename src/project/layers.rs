@@ -10,6 +10,7 @@ use toml::Table;
 
 use super::conform::conform;
 use super::document::{Flaw, typed};
+use super::reserved;
 use crate::cypher::{Parameters, Value};
 use crate::error::{Error, Result};
 use crate::text;
@@ -17,9 +18,11 @@ use crate::text;
 const PARAMS: &str = "params";
 
 /// What a job's settings may be.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Rules {
     defaults: Table,
+    /// The names that `params` cannot hide. `None` is all of the job's settings, since they are the user's own.
+    reserved: Option<&'static [&'static str]>,
     /// Checks merged settings, and gives them with numbers in their proper type.
     normalise: fn(&Table, &Table) -> Result<Table, Box<Flaw>>,
 }
@@ -61,16 +64,26 @@ impl Override {
 }
 
 impl Rules {
-    pub fn of<T: Default + Serialize + DeserializeOwned + JsonSchema>() -> Self {
+    pub fn of<T: Default + Serialize + DeserializeOwned + JsonSchema>(
+        reserved: &'static [&'static str],
+    ) -> Self {
         let defaults = Table::try_from(T::default()).expect("settings are a table");
-        Self { defaults, normalise: |_, table| within_ranges::<T>(table) }
+        Self { defaults, reserved: Some(reserved), normalise: |_, table| within_ranges::<T>(table) }
     }
 
     /// Settings that have the keys of `defaults`, and their types.
     pub fn like(defaults: &Table) -> Self {
         let mut defaults = defaults.clone();
         defaults.insert(PARAMS.into(), Table::new().into());
-        Self { defaults, normalise: like }
+        Self { defaults, reserved: None, normalise: like }
+    }
+
+    /// Whether the job has a setting, parameter or name that `params` cannot hide.
+    pub fn reserves(&self, name: &str) -> bool {
+        match self.reserved {
+            Some(names) => reserved::is_parameter(name) || names.contains(&name),
+            None => reserved::is_parameter_of_a_manifest(name) || self.defaults.contains_key(name),
+        }
     }
 
     pub fn defaults(&self) -> Settings {
@@ -142,7 +155,9 @@ impl Settings {
     /// `declared` are the `params` that some layer of the project gives; any other would be a typing error.
     pub(super) fn overridden(&self, set: &Override, declared: &[&str]) -> Result<Self> {
         let placed = |error: Error| error.within(format_args!("--set {set}"));
-        let param = set.key.strip_prefix("params.");
+        let hides_a_setting =
+            self.params().is_some_and(|params| params.contains_key(&set.key)) && !self.reserves(&set.key);
+        let param = set.key.strip_prefix("params.").or(hides_a_setting.then_some(set.key.as_str()));
         let present = param.map_or_else(|| self.table.get(&set.key), |name| self.params()?.get(name));
         let value = match (present, super::document::parse_value(&set.key, &set.value)?) {
             (Some(toml::Value::String(_)), Ok(value)) if !value.is_str() => set.value.clone().into(),
@@ -168,6 +183,10 @@ impl Settings {
             None => (set.key.clone(), value),
         };
         self.under(&Table::from_iter([entry])).map_err(|flaw| placed(flaw.error))
+    }
+
+    pub fn reserves(&self, name: &str) -> bool {
+        self.rules.reserves(name)
     }
 
     fn params(&self) -> Option<&Table> {
@@ -203,11 +222,33 @@ impl Settings {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::project::settings::ClusterSettings;
+
+    #[derive(Default, serde::Deserialize, Serialize, JsonSchema)]
+    #[serde(default, deny_unknown_fields)]
+    struct Sample {
+        #[schemars(range(min = 0, max = 50_000))]
+        radius_m: f64,
+        top_k: usize,
+        neighbours: Engine,
+        added_later: i64,
+        #[schemars(skip)]
+        params: Table,
+    }
+
+    #[derive(Default, serde::Deserialize, Serialize, JsonSchema)]
+    #[serde(rename_all = "lowercase")]
+    enum Engine {
+        #[default]
+        Gds,
+        Exact,
+    }
 
     fn set(assignments: &[&str]) -> Result<Settings> {
         let layer = "params = { days = 30, kind = 'a', since = 2026-01-02 }".parse().unwrap();
-        let base = Rules::of::<ClusterSettings>().defaults().under(&layer).map_err(|flaw| flaw.error)?;
+        let base = Rules::of::<Sample>(&["radius_m", "top_k", "neighbours"])
+            .defaults()
+            .under(&layer)
+            .map_err(|flaw| flaw.error)?;
         assignments
             .iter()
             .try_fold(base, |below, text| below.overridden(&text.parse().unwrap(), &["days", "kind"]))
@@ -225,12 +266,23 @@ mod tests {
     }
 
     #[test]
+    fn a_users_param_keeps_its_meaning_when_the_job_gains_a_setting_of_its_name() {
+        let layer = "params = { added_later = 'mine' }".parse().unwrap();
+        let base = Rules::of::<Sample>(&[]).defaults().under(&layer).map_err(|flaw| flaw.error).unwrap();
+        let settings = base.overridden(&"added_later=yours".parse().unwrap(), &["added_later"]).unwrap();
+        assert_eq!(
+            [&settings.free()["added_later"], &settings.own()["added_later"]],
+            [&"yours".into(), &Value::Integer(0)]
+        );
+    }
+
+    #[test]
     fn bad_overrides_name_the_cause() {
         for (assignment, expected) in [
             ("topk=3", "did you mean `top_k`?"),
             ("neighbours=exakt", "did you mean `exact`?"),
-            ("radius_m=0", "from 0.01 to 50000"),
-            ("radius_m=nan", "from 0.01 to 50000"),
+            ("radius_m=-1", "from 0 to 50000"),
+            ("radius_m=nan", "from 0 to 50000"),
             ("radius_m=far", "expected a number"),
             ("top_k=-1", "not negative"),
             ("params.dayz=1", "did you mean `params.days`?"),

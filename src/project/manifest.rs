@@ -6,8 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::document::Document;
-use super::{Target, limits};
-use crate::cypher::templates::{BUILT_IN, RESERVED};
+use super::limits;
+use super::reserved;
+use super::result::ResultTable;
+use crate::cypher::templates::RESERVED;
 use crate::error::{Error, Result};
 use crate::{cypher, text};
 
@@ -19,7 +21,16 @@ const FORMAT: u32 = 1;
 pub struct Manifest {
     /// Always 1.
     format: u32,
-    /// The file that returns `node`, `key`, `latitude` and `longitude`. Left out, the job runs once per tenant.
+    /// The label of the nodes whose result this is. Left out, it is `[schema]`'s.
+    pub label: Option<String>,
+    /// The property that identifies those nodes. Left out, it is `[schema]`'s.
+    pub key: Option<String>,
+    /// A property, for one run for each of its values; or false, for one run. Left out, the tenant's regions count.
+    pub partition: Option<Partitioning>,
+    /// What the last reading step's rows are stored as. Left out, only your writing steps store anything.
+    pub result: Option<ResultTable>,
+    /// The file that returns the `node` and `key` of each of `$nodes`, and in drawn regions its `latitude` and
+    /// `longitude`. Without this, `partition` and `result`, the job runs once per tenant.
     pub select: Option<String>,
     /// The file that returns the `bytes` of heap to reserve. Left out, the job passes no memory gate.
     pub estimate: Option<String>,
@@ -35,6 +46,8 @@ pub struct Manifest {
     #[serde(default)]
     #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub settings: toml::Table,
+    #[serde(skip)]
+    document: Document,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,6 +65,13 @@ pub struct ManifestStep {
     pub batch: Option<usize>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a property's name, or false")]
+pub enum Partitioning {
+    Property(String),
+    Unused(bool),
+}
+
 /// The name of the step in `file`.
 pub fn step_name(file: &str) -> &str {
     file.strip_suffix(".cypher").unwrap_or(file)
@@ -60,7 +80,7 @@ pub fn step_name(file: &str) -> &str {
 impl Manifest {
     pub(super) fn read(queries: &Path, job: &str) -> Result<Self> {
         let (folder, name) = (queries.join(job), format!("queries/{job}/{FILE}"));
-        if RESERVED.contains(&job) || BUILT_IN.get_dir(job).is_some() {
+        if RESERVED.contains(&job) {
             return Err(Error::usage(format!("{name}: `{job}` is one of gdsrun's own names"))
                 .hint("move your job to a folder of another name"));
         }
@@ -80,7 +100,50 @@ impl Manifest {
         manifest.check_files(&folder, &document)?;
         manifest.check_order(&document)?;
         manifest.check_parameters(&document)?;
+        manifest.check_result(&document)?;
+        manifest.document = document;
         Ok(manifest)
+    }
+
+    /// Points `error` at a key of job.toml.
+    pub fn blame(&self, path: &[&str], error: Error) -> Error {
+        self.document.blame(path, error)
+    }
+
+    /// The place among `steps` of the last that reads, whose rows are the job's.
+    pub fn last_reading_step(&self) -> Option<usize> {
+        self.steps.iter().rposition(|step| !step.writes)
+    }
+
+    /// Whether the runner reads the partition's nodes itself.
+    pub fn has_partitions(&self) -> bool {
+        self.result.is_some() || matches!(self.partition, Some(Partitioning::Property(_)))
+    }
+
+    fn check_result(&self, document: &Document) -> Result<()> {
+        let in_result = document.table.get("result").and_then(toml::Value::as_table).into_iter().flatten();
+        let at_the_top = ["label", "key", "partition"]
+            .into_iter()
+            .filter_map(|key| Some((vec![key], document.table.get(key)?)));
+        for (path, value) in at_the_top.chain(in_result.map(|(key, value)| (vec!["result", key], value))) {
+            let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            for name in names.iter().filter_map(toml::Value::as_str) {
+                limits::check_name(name).map_err(|error| document.blame(&path, error))?;
+                if name.is_empty() {
+                    return Err(document.blame(&path, Error::usage("a name cannot be empty")));
+                }
+            }
+        }
+        if matches!(self.partition, Some(Partitioning::Unused(true))) {
+            return Err(document.blame(&["partition"], Error::usage("expected a property's name, or false")));
+        }
+        let Some(result) = &self.result else { return Ok(()) };
+        let without_rows =
+            self.last_reading_step().is_none().then_some(("", "[result] needs a step that reads"));
+        match result.flaw().or(without_rows) {
+            Some((key, why)) => Err(document.blame(&["result", key], Error::usage(why))),
+            None => Ok(()),
+        }
     }
 
     fn check_files(&self, folder: &Path, document: &Document) -> Result<()> {
@@ -133,11 +196,12 @@ impl Manifest {
     }
 
     fn check_parameters(&self, document: &Document) -> Result<()> {
-        let mut taken = [&Target::PARAMETERS[..], &["now", "run_id", "nodes", "rows", "params"]].concat();
+        let mut taken = Vec::new();
         let graphs = self.graphs.iter().map(|name| (name, vec!["graphs"]));
         for (name, path) in graphs.chain(self.settings.keys().map(|name| (name, vec!["settings", name]))) {
             limits::check_name(name).map_err(|error| document.blame(&path, error))?;
-            if taken.contains(&name.as_str()) || name.is_empty() || cypher::name(name) != *name {
+            let is_taken = reserved::is_parameter_of_a_manifest(name) || taken.contains(&name);
+            if is_taken || name.is_empty() || cypher::name(name) != *name {
                 let error = Error::usage(format!("`{name}` cannot be a parameter of this job"))
                     .hint("choose a word of letters, digits and _ that no other parameter has");
                 return Err(document.blame(&path, error));

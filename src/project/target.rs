@@ -5,9 +5,10 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::layers::Settings;
+use super::reserved;
 use super::tenant::{Extent, Region, Tenant};
 use crate::cypher::{Parameters, Value};
-use crate::geo::{self, Bounds, Frame};
+use crate::geo::{Bounds, Frame};
 
 #[derive(Clone)]
 pub struct Target {
@@ -15,13 +16,11 @@ pub struct Target {
     pub tenant: Arc<Tenant>,
     pub region: Region,
     pub settings: Settings,
+    /// The parameters that follow from the settings.
+    pub derived: Parameters,
 }
 
 impl Target {
-    /// All that `provided` may add to the settings.
-    pub const PARAMETERS: [&str; 9] =
-        ["tenant", "region", "west", "south", "east", "north", "region_values", "cutoff", "lon_scale"];
-
     /// The same settings, over other nodes.
     pub fn over(&self, extent: Extent) -> Self {
         Self { region: Region { name: self.region.name.clone(), extent }, ..self.clone() }
@@ -35,6 +34,7 @@ impl Target {
     /// The values that the runner gives every step, as far as they are known without data.
     pub fn provided(&self) -> Parameters {
         let mut values = self.settings.own();
+        values.extend(self.derived.clone());
         let mut provide = |name: &str, value: Value| values.insert(name.into(), value);
         provide("tenant", self.tenant.id.clone());
         provide("region", (&self.region.name).into());
@@ -44,9 +44,6 @@ impl Target {
         }
         if let Extent::Values(_, region_values) = &self.region.extent {
             provide("region_values", region_values.iter().collect());
-        }
-        if let Some(radius_m) = self.settings.number("radius_m") {
-            provide("cutoff", geo::cutoff(radius_m).into());
         }
         if let Some(Frame::Flat { lon_scale, .. }) = self.frame() {
             provide("lon_scale", lon_scale.into());
@@ -68,5 +65,36 @@ impl Target {
             .filter_map(|layer| layer.as_object().cloned())
             .flatten()
             .collect()
+    }
+
+    /// The variables that differ in a step of the user's: there `params` hide every name that is not reserved.
+    pub fn users_variables(&self) -> serde_json::Map<String, serde_json::Value> {
+        let catalog = self.tenant.schema.catalog;
+        let is_reserved_name = |name: &str| {
+            reserved::OF_THE_SCHEMA.contains(&name)
+                || catalog
+                    .jobs
+                    .iter()
+                    .any(|job| job.names.iter().any(|own| own.key == name) && job.rules.reserves(name))
+        };
+        let is_built_in =
+            |name: &str| self.settings.own().contains_key(name) || catalog.names().any(|own| own.key == name);
+        let hiding = self.settings.free().into_iter();
+        let hiding = hiding.filter(|(name, _)| {
+            is_built_in(name) && !self.settings.reserves(name) && !is_reserved_name(name)
+        });
+        hiding.map(|(name, value)| (name, json!(value))).collect()
+    }
+
+    /// The variables of the runner's own statements, in which no setting hides a schema name.
+    pub fn runners_variables(&self, has_tenants: bool) -> serde_json::Map<String, serde_json::Value> {
+        let mut variables = self.variables();
+        if let serde_json::Value::Object(schema) = json!(self.tenant.schema) {
+            variables.extend(schema);
+        }
+        if !has_tenants {
+            variables.insert("tenant".into(), false.into());
+        }
+        variables
     }
 }

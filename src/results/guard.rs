@@ -14,6 +14,8 @@ pub struct Removal {
     pub stored: u64,
     /// How many of them the write would remove.
     pub removed: u64,
+    /// The results that it removes besides, of nodes that have left. These are no cause for a refusal.
+    pub departed: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,7 +80,11 @@ mod tests {
             (6, 4, Some(0.5), Verdict::Refuse),
             (0, 0, Some(0.0), Verdict::Allow),
         ] {
-            assert_eq!(Removal { stored, removed }.verdict(max_removed), verdict, "{removed} of {stored}");
+            assert_eq!(
+                Removal { stored, removed, departed: 7 }.verdict(max_removed),
+                verdict,
+                "{removed} of {stored}"
+            );
         }
     }
 
@@ -90,7 +96,7 @@ mod tests {
             (stored, removed) in (1..300u64).prop_flat_map(|stored| (Just(stored), 0..stored)),
             share in prop::option::of(0.0..=1.0),
         ) {
-            let (fewer, more) = (Removal { stored, removed }, Removal { stored, removed: removed + 1 });
+            let (fewer, more) = (Removal { stored, removed, departed: 7 }, Removal { stored, removed: removed + 1, departed: 7 });
             prop_assert!(fewer.verdict(share) <= more.verdict(share));
             prop_assert!(more.verdict(None) <= more.verdict(share));
         }

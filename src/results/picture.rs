@@ -12,7 +12,7 @@ pub enum Detail {
     Nothing,
     Outlines,
     Places,
-    Members,
+    Rows,
 }
 
 #[derive(Default)]
@@ -21,7 +21,8 @@ pub struct Picture {
     pub layers: Vec<Layer>,
     /// Short segments, such as from an event to its road.
     pub links: Vec<[Position; 2]>,
-    pub members: Vec<Member>,
+    /// `None` unless the job's rows are its clusters' members.
+    pub members: Option<Vec<Member>>,
 }
 
 #[derive(Clone, Default)]

@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 use crate::jobs;
 use crate::project::{Extent, Override, Project, Region, Scheme, Target, Tenant};
 use crate::run::Job;
-use crate::run::step::{self, Step};
+use crate::run::render_steps;
+use crate::run::step::Step;
 
 /// The parameters that say whose case it is, and where.
 pub const OF_THE_PLACE: [&str; 7] =
@@ -81,12 +82,16 @@ impl Cases {
 
     fn add_tenant(&mut self, project: &Project, job: &Arc<dyn Job>, name: Option<&str>, filter: Filter) {
         let tenant = name.map_or_else(|| project.unnamed_tenant(), |name| project.tenant(Some(name)));
-        let chosen =
-            tenant.and_then(|tenant| Ok((regions(project, &**job, &tenant, filter)?, Arc::new(tenant))));
+        let tenant = tenant.map(|tenant| job.adapt(tenant));
+        let chosen = tenant.and_then(|tenant| Ok((regions(project, &tenant, filter)?, Arc::new(tenant))));
         let (regions, tenant) = match chosen {
             Ok(chosen) => chosen,
             Err(error) => return self.fail(error),
         };
+        let unadapted = name.map_or_else(|| project.unnamed_tenant(), |name| project.tenant(Some(name)));
+        if let Err(error) = unadapted.and_then(|tenant| jobs::check_claims(project, &**job, &tenant)) {
+            self.fail(error);
+        }
         for region in regions {
             let target = match project.target(job.name(), &tenant, region, filter.sets) {
                 Ok(target) => target,
@@ -124,9 +129,8 @@ impl Cases {
 }
 
 /// The region without a name stands for those that only the data can tell.
-fn regions(project: &Project, job: &dyn Job, tenant: &Tenant, filter: Filter) -> Result<Vec<Region>> {
+fn regions(project: &Project, tenant: &Tenant, filter: Filter) -> Result<Vec<Region>> {
     match &tenant.scheme {
-        _ if !job.is_regional() => Ok(vec![Region::everything()]),
         Scheme::Property(property) => {
             let mut names = Vec::from_iter(filter.regions.iter().map(String::as_str));
             if names.is_empty() {
@@ -144,7 +148,7 @@ impl Case {
     pub fn of_the_tenant(&self, project: &Project) -> Option<Self> {
         let region = Region { name: String::new(), extent: self.target.region.extent.clone() };
         let target = project.target(self.job.name(), &self.target.tenant, region, &[]).ok()?;
-        let steps = step::render(project, &*self.job, &target).ok()?;
+        let steps = render_steps(project, &*self.job, &target).ok()?;
         Some(Self { job: self.job.clone(), tenant: self.tenant.clone(), region: None, target, steps })
     }
 

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 use crate::error::{Error, Result};
+use crate::jobs;
 use crate::project::{FILE, Project};
 
 /// A scratch checkout of the project's own files, made with an index of its own so that the user's is untouched.
@@ -38,7 +39,7 @@ impl<'a> Past<'a> {
         let root = self.tree().join(prefix.trim_end_matches('\n'));
         std::fs::create_dir_all(&root).map_err(|cause| Error::file("create", &root, cause))?;
         self.check_out(&[FILE, "queries", "*.cypher"])?;
-        let mut project = Project::open(&root)?;
+        let mut project = Project::open(&root, jobs::catalog())?;
         let regions = project.config.tenants.values_mut().filter_map(|tenant| tenant.regions.as_mut());
         for file in regions.filter_map(|regions| regions.file.as_mut()) {
             // One that git does not have is taken as it is now.

@@ -1,14 +1,13 @@
-//! Counts a tenant's nodes by region, through the job's own `select.cypher`, keeping none of them.
+//! Counts a tenant's nodes by region, through the job's own selection, keeping none of them.
 
-use serde::Serialize;
-
-use super::Session;
-use super::selection::position;
-use super::step::SELECT;
-use crate::cypher::{Parameters, Query};
+use super::figures::Place;
+use super::session::Session;
+use crate::cypher::{Parameters, Query, Value};
+use crate::db::Row;
 use crate::error::Result;
 use crate::geo::{self, Frame, Position};
 use crate::project::{Extent, Override, Region, Scheme, Target};
+use crate::text;
 
 /// Nodes that no region's run will see.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,14 +22,15 @@ pub struct Tally {
     latitudes: Option<(f64, f64)>,
 }
 
-/// What follows from a region's place and radius.
-#[derive(Default, Serialize)]
-pub struct Derived {
-    pub latitude: Option<f64>,
-    /// `None` where no one scale fits, and each part gets its own.
-    pub lon_scale: Option<f64>,
-    pub radius_m: Option<f64>,
-    pub cutoff: Option<f64>,
+impl Strays {
+    pub fn warn(&self, tenant: &str) {
+        if self.outside > 0 {
+            tracing::warn!("{tenant}: {} in no region", text::plural(self.outside, "point"));
+        }
+        if self.invalid > 0 {
+            tracing::warn!("{tenant}: {} without a usable position", text::plural(self.invalid, "node"));
+        }
+    }
 }
 
 impl Tally {
@@ -39,20 +39,15 @@ impl Tally {
         *self = Self { points: self.points + 1, latitudes: Some((south.min(latitude), north.max(latitude))) };
     }
 
-    pub fn derived(&self, target: &Target) -> Derived {
+    pub fn place(&self, target: &Target) -> Place {
         let found = self.latitudes.map(|(south, north)| geo::Bounds { south, north, west: 0.0, east: 0.0 });
         let bounds = target.region.bounds().filter(|_| target.frame().is_some() || found.is_none()).or(found);
         let lon_scale = match bounds.map(Frame::fitting) {
             Some(Frame::Flat { lon_scale, .. }) => Some(lon_scale),
             _ => None,
         };
-        let radius_m = target.settings.number("radius_m");
-        Derived {
-            latitude: bounds.map(|bounds| bounds.centre()[1]),
-            lon_scale,
-            radius_m,
-            cutoff: radius_m.map(geo::cutoff),
-        }
+        let cutoff = target.derived.get("cutoff").and_then(Value::as_number);
+        Place { latitude: bounds.map(|bounds| bounds.centre()[1]), lon_scale, cutoff }
     }
 }
 
@@ -85,13 +80,12 @@ impl Census<'_> {
                     tally = shared[*index];
                 }
                 extent => {
-                    let invalid = self
-                        .scan(target, |at| {
-                            if target.region.holds(at) {
-                                tally.add(at)
-                            }
-                        })
-                        .await?;
+                    let add = |position: Option<Position>| match position {
+                        Some(position) if target.region.holds(position) => tally.add(position),
+                        Some(_) => {}
+                        None => tally.points += 1,
+                    };
+                    let invalid = self.scan(target, add).await?;
                     strays.invalid += if matches!(extent, Extent::Area(..)) { 0 } else { invalid };
                 }
             }
@@ -110,8 +104,10 @@ impl Census<'_> {
             }
             Scheme::Areas(areas) => {
                 tallies.resize(areas.names().len(), Tally::default());
-                let place = |position| match areas.locate(position) {
-                    Some(index) => tallies[index].add(position),
+                let place = |position: Option<Position>| match position
+                    .and_then(|at| Some((areas.locate(at)?, at)))
+                {
+                    Some((index, at)) => tallies[index].add(at),
                     None => outside += 1,
                 };
                 self.scan(&self.whole()?, place).await?
@@ -127,24 +123,29 @@ impl Census<'_> {
 
     /// `None` also if the template needs a value that only the regions' settings give.
     fn select(&self, target: &Target) -> Result<Option<Query>> {
-        let declaration = self.session.job.declarations().into_iter().find(|step| step.name == SELECT);
-        match declaration.map(|step| step.render(&self.session.project, target)).transpose() {
+        match self.session.job.selection(&self.session.project, target) {
             Err(_)
                 if target.region.name == Region::everything().name
                     && !matches!(target.tenant.scheme, Scheme::Whole) =>
             {
                 Ok(None)
             }
-            step => Ok(step?.map(|step| step.query.with_all(self.of_the_run))),
+            query => Ok(query?.map(|query| query.with_all(self.of_the_run))),
         }
     }
 
-    /// Gives `take` each usable position, and counts the others.
-    async fn scan(&self, target: &Target, mut take: impl FnMut(Position) + Send) -> Result<u64> {
+    /// Gives `take` each usable position, and counts the others. A selection without positions gives `None`s.
+    async fn scan(&self, target: &Target, mut take: impl FnMut(Option<Position>) + Send) -> Result<u64> {
         let Some(query) = self.select(target)? else { return Ok(0) };
-        let mut invalid = 0;
-        let each = |row| {
-            position(&row)?.map_or_else(|| invalid += 1, &mut take);
+        let (mut invalid, mut has_positions) = (0, None);
+        let each = |row: Row| {
+            if !*has_positions.get_or_insert_with(|| row.has("latitude") && row.has("longitude")) {
+                take(None);
+            } else if let Some(position) = row.position()? {
+                take(Some(position));
+            } else {
+                invalid += 1;
+            }
             Ok(())
         };
         self.session.data.each(&query, each).await?;

@@ -1,24 +1,24 @@
 //! All that a job is given to work on one region.
 
+use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indicatif::ProgressBar;
-use tokio::sync::OnceCell;
 
-use super::Mode;
 use super::census::Tally;
-use super::diagnosis::Diagnosis;
-use super::execute::Run;
+use super::figures::Figures;
 use super::report::{Notes, RegionReport};
-use super::selection::Selection;
-use super::step::{SELECT, Step};
-use crate::coordination::Scope;
+use super::request::Mode;
+use super::shared::Run;
+use super::step::Step;
+use crate::coordination::{Lease, Scope};
 use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::error::Result;
-use crate::project::{Extent, Target};
+use crate::progress;
+use crate::project::Target;
 use crate::results::picture::Detail;
-use crate::{progress, text};
+use crate::results::{Partition, Wanted, Writer};
 
 /// It owns the region's connections, which close with it.
 pub struct Context {
@@ -30,9 +30,9 @@ pub struct Context {
     pub(super) run: Arc<Run>,
     pub(super) scope: Arc<Scope>,
     pub(super) notes: Arc<Mutex<Notes>>,
-    pub(super) diagnosis: OnceCell<Diagnosis>,
 }
 
+/// What kind of run it is.
 impl Context {
     pub fn writes(&self) -> bool {
         self.run.request.mode == Mode::Write
@@ -46,9 +46,28 @@ impl Context {
         self.run.request.mode == Mode::Trial
     }
 
-    /// Whether anyone will look at the work's picture.
-    pub fn wants_picture(&self) -> bool {
-        self.run.request.picture != Detail::Nothing
+    /// Whether the run only shows one step's rows.
+    pub fn is_a_show(&self) -> bool {
+        self.run.request.show.is_some()
+    }
+
+    /// How much of the result anyone will look at.
+    pub fn detail(&self) -> Detail {
+        self.run.request.detail
+    }
+
+    /// Each process clears the nodes that lie in no region once, with its first region.
+    pub fn wanted(&self) -> Wanted {
+        Wanted {
+            table: self.detail() == Detail::Rows,
+            comparable: self.is_trial(),
+            clears_unplaced: self.scope.owner().scope == 0 && !self.is_trial(),
+        }
+    }
+
+    /// Whether a tenant property tells the job's nodes from other tenants'.
+    pub fn has_tenants(&self) -> bool {
+        self.run.session.has_tenants()
     }
 
     /// The key of the region's `GdsrunRegion` node.
@@ -56,32 +75,12 @@ impl Context {
         self.run.ledger.region_key(&self.target.region.name)
     }
 
-    /// A step's statement, bound to all but the job's own inputs.
-    pub fn query(&self, step: &str) -> Query {
-        let step = self.steps.iter().find(|known| known.declaration.name == step);
-        step.expect("a job asks only for steps that it has declared")
-            .query
-            .clone()
-            .with_all(&self.run.parameters)
+    pub fn partition(&self) -> Partition {
+        Partition::new(self.data.clone(), self.target.clone(), self.has_tenants(), self.region_key())
     }
 
-    /// `select.cypher` for the whole tenant, with this region's settings.
-    pub fn select_everywhere(&self) -> Result<Query> {
-        let step = super::selection::declaration()
-            .render(&self.run.session.project, &self.target.over(Extent::Everything))?;
-        Ok(step.query.with_all(&self.run.parameters))
-    }
-
-    /// The Jinja variables for the runner's own statements, in which no setting of the job hides a schema name.
-    pub(super) fn schema_variables(&self) -> serde_json::Map<String, serde_json::Value> {
-        let mut variables = self.target.variables();
-        if let serde_json::Value::Object(schema) = serde_json::json!(self.target.tenant.schema) {
-            variables.extend(schema);
-        }
-        if !self.has_tenants() {
-            variables.insert("tenant".into(), false.into());
-        }
-        variables
+    pub fn writer<'a>(&'a self, lease: &'a Lease) -> Writer<'a> {
+        Writer::new(&self.data, lease, &self.bar)
     }
 
     /// A name for a graph, which is dropped at the latest when the region ends.
@@ -94,56 +93,29 @@ impl Context {
         self.scope.drop_graph(&self.gds, name).await
     }
 
-    /// Reads the region's nodes, and notes their number and what follows from their latitude.
-    pub async fn select(&self) -> Result<Arc<Selection>> {
-        self.step(SELECT);
-        let (query, region) = (self.query(SELECT), &self.target.region);
-        let progress = |count| self.bar.set_message(format!("{SELECT}: {}", text::plural(count, "point")));
-        let read = async {
-            let room = self.room_to_pack().await?;
-            let query = match room {
-                Some(_) => query.packed(&["node", "key", "latitude", "longitude", "cluster_id"])?,
-                None => query.clone(),
-            };
-            let selection = Selection::read(&self.data, &query, region, progress).await;
-            if let Some(room) = room {
-                room.release().await;
-            }
-            let selection = selection?;
-            self.check_selected(selection.points.iter().map(|point| point.node)).await?;
-            Result::<_>::Ok(Arc::new(selection))
+    /// What `read` gives for `query`. The trials of a sweep share it for as long as the query stays the same.
+    pub async fn shared_reading<T: Any + Send + Sync>(
+        &self,
+        query: &Query,
+        read: impl Future<Output = Result<T>>,
+    ) -> Result<Arc<T>> {
+        let Some(memo) = &self.run.session.memo else { return read.await.map(Arc::new) };
+        let region = &self.target.region.name;
+        let is_same = |known: &Query| {
+            known.statement.text() == query.statement.text() && known.parameters == query.parameters
         };
-        let selection = match &self.run.session.memo {
-            None => read.await?,
-            Some(memo) => {
-                let key = format!("{:?}", (query.statement.text(), &query.parameters));
-                let known = memo.lock().await.remove(&region.name).filter(|(known, _)| *known == key);
-                let selection = if let Some((_, known)) = known { known } else { read.await? };
-                memo.lock().await.insert(region.name.clone(), (key, selection.clone()));
-                selection
-            }
+        let known = memo.lock().await.remove(region).filter(|(known, _)| is_same(known));
+        let found = match known.and_then(|(_, found)| found.downcast().ok()) {
+            Some(found) => found,
+            None => Arc::new(read.await?),
         };
-        let mut tally = Tally::default();
-        selection.points.iter().for_each(|point| tally.add(point.position));
-        self.note_tally(&tally);
-        self.note("invalid", selection.invalid);
-        self.review(&selection).await;
-        Ok(selection)
+        memo.lock().await.insert(region.clone(), (query.clone(), found.clone()));
+        Ok(found)
     }
+}
 
-    /// Whether the step is as gdsrun ships it.
-    pub fn is_built_in(&self, step: &str) -> bool {
-        self.steps.iter().any(|known| known.declaration.name == step && !known.is_users)
-    }
-
-    pub fn note_tally(&self, tally: &Tally) {
-        let derived = tally.derived(&self.target);
-        self.note("points", tally.points);
-        self.note("latitude", derived.latitude);
-        self.note("lon_scale", derived.lon_scale);
-        self.note("cutoff", derived.cutoff);
-    }
-
+/// The region's report.
+impl Context {
     /// Starts the clock of the next step.
     pub fn step(&self, name: &str) {
         #[cfg(debug_assertions)]
@@ -153,18 +125,28 @@ impl Context {
         self.bar.set_message(name.to_owned());
     }
 
-    /// Puts a figure in the report.
+    /// Reads or changes the runner's own figures.
+    pub fn figures<T>(&self, visit: impl FnOnce(&mut Figures) -> T) -> T {
+        visit(&mut self.notes().figures)
+    }
+
+    /// Notes the number of the region's nodes, and what follows from their latitude.
+    pub fn note_tally(&self, tally: &Tally) {
+        self.figures(|figures| {
+            (figures.points, figures.place) = (Some(tally.points), Some(tally.place(&self.target)))
+        });
+    }
+
+    /// Puts one of the job's own figures in the report.
     pub fn note(&self, figure: &str, value: impl Into<Value>) {
-        self.notes().figures.insert(figure.into(), value.into());
+        self.notes().figures.of_the_job.insert(figure.into(), value.into());
     }
 
-    pub fn figure(&self, name: &str) -> Option<Value> {
-        self.notes().figures.get(name).cloned()
-    }
-
-    /// Whether a region's report has a field of this name already.
+    /// Whether a region's report has, or will have, a field of this name.
     pub fn has_figure(&self, name: &str) -> bool {
-        RegionReport::FIELDS.contains(&name) || self.figure(name).is_some()
+        RegionReport::FIELDS.contains(&name)
+            || self.run.session.job.columns().contains(&name)
+            || name != "step_rows" && self.notes().figures.all().contains_key(name)
     }
 
     pub fn warn(&self, warning: String) {
@@ -172,7 +154,7 @@ impl Context {
         self.notes().warnings.push(warning);
     }
 
-    fn notes(&self) -> MutexGuard<'_, Notes> {
+    pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

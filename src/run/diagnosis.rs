@@ -1,8 +1,8 @@
 //! Says what can be told of why a selection is empty, or far smaller than last time.
 
-use super::Context;
-use super::selection::Selection;
+use super::context::Context;
 use super::step::SELECT;
+use super::step::Step;
 use crate::cypher::templates::built_in;
 use crate::cypher::{self, Kind, Query, Token, Value};
 use crate::error::Result;
@@ -31,11 +31,13 @@ struct Condition {
 
 impl Context {
     /// Warns if the selection is far smaller than the last one, or is empty although there are nodes to select.
-    pub(super) async fn review(&self, selection: &Selection) {
-        let (points, file) = (selection.points.len() as u64, self.query(SELECT).statement.file().to_owned());
+    pub async fn review_selection(&self, points: u64) {
+        let is_a_step = self.steps.iter().any(|step| step.declaration.name == SELECT);
+        let file =
+            if is_a_step { self.query(SELECT).statement.file().to_owned() } else { "the partition".into() };
         let last = self.run.entries.last_run(&self.target.region.name).and_then(|last| last.points);
         let before = last.filter(|&last| (points as f64) < FAR_SMALLER * last as f64);
-        let is_suspect = before.is_some() || points == 0 && !self.is_built_in(SELECT);
+        let is_suspect = before.is_some() || points == 0 && self.is_edited(SELECT);
         if !is_suspect || matches!(self.target.region.extent, Extent::Retired) {
             return;
         }
@@ -51,26 +53,32 @@ impl Context {
         self.warn(format!("{file} gives {found}{causes}"));
     }
 
-    /// Reads all of the region's nodes, once. A failure only leaves the causes unsaid.
-    pub(super) async fn diagnose(&self) -> &Diagnosis {
-        let diagnose = async || {
-            self.look_for_causes().await.unwrap_or_else(|error| {
-                tracing::debug!("cannot look for causes: {error}");
-                Diagnosis::default()
-            })
-        };
-        self.diagnosis.get_or_init(|| diagnose()).await
+    /// Reads all of the region's nodes. A failure only leaves the causes unsaid.
+    pub(super) async fn diagnose(&self) -> Diagnosis {
+        self.look_for_causes().await.unwrap_or_else(|error| {
+            tracing::debug!("cannot look for causes: {error}");
+            Diagnosis::default()
+        })
     }
 
+    /// It looks at the first step that matches the job's nodes, which is the selection if there is one.
     async fn look_for_causes(&self) -> Result<Diagnosis> {
-        let select = self.query(SELECT);
+        let has_pattern =
+            |step: &&Step| first_labelled_node(&cypher::code(step.query.statement.text())).is_some();
+        let mut matching = self
+            .steps
+            .iter()
+            .filter(has_pattern)
+            .filter(|step| !step.declaration.returns.iter().any(|column| column == "bytes"));
+        let Some(first) = matching.next() else { return Ok(Diagnosis::default()) };
+        let select = self.query(&first.declaration.name);
         let code = cypher::code(select.statement.text());
         let Some((variable, label)) = first_labelled_node(&code) else { return Ok(Diagnosis::default()) };
         let mut conditions = conditions(&code, &variable, &select);
         let results = self.run.session.job.results(&self.target.tenant.schema);
         conditions.retain(|condition| !results.contains(&format!("{label}.{}", condition.property)));
 
-        let mut variables = self.schema_variables();
+        let mut variables = self.target.runners_variables(self.has_tenants());
         variables.insert("label".into(), label.clone().into());
         variables.insert("properties".into(), conditions.iter().map(|used| used.property.as_str()).collect());
         let query =
@@ -97,7 +105,7 @@ impl Context {
                 causes.extend(condition.cause(&types, greatest, &stored));
             }
         }
-        if let Some(Value::Integer(invalid @ 1..)) = self.figure("invalid") {
+        if let Some(invalid @ 1..) = self.figures(|figures| figures.invalid) {
             causes.push(format!(
                 "{} of those selected lack a usable position or feature",
                 text::count(invalid)

@@ -1,92 +1,45 @@
 //! A whole run: every check that can fail early, and then the regions side by side.
 
 use std::collections::HashSet;
-use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Instant;
 
-use chrono::{DateTime, FixedOffset, Utc};
+use chrono::Utc;
 use futures_util::{StreamExt, TryStreamExt, future, stream};
 use serde_json::json;
 use tracing::Instrument;
 
 use super::census::{Census, Strays};
+use super::explain::explain;
+use super::job::Job;
 use super::report::{RegionReport, Report, seconds};
+use super::request::{Mode, Request};
+use super::session::{Session, connect_gds};
+use super::shared::Run;
+use super::spec::render_steps;
 use super::step::{self, Step};
-use super::{Session, Shard, connect_gds, explain, idle, region, unknown};
+use super::{idle, region, unknown};
 use crate::coordination::ledger::{self, Entries};
 use crate::coordination::{Gate, Ledger, Presence, record};
-use crate::cypher::{Parameters, Value};
 use crate::db::Db;
 use crate::error::{Error, Kind, Result};
 use crate::process::peak_memory;
-use crate::project::{Extent, Override, Region, Scheme, Target};
-use crate::results::picture::Detail;
+use crate::project::{Extent, Region, Scheme, Target};
 use crate::stop::Stop;
 use crate::text;
 
 const EXPLAINED_AT_ONCE: usize = 3;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
-    /// Read and estimate.
-    Plan,
-    /// Compute too, but compare with nothing that is stored.
-    Trial,
-    /// All but the write.
-    Dry,
-    #[default]
-    Write,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Request {
-    pub mode: Mode,
-    /// Empty for all.
-    pub regions: Vec<String>,
-    pub shard: Option<Shard>,
-    pub sets: Vec<Override>,
-    pub parallel: Option<usize>,
-    /// How long a region queues for its lease, and for memory.
-    pub wait: Duration,
-    pub as_of: Option<DateTime<FixedOffset>>,
-    pub repartition: bool,
-    /// Write even what the removal guard, or a setting that fits no stored node, speaks against.
-    pub force: bool,
-    pub picture: Detail,
-}
-
-/// What a run's regions share.
-pub struct Run {
-    pub session: Arc<Session>,
-    pub request: Request,
-    pub stop: Stop,
-    pub presence: Arc<Presence>,
-    pub ledger: Ledger,
-    /// What the ledger held when the run began.
-    pub entries: Entries,
-    /// `$now` and `$run_id`.
-    pub parameters: Parameters,
-    pub gate: Option<Gate>,
-}
-
 /// A region, and the steps that the job takes there.
 type Planned = (Target, Vec<Step>);
 
-impl Request {
-    /// `$now` and `$run_id`.
-    pub fn parameters(&self, run_id: &str) -> Parameters {
-        Parameters::from([("now".into(), Value::DateTime(self.now())), ("run_id".into(), run_id.into())])
-    }
-
-    /// Without `--as-of`, all runs of one process see the time at which the first began.
-    pub fn now(&self) -> DateTime<FixedOffset> {
-        static FIRST_START: LazyLock<DateTime<Utc>> = LazyLock::new(Utc::now);
-        self.as_of.unwrap_or_else(|| FIRST_START.fixed_offset())
-    }
-}
-
 /// An `Err` means that no region was started. A region's own failure is in the report.
-pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> Result<Report> {
+pub async fn execute(
+    job: &Arc<dyn Job>,
+    session: &Arc<Session>,
+    request: &Request,
+    stop: &Stop,
+) -> Result<Report> {
     let (start, started_at) = (Instant::now(), Utc::now());
     let (run, planned) = stop.guard(prepare(session, request, stop)).await?;
     let run = Arc::new(run);
@@ -96,7 +49,7 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
     let parallel = request.parallel.unwrap_or_else(|| rayon::current_num_threads().clamp(2, 4));
     let regions = planned.into_iter().enumerate().map(|(number, (target, steps))| {
         let (run, span) = (&run, span.clone());
-        async move { (number, region::run(run, number, target, steps).await) }.instrument(span)
+        async move { (number, region::run(run, job, number, target, steps).await) }.instrument(span)
     });
     let regions = stream::iter(regions).buffer_unordered(parallel).collect::<Vec<_>>();
     let (mut regions, strays) = future::join(regions, survey(&run)).await;
@@ -104,7 +57,7 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
     let regions: Vec<RegionReport> = regions.into_iter().map(|(_, report)| report).collect();
 
     let strays = strays.map(|mut strays| {
-        let seen: u64 = regions.iter().filter_map(|region| region.count("invalid")).sum();
+        let seen: u64 = regions.iter().filter_map(|region| region.figures.invalid).sum();
         // The survey of drawn regions covers the whole tenant, but misses what a region has stamped meanwhile.
         let is_drawn = matches!(session.tenant.scheme, Scheme::Areas(_));
         strays.invalid = if is_drawn { strays.invalid.max(seen) } else { strays.invalid + seen };
@@ -140,7 +93,7 @@ pub async fn execute(session: &Arc<Session>, request: &Request, stop: &Stop) -> 
 async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Result<(Run, Vec<Planned>)> {
     let Session { project, tenant, job, .. } = &**session;
     let writes = request.mode == Mode::Write;
-    if session.gds.is_some() && !job.is_built_in() {
+    if session.gds.is_some() && job.abilities().projects_from_the_store {
         return Err(Error::usage(format!(
             "the {} job projects from the store, so GDS must run there",
             job.name()
@@ -152,7 +105,8 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     let mut planned = Vec::new();
     for region in choose_regions(session, request, &ledger, &entries).await? {
         let target = project.target(job.name(), tenant, region, &request.sets)?;
-        let steps = step::render(project, &**job, &target)?;
+        let steps = render_steps(project, &**job, &target)?;
+        check_shown(request, &steps)?;
         planned.push((target, steps));
     }
     idle::mention(session, request, &planned);
@@ -165,7 +119,7 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
 
     let needs_gds = job.declarations().iter().any(|step| step.on_gds);
     let gds = if needs_gds { Some(connect_gds(&session.data, session.gds.as_ref()).await?) } else { None };
-    explain_all(&session.data, gds.as_ref(), &planned, writes).await?;
+    explain_all(session, gds.as_ref(), &planned, writes).await?;
     if writes {
         session.data.ensure(&[ledger::constraints(), job.constraints(&tenant.schema)].concat()).await?;
         ledger.store(&session.data, request.repartition).await?;
@@ -197,6 +151,23 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
         gate,
     };
     Ok((run, planned))
+}
+
+/// Refuses to show a step that the job does not take, or that writes.
+fn check_shown(request: &Request, steps: &[Step]) -> Result<()> {
+    let Some(show) = &request.show else { return Ok(()) };
+    let reading =
+        || steps.iter().filter(|step| !step.declaration.writes).map(|step| step.declaration.name.as_str());
+    let Some(name) = &show.step else {
+        return reading().next().map(drop).ok_or_else(|| Error::usage("this job has no step that reads"));
+    };
+    match steps.iter().find(|step| step.declaration.name == *name) {
+        Some(step) if !step.declaration.writes => Ok(()),
+        Some(_) => Err(Error::usage(format!("the step `{name}` writes, and `show` stores nothing"))
+            .hint(text::suggest("", reading()))),
+        None => Err(Error::usage(format!("with these settings the job takes no step `{name}`"))
+            .hint(text::suggest(name, reading()))),
+    }
 }
 
 /// The regions that the request asks for, among those of the scheme and those that have been retired.
@@ -238,7 +209,8 @@ async fn choose_regions(
 }
 
 /// Has the servers plan each distinct statement, and warns of the names in them that the database does not know.
-async fn explain_all(data: &Db, gds: Option<&Db>, planned: &[Planned], writes: bool) -> Result<()> {
+async fn explain_all(session: &Session, gds: Option<&Db>, planned: &[Planned], writes: bool) -> Result<()> {
+    let data = &session.data;
     let all = || planned.iter().flat_map(|(_, steps)| steps);
     let mut seen = HashSet::new();
     let mut steps = Vec::from_iter(all().filter(|step| seen.insert(step.query.statement.text())));
@@ -248,7 +220,8 @@ async fn explain_all(data: &Db, gds: Option<&Db>, planned: &[Planned], writes: b
     let explaining = Vec::from_iter(steps.iter().map(|step| explain(server(step), step)));
     let missed: Vec<_> = stream::iter(explaining).buffered(EXPLAINED_AT_ONCE).try_collect().await?;
 
-    let expected = unknown::written_names(all());
+    let mut expected = unknown::written_names(all());
+    expected.extend(unknown::result_names(&*session.job, &session.tenant.schema));
     for (step, missed) in steps.iter().zip(missed) {
         // An account that may not list the database's names goes without this warning.
         for warning in unknown::warnings(data, step, &missed, &expected).await.unwrap_or_default() {
@@ -271,15 +244,4 @@ async fn survey(run: &Arc<Run>) -> Option<Strays> {
         run.stop.guard(census.survey()).await
     });
     survey.await.ok()?.ok().map(|(_, strays)| strays)
-}
-
-impl Strays {
-    pub fn warn(&self, tenant: &str) {
-        if self.outside > 0 {
-            tracing::warn!("{tenant}: {} in no region", text::plural(self.outside, "point"));
-        }
-        if self.invalid > 0 {
-            tracing::warn!("{tenant}: {} without a usable position", text::plural(self.invalid, "node"));
-        }
-    }
 }

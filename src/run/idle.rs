@@ -1,7 +1,9 @@
 //! Says which of a run's flags have no effect, since a user who passes one expects one.
 
-use super::step::{self, Step};
-use super::{Request, Session};
+use super::request::Request;
+use super::session::Session;
+use super::spec::render_steps;
+use super::step::Step;
 use crate::project::{Override, Target};
 
 /// So many regions are rendered once more for each `--set`; the others are taken to be like them.
@@ -41,7 +43,7 @@ fn is_idle(session: &Session, request: &Request, set: &Override, planned: &[(Tar
         };
         without.settings.all() != target.settings.all()
             && !job.acts_on(set.name(), target)
-            && step::render(project, &**job, &without)
+            && render_steps(project, &**job, &without)
                 .is_ok_and(|before| before.len() == steps.len() && before.iter().zip(steps).all(is_same))
     };
     !planned.is_empty() && planned.iter().all(is_idle_in)

@@ -3,15 +3,14 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Job;
+use super::spec::JobSpec;
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Statement};
 use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::db::names::NameKind;
 use crate::error::{Error, Result};
-use crate::project::config::Schema;
-use crate::project::{Scheme, Tenant};
+use crate::project::{Schema, Scheme, Tenant};
 use crate::text;
 
 pub struct Mismatch {
@@ -35,6 +34,8 @@ struct Named<'a> {
     setting: &'a str,
     /// A run cannot do without it.
     is_needed: bool,
+    /// Other tenants go by the same setting.
+    is_common: bool,
 }
 
 #[derive(Deserialize)]
@@ -46,7 +47,7 @@ struct InUse {
 /// `select` is the job's first step. Without `is_one_tenant`, the tenant stands for any that has no settings.
 pub async fn find(
     db: &Db,
-    job: &dyn Job,
+    job: &dyn JobSpec,
     tenant: &Tenant,
     is_one_tenant: bool,
     select: Option<&Statement>,
@@ -54,18 +55,33 @@ pub async fn find(
     let (schema, label) = (&tenant.schema, job.searched_label(&tenant.schema));
     let mut named = Vec::new();
     if label.is_some() {
-        named.push(Named { property: &schema.key, setting: "`key` under [schema]", is_needed: false });
+        named.push(Named {
+            property: &schema.key,
+            setting: "`key`, under [schema] in gdsrun.toml or in a job.toml,",
+            is_needed: false,
+            is_common: true,
+        });
         for property in schema.location.properties() {
-            named.push(Named { property, setting: "`location` under [schema]", is_needed: true });
+            named.push(Named {
+                property,
+                setting: "`location` under [schema] in gdsrun.toml",
+                is_needed: true,
+                is_common: true,
+            });
         }
         // An edited selection may take these from elsewhere.
         named.retain(|named| select.is_some_and(|select| select.find_name(named.property).is_some()));
     }
-    if let (Scheme::Property(property), true) = (&tenant.scheme, job.is_regional()) {
-        named.push(Named { property, setting: "the tenant's `regions`", is_needed: true });
+    if let (Scheme::Property(property), true) = (&tenant.scheme, job.abilities().is_regional) {
+        named.push(Named {
+            property,
+            setting: "the tenant's `regions`, or the job's `partition`,",
+            is_needed: true,
+            is_common: false,
+        });
     }
 
-    let nodes = Nodes { db, label, tenant, is_one_tenant: is_one_tenant && !job.is_shared() };
+    let nodes = Nodes { db, label, tenant, is_one_tenant: is_one_tenant && !job.abilities().is_shared };
     let mut found = Vec::from_iter(stored_for_tenants(db, job, schema).await?);
     if label.is_none() && named.is_empty() {
         return Ok(found);
@@ -77,8 +93,8 @@ pub async fn find(
     for (named, _) in named.iter().zip(in_use.properties).filter(|(_, is_used)| in_use.nodes && !is_used) {
         // That one tenant has no position yet is bad data. That nobody has one is a bad setting.
         let everyone = Nodes { is_one_tenant: false, ..nodes };
-        let is_for_all = named.setting.contains("[schema]");
-        let others_have_it = is_for_all && everyone.in_use(std::slice::from_ref(named)).await?.properties[0];
+        let others_have_it =
+            named.is_common && everyone.in_use(std::slice::from_ref(named)).await?.properties[0];
         found
             .push(Mismatch { error: nodes.lack(named).await?, is_fatal: named.is_needed && !others_have_it });
     }
@@ -86,12 +102,16 @@ pub async fn find(
 }
 
 /// Why a tenant may have no nodes: a label or a tenant property that is not the stored one.
-async fn without_nodes(nodes: Nodes<'_>, job: &dyn Job) -> Result<Option<Mismatch>> {
+async fn without_nodes(nodes: Nodes<'_>, job: &dyn JobSpec) -> Result<Option<Mismatch>> {
     let Some(label) = nodes.label else { return Ok(None) };
     let everyone = Nodes { is_one_tenant: false, ..nodes };
-    let tenant = nodes.tenant.schema.tenant_property();
-    let named =
-        tenant.map(|property| Named { property, setting: "`tenant` under [schema]", is_needed: true });
+    let tenant = job.tenant_property(&nodes.tenant.schema);
+    let named = tenant.map(|property| Named {
+        property,
+        setting: "`tenant` under [schema] in gdsrun.toml",
+        is_needed: true,
+        is_common: true,
+    });
     let in_use = everyone.in_use(named.as_slice()).await?;
     if in_use.nodes {
         let Some(named) = named.filter(|_| !in_use.properties[0]) else { return Ok(None) };
@@ -99,19 +119,22 @@ async fn without_nodes(nodes: Nodes<'_>, job: &dyn Job) -> Result<Option<Mismatc
     }
     // A job that is not in use has no nodes either, and that is no mistake.
     let labels = nodes.db.names(NameKind::Label).await?;
-    let is_default = label == job.label(&Schema::default());
+    let is_default = label == job.label(&Schema::defaults(nodes.tenant.schema.catalog));
     let known = || labels.iter().map(String::as_str);
     if labels.is_empty() || is_default && text::nearest(label, known()).is_none() {
         return Ok(None);
     }
     let error = Error::usage(format!("the {} job reads the label `{label}`, which no node has", job.name()))
-        .hint(format!("set it under [schema] in gdsrun.toml; {}", text::suggest(label, known())));
+        .hint(format!(
+            "set it under [schema] in gdsrun.toml, or in the job.toml; {}",
+            text::suggest(label, known())
+        ));
     Ok(Some(Mismatch { error, is_fatal: false }))
 }
 
 /// With `tenant = false`, a job would take the results of all tenants for its own.
-async fn stored_for_tenants(db: &Db, job: &dyn Job, schema: &Schema) -> Result<Option<Mismatch>> {
-    if schema.tenant_property().is_some() {
+async fn stored_for_tenants(db: &Db, job: &dyn JobSpec, schema: &Schema) -> Result<Option<Mismatch>> {
+    if job.tenant_property(schema).is_some() {
         return Ok(None);
     }
     for wanted in db.lacking(&job.constraints(schema)).await? {
@@ -158,6 +181,6 @@ impl Nodes<'_> {
         };
         let choice = text::suggest(named.property, stored.iter().map(String::as_str));
         Ok(Error::usage(format!("no {label}node{whose} has the property `{}`", named.property))
-            .hint(format!("{} in gdsrun.toml names it; {choice}", named.setting)))
+            .hint(format!("{} names it; {choice}", named.setting)))
     }
 }

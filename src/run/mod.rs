@@ -1,29 +1,38 @@
-//! Runs a job over a tenant's regions, and reports on it.
+//! Runs a job over a tenant's regions, and reports on it. It knows no job by name.
 //!
-//! `execute` checks all that can fail early, and hands each region to `region`, which takes the job's [`Work`]
-//! through lease, memory gate, computation, removal guard and write. A job sees the run only through its [`Context`].
+//! A job is a [`JobSpec`], which says what it is and can do, and a [`Job`], which does it. `execute` checks all
+//! that can fail early, and hands each region to `region`, which takes the job's [`Work`] through lease, memory
+//! gate, computation, removal guard and write. A job sees the run only through its [`Context`].
 
 pub mod census;
 mod context;
 mod diagnosis;
 mod execute;
 mod explain;
+mod figures;
+mod guard;
 mod idle;
 mod job;
 pub mod mismatch;
 mod ownership;
 mod packing;
+mod reading;
 mod region;
 pub mod report;
-pub mod selection;
+mod request;
 mod session;
 mod shard;
+mod shared;
+mod spec;
 pub mod step;
 pub mod unknown;
 
 pub use context::Context;
-pub use execute::{Mode, Request, execute};
+pub use execute::execute;
 pub use explain::explain;
-pub use job::{Job, Work};
+pub use figures::{Memory, Place};
+pub use job::{Exported, Job, Work};
+pub use request::{Mode, Request, Show};
 pub use session::{Session, connect_gds};
 pub use shard::Shard;
+pub use spec::{Abilities, JobSpec, render_steps};

@@ -1,6 +1,6 @@
 //! Makes sure that the nodes which a user's Cypher has found are the tenant's, before anything is made of them.
 
-use super::Context;
+use super::context::Context;
 use super::step::SELECT;
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Value};
@@ -52,13 +52,8 @@ impl Owners {
 }
 
 impl Context {
-    /// Whether a tenant property tells the job's nodes from other tenants'.
-    pub fn has_tenants(&self) -> bool {
-        self.run.session.has_tenants()
-    }
-
     fn asking_for_owners(&self, of_graph: bool) -> Result<Query> {
-        let mut variables = self.schema_variables();
+        let mut variables = self.target.runners_variables(self.has_tenants());
         variables.insert("of_graph".into(), of_graph.into());
         Ok(built_in("runner/selection/owners", variables)?.query().with_all(&self.target.provided()))
     }
@@ -72,7 +67,7 @@ impl Context {
 
     /// Refuses nodes that an edited selection should not have returned.
     pub async fn check_selected(&self, nodes: impl Iterator<Item = i64>) -> Result<()> {
-        if self.is_built_in(SELECT) {
+        if !self.is_edited(SELECT) {
             return Ok(());
         }
         let (nodes, asking, mut owners) =
@@ -87,6 +82,7 @@ impl Context {
         let confine = r#"add {{ in_tenant("d") }} to its WHERE, and return id(d) AS node"#;
         // A write of the user's own may know the tenant of a node that does not carry it.
         let writes_as_built_in = !self.steps.iter().any(|step| step.declaration.writes && step.is_users);
+        let owns_its_result = self.run.session.job.abilities().owns_its_result;
         let is_divided = select.uses("region_values") || select.uses("region");
 
         if owners.found == 0 && !nodes.is_empty() {
@@ -95,7 +91,7 @@ impl Context {
         if let Some(others) = owners.of_other_tenants().filter(|_| self.has_tenants()) {
             return refuse(others, confine);
         }
-        if owners.without_tenant > 0 && self.run.session.job.is_built_in() && writes_as_built_in {
+        if owners.without_tenant > 0 && owns_its_result && writes_as_built_in {
             return refuse(
                 format!("{} without a tenant", text::plural(owners.without_tenant, "node")),
                 confine,
@@ -105,7 +101,7 @@ impl Context {
         if matches!(self.target.region.extent, Extent::Values(..))
             && owners.elsewhere > 0
             && !is_divided
-            && self.run.session.job.is_built_in()
+            && owns_its_result
         {
             let elsewhere = format!("{} of other regions", text::plural(owners.elsewhere, "node"));
             return refuse(elsewhere, r#"add {{ in_region("d") }} to its WHERE"#);

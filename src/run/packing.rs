@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::Context;
-use super::execute::Run;
+use super::context::Context;
+use super::shared::Run;
 use super::step::SELECT;
 use crate::coordination::Hold;
 use crate::cypher::templates::built_in;
@@ -21,9 +21,9 @@ const MOST_UNRESERVED_BYTES: u64 = 90 << 20;
 
 impl Context {
     /// Reserves heap for a selection whose rows are many and of a known number, if heap is plentiful.
-    pub(super) async fn room_to_pack(&self) -> Result<Option<Hold>> {
+    pub async fn room_to_pack(&self) -> Result<Option<Hold>> {
         let Run { session, gate, .. } = &*self.run;
-        let is_whole = matches!(self.target.region.extent, Extent::Everything) && self.is_built_in(SELECT);
+        let is_whole = matches!(self.target.region.extent, Extent::Everything) && !self.is_edited(SELECT);
         let Some(gate) = gate.as_ref().filter(|_| is_whole && session.gds.is_none()) else { return Ok(None) };
         let counting = built_in("runner/count_tenant", self.target.variables())?.query();
         let rows: u64 = self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?;
@@ -37,7 +37,7 @@ impl Context {
     pub async fn cursor(&self, step: &str, query: &Query, label: &str, columns: Columns) -> Result<Cursor> {
         let counting = built_in("runner/count", json!({ "label": label }))?.query();
         let worthwhile = FEWEST_ROWS..=MOST_UNRESERVED_BYTES / BYTES_A_ROW;
-        if self.is_built_in(step) && worthwhile.contains(&self.data.read_one(&counting, "nodes").await?) {
+        if !self.is_edited(step) && worthwhile.contains(&self.data.read_one(&counting, "nodes").await?) {
             match self.data.cursor(&query.packed(columns)?).await {
                 Err(error) if db::is_out_of_memory(&error) => tracing::debug!("not packed after: {error}"),
                 opened => return opened,

@@ -5,46 +5,58 @@ use std::time::{Duration, Instant};
 
 use tracing::Instrument;
 
-use super::execute::Run;
+use super::context::Context;
+use super::figures::{Memory, Room};
+use super::guard;
+use super::job::Job;
 use super::report::{Notes, RegionReport, Status, seconds};
+use super::request::Mode;
+use super::shared::Run;
 use super::step::{self, Step};
-use super::{Context, Mode};
 use crate::coordination::activity::{self, Activity, Role};
 use crate::coordination::ledger::LastRun;
 use crate::coordination::{Lease, Scope};
 use crate::cypher::Value;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Kind, Result, Situation};
 use crate::process::bug;
 use crate::project::{Extent, Override, Target};
-use crate::results::guard::{Removal, Verdict};
-use crate::results::picture::Picture;
+use crate::results::Output;
 use crate::{progress, text};
 
-pub async fn run(run: &Arc<Run>, number: usize, target: Target, steps: Vec<Step>) -> RegionReport {
+pub async fn run(
+    run: &Arc<Run>,
+    job: &Arc<dyn Job>,
+    number: usize,
+    target: Target,
+    steps: Vec<Step>,
+) -> RegionReport {
     let start = Instant::now();
     let (name, settings) = (target.region.name.clone(), target.settings.all());
     let cypher_hash = step::fingerprint(&steps);
     let notes = Arc::new(Mutex::new(Notes::default()));
 
-    let outcome = supervise(run, number, target, steps, &notes).await;
+    let outcome = supervise(run, job, number, target, steps, &notes).await;
     let mut notes = std::mem::take(&mut *notes.lock().unwrap_or_else(PoisonError::into_inner));
     notes.step(None);
     let status = match &outcome {
-        Ok(_) if notes.is_empty() => Status::Empty,
+        Ok(_) if notes.figures.is_empty() => Status::Empty,
         Ok(_) => Status::Done,
         Err(error) if run.stop.reason().as_ref() == Some(error) => Status::Stopped,
-        Err(error) if error.is_busy() => Status::Busy,
+        Err(error) if error.is(Situation::Busy) => Status::Busy,
         Err(_) => Status::Failed,
     };
-    for &column in run.session.job.columns() {
-        notes.figures.entry(column.into()).or_insert(Value::Null);
+    let known = notes.figures.all();
+    for &column in job.columns().iter().filter(|&&column| !known.contains_key(column)) {
+        notes.figures.of_the_job.insert(column.into(), Value::Null);
     }
-    let (picture, error) =
-        outcome.map_or_else(|error| (Picture::default(), Some(error)), |picture| (picture, None));
+    let (output, error) = match outcome {
+        Ok(output) => (notes.shown.take().map_or(output, Output::from), None),
+        Err(error) => (Output::default(), Some(error)),
+    };
     match &error {
         Some(_) if status == Status::Stopped => {}
         Some(error) => tracing::error!("{name}: {error}"),
-        None if run.request.mode == Mode::Plan => {}
+        None if run.request.mode == Mode::Plan || run.request.show.is_some() => {}
         None => tracing::info!("{name}: {} in {:.1} s", status.name(), seconds(start)),
     }
     let Notes { figures, warnings, steps, .. } = notes;
@@ -58,17 +70,18 @@ pub async fn run(run: &Arc<Run>, number: usize, target: Target, steps: Vec<Step>
         cypher_hash,
         warnings,
         error,
-        picture,
+        output,
     }
 }
 
 async fn supervise(
     run: &Arc<Run>,
+    job: &Arc<dyn Job>,
     number: usize,
     target: Target,
     steps: Vec<Step>,
     notes: &Arc<Mutex<Notes>>,
-) -> Result<Picture> {
+) -> Result<Output> {
     let bar = progress::spinner(target.region.name.replace(char::is_control, " ")).with_message("lease");
     let (presence, name) = (&run.presence, &target.region.name);
     let region = text::digest(run.ledger.region_key(name));
@@ -87,12 +100,12 @@ async fn supervise(
         run: run.clone(),
         scope: scope.clone(),
         notes: notes.clone(),
-        diagnosis: Default::default(),
     };
     // Its own task, so that a panic ends only the job, and stopping it closes its connections.
-    let held = lease.clone();
-    let task =
-        tokio::spawn(async move { work_while_entitled(&context, held.as_deref()).await }.in_current_span());
+    let (job, held) = (job.clone(), lease.clone());
+    let task = tokio::spawn(
+        async move { work_while_entitled(&*job, &context, held.as_deref()).await }.in_current_span(),
+    );
     let outcome = task.await.unwrap_or_else(|cause| Err(bug(cause)));
 
     notes.lock().unwrap_or_else(PoisonError::into_inner).step(Some("cleanup"));
@@ -102,7 +115,7 @@ async fn supervise(
         lease.release().await;
     }
     match (outcome, cleaned) {
-        (Ok(picture), cleaned) => cleaned.map(|()| picture),
+        (Ok(output), cleaned) => cleaned.map(|()| output),
         (Err(error), cleaned) => {
             if let Err(cause) = cleaned {
                 tracing::warn!("{cause}");
@@ -124,7 +137,7 @@ async fn enter(run: &Run, number: usize, name: &str, region: &str) -> Result<Opt
 }
 
 /// Drops the work as soon as the run is stopped, or has lost its presence or its lease.
-async fn work_while_entitled(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
+async fn work_while_entitled(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result<Output> {
     let lease_lost = async {
         match lease {
             Some(lease) => lease.lost().await,
@@ -133,27 +146,31 @@ async fn work_while_entitled(context: &Context, lease: Option<&Lease>) -> Result
     };
     tokio::select! {
         biased;
-        outcome = context.run.stop.guard(work(context, lease)) => outcome,
+        outcome = context.run.stop.guard(work(job, context, lease)) => match outcome {
+            Err(error) if error.is(Situation::Shown) => Ok(Output::default()),
+            outcome => outcome,
+        },
         error = context.run.presence.lost() => Err(error),
         error = lease_lost => Err(error),
     }
 }
 
-async fn work(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
+async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result<Output> {
     let run = &context.run;
     if lease.is_some() {
         context.data.catch_up().await?;
     }
-    let mut work = run.session.job.estimate(context).await?;
-    let bytes = work.bytes();
-    context.note("memory_needed", bytes);
+    let mut work = job.estimate(context).await?;
+    let needed = work.bytes();
+    context.figures(|figures| figures.memory = Some(Memory { needed, room: None }));
+    let bytes = needed.unwrap_or(0);
     if run.request.mode == Mode::Plan {
         if let Some(gate) = &run.gate {
-            context.note("memory_free", gate.free().await?);
-            context.note("memory_capacity", gate.capacity());
+            let room = Some(Room { free: gate.free().await?, capacity: gate.capacity() });
+            context.figures(|figures| figures.memory = Some(Memory { needed, room }));
             gate.check_capacity(bytes).unwrap_or_else(|refusal| context.warn(refusal.to_string()));
         }
-        return Ok(Picture::default());
+        return Ok(Output::default());
     }
     if let Some(gate) = run.gate.as_ref().filter(|_| bytes > 0) {
         context.step("memory");
@@ -161,17 +178,18 @@ async fn work(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
     }
     work.compute(context).await?;
     if let Some(removal) = work.removal() {
-        guard(context, removal).await?;
+        guard::enforce(context, removal).await?;
     }
     if let Some(lease) = lease {
         let is_retired = matches!(context.target.region.extent, Extent::Retired);
-        if is_retired && !run.session.job.clears_retired_regions() && !run.request.force {
+        let has_writing_steps = context.steps.iter().any(|step| step.declaration.writes);
+        if is_retired && has_writing_steps && !job.abilities().owns_its_result && !run.request.force {
             context.warn(
                 "this region is retired, but only the job's own steps know what they wrote, so that stays; \
                  remove it yourself, and then run this region with --force"
                     .into(),
             );
-            return Ok(Picture::default());
+            return Ok(Output::default());
         }
         lease.mark_writing(&context.data).await?;
         work.write(context, lease).await?;
@@ -180,38 +198,13 @@ async fn work(context: &Context, lease: Option<&Lease>) -> Result<Picture> {
             false => lease.mark_complete(&context.data, &last_run(context)).await?,
         }
     }
-    Ok(if context.wants_picture() { work.picture(run.request.picture) } else { Picture::default() })
-}
-
-/// Refuses a write that would remove too much of the stored result. A dry run only says that it would.
-async fn guard(context: &Context, removal: Removal) -> Result<()> {
-    let max_removed = context.run.session.project.config.max_removed;
-    let what = removal.describe(max_removed);
-    context.note("stored", removal.stored);
-    context.note("removed", removal.removed);
-    match removal.verdict(max_removed) {
-        Verdict::Allow => {}
-        Verdict::Refuse if context.run.request.force => {
-            context.warn(format!("--force allows removing {what}"))
-        }
-        Verdict::Refuse if context.writes() => {
-            let causes =
-                String::from_iter(context.diagnose().await.causes.iter().map(|cause| format!("{cause}; ")));
-            return Err(Error::failed(format!("nothing is written, since this run would remove {what}")).hint(format!(
-                "{causes}look for a slip in the Cypher, a feed that has stopped, a wrong --as-of, or a changed \
-                 setting; if the removal is meant, add --force"
-            )));
-        }
-        Verdict::Refuse => context.warn(format!("without --force, a real run would refuse to remove {what}")),
-        Verdict::Warn => context.warn(format!("this removes {what}")),
-    }
-    Ok(())
+    Ok(work.output(context))
 }
 
 fn last_run(context: &Context) -> LastRun {
     let request = &context.run.request;
     LastRun {
-        points: context.figure("points").and_then(|points| points.as_number()).map(|points| points as u64),
+        points: context.figures(|figures| figures.points),
         now: Some(request.now().to_rfc3339()),
         sets: request.sets.iter().map(Override::to_string).collect(),
     }

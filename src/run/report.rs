@@ -6,9 +6,11 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use crate::cypher::{Parameters, Value};
+use super::figures::Figures;
+use super::spec::JobSpec;
+use crate::cypher::Parameters;
 use crate::error::Error;
-use crate::results::picture::Picture;
+use crate::results::{Output, Table};
 
 type Object = serde_json::Map<String, serde_json::Value>;
 
@@ -50,7 +52,7 @@ pub struct RegionReport {
     /// The job's counts, such as `points` and `clusters`; null where the run did not get that far.
     #[serde(flatten)]
     #[schemars(with = "Object")]
-    pub figures: Parameters,
+    pub figures: Figures,
     pub seconds: f64,
     /// Seconds by step, in order.
     #[serde(serialize_with = "in_order")]
@@ -64,7 +66,7 @@ pub struct RegionReport {
     pub warnings: Vec<String>,
     pub error: Option<Error>,
     #[serde(skip)]
-    pub picture: Picture,
+    pub output: Output,
 }
 
 fn in_order<S: Serializer>(steps: &[(String, f64)], out: S) -> Result<S::Ok, S::Error> {
@@ -97,31 +99,29 @@ impl RegionReport {
     pub const FIELDS: [&str; 9] =
         ["name", "status", "points", "seconds", "steps", "settings", "cypher_hash", "warnings", "error"];
 
-    /// The job's `declared` columns; a job that declares none gets all the figures that its steps returned.
-    pub fn columns<'a>(regions: impl Iterator<Item = &'a Self>, declared: &[&'a str]) -> Vec<&'a str> {
-        const OF_THE_RUNNER: [&str; 5] = ["latitude", "lon_scale", "cutoff", "invalid", "memory_needed"];
+    /// The `declared` columns of a job's table, and if it shows them, all other figures that its steps returned.
+    pub fn columns<'a>(
+        regions: impl Iterator<Item = &'a Self>,
+        declared: &[&'a str],
+        job: &dyn JobSpec,
+    ) -> Vec<&'a str> {
         let mut columns = declared.to_vec();
-        for name in regions
-            .filter(|_| declared.is_empty())
-            .flat_map(|region| region.figures.keys())
-            .map(String::as_str)
-        {
-            if !columns.contains(&name) && !OF_THE_RUNNER.contains(&name) {
+        let of_steps = regions.flat_map(|region| region.figures.of_the_job.keys());
+        for name in of_steps.filter(|_| job.abilities().shows_figures_of_steps) {
+            if !columns.contains(&name.as_str()) {
                 columns.push(name);
             }
         }
         columns
-    }
-
-    pub fn count(&self, figure: &str) -> Option<u64> {
-        self.figures.get(figure)?.as_number().map(|number| number as u64)
     }
 }
 
 /// What a region's task notes as it goes, and what outlives it if it fails.
 #[derive(Default)]
 pub(super) struct Notes {
-    pub figures: Parameters,
+    pub figures: Figures,
+    /// The rows of the step that `show` asks for, once it has begun.
+    pub shown: Option<Table>,
     pub warnings: Vec<String>,
     pub steps: Vec<(String, f64)>,
     running: Option<(String, Instant)>,
@@ -136,10 +136,6 @@ impl Notes {
             Some((_, total)) => *total = round(*total + seconds(start)),
             None => self.steps.push((name, seconds(start))),
         }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.figures.get("points") == Some(&Value::Integer(0))
     }
 }
 

@@ -1,29 +1,31 @@
 //! A connection to one tenant's data.
 
-use std::collections::{BTreeMap, HashSet};
+use std::any::Any;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::json;
 
-use super::Job;
 use super::mismatch::{self, Mismatch};
-use super::selection::Memo;
-use super::step::SELECT;
+use super::spec::JobSpec;
 use crate::coordination::ledger::{Ledger, Subject};
-use crate::cypher::Value;
 use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Value};
 use crate::db::tenants::{stored_ids, stored_tenants};
 use crate::db::{Db, Endpoint, Servers};
 use crate::error::{Error, Result};
 use crate::project::{Extent, Project, Region, Scheme, Tenant, limits};
 use crate::text;
 
+/// By region, the last selection's query and what it gave.
+pub type Memo = tokio::sync::Mutex<HashMap<String, (Query, Arc<dyn Any + Send + Sync>)>>;
+
 const MOST_REGIONS: usize = 10_000;
 
 pub struct Session {
     pub project: Arc<Project>,
     pub tenant: Arc<Tenant>,
-    pub job: Arc<dyn Job>,
+    pub job: Arc<dyn JobSpec>,
     /// Routed, if the address is.
     pub data: Db,
     /// Set when GDS runs on another server than the data.
@@ -37,21 +39,19 @@ impl Session {
     pub async fn open(
         project: Arc<Project>,
         servers: &Servers,
-        mut tenant: Tenant,
-        job: Arc<dyn Job>,
+        tenant: Tenant,
+        job: Arc<dyn JobSpec>,
     ) -> Result<Self> {
+        let mut tenant = job.adapt(tenant);
         let data = Db::connect(&servers.data.in_database(tenant.database.as_deref())).await?;
         tenant.id = settle_id(&data, &project, &tenant, &*job).await?;
         tenant.id_is_settled = true;
-        if !job.is_regional() {
-            tenant.scheme = Scheme::Whole;
-        }
         Ok(Self { project, tenant: Arc::new(tenant), job, data, gds: servers.gds.clone(), memo: None })
     }
 
     /// Whether a tenant property tells the job's nodes from other tenants'.
     pub fn has_tenants(&self) -> bool {
-        self.tenant.schema.tenant_property().is_some() && !self.job.is_shared()
+        self.job.tenant_property(&self.tenant.schema).is_some()
     }
 
     pub async fn ledger(&self) -> Result<Ledger> {
@@ -70,11 +70,9 @@ impl Session {
     pub async fn mismatches(&self) -> Result<Vec<Mismatch>> {
         let Self { project, job, tenant, .. } = self;
         let whole = project.target(job.name(), tenant, Region::everything(), &[])?;
-        let select = job.declarations().into_iter().find(|step| step.name == SELECT);
         // The template may need a value that only a region's settings, or a flag, give.
-        let select = select.and_then(|select| select.render(project, &whole).ok());
-        mismatch::find(&self.data, &**job, tenant, true, select.as_ref().map(|step| &step.query.statement))
-            .await
+        let select = job.selection(project, &whole).ok().flatten();
+        mismatch::find(&self.data, &**job, tenant, true, select.as_ref().map(|query| &query.statement)).await
     }
 
     /// For commands that change nothing, and so can go on.
@@ -94,7 +92,8 @@ impl Session {
         let present: HashSet<String> = regions.iter().map(|region| region.name.clone()).collect();
         for name in self.project.configured_regions(&self.tenant.name).filter(|name| !present.contains(*name))
         {
-            if matches!(self.tenant.scheme, Scheme::Property(_)) {
+            let is_the_jobs = self.project.has_regional_settings(self.job.name(), &self.tenant.name, name);
+            if is_the_jobs && matches!(self.tenant.scheme, Scheme::Property(_)) {
                 let hint = text::suggest(name, regions.iter().map(|region| region.name.as_str()));
                 tracing::warn!("gdsrun.toml has settings for the region `{name}`, which has no node; {hint}");
             }
@@ -106,7 +105,7 @@ impl Session {
 
     async fn regions_by(&self, property: &str) -> Result<Vec<Region>> {
         let schema = &self.tenant.schema;
-        let tenant = schema.tenant_property().filter(|_| self.has_tenants());
+        let tenant = self.job.tenant_property(schema);
         let names =
             json!({ "label": self.job.searched_label(schema), "tenant": tenant, "property": property });
         let query = built_in("runner/region_values", names)?.query();
@@ -142,7 +141,7 @@ pub async fn connect_gds(data: &Db, elsewhere: Option<&Endpoint>) -> Result<Db> 
     Ok(gds)
 }
 
-async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn Job) -> Result<Value> {
+async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn JobSpec) -> Result<Value> {
     let (name, label) = (&tenant.name, job.label(&tenant.schema));
     let Some(property) = tenant.schema.tenant_property().filter(|_| !tenant.id_is_settled) else {
         return Ok(tenant.id.clone());

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use crate::cypher::calls::{self, Call};
 use crate::cypher::{self, Kind, Parameters, Query, Statement, Token, Value};
 use crate::error::{Error, Result};
+use crate::project::Extent;
+use crate::project::reserved;
 use crate::project::{FilledIn, Project, Target};
 use crate::text;
 
 /// The step that every regional job starts with.
 pub const SELECT: &str = "select";
-
-/// Values that every step may use, and that only a run knows.
-const OF_THE_RUN: [(&str, &str); 2] = [("now", "ZONED DATETIME"), ("run_id", "STRING")];
 
 #[derive(Clone, Debug, Default)]
 pub struct Declaration {
@@ -27,6 +26,8 @@ pub struct Declaration {
     pub inputs: BTreeMap<String, &'static str>,
     /// Those of the inputs that name a graph of the scope.
     pub graphs: Vec<String>,
+    /// In a drawn region, `in_region` tests whether a node is among `$nodes`, and not only the region's bounds.
+    pub tests_region_by_nodes: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -76,25 +77,34 @@ impl Declaration {
 
     /// Fills in the template, and checks its parameters and columns.
     pub fn render(&self, project: &Project, target: &Target) -> Result<Step> {
-        let (file, variables) = (self.path(&target.job), serde_json::Value::from(target.variables()));
-        let key = format!("{file} {:?} {variables}", self.returns);
+        let (file, mut variables, hiding) =
+            (self.path(&target.job), target.variables(), target.users_variables());
+        if self.tests_region_by_nodes && matches!(target.region.extent, Extent::Area(..)) {
+            variables.insert("selection".into(), "nodes".into());
+        }
+        let key = serde_json::json!([file, self.returns, variables, hiding]).to_string();
         let FilledIn { statement, is_users } = project.remembered(key, || {
+            let is_users = project.copy(&file)?.edited;
+            variables.extend(hiding.into_iter().filter(|_| is_users));
             let statement = project.templates.render(&file, &variables)?;
             self.check_columns(&statement)?;
             self.check_graphs(&statement)?;
-            Ok(FilledIn { statement, is_users: project.copy(&file)?.edited })
+            Ok(FilledIn { statement, is_users })
         })?;
         let mut known = target.provided();
-        let mut inputs = self.clone().takes(&OF_THE_RUN).inputs;
+        let mut inputs = self.clone().takes(&reserved::OF_THE_RUN).inputs;
         for (name, value) in target.settings.free() {
-            if known.contains_key(&name) || inputs.contains_key(&name) {
+            let is_taken = known.contains_key(&name) || inputs.contains_key(&name);
+            if is_taken && (target.settings.reserves(&name) || self.graphs.contains(&name)) {
                 return Err(Error::usage(format!(
                     "`params.{name}` hides the {} job's own `${name}`",
                     target.job
                 ))
                 .hint("give it another name"));
             }
-            known.insert(name, value);
+            if is_users || !is_taken {
+                known.insert(name, value);
+            }
         }
         inputs.retain(|name, _| !known.contains_key(name));
         check_parameters(&statement, &target.job, &known, &inputs)?;
@@ -192,14 +202,6 @@ impl Step {
             query.with(name, value)
         })
     }
-}
-
-/// The job's steps for one target.
-pub fn render(project: &Project, job: &dyn super::Job, target: &Target) -> Result<Vec<Step>> {
-    let declarations = job.steps(project, target)?;
-    let steps = declarations.iter().map(|step| step.render(project, target)).collect::<Result<Vec<_>>>()?;
-    job.check_steps(&steps)?;
-    Ok(steps)
 }
 
 /// Differs when the Cypher does.

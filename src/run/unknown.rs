@@ -3,11 +3,13 @@
 
 use std::collections::HashSet;
 
+use super::spec::JobSpec;
 use super::step::Step;
 use crate::cypher::{self, Kind, Token, calls};
 use crate::db::Db;
 use crate::db::names::Name;
 use crate::error::{Error, Result};
+use crate::project::Schema;
 use crate::text;
 
 /// The code of the finding, which a step may allow.
@@ -18,6 +20,13 @@ pub fn written_names<'a>(steps: impl IntoIterator<Item = &'a Step>) -> HashSet<S
     let writing = steps.into_iter().filter(|step| step.declaration.writes);
     let texts = HashSet::<&str>::from_iter(writing.map(|step| step.query.statement.text()));
     texts.into_iter().flat_map(written_by).collect()
+}
+
+/// The labels, properties and types in what the job says that it stores.
+pub fn result_names(job: &dyn JobSpec, schema: &Schema) -> Vec<String> {
+    let results = job.results(schema);
+    let names = results.iter().flat_map(|result| result.split(['.', ':', '(', ')', '[', ']']));
+    names.filter(|&name| name != schema.label).map(String::from).collect()
 }
 
 fn written_by(text: &str) -> Vec<String> {

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 use self::city::City;
-use super::{Global, connection, print, run};
+use super::global::Global;
+use super::{connection, print, run};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::geo::Position;
@@ -40,7 +41,7 @@ pub struct Args {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let folder = &args.dir;
     scaffold(folder, &city::generate())?;
-    let project = Arc::new(Project::open(folder)?);
+    let project = Arc::new(Project::open(folder, jobs::catalog())?);
     let around = if folder.join(".env").exists() { folder.clone() } else { global.project()?.root };
     if args.connection.find(&around)?.is_none() {
         server::start(&server::Options::default())?;
@@ -49,7 +50,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 
     let db = Db::connect(&servers.data).await?;
     let tenant = project.tenant(Some(TENANT))?;
-    for (file, label) in [("deliveries.csv", &tenant.schema.label), ("roads.csv", &tenant.schema.road_label)]
+    for (file, label) in
+        [("deliveries.csv", tenant.schema.name("label")), ("roads.csv", tenant.schema.name("road_label"))]
     {
         let options = Options {
             tenant: Tenant::of(&tenant),
@@ -64,21 +66,22 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     for (job, file, title) in
         [("cluster", "map.html", "A generated city"), ("snap", "roads.html", "Deliveries and their roads")]
     {
-        let opening = Session::open(project.clone(), &servers, tenant.clone(), jobs::find(&project, job)?);
+        let job = jobs::find(&project, job)?;
+        let opening = Session::open(project.clone(), &servers, tenant.clone(), job.clone());
         let session = Arc::new(stop.guard(opening).await?);
         // The demo's tenant may be left from another folder, with other regions.
         let ledger = session.ledger().await?;
         let repartition = ledger.check(&ledger.read(&session.data).await?).is_err();
-        let request = Request { picture: Detail::Places, repartition, ..Request::default() };
-        let mut report = execute(&session, &request, &stop).await?;
+        let request = Request { detail: Detail::Places, repartition, ..Request::default() };
+        let mut report = execute(&job, &session, &request, &stop).await?;
         if !global.json {
-            run::show(&report, session.job.columns());
+            run::show(&report, &*job);
         }
         if report.exit_status != 0 {
             global.json.then(|| print::json(&report));
             return Ok(report.exit_status.into());
         }
-        let results = Results { title: title.into(), ..Results::of_run(&session.tenant, &mut report) };
+        let results = Results { title: title.into(), ..Results::of_run(&session.tenant, &*job, &mut report) };
         Destination::map(&folder.join(file))?.write(&results)?;
         reports.push(report);
     }

@@ -9,7 +9,7 @@ use crate::db::indexes::Wanted;
 use crate::error::Result;
 use crate::ingest::duplicates;
 use crate::ingest::label::Label;
-use crate::project::config::Location;
+use crate::project::Location;
 use crate::text::{count, plural};
 
 /// What a label without any key is offered.

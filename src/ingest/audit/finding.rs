@@ -34,11 +34,11 @@ pub enum Code {
     MixedTenantTypes,
     MixedKeyTypes,
     BadPosition,
-    SeveralSnaps,
-    OrphanClusterId,
     StrandedGraph,
     UnfinishedWrite,
     SmallPageCache,
+    #[serde(untagged)]
+    OfAJob(&'static str),
 }
 
 impl Code {

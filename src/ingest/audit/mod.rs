@@ -16,7 +16,7 @@ use crate::cypher::templates::built_in;
 use crate::db::indexes::Index;
 use crate::db::{self, Db};
 use crate::error::{Error, Kind, Result};
-use crate::project::config::Schema;
+use crate::project::Schema;
 use crate::{progress, text};
 
 pub struct Options<'a> {
@@ -67,7 +67,15 @@ pub async fn run(db: &Db, options: Options<'_>) -> Result<Report> {
         )*};
     }
     check!(missing_constraints, duplicates, failed_indexes, unconstrained_labels, null_keys, mixed_types);
-    check!(missing_indexes, bad_positions, several_snaps, orphan_ids);
+    check!(missing_indexes, bad_positions);
+    for check in
+        audit.schemas.iter().take(1).flat_map(|schema| &schema.catalog.jobs).flat_map(|job| job.audit_checks)
+    {
+        bar.set_message(check.name);
+        let mut found = Vec::new();
+        let outcome = audit.of_a_job(check, &mut found).await;
+        report.add(check.name, found, outcome)?;
+    }
     if audit.is_whole {
         check!(stranded_graphs, unfinished_writes, page_cache);
     }
@@ -132,7 +140,7 @@ impl<'a> Audit<'a> {
     ) -> Result<Finding> {
         let mut render = |fix: bool| {
             (names["label"], names["fix"]) = (label.into(), fix.into());
-            built_in(&format!("audit/{template}"), &names)
+            built_in(template, &names)
         };
         let count = self.db.read_one(&render(false)?.query(), "count").await?;
         let message = format!("{label} has {} {what}", text::plural(count, "node"));

@@ -8,27 +8,18 @@ use crate::coordination::{self, activity, record};
 use crate::cypher;
 use crate::cypher::templates::{built_in, runner};
 use crate::error::{Error, Result};
+use crate::project::catalog::AuditCheck;
 use crate::text::megabytes;
 
 impl Audit<'_> {
-    pub(super) async fn several_snaps(&self, found: &mut Vec<Finding>) -> Result<()> {
-        for schema in self.schemas.iter().filter(|schema| self.labels.contains_key(&schema.event_label)) {
-            let what = format!("with several {}", schema.snapped_to);
-            let finding = self
-                .counted(Code::SeveralSnaps, &schema.event_label, "several_snaps", json!(schema), &what)
-                .await?;
-            found.push(finding.hint("the fix makes them pending, for the next `gdsrun run snap`"));
-        }
-        Ok(())
-    }
-
-    pub(super) async fn orphan_ids(&self, found: &mut Vec<Finding>) -> Result<()> {
-        for schema in self.schemas.iter().filter(|schema| self.labels.contains_key(&schema.label)) {
-            let what = format!("whose `{}` names no {}", schema.cluster_id, schema.cluster_label);
-            let finding = self
-                .counted(Code::OrphanClusterId, &schema.label, "orphan_ids", json!(schema), &what)
-                .await?;
-            found.push(finding.hint("the fix removes the ids, and `gdsrun run cluster` gives new ones"));
+    /// One of the checks that a job brings for its own result.
+    pub(super) async fn of_a_job(&self, check: &AuditCheck, found: &mut Vec<Finding>) -> Result<()> {
+        for schema in self.schemas.iter().filter(|schema| self.labels.contains_key(schema.name(check.label)))
+        {
+            let (label, fault) = (schema.name(check.label), schema.fill_in(check.fault));
+            let finding =
+                self.counted(Code::OfAJob(check.code), label, check.template, json!(schema), &fault).await?;
+            found.push(finding.hint(check.hint));
         }
         Ok(())
     }

@@ -37,7 +37,13 @@ impl Audit<'_> {
                 let Some(first) = keys.first() else { continue };
                 let names = Vec::from_iter(first.iter().map(|part| format!("`{part}`"))).join(" or ");
                 let finding = self
-                    .counted(code, label, "keyless", json!({ "keys": keys }), &format!("without {names}"))
+                    .counted(
+                        code,
+                        label,
+                        "audit/keyless",
+                        json!({ "keys": keys }),
+                        &format!("without {names}"),
+                    )
                     .await?;
                 found.push(
                     finding
@@ -91,7 +97,13 @@ impl Audit<'_> {
             for location in &expected.locations {
                 let what = "whose position is (0, 0) or not geographic";
                 let finding = self
-                    .counted(Code::BadPosition, label, "positions", json!({ "location": location }), what)
+                    .counted(
+                        Code::BadPosition,
+                        label,
+                        "audit/positions",
+                        json!({ "location": location }),
+                        what,
+                    )
                     .await?;
                 found
                     .push(finding.hint("jobs pass over them; the fix adds _rejected to the property's name"));

@@ -9,7 +9,7 @@ use crate::db::tenants::stored_tenants;
 use crate::error::{Error, Result};
 use crate::ingest::expected;
 use crate::ingest::label::{Label, Tenant};
-use crate::project::config::Location;
+use crate::project::Location;
 use crate::text::{self, shell_word, shown};
 
 /// A load of nodes, beside the label that it goes into.

@@ -16,8 +16,8 @@ pub use self::profile::Profile;
 use super::expected::{self, Expected};
 use super::label::Label;
 use crate::error::{Error, Result};
-use crate::project::config::{Location, Schema, TenantId};
-use crate::project::{self, Project, limits};
+use crate::project::config::TenantId;
+use crate::project::{self, Location, Project, Schema, limits};
 use crate::text::{self, shown};
 
 /// What gdsrun.toml says about the data.

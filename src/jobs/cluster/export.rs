@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
+use super::settings::SELECTED_COLUMNS;
 use crate::coordination::activity;
 use crate::coordination::ledger::{Entries, LastRun};
 use crate::cypher::Value;
@@ -13,8 +14,8 @@ use crate::error::Result;
 use crate::geo::Position;
 use crate::project::{Region, Scheme};
 use crate::results::picture::{Cluster, Detail, Layer, Member, Picture};
-use crate::run::selection::{self, Selection};
 use crate::run::{Request, Session};
+use crate::spatial::selection::{self, Selection};
 
 #[derive(Deserialize)]
 struct Stored {
@@ -31,7 +32,7 @@ type Selected = HashMap<i64, (usize, Position)>;
 /// `None` if select.cypher is as built in, and so takes every delivery.
 async fn selected(session: &Session, regions: &[Region], entries: &Entries) -> Result<Option<Selected>> {
     let Session { project, job, tenant, .. } = session;
-    if !project.copy(&selection::declaration().path(job.name()))?.edited {
+    if !project.copy(&selection::declaration(SELECTED_COLUMNS).path(job.name()))?.edited {
         return Ok(None);
     }
     let mut selected = Selected::new();
@@ -40,9 +41,9 @@ async fn selected(session: &Session, regions: &[Region], entries: &Entries) -> R
         let target = |sets: &[_]| project.target(job.name(), tenant, region.clone(), sets);
         // The project may have lost a setting since.
         request.sets.retain(|set| target(std::slice::from_ref(set)).is_ok());
-        let select = selection::declaration().render(project, &target(&request.sets)?)?;
+        let select = selection::declaration(SELECTED_COLUMNS).render(project, &target(&request.sets)?)?;
         let query = select.query.with_all(&request.parameters(&activity::new_run_id()));
-        let selection = Selection::read(&session.data, &query, region, |_| {}).await?;
+        let selection = Selection::read(&session.data, &query, region).await?;
         selected.extend(selection.points.iter().map(|point| (point.node, (index, point.position))));
     }
     Ok(Some(selected))
@@ -75,6 +76,9 @@ pub async fn pictures(
     let query = |name| built_in(name, &names).map(|statement| statement.query().with("tenant", &tenant.id));
 
     let mut pictures: BTreeMap<String, Picture> = BTreeMap::new();
+    for region in regions.iter().filter(|_| detail == Detail::Rows) {
+        pictures.entry(region.name.clone()).or_default().members = Some(Vec::new());
+    }
     let mut places: HashMap<String, (String, u32)> = HashMap::new();
     for Stored { id, region, size, centroid, outline } in
         session.data.read_as(&query("runner/cluster/export_clusters")?).await?
@@ -94,7 +98,7 @@ pub async fn pictures(
         if selected.is_some() && found.is_none() && place.is_none() {
             return Ok(());
         }
-        let Some(position) = found.map(|&(_, at)| at).or(selection::position(&row)?) else { return Ok(()) };
+        let Some(position) = found.map(|&(_, at)| at).or(row.position()?) else { return Ok(()) };
         let selecting = found.map(|&(index, _)| &regions[index].name);
         let region = match (place.map(|(region, _)| region).or(selecting), &tenant.scheme) {
             (Some(region), _) => region.clone(),
@@ -116,8 +120,12 @@ pub async fn pictures(
             }
             (None, _) => picture.layers.push(Layer::unassigned(1, vec![position])),
         }
-        if detail == Detail::Members {
-            picture.members.push(Member { key: row.value("key")?, position, cluster });
+        if detail == Detail::Rows {
+            picture.members.get_or_insert_default().push(Member {
+                key: row.value("key")?,
+                position,
+                cluster,
+            });
         }
         Ok(())
     };

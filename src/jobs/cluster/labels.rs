@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use futures_util::future::try_join;
 
-use super::communities::{self, Communities};
+use super::settings::ClusterSettings;
 use super::shapes::{self, Rules};
 use crate::error::Result;
 use crate::geo::{Neighbours, Part, Sites, Space};
 use crate::process::blocking;
-use crate::project::settings::{self, ClusterSettings};
 use crate::run::Context;
+use crate::spatial::communities::{self, Communities};
 
 /// A label for each site, which the sites of one cluster share.
 pub async fn find(
@@ -49,13 +49,13 @@ async fn of_part(
     let for_shapes = if merge { shapes::NEIGHBOURS } else { 1 };
     let (found, neighbours) = match settings.neighbours {
         // A seeded kNN uses one core, and leaves the others to this search.
-        settings::Neighbours::Gds => {
-            try_join(communities::by_knn(context, settings, sites, part), search(for_shapes)).await?
+        communities::Neighbours::Gds => {
+            try_join(communities::by_knn(context, settings.method(), sites, part), search(for_shapes)).await?
         }
-        settings::Neighbours::Exact => {
+        communities::Neighbours::Exact => {
             context.step("neighbours");
             let neighbours = search(for_shapes.max(top_k)).await?;
-            (communities::by_pairs(context, settings, neighbours.partners(top_k)).await?, neighbours)
+            (communities::by_pairs(context, settings.method(), neighbours.partners(top_k)).await?, neighbours)
         }
     };
 

@@ -1,60 +1,45 @@
 //! Finds dense clusters of deliveries: mutual nearest neighbours, communities, shapes, and write-back.
 
-mod communities;
-pub mod export;
+mod export;
 mod groups;
 mod labels;
-mod memory;
+mod settings;
 mod shapes;
-mod stored;
 mod work;
-mod write;
+
+use std::sync::Arc;
 
 use async_trait::async_trait;
 
+pub use self::settings::NAME;
+use self::settings::{CLUSTER_ID, CLUSTER_LABEL, ClusterSettings, SELECTED_COLUMNS};
+use crate::coordination::ledger::Entries;
 use crate::db::indexes::Wanted;
-use crate::error::{Error, Result};
-use crate::project::config::Schema;
-use crate::project::settings::{ClusterSettings, Neighbours};
-use crate::project::{Project, Target};
+use crate::error::Result;
+use crate::project::catalog::Definition;
+use crate::project::{Project, Region, Schema, Target};
+use crate::results::picture::Detail;
 use crate::run::step::Declaration;
-use crate::run::{Context, Job, Work, selection};
+use crate::run::{Abilities, Context, Exported, Job, JobSpec, Session, Work};
+use crate::spatial::{communities, selection};
 
-pub const NAME: &str = "cluster";
+struct Cluster;
 
-/// The steps that `pairs` stands for.
-const NEIGHBOURS_BY_GDS: [&str; 3] = ["project", "knn", "mutual"];
+pub fn job() -> (Definition, Arc<dyn Job>) {
+    (settings::definition(), Arc::new(Cluster))
+}
 
-pub struct Cluster;
-
-#[async_trait]
-impl Job for Cluster {
+impl JobSpec for Cluster {
     fn name(&self) -> &str {
         NAME
     }
 
+    fn abilities(&self) -> Abilities {
+        Abilities { knn_is_on_positions: true, has_outlines: true, ..Abilities::default() }
+    }
+
     fn declarations(&self) -> Vec<Declaration> {
-        let on_graph = |name| Declaration::new(name).on_gds().with_graphs(&["graph"]);
-        let estimate =
-            |name| Declaration::new(name).on_gds().takes(&[("sites", "INTEGER")]).returns(&["bytes"]);
-        vec![
-            selection::declaration().returns(&["node", "key", "latitude", "longitude", "cluster_id"]),
-            estimate("knn_estimate"),
-            estimate("louvain_estimate"),
-            estimate("leiden_estimate"),
-            on_graph("project").takes(&[
-                ("latitudes", "LIST<FLOAT>"),
-                ("longitudes", "LIST<FLOAT>"),
-                ("features", "LIST<LIST<FLOAT>>"),
-                ("hints", "LIST<LIST<INTEGER>>"),
-                ("flat", "BOOLEAN"),
-                ("lon_scale", "FLOAT"),
-            ]),
-            on_graph("knn").returns(&["edges"]),
-            on_graph("mutual").with_graphs(&["mutual_graph"]).returns(&["edges"]),
-            on_graph("pairs").takes(&[("partners", "LIST<LIST<INTEGER>>")]),
-            on_graph("louvain").returns(&["site", "community"]),
-            on_graph("leiden").returns(&["site", "community"]),
+        let writing = [
             Declaration::new("clusters").writes().takes(&[("clusters", "LIST<MAP>")]),
             Declaration::new("write").writes().returns(&["written"]).takes(&[
                 ("nodes", "LIST<INTEGER>"),
@@ -62,26 +47,18 @@ impl Job for Cluster {
                 ("cluster_ids", "LIST<STRING>"),
                 ("previous", "LIST<STRING>"),
             ]),
-        ]
+        ];
+        [selection::declaration(SELECTED_COLUMNS)]
+            .into_iter()
+            .chain(communities::declarations())
+            .chain(writing)
+            .collect()
     }
 
     fn steps(&self, project: &Project, target: &Target) -> Result<Vec<Declaration>> {
-        let settings: ClusterSettings = target.settings.typed()?;
-        let exact = settings.neighbours == Neighbours::Exact;
-        for step in NEIGHBOURS_BY_GDS.iter().filter(|_| exact) {
-            let file = format!("{NAME}/{step}.cypher");
-            if project.copy(&file)?.edited {
-                return Err(Error::usage(format!("`neighbours = \"exact\"` would skip queries/{file}, which you have edited"))
-                    .hint("set `neighbours = \"gds\"`, or undo the edit; a `features` column in select.cypher works with both"));
-            }
-        }
-        let is_taken = |step: &Declaration| match step.name.trim_end_matches("_estimate") {
-            name if NEIGHBOURS_BY_GDS.contains(&name) => !exact,
-            "pairs" => exact,
-            name @ ("louvain" | "leiden") => name == settings.algorithm.step(),
-            _ => true,
-        };
-        Ok(self.declarations().into_iter().filter(is_taken).collect())
+        let method = target.settings.typed::<ClusterSettings>()?.method();
+        method.check_edits(project, NAME)?;
+        Ok(self.declarations().into_iter().filter(|step| method.takes(step)).collect())
     }
 
     fn acts_on(&self, setting: &str, target: &Target) -> bool {
@@ -94,7 +71,7 @@ impl Job for Cluster {
     }
 
     fn results(&self, schema: &Schema) -> Vec<String> {
-        vec![format!("{}.{}", schema.label, schema.cluster_id), schema.cluster_label.clone()]
+        vec![format!("{}.{}", schema.label, schema.name(CLUSTER_ID)), schema.name(CLUSTER_LABEL).into()]
     }
 
     fn columns(&self) -> &[&'static str] {
@@ -106,11 +83,24 @@ impl Job for Cluster {
     }
 
     fn constraints(&self, schema: &Schema) -> Vec<Wanted> {
-        let key: Vec<&str> = schema.tenant_property().into_iter().chain(["id"]).collect();
-        vec![Wanted::unique(&schema.cluster_label, &key)]
+        vec![crate::results::communities::constraint(schema.name(CLUSTER_LABEL), schema.tenant_property())]
     }
+}
 
+#[async_trait]
+impl Job for Cluster {
     async fn estimate(&self, context: &Context) -> Result<Box<dyn Work>> {
         Ok(Box::new(work::Clustering::read(context).await?))
+    }
+
+    async fn export(
+        &self,
+        session: &Session,
+        regions: &[Region],
+        entries: &Entries,
+        detail: Detail,
+    ) -> Result<Exported> {
+        let pictures = export::pictures(session, regions, entries, detail).await?;
+        Ok(pictures.into_iter().map(|(region, picture)| (region, picture.into())).collect())
     }
 }

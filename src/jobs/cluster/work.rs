@@ -1,32 +1,31 @@
 //! One region's clustering, from its selected deliveries to what has to be written.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::future::try_join;
 
 use super::groups::Groups;
-use super::stored::{self, Leaver, Stored};
-use super::write::{self, Changes};
-use super::{labels, memory};
+use super::labels;
+use super::settings::{CLUSTER_ID, CLUSTER_LABEL, ClusterSettings, SELECTED_COLUMNS};
 use crate::coordination::Lease;
+use crate::cypher::Value;
 use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
 use crate::process::blocking;
 use crate::project::Extent;
-use crate::project::settings::{ClusterSettings, Neighbours};
+use crate::results::communities::{self, Changes, Phase, Store, Stored};
 use crate::results::guard::Removal;
-use crate::results::ids;
 use crate::results::picture::{Cluster, Detail, Layer, Member, Picture};
-use crate::run::selection::Selection;
+use crate::results::{Comparable, Output, Writer};
+use crate::run::step::SELECT;
 use crate::run::{Context, Work};
+use crate::spatial::memory;
+use crate::spatial::selection::{self, Selection};
 use crate::text;
 
 /// In a smaller region one cluster, or no outlier, is no surprise.
 const FEWEST_SITES_TO_WARN: usize = 500;
-/// Sites times the square of `top_k`. This many take gds.knn about ten seconds a core.
-const SLOW_KNN_COMPARISONS: usize = 30_000_000;
 
 pub struct Clustering {
     settings: ClusterSettings,
@@ -44,7 +43,7 @@ pub struct Clustering {
 impl Clustering {
     pub async fn read(context: &Context) -> Result<Self> {
         let settings: ClusterSettings = context.target.settings.typed()?;
-        let selection = context.select().await?;
+        let selection = selection::select(context, SELECTED_COLUMNS).await?;
 
         context.step("sites");
         let (chosen, frame, radius_m, max_sites) =
@@ -65,8 +64,13 @@ impl Clustering {
 
         context.step("estimate");
         let largest = parts.iter().map(|part| part.sites.len()).max().unwrap_or(0);
-        let bytes = memory::bytes(context, &settings, largest, sites.dimensions).await?;
-        warn_of_slow_knn(context, &settings, sites.positions.len());
+        let bytes = memory::bytes(context, settings.method(), largest, sites.dimensions).await?;
+        memory::warn_of_slow_knn(
+            context,
+            settings.method(),
+            ClusterSettings::default().top_k,
+            sites.positions.len(),
+        );
         let (groups, clusters, changes, removal) = Default::default();
         Ok(Self {
             settings,
@@ -87,70 +91,27 @@ impl Clustering {
     }
 
     /// Names the clusters, and works out what differs from the database.
-    fn identify(&mut self, region: &str, stored: &Stored, leavers: Vec<Leaver>) {
-        let (prefix, points) = (ids::prefix(region), &self.selection.points);
-        let number = |id: &String| ids::number(id, &prefix);
-        let used =
-            stored.ids.iter().chain(&self.selection.ids).chain(leavers.iter().map(|leaver| &leaver.id));
-        let next = used.filter_map(number).map(|number| number + 1).fold(stored.next_id, i64::max);
-
+    fn identify(&mut self, region: &str, stored: Stored) {
         let outlines = self.clusters.iter().flat_map(|cluster| {
             [cluster.size, cluster.centroid[0].to_bits(), cluster.centroid[1].to_bits()].map(u64::to_le_bytes)
         });
         let digest = text::digest(outlines.flatten().collect::<Vec<u8>>());
-        let numbers = if stored.pending_digest.as_ref() == Some(&digest) {
-            stored.pending_ids.clone()
-        } else {
-            let known: HashSet<&String> = stored.ids.iter().collect();
-            let held: Vec<Option<i64>> =
-                self.selection.ids.iter().map(|id| number(id).filter(|_| known.contains(id))).collect();
-            let members = self
-                .memberships()
-                .zip(points)
-                .filter_map(|(group, point)| Some((group?, held[point.held? as usize]?)));
-            ids::choose(self.clusters.len(), members, next)
-        };
-        for (cluster, number) in self.clusters.iter_mut().zip(&numbers) {
-            (cluster.id, cluster.region) = (format!("{prefix}{number}"), region.to_owned());
+        let group_of = |point: usize| self.groups.of_site[self.sites.of_point[point] as usize];
+        self.changes =
+            Changes::between(stored, region, &*self.selection, self.clusters.len(), group_of, digest);
+        for (cluster, id) in self.clusters.iter_mut().zip(&self.changes.ids) {
+            (cluster.id, cluster.region) = (id.clone(), region.to_owned());
         }
-
-        let id = |group: Option<u32>| group.map(|group| self.clusters[group as usize].id.as_str());
-        let moves = (0..)
-            .zip(self.memberships())
-            .filter(|&(point, group)| self.selection.held(&points[point as usize]) != id(group));
-        self.changes = Changes {
-            moves: moves.collect(),
-            next_id: numbers.iter().map(|number| number + 1).fold(next, i64::max),
-            gone: stored.gone(&self.clusters),
-            digest,
-            numbers,
-            leavers,
-        };
-    }
-
-    /// Of the deliveries that hold one of the region's ids and have not moved away, those that would hold none.
-    fn count_removal(&self, region: &str) -> Removal {
-        let prefix = ids::prefix(region);
-        let is_ours = Vec::from_iter(self.selection.ids.iter().map(|id| ids::number(id, &prefix).is_some()));
-        let dropped = self.changes.leavers.iter().filter(|leaver| !leaver.has_moved_away).count() as u64;
-        let mut removal = Removal { stored: dropped, removed: dropped };
-        for (point, group) in self.selection.points.iter().zip(self.memberships()) {
-            if point.held.is_some_and(|id| is_ours[id as usize]) {
-                removal.stored += 1;
-                removal.removed += u64::from(group.is_none());
-            }
-        }
-        removal
     }
 
     fn unassigned(&self) -> u64 {
         self.selection.points.len() as u64 - self.groups.sizes.iter().sum::<u64>()
     }
 
-    fn report(&self, context: &Context, stored: &Stored) {
+    fn report(&self, context: &Context) {
         let (points, largest) =
             (self.selection.points.len() as u64, self.groups.sizes.first().copied().unwrap_or(0));
-        let kept = stored.ids.len() - self.changes.gone.len();
+        let kept = self.changes.kept;
         context.note("clusters", self.clusters.len());
         context.note("largest", largest);
         context.note("unassigned", self.unassigned());
@@ -178,16 +139,28 @@ impl Clustering {
     }
 }
 
-fn warn_of_slow_knn(context: &Context, settings: &ClusterSettings, sites: usize) {
-    let (top_k, usual) = (settings.top_k.min(sites), ClusterSettings::default().top_k);
-    let times = (top_k / usual).pow(2);
-    if settings.neighbours == Neighbours::Gds && times > 1 && sites * top_k * top_k >= SLOW_KNN_COMPARISONS {
-        context.warn(format!(
-            "gds.knn's time grows with the square of `top_k`, so {top_k} takes about {} times as long as {usual}, \
-             and the server may go on with it after a stop; `neighbours = \"exact\"` is far faster",
-            text::count(times)
-        ));
+fn store(context: &Context) -> Store {
+    let schema = &context.target.tenant.schema;
+    Store {
+        partition: context.partition(),
+        property: schema.name(CLUSTER_ID).into(),
+        label: Some(schema.name(CLUSTER_LABEL).into()),
+        write: context.query("write"),
+        ids_parameter: "cluster_ids",
+        is_write_edited: context.is_edited("write"),
+        edited_selection: context.is_edited(SELECT).then(|| (context.query(SELECT).statement, "cluster_id")),
     }
+}
+
+/// What clusters.cypher gets of one cluster.
+fn properties(cluster: &Cluster) -> Value {
+    let point = |&[longitude, latitude]: &Position| Value::Point { latitude, longitude };
+    Value::map([
+        ("id", (&cluster.id).into()),
+        ("size", cluster.size.into()),
+        ("centroid", point(&cluster.centroid)),
+        ("outline", cluster.outline.iter().map(point).collect()),
+    ])
 }
 
 /// The clusters that come within the radius of the region's border, and so may go on beyond it.
@@ -201,13 +174,19 @@ fn at_border(extent: &Extent, clusters: &[Cluster], radius_m: f64) -> usize {
 
 #[async_trait]
 impl Work for Clustering {
-    fn bytes(&self) -> u64 {
-        self.bytes
+    fn bytes(&self) -> Option<u64> {
+        Some(self.bytes)
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {
         let labels = labels::find(context, &self.settings, &self.sites, &self.parts);
-        let (labels, (stored, leavers)) = try_join(labels, stored::read(context, &self.selection)).await?;
+        let stored = async {
+            match context.is_trial() {
+                true => Ok(Stored::default()),
+                false => Stored::read(&store(context), &*self.selection, context.writes()).await,
+            }
+        };
+        let (labels, stored) = try_join(labels, stored).await?;
 
         context.step("identity");
         let (sites, settings, extent) =
@@ -221,9 +200,9 @@ impl Work for Clustering {
         })
         .await?;
         context.note("at_border", touching);
-        self.identify(&context.target.region.name, &stored, leavers);
-        self.report(context, &stored);
-        self.removal = (!context.is_trial()).then(|| self.count_removal(&context.target.region.name));
+        self.identify(&context.target.region.name, stored);
+        self.report(context);
+        self.removal = (!context.is_trial()).then_some(self.changes.removal);
         Ok(())
     }
 
@@ -232,19 +211,50 @@ impl Work for Clustering {
     }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        write::write(context, lease, &self.selection, &self.clusters, &self.changes, self.settings.batch_size)
-            .await
+        let writer = Writer { batch_size: self.settings.batch_size, ..context.writer(lease) };
+        let describe = |groups: &[usize]| {
+            context
+                .query("clusters")
+                .with_list("clusters", groups.iter().map(|&group| properties(&self.clusters[group])))
+        };
+        let announce = |phase| match phase {
+            Phase::Communities => context.step("clusters"),
+            Phase::Members => context.step("write"),
+        };
+        let written =
+            communities::write(writer, &store(context), &*self.selection, &self.changes, describe, announce)
+                .await?;
+        context.note("written", written.holders + written.leavers);
+        let missed = (self.changes.moves.len() as u64).saturating_sub(written.holders);
+        if missed > 0 {
+            let missed = text::plural(missed, "delivery");
+            context.warn(format!(
+                "{missed} not written: deleted since they were read, or not matched by write.cypher"
+            ));
+        }
+        Ok(())
     }
 
-    fn picture(self: Box<Self>, detail: Detail) -> Picture {
+    fn output(self: Box<Self>, context: &Context) -> Output {
+        let members = || self.selection.points.iter().zip(self.memberships());
+        let groups = || {
+            Comparable::Communities(
+                members().filter_map(|(point, group)| Some((point.node, group?))).collect(),
+            )
+        };
+        let comparable = context.is_trial().then(groups);
+        if context.detail() == Detail::Nothing {
+            return Output { comparable, ..Output::default() };
+        }
         let alone =
             self.sites.positions.iter().zip(&self.groups.of_site).filter(|(_, group)| group.is_none());
         let unassigned = Layer::unassigned(self.unassigned(), alone.map(|(&position, _)| position).collect());
-        let members =
-            self.selection.points.iter().zip(self.memberships()).filter(|_| detail == Detail::Members);
-        let members = members
-            .map(|(point, cluster)| Member { key: point.key.clone(), position: point.position, cluster })
-            .collect();
-        Picture { members, layers: vec![unassigned], clusters: self.clusters, links: Vec::new() }
+        let listed = members().map(|(point, cluster)| Member {
+            key: point.key.clone(),
+            position: point.position,
+            cluster,
+        });
+        let members = (context.detail() == Detail::Rows).then(|| listed.collect());
+        Picture { members, layers: vec![unassigned], clusters: self.clusters, links: Vec::new() }.into()
     }
 }

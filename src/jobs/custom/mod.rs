@@ -1,84 +1,59 @@
-//! A user's own job: the steps that its `job.toml` lists.
+//! A user's own job: the steps that its `job.toml` lists, and the result that the runner stores for it.
 
 mod rows;
+mod selected;
+mod spec;
+mod steps;
 mod tenancy;
 mod work;
 
-use std::sync::Arc;
-
 use async_trait::async_trait;
 
+pub use self::spec::Custom;
 pub use self::tenancy::CODE as OTHER_TENANTS_NODES;
-use crate::error::Result;
-use crate::project::config::Schema;
-use crate::project::manifest::{Manifest, step_name};
-use crate::run::step::{Declaration, Step};
-use crate::run::{Context, Job, Work, selection};
-
-const ESTIMATE: &str = "estimate";
-
-pub struct Custom {
-    pub name: String,
-    pub manifest: Arc<Manifest>,
-}
+use crate::coordination::ledger::Entries;
+use crate::error::{Error, Result};
+use crate::project::Region;
+use crate::results::picture::Detail;
+use crate::results::{self, Partition};
+use crate::run::{Context, Exported, Job, Session, Work};
 
 #[async_trait]
 impl Job for Custom {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn is_built_in(&self) -> bool {
-        false
-    }
-
-    fn is_shared(&self) -> bool {
-        self.manifest.shared
-    }
-
-    fn declarations(&self) -> Vec<Declaration> {
-        let Manifest { select, estimate, graphs, steps, .. } = &*self.manifest;
-        let of_region: &[_] =
-            if select.is_some() { &[("nodes", "LIST<INTEGER>"), ("lon_scale", "FLOAT")] } else { &[] };
-        let declare = |name, file: &String| Declaration {
-            file: file.clone(),
-            on_gds: !graphs.is_empty(),
-            ..Declaration::new(name).takes(of_region)
-        };
-        let select = select.iter().map(|file| Declaration { file: file.clone(), ..selection::declaration() });
-        let estimate = estimate.iter().map(|file| declare(ESTIMATE, file).on_gds().returns(&["bytes"]));
-        let steps = steps.iter().map(|step| Declaration {
-            writes: step.writes,
-            returns: step.returns.clone(),
-            ..declare(step_name(&step.file), &step.file)
-                .with_graphs(graphs)
-                .takes(step.batch.map(|_| ("rows", "LIST<MAP>")).as_slice())
-        });
-        select.chain(estimate).chain(steps).collect()
-    }
-
-    fn check_steps(&self, steps: &[Step]) -> Result<()> {
-        rows::check(&self.manifest, steps)
-    }
-
-    /// What its steps write cannot be told, so its nodes stand for that.
-    fn results(&self, schema: &Schema) -> Vec<String> {
-        vec![if self.manifest.shared { self.name.clone() } else { schema.label.clone() }]
-    }
-
-    fn clears_retired_regions(&self) -> bool {
-        !self.manifest.steps.iter().any(|step| step.writes)
-    }
-
-    fn searched_label<'a>(&self, _: &'a Schema) -> Option<&'a str> {
-        None
-    }
-
-    fn columns(&self) -> &[&'static str] {
-        &[]
-    }
-
     async fn estimate(&self, context: &Context) -> Result<Box<dyn Work>> {
-        Ok(Box::new(work::Steps::read(context, self.manifest.clone()).await?))
+        Ok(Box::new(work::Computation::read(context, self.manifest.clone()).await?))
+    }
+
+    async fn export(
+        &self,
+        session: &Session,
+        regions: &[Region],
+        _: &Entries,
+        detail: Detail,
+    ) -> Result<Exported> {
+        let Some(result) = &self.manifest.result else {
+            return Err(Error::usage(format!(
+                "the {} job has no [result], so only its own steps know what they store",
+                self.name
+            ))
+            .hint(format!("`gdsrun show {} -o FILE` saves the rows that it computes", self.name)));
+        };
+        if detail != Detail::Rows {
+            return Err(Error::usage(format!("the {} job's stored result has no map", self.name))
+                .hint("end the name in .csv or .jsonl"));
+        }
+        let (ledger, mut exported) = (session.ledger().await?, Exported::new());
+        for region in regions {
+            let target = session.project.target(&self.name, &session.tenant, region.clone(), &[])?;
+            let partition = Partition::new(
+                session.data.clone(),
+                target,
+                session.has_tenants(),
+                ledger.region_key(&region.name),
+            );
+            let table = results::export(&partition, result.kind(&session.tenant.schema)).await?;
+            exported.insert(region.name.clone(), table.into());
+        }
+        Ok(exported)
     }
 }

@@ -1,216 +1,173 @@
-//! Runs a user's steps on one region, handing rows from one to the next.
+//! A user's job on one region: read what is stored, run the steps, and store the difference.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{ESTIMATE, rows, tenancy};
+use super::selected::Selected;
+use super::spec::ESTIMATE;
+use super::steps::Steps;
+use super::tenancy;
 use crate::coordination::Lease;
-use crate::cypher::{self, Parameters, Query, Value, calls};
-use crate::db::{self, Row, in_halves};
+use crate::cypher::Parameters;
+use crate::db::Row;
 use crate::error::{Error, Result};
 use crate::project::manifest::{Manifest, step_name};
-use crate::results::picture::{Detail, Layer, Picture};
-use crate::run::selection::Selection;
+use crate::results::guard::Removal;
+use crate::results::picture::Detail;
+use crate::results::{self, Comparable, Output, Pending, Table, fingerprint};
 use crate::run::{Context, Work};
-use crate::{geo, progress};
+use crate::text;
 
-pub struct Steps {
-    manifest: Arc<Manifest>,
-    selection: Option<Arc<Selection>>,
-    /// `$lon_scale` and the graphs' names.
-    inputs: Parameters,
-    bytes: u64,
-    /// The last step's, if the next one takes them.
-    rows: Vec<Value>,
+pub struct Computation {
+    steps: Steps,
+    selected: Option<Selected>,
+    /// `None` for a job without `[result]`, and where a step is only to be shown.
+    pending: Option<Box<dyn Pending>>,
+    bytes: Option<u64>,
+    /// No step can run, since the region has no nodes or its projection no rows.
+    is_empty: bool,
+    removal: Option<Removal>,
+    to_write: u64,
+    /// Without `pending`: the last reading step's rows for a file, or their fingerprints for a sweep.
+    table: Table,
+    fingerprints: Vec<(u64, u64)>,
 }
 
-impl Steps {
+impl Computation {
     pub async fn read(context: &Context, manifest: Arc<Manifest>) -> Result<Self> {
-        let selection = if manifest.select.is_some() { Some(context.select().await?) } else { None };
-        let mut work = Self { manifest, selection, inputs: Parameters::new(), bytes: 0, rows: Vec::new() };
-        if work.is_empty() {
-            return Ok(work);
-        }
-        if work.selection.is_some() {
-            // Where no one scale fits, that of the middle is the least wrong.
-            let middle = context.figure("latitude").and_then(|latitude| latitude.as_number()).unwrap_or(0.0);
-            let fitting = context.figure("lon_scale").and_then(|scale| scale.as_number());
-            work.inputs.insert("lon_scale".into(), fitting.unwrap_or(middle.to_radians().cos()).into());
-        }
-        if work.manifest.estimate.is_some() {
-            context.step(ESTIMATE);
-            let query = work.query(context, ESTIMATE);
-            let rows = context.gds.read(&query).await?;
-            let bytes = rows.first().map(|row| row.number("bytes")).transpose()?.flatten();
-            let none = || Error::usage(format!("{} returned no `bytes`", query.statement.file()));
-            work.bytes = bytes.ok_or_else(none)? as u64;
-        }
-        Ok(work)
-    }
-
-    /// A projection of no rows makes no graph, so no step could run.
-    fn is_empty(&self) -> bool {
-        self.selection.as_ref().is_some_and(|selection| selection.points.is_empty())
-    }
-
-    fn query(&self, context: &Context, step: &str) -> Query {
-        let nodes = self.selection.iter().flat_map(|selection| &selection.points).map(|point| point.node);
-        context.query(step).with_all(&self.inputs).with_list("nodes", nodes)
-    }
-
-    /// Runs the steps that write if there is a lease, and otherwise the others.
-    async fn run(&mut self, context: &Context, lease: Option<&Lease>) -> Result<()> {
-        let manifest = self.manifest.clone();
-        for (at, step) in manifest.steps.iter().enumerate().filter(|(_, step)| step.writes == lease.is_some())
-        {
-            let name = step_name(&step.file);
-            context.step(name);
-            let feeds = manifest.steps.get(at + 1).is_some_and(|next| next.batch.is_some());
-            let (query, mut results) = (self.query(context, name), Results { feeds, ..Results::default() });
-            match (step.batch, lease) {
-                (Some(size), _) => self.in_batches(context, lease, &query, size, &mut results).await?,
-                (None, Some(lease)) if commits_by_itself(&query) => {
-                    results.add(lease.write_unfenced(&context.gds, &query).await?.rows)?
-                }
-                (None, Some(lease)) => results.add(lease.write_once(&context.gds, &query).await?.rows)?,
-                (None, None) => {
-                    context.gds.each(&query, |row| results.take(&row)).await?;
-                    results.end_statement();
-                }
+        let selected = if manifest.select.is_some() { Some(Selected::read(context).await?) } else { None };
+        let pending = read_pending(context, &manifest).await?;
+        let nodes = match (&selected, &pending) {
+            (Some(selected), _) => Some(selected.node_ids()),
+            (None, Some(pending)) => Some(pending.node_ids()),
+            (None, None) if manifest.has_partitions() => {
+                context.step("read");
+                Some(results::read_node_ids(&context.partition()).await?)
             }
-            for (column, value) in results.figures {
-                match context.has_figure(&column) {
-                    true => context.note(&format!("{name}.{column}"), value),
-                    false => context.note(&column, value),
-                }
-            }
-            self.rows = results.rows;
-            if let (Some(Value::Map(row)), Some(next)) = (self.rows.first(), manifest.steps.get(at + 1)) {
-                let reader = context.query(step_name(&next.file)).statement;
-                rows::check_columns(&reader, query.statement.file(), &Vec::from_iter(row.keys().cloned()))?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn in_batches(
-        &self,
-        context: &Context,
-        lease: Option<&Lease>,
-        query: &Query,
-        size: usize,
-        results: &mut Results,
-    ) -> Result<()> {
-        let send = |rows| async move {
-            let query = query.clone().with_list("rows", rows);
-            match lease {
-                Some(lease) if commits_by_itself(&query) => {
-                    Ok(lease.write_unfenced(&context.gds, &query).await?.rows)
-                }
-                Some(lease) => Ok(lease.write(&context.gds, &query).await?.rows),
-                None => db::retrying(|| context.gds.read(&query)).await,
-            }
+            (None, None) => None,
         };
-        progress::count(&context.bar, self.rows.len() as u64);
-        for batch in self.rows.chunks(size) {
-            in_halves(batch, send).await?.into_iter().try_for_each(|rows| results.add(rows))?;
-            context.bar.inc(batch.len() as u64);
+        if let Some(nodes) = nodes.as_ref().filter(|_| selected.is_none()) {
+            context.figures(|figures| figures.points = Some(nodes.len() as u64));
+            context.review_selection(nodes.len() as u64).await;
         }
-        Ok(())
+
+        let mut inputs = Parameters::new();
+        if let Some(place) = context.figures(|figures| figures.place) {
+            // Where no one scale fits, that of the middle is the least wrong.
+            let of_the_middle = place.latitude.unwrap_or(0.0).to_radians().cos();
+            inputs.insert("lon_scale".into(), place.lon_scale.unwrap_or(of_the_middle).into());
+        }
+        let is_empty = nodes.as_ref().is_some_and(Vec::is_empty);
+        let steps = Steps { manifest, nodes: nodes.unwrap_or_default(), inputs, rows: Vec::new() };
+        let bytes = if is_empty { Some(0) } else { estimate(context, &steps).await? };
+        let (removal, to_write, table, fingerprints) = Default::default();
+        Ok(Self { steps, selected, pending, bytes, is_empty, removal, to_write, table, fingerprints })
+    }
+
+    /// Gives the number of the last reading step's rows.
+    async fn run_reading_steps(&mut self, context: &Context) -> Result<u64> {
+        let Self { steps, selected, pending, table, fingerprints, .. } = self;
+        steps
+            .inputs
+            .extend(steps.manifest.graphs.iter().map(|name| (name.clone(), context.graph(name).into())));
+        if let Some(selected) = selected.as_ref().filter(|_| steps.manifest.steps[0].batch.is_some()) {
+            steps.rows = selected.rows();
+        }
+        let (wanted, mut count) = (context.wanted(), 0);
+        let mut sink = |row: &Row| {
+            count += 1;
+            match pending {
+                Some(pending) => pending.take(row)?,
+                None if wanted.table => table.push_row(row)?,
+                None if wanted.comparable => fingerprints.push((fingerprint(row.values()?.values()), 0)),
+                None => {}
+            }
+            Ok(())
+        };
+        if !steps.read(context, &mut sink).await? {
+            context.figures(|figures| figures.found_nothing = true);
+            self.is_empty = true;
+        }
+        Ok(count)
     }
 }
 
-/// GDS's write procedures, and APOC's periodic ones, open transactions of their own.
-fn commits_by_itself(query: &Query) -> bool {
-    let code = cypher::code(query.statement.text());
-    calls::gds_calls(&code).iter().any(calls::Call::writes_back)
-        || code.windows(3).any(|three| three[0].is("apoc") && three[2].is("periodic"))
+async fn read_pending(context: &Context, manifest: &Manifest) -> Result<Option<Box<dyn Pending>>> {
+    let (Some(result), Some(last), false) =
+        (&manifest.result, manifest.last_reading_step(), context.is_a_show())
+    else {
+        return Ok(None);
+    };
+    context.step("read");
+    let (kind, source) =
+        (result.kind(&context.target.tenant.schema), context.query(step_name(&manifest.steps[last].file)));
+    results::read_pending(context.partition(), kind, source.statement, context.wanted()).await.map(Some)
 }
 
-/// What one step returned, over all its batches.
-#[derive(Default)]
-struct Results {
-    /// The next step takes the rows.
-    feeds: bool,
-    rows: Vec<Value>,
-    figures: Parameters,
-    /// The running statement's first row, and the number of its rows.
-    first: Parameters,
-    count: usize,
-}
-
-impl Results {
-    fn take(&mut self, row: &Row) -> Result<()> {
-        if self.feeds {
-            self.rows.push(Value::Map(row.values()?));
-        } else if self.count == 0 {
-            self.first = row.values()?;
-        }
-        self.count += 1;
-        Ok(())
+async fn estimate(context: &Context, steps: &Steps) -> Result<Option<u64>> {
+    if steps.manifest.estimate.is_none() {
+        return Ok(None);
     }
-
-    /// A single row enters the report, where the batches' integers add up.
-    fn end_statement(&mut self) {
-        let (first, count) = (std::mem::take(&mut self.first), std::mem::take(&mut self.count));
-        for (column, value) in first.into_iter().filter(|_| count == 1) {
-            let total = match (self.figures.get(&column), value) {
-                (Some(Value::Integer(total)), Value::Integer(more)) => total.saturating_add(more).into(),
-                (_, value) => value,
-            };
-            self.figures.insert(column, total);
-        }
-    }
-
-    fn add(&mut self, rows: Vec<Row>) -> Result<()> {
-        rows.iter().try_for_each(|row| self.take(row))?;
-        self.end_statement();
-        Ok(())
-    }
+    context.step(ESTIMATE);
+    let query = steps.query(context, ESTIMATE);
+    let rows = context.read(ESTIMATE, &query).await?;
+    let bytes = rows.first().map(|row| row.number("bytes")).transpose()?.flatten();
+    let none = || Error::usage(format!("{} returned no `bytes`", query.statement.file()));
+    Ok(Some(bytes.ok_or_else(none)? as u64))
 }
 
 #[async_trait]
-impl Work for Steps {
-    fn bytes(&self) -> u64 {
+impl Work for Computation {
+    fn bytes(&self) -> Option<u64> {
         self.bytes
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {
-        if self.is_empty() {
+        let rows = if self.is_empty { 0 } else { self.run_reading_steps(context).await? };
+        if let Some(pending) = &mut self.pending {
+            context.step("compare");
+            context.note("rows", rows);
+            let difference = pending.compare().await?;
+            if difference.overtaken > 0 {
+                let rows = text::plural(difference.overtaken, "row");
+                context
+                    .warn(format!("{rows} left out, whose nodes have come or gone while the job computed"));
+            }
+            if !context.is_trial() {
+                (self.removal, self.to_write) = (Some(difference.removal), difference.to_write);
+                context.note("written", if context.writes() { 0 } else { self.to_write });
+            }
+        }
+        if self.is_empty || context.is_a_show() {
             return Ok(());
         }
-        self.inputs
-            .extend(self.manifest.graphs.iter().map(|name| (name.clone(), context.graph(name).into())));
-        if let Some(selection) = self.selection.as_ref().filter(|_| self.manifest.steps[0].batch.is_some()) {
-            self.rows = Vec::from_iter(selection.points.iter().map(|point| {
-                let [longitude, latitude]: geo::Position = point.position;
-                Value::map([
-                    ("node", point.node.into()),
-                    ("key", point.key.clone()),
-                    ("latitude", latitude.into()),
-                    ("longitude", longitude.into()),
-                ])
-            }));
-        }
-        self.run(context, None).await?;
-        tenancy::check(context, &self.manifest, &self.inputs).await
+        tenancy::check(context, &self.steps.manifest, &self.steps.inputs).await
+    }
+
+    fn removal(&self) -> Option<Removal> {
+        self.removal
     }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        if self.is_empty() {
-            return Ok(());
+        if let Some(pending) = &self.pending {
+            context.step("write");
+            let written = pending.write(context.writer(lease)).await?;
+            context.note("written", written);
+            if written < self.to_write {
+                let missed = text::plural(self.to_write - written, "row");
+                context.warn(format!("{missed} not written, whose nodes have been deleted, changed or moved since they were read"));
+            }
         }
-        if self.manifest.steps.iter().any(|step| commits_by_itself(&context.query(step_name(&step.file)))) {
-            lease.outwait_procedures(&context.gds).await?;
-        }
-        self.run(context, Some(lease)).await
+        if self.is_empty { Ok(()) } else { self.steps.write(context, lease).await }
     }
 
-    fn picture(self: Box<Self>, _: Detail) -> Picture {
-        let selected = self.selection.iter().flat_map(|selection| &selection.points);
-        let points = Vec::from_iter(selected.map(|point| point.position));
-        let layer = Layer { name: "Selected".into(), count: points.len() as u64, points, ..Layer::default() };
-        Picture { layers: vec![layer], ..Picture::default() }
+    fn output(self: Box<Self>, context: &Context) -> Output {
+        let comparable = context.is_trial().then_some(Comparable::Rows(self.fingerprints));
+        let output = self.pending.map_or(Output { comparable, ..self.table.into() }, Pending::output);
+        match self.selected.filter(|_| context.detail() >= Detail::Places) {
+            Some(selected) => Output { picture: selected.picture(), ..output },
+            None => output,
+        }
     }
 }

@@ -2,14 +2,14 @@
 
 use rayon::slice::ParallelSliceMut;
 
-use super::EVENT_COLUMNS;
+use super::settings::{EVENT_COLUMNS, EVENT_LABEL};
 use crate::cypher::Value;
 use crate::db::{Cursor, Row};
 use crate::error::Result;
 use crate::geo::{self, Bounds, Position};
 use crate::project::Extent;
+use crate::run::Context;
 use crate::run::step::SELECT;
-use crate::run::{Context, selection};
 use crate::text;
 
 const EVENTS_A_PAGE: usize = 300_000;
@@ -52,7 +52,7 @@ impl<'a> Events<'a> {
         // An event without a position lies in no drawn region, so the first one stamps it.
         let (mut query, takes_unplaced) = match context.target.region.extent {
             Extent::Retired => return Ok(Self { context, cursor: None, takes_unplaced: false }),
-            Extent::Area(_, 0) => (context.select_everywhere()?, true),
+            Extent::Area(_, 0) => (context.query_everywhere(SELECT)?, true),
             Extent::Area(..) => (context.query(SELECT), false),
             _ => (context.query(SELECT), true),
         };
@@ -60,8 +60,9 @@ impl<'a> Events<'a> {
             query = query.with("resnap", "all");
         }
         context.step(SELECT);
-        let cursor =
-            context.cursor(SELECT, &query, &context.target.tenant.schema.event_label, EVENT_COLUMNS).await?;
+        let cursor = context
+            .cursor(SELECT, &query, context.target.tenant.schema.name(EVENT_LABEL), EVENT_COLUMNS)
+            .await?;
         Ok(Self { context, cursor: Some(cursor), takes_unplaced })
     }
 
@@ -78,12 +79,13 @@ impl<'a> Events<'a> {
                 }
                 break;
             };
-            let position = selection::position(&row)?;
+            self.context.observe(SELECT, &row)?;
+            let position = row.position()?;
             if position.map_or(self.takes_unplaced, |position| self.context.target.region.holds(position)) {
                 let place = position.map_or(0, geo::hilbert);
                 events.push(Event {
                     node: row.get("node")?,
-                    key: selection::key(&row)?,
+                    key: row.key()?,
                     position,
                     present: present(&row)?,
                     place,

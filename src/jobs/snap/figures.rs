@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::write::Snapped;
+use super::snapped::Snapped;
 use crate::run::Context;
 use crate::run::census::Tally;
 
@@ -54,10 +54,12 @@ impl Figures {
         for (name, length) in [("median_m", median), ("largest_m", self.lengths.last_key_value())] {
             context.note(name, length.map(|(&centimetres, _)| f64::from(centimetres) / 100.0));
         }
-        context.note("points", self.tally.points + self.invalid);
+        context.figures(|figures| {
+            figures.points = Some(self.tally.points + self.invalid);
+            figures.invalid = Some(self.invalid);
+        });
         context.note("snapped", self.snapped());
         context.note("unmatched", self.unmatched);
-        context.note("invalid", self.invalid);
         context.note("skipped", self.unchanged + self.missed);
         context.note("written", self.written);
         context.note("batches", self.batches);

@@ -2,36 +2,50 @@
 
 mod batches;
 mod events;
+mod export;
 mod figures;
 mod nearest;
 mod roads;
+mod settings;
+mod snapped;
 mod work;
 mod write;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 
-use crate::cypher::Columns;
+use self::settings::{
+    EVENT_COLUMNS, EVENT_LABEL, NAME, ROAD_COLUMNS, ROAD_LABEL, ROAD_LOCATION, SNAP_RUN_ID,
+};
+use crate::coordination::ledger::Entries;
 use crate::db::indexes::Wanted;
 use crate::error::Result;
-use crate::project::Target;
-use crate::project::config::Schema;
+use crate::project::catalog::Definition;
+use crate::project::{Region, Schema, Target};
+use crate::results::picture::Detail;
 use crate::run::step::Declaration;
-use crate::run::{Context, Job, Work, selection};
+use crate::run::{Abilities, Context, Exported, Job, JobSpec, Session, Work};
+use crate::spatial::selection;
 
-const ROAD_COLUMNS: Columns = &["node", "key", "latitude", "longitude"];
-const EVENT_COLUMNS: Columns = &["node", "key", "latitude", "longitude", "present"];
+struct Snap;
 
-pub struct Snap;
+pub fn job() -> (Definition, Arc<dyn Job>) {
+    (settings::definition(), Arc::new(Snap))
+}
 
-#[async_trait]
-impl Job for Snap {
+impl JobSpec for Snap {
     fn name(&self) -> &str {
-        "snap"
+        NAME
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities::default()
     }
 
     fn declarations(&self) -> Vec<Declaration> {
         vec![
-            selection::declaration().returns(EVENT_COLUMNS),
+            selection::declaration(EVENT_COLUMNS),
             Declaration::new("roads").takes(&[("boxes", "LIST<LIST<FLOAT>>")]).returns(ROAD_COLUMNS),
             Declaration::new("write").writes().returns(&["written"]).takes(&[
                 ("nodes", "LIST<INTEGER>"),
@@ -48,7 +62,7 @@ impl Job for Snap {
     }
 
     fn results(&self, schema: &Schema) -> Vec<String> {
-        vec![format!("{}.{}", schema.event_label, schema.snap_run_id)]
+        vec![format!("{}.{}", schema.name(EVENT_LABEL), schema.name(SNAP_RUN_ID))]
     }
 
     fn columns(&self) -> &[&'static str] {
@@ -60,14 +74,27 @@ impl Job for Snap {
     }
 
     fn label<'a>(&self, schema: &'a Schema) -> &'a str {
-        &schema.event_label
+        schema.name(EVENT_LABEL)
     }
 
     fn constraints(&self, schema: &Schema) -> Vec<Wanted> {
-        vec![Wanted::point(&schema.road_label, &schema.road_location)]
+        vec![Wanted::point(schema.name(ROAD_LABEL), schema.name(ROAD_LOCATION))]
     }
+}
 
+#[async_trait]
+impl Job for Snap {
     async fn estimate(&self, context: &Context) -> Result<Box<dyn Work>> {
         Ok(Box::new(work::Snapping::new(context).await?))
+    }
+
+    async fn export(
+        &self,
+        session: &Session,
+        regions: &[Region],
+        _: &Entries,
+        detail: Detail,
+    ) -> Result<Exported> {
+        export::tables(session, regions, detail).await
     }
 }

@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::ROAD_COLUMNS;
 use super::events::Tile;
 use super::nearest::{self, Found, Match, Network, Road};
+use super::settings::{ROAD_COLUMNS, ROAD_LABEL, ROAD_LOCATION};
 use crate::cypher::templates::runner;
 use crate::cypher::{Query, Value};
 use crate::error::{Error, Result};
 use crate::geo::{Bounds, Position};
 use crate::process::blocking;
-use crate::run::{Context, selection};
+use crate::run::Context;
 
 const DOUBTS_A_QUERY: usize = 5_000;
 
@@ -24,11 +24,11 @@ pub async fn require(context: &Context) -> Result<()> {
     let mut cursor = context.data.cursor(&query(context, &[Bounds::WORLD])).await?;
     let mut has_roads = false;
     while !has_roads && let Some(row) = cursor.next().await? {
-        has_roads = selection::position(&row)?.is_some();
+        has_roads = row.position()?.is_some();
     }
     cursor.close().await;
     let (label, location) =
-        (&context.target.tenant.schema.road_label, &context.target.tenant.schema.road_location);
+        (context.target.tenant.schema.name(ROAD_LABEL), context.target.tenant.schema.name(ROAD_LOCATION));
     has_roads.then_some(()).ok_or_else(|| {
         Error::usage(format!("there are no roads: roads.cypher finds no `{label}` with a geographic point in `{location}`"))
             .hint("load them with `gdsrun load`, or set `road_label` and `road_location` under [schema] in gdsrun.toml")
@@ -42,11 +42,12 @@ pub async fn matches(
     radius_m: f64,
 ) -> Result<(Network, Vec<Option<Match>>)> {
     context.step("roads");
-    let (mut roads, label) = (Vec::new(), &context.target.tenant.schema.road_label);
+    let (mut roads, label) = (Vec::new(), context.target.tenant.schema.name(ROAD_LABEL));
     let mut cursor = context.cursor("roads", &query(context, &tile.boxes), label, ROAD_COLUMNS).await?;
     while let Some(row) = cursor.next().await? {
-        if let Some(position) = selection::position(&row)? {
-            roads.push(Road { node: row.get("node")?, key: selection::key(&row)?, position });
+        context.observe("roads", &row)?;
+        if let Some(position) = row.position()? {
+            roads.push(Road { node: row.get("node")?, key: row.key()?, position });
         }
     }
     cursor.close().await;

@@ -7,14 +7,15 @@ use async_trait::async_trait;
 use super::events::{self, Events};
 use super::figures::Figures;
 use super::nearest::Network;
-use super::roads;
-use super::write::{self, Snapped};
+use super::settings::{Resnap, SnapSettings};
+use super::snapped::{COLUMNS, Snapped};
+use super::{roads, write};
 use crate::coordination::Lease;
 use crate::cypher::templates::runner;
 use crate::error::{Error, Result};
 use crate::geo::Position;
-use crate::project::settings::{Resnap, SnapSettings};
 use crate::results::picture::{Detail, Layer, Picture, Tone};
+use crate::results::{Comparable, Output, Table};
 use crate::run::{Context, Work};
 use crate::text;
 
@@ -26,6 +27,10 @@ pub struct Snapping {
     figures: Figures,
     /// Only for a map.
     drawing: Drawing,
+    /// Only for a file of rows.
+    table: Table,
+    /// Only in a sweep: each event's node and its road's.
+    links: Vec<(u64, u64)>,
 }
 
 /// Distinct positions, as bits.
@@ -42,6 +47,8 @@ impl Snapping {
             settings: context.target.settings.typed()?,
             figures: Figures::default(),
             drawing: Drawing::default(),
+            table: Table::new(COLUMNS),
+            links: Vec::new(),
         };
         context.step("roads");
         roads::require(context).await?;
@@ -87,9 +94,16 @@ impl Snapping {
                     tile.events.iter().zip(links).map(|(event, link)| Snapped { event, link }),
                 );
                 results.iter().for_each(|result| self.figures.add(result));
-                if context.wants_picture() {
+                if context.detail() >= Detail::Places {
                     self.drawing.add(&network, &results);
                 }
+                for result in results.iter().filter(|_| context.detail() == Detail::Rows) {
+                    self.table.push(result.row());
+                }
+                let linked = results
+                    .iter()
+                    .filter_map(|result| Some((result.event.node as u64, result.link?.0.node as u64)));
+                self.links.extend(linked.filter(|_| context.is_trial()));
                 results.retain(|result| !result.is_stored());
                 if let Some(lease) = lease {
                     write::write(context, lease, &self.settings, &results, &mut self.figures).await?;
@@ -109,9 +123,14 @@ impl Snapping {
                 "{missed} not written: they or their roads have gone, or write.cypher does not match them"
             ));
         }
-        if context.wants_picture() && self.figures.tally.points == 0 && self.settings.resnap == Resnap::None {
-            context
-                .warn("no event is pending, so there is none to draw; --set resnap=changed takes all".into());
+        if context.detail() >= Detail::Places
+            && self.figures.tally.points == 0
+            && self.settings.resnap == Resnap::None
+        {
+            context.warn(
+                "no event is pending, so there is none to draw or list; --set resnap=changed takes all"
+                    .into(),
+            );
         }
         Ok(())
     }
@@ -134,8 +153,8 @@ impl Drawing {
 
 #[async_trait]
 impl Work for Snapping {
-    fn bytes(&self) -> u64 {
-        0
+    fn bytes(&self) -> Option<u64> {
+        Some(0)
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {
@@ -149,7 +168,7 @@ impl Work for Snapping {
         lease.write(&context.data, &store).await.map(drop)
     }
 
-    fn picture(self: Box<Self>, _: Detail) -> Picture {
+    fn output(self: Box<Self>, context: &Context) -> Output {
         let (Drawing { roads, unmatched, links }, figures) = (self.drawing, self.figures);
         let position = |bits: [u64; 2]| bits.map(f64::from_bits);
         let links = Vec::from_iter(links.into_iter().map(|link| link.map(position)));
@@ -159,6 +178,7 @@ impl Work for Snapping {
             layer("Snapped", Tone::Normal, figures.snapped(), links.iter().map(|link| link[0]).collect()),
             layer("Unmatched", Tone::Alert, figures.unmatched, unmatched.into_iter().map(position).collect()),
         ];
-        Picture { layers, links, ..Picture::default() }
+        let comparable = context.is_trial().then_some(Comparable::Rows(self.links));
+        Output { picture: Picture { layers, links, ..Picture::default() }, table: self.table, comparable }
     }
 }

@@ -5,37 +5,18 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::batches;
-use super::events::{Event, Present};
 use super::figures::Figures;
-use super::nearest::{DOUBT_M, Road};
+use super::settings::SnapSettings;
+use super::snapped::Snapped;
 use crate::coordination::Lease;
 use crate::cypher::Query;
 use crate::db::in_halves;
 use crate::error::Result;
-use crate::project::settings::SnapSettings;
 use crate::run::Context;
 use crate::{progress, text};
 
 const WRITERS: usize = 8;
 const LOG_EVERY: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Copy)]
-pub struct Snapped<'a> {
-    pub event: &'a Event,
-    pub link: Option<(&'a Road, f64)>,
-}
-
-impl Snapped<'_> {
-    pub fn is_stored(&self) -> bool {
-        match (self.event.present, self.link) {
-            (Present::Unmatched, None) => true,
-            (Present::Link(node, stored), Some((road, metres))) => {
-                node == road.node && (stored - metres).abs() < DOUBT_M
-            }
-            _ => false,
-        }
-    }
-}
 
 pub async fn write(
     context: &Context,

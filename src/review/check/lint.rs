@@ -36,7 +36,7 @@ const ALLOWABLE: [&str; 6] = [
 ];
 
 pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
-    let has_tenants = target.tenant.schema.tenant_property().is_some() && !job.is_shared();
+    let has_tenants = job.tenant_property(&target.tenant.schema).is_some();
     let mut findings = Vec::new();
     for step in steps.iter().filter(|step| step.is_users) {
         let statement = &step.query.statement;
@@ -72,7 +72,7 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
             {
                 found("graph-name", step.declaration.unscoped_graph(), name);
             }
-            if let Some(place) = by_angle(&call, job.is_built_in()) {
+            if let Some(place) = by_angle(&call, job.abilities().knn_is_on_positions) {
                 let error = Error::usage("kNN compares these coordinates by angle, which ignores distance")
                     .hint("name the metric, as in nodeProperties: {coord: 'EUCLIDEAN'}");
                 found("knn-metric", error, place);

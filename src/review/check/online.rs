@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::Finding;
 use crate::db::{Db, Servers};
 use crate::error::{Error, Kind, Result};
+use crate::project::Project;
 use crate::review::Case;
-use crate::run::step::SELECT;
 use crate::run::{connect_gds, explain, mismatch, unknown};
 
 #[derive(Default, Serialize)]
@@ -18,7 +18,12 @@ pub struct Versions {
     pub gds: Option<String>,
 }
 
-pub async fn online(servers: &Servers, cases: &[Case], findings: &mut Vec<Finding>) -> Result<Versions> {
+pub async fn online(
+    project: &Project,
+    servers: &Servers,
+    cases: &[Case],
+    findings: &mut Vec<Finding>,
+) -> Result<Versions> {
     let mut by_database: BTreeMap<&Option<String>, Vec<&Case>> = BTreeMap::new();
     cases.iter().for_each(|case| by_database.entry(&case.target.tenant.database).or_default().push(case));
     let mut versions = Versions::default();
@@ -36,11 +41,16 @@ pub async fn online(servers: &Servers, cases: &[Case], findings: &mut Vec<Findin
             versions.gds = Some(gds.require_gds().await?);
         }
         let mut seen = HashSet::new();
-        let expected = unknown::written_names(cases.iter().flat_map(|case| &case.steps));
+        let mut expected = unknown::written_names(cases.iter().flat_map(|case| &case.steps));
+        expected.extend(
+            cases.iter().flat_map(|case| unknown::result_names(&*case.job, &case.target.tenant.schema)),
+        );
         for case in &cases {
             for step in case.steps.iter().filter(|step| seen.insert(step.query.statement.text())) {
                 let db = match step.declaration.on_gds {
-                    true if case.job.is_built_in() || servers.gds.is_none() => gds.as_ref(),
+                    true if !case.job.abilities().projects_from_the_store || servers.gds.is_none() => {
+                        gds.as_ref()
+                    }
                     _ => Some(&data),
                 };
                 let Some(db) = db else { continue };
@@ -52,7 +62,7 @@ pub async fn online(servers: &Servers, cases: &[Case], findings: &mut Vec<Findin
                 );
             }
         }
-        settings(&data, &cases, findings).await?;
+        settings(project, &data, &cases, findings).await?;
         indexes(&data, &cases, findings).await?;
     }
     Ok(versions)
@@ -70,11 +80,11 @@ fn found<T>(code: &'static str, outcome: Result<T>, findings: &mut Vec<Finding>)
 }
 
 /// Holds each job's and tenant's names against what is stored.
-async fn settings(db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Result<()> {
+async fn settings(project: &Project, db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Result<()> {
     let mut seen = HashSet::new();
     for case in cases.iter().filter(|case| seen.insert((case.job.name(), &case.tenant))) {
-        let select =
-            case.steps.iter().find(|step| step.declaration.name == SELECT).map(|step| &step.query.statement);
+        let select = case.job.selection(project, &case.target).ok().flatten();
+        let select = select.as_ref().map(|query| &query.statement);
         let outcome =
             mismatch::find(db, &*case.job, &case.target.tenant, case.tenant.is_some(), select).await;
         let mismatches = found("schema", outcome, findings)?.unwrap_or_default();

@@ -1,4 +1,4 @@
 UNWIND $ids AS id
-MATCH (c:{{ cluster_label | name }} {id: id})
+MATCH (c:{{ community_label | name }} {id: id})
 WHERE {{ in_tenant("c") }}
 DETACH DELETE c

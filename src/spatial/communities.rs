@@ -2,12 +2,98 @@
 
 use std::collections::{HashMap, HashSet};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::{Error, Result};
 use crate::geo::{self, Frame, METRES_PER_DEGREE, Part, Sites};
-use crate::project::settings::ClusterSettings;
+use crate::project::Project;
 use crate::run::Context;
+use crate::run::step::Declaration;
+
+/// The steps that `pairs` stands for.
+const NEIGHBOURS_BY_GDS: [&str; 3] = ["project", "knn", "mutual"];
+
+/// The settings that choose among the steps.
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub top_k: usize,
+    pub neighbours: Neighbours,
+    pub algorithm: Algorithm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Neighbours {
+    Gds,
+    Exact,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Algorithm {
+    Louvain,
+    Leiden,
+}
+
+impl Algorithm {
+    pub fn step(self) -> &'static str {
+        match self {
+            Algorithm::Louvain => "louvain",
+            Algorithm::Leiden => "leiden",
+        }
+    }
+}
+
+/// Every step of every method. A job that has them keeps their files in its own folder.
+pub fn declarations() -> Vec<Declaration> {
+    let on_graph = |name| Declaration::new(name).on_gds().with_graphs(&["graph"]);
+    let estimate = |name| Declaration::new(name).on_gds().takes(&[("sites", "INTEGER")]).returns(&["bytes"]);
+    vec![
+        estimate("knn_estimate"),
+        estimate("louvain_estimate"),
+        estimate("leiden_estimate"),
+        on_graph("project").takes(&[
+            ("latitudes", "LIST<FLOAT>"),
+            ("longitudes", "LIST<FLOAT>"),
+            ("features", "LIST<LIST<FLOAT>>"),
+            ("hints", "LIST<LIST<INTEGER>>"),
+            ("flat", "BOOLEAN"),
+            ("lon_scale", "FLOAT"),
+        ]),
+        on_graph("knn").returns(&["edges"]),
+        on_graph("mutual").with_graphs(&["mutual_graph"]).returns(&["edges"]),
+        on_graph("pairs").takes(&[("partners", "LIST<LIST<INTEGER>>")]),
+        on_graph("louvain").returns(&["site", "community"]),
+        on_graph("leiden").returns(&["site", "community"]),
+    ]
+}
+
+impl Method {
+    /// Whether it takes a step. Those that are not among `declarations` are all taken.
+    pub fn takes(self, step: &Declaration) -> bool {
+        match step.name.trim_end_matches("_estimate") {
+            name if NEIGHBOURS_BY_GDS.contains(&name) => self.neighbours == Neighbours::Gds,
+            "pairs" => self.neighbours == Neighbours::Exact,
+            name @ ("louvain" | "leiden") => name == self.algorithm.step(),
+            _ => true,
+        }
+    }
+
+    /// Refuses to pass over a step of `job` that the user has edited.
+    pub fn check_edits(self, project: &Project, job: &str) -> Result<()> {
+        for step in NEIGHBOURS_BY_GDS.iter().filter(|_| self.neighbours == Neighbours::Exact) {
+            let file = format!("{job}/{step}.cypher");
+            if project.copy(&file)?.edited {
+                return Err(Error::usage(format!("`neighbours = \"exact\"` would skip queries/{file}, which you have edited"))
+                    .hint("set `neighbours = \"gds\"`, or undo the edit; a `features` column in select.cypher works with both"));
+            }
+        }
+        Ok(())
+    }
+}
 
 pub struct Communities {
     /// For each of the part's sites, the first site of its community.
@@ -30,12 +116,7 @@ impl Communities {
     }
 }
 
-pub async fn by_knn(
-    context: &Context,
-    settings: &ClusterSettings,
-    sites: &Sites,
-    part: &Part,
-) -> Result<Communities> {
+pub async fn by_knn(context: &Context, method: Method, sites: &Sites, part: &Part) -> Result<Communities> {
     let mut found = Communities::of_lone_sites(part.sites.len());
     if part.sites.len() < 2 {
         return Ok(found);
@@ -44,18 +125,14 @@ pub async fn by_knn(
     found.edges = nearest_by_gds(context, sites, part, &graph).await?;
     // Without relationships Leiden throws, and Louvain has nothing to say.
     if found.edges > 0 {
-        detect(context, settings.algorithm.step(), &graph, &mut found.of_site).await?;
+        detect(context, method.algorithm.step(), &graph, &mut found.of_site).await?;
     }
     context.drop_graph(&graph).await?;
     Ok(found)
 }
 
 /// `partners` has a list for each site, and names each mutual pair once.
-pub async fn by_pairs(
-    context: &Context,
-    settings: &ClusterSettings,
-    partners: Vec<Vec<u32>>,
-) -> Result<Communities> {
+pub async fn by_pairs(context: &Context, method: Method, partners: Vec<Vec<u32>>) -> Result<Communities> {
     let edges = partners.iter().map(|others| others.len() as u64).sum();
     let mut found = Communities { edges, ..Communities::of_lone_sites(partners.len()) };
     if edges > 0 {
@@ -65,9 +142,9 @@ pub async fn by_pairs(
             .query("pairs")
             .with("graph", &graph)
             .with_list("partners", partners.into_iter().map(Value::from_iter));
-        context.gds.read(&project).await?;
+        context.read("pairs", &project).await?;
         drop(project);
-        detect(context, settings.algorithm.step(), &graph, &mut found.of_site).await?;
+        detect(context, method.algorithm.step(), &graph, &mut found.of_site).await?;
         context.drop_graph(&graph).await?;
     }
     Ok(found)
@@ -94,15 +171,16 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
         .with_list("hints", geo::companions(&Vec::from_iter(positions())).into_iter().map(Value::from_iter))
         .with("flat", lon_scale.is_some())
         .with("lon_scale", lon_scale);
-    context.gds.read(&project).await?;
+    context.read("project", &project).await?;
     drop(project);
 
     context.step("knn");
-    let mut edges: u64 = context.gds.read_one(&context.query("knn").with("graph", &graph), "edges").await?;
+    let mut edges: u64 =
+        context.read_one("knn", &context.query("knn").with("graph", &graph), "edges").await?;
     if edges > 0 {
         context.step("mutual");
         let mutual = context.query("mutual").with("graph", &graph).with("mutual_graph", mutual_graph);
-        edges = context.gds.read_one(&mutual, "edges").await?;
+        edges = context.read_one("mutual", &mutual, "edges").await?;
     }
     context.drop_graph(&graph).await?;
     Ok(edges)
@@ -111,7 +189,7 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
 async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32]) -> Result<()> {
     context.step(step);
     let mut query = context.query(step).with("graph", graph);
-    if context.is_built_in(step) {
+    if !context.is_edited(step) {
         query = query.packed(&["site", "community"])?;
     }
     let mut rows: Vec<(u32, i64)> = Vec::with_capacity(of_site.len());
@@ -127,7 +205,7 @@ async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32])
         rows.extend(community.map(|community| (site as u32, community)));
         Ok(())
     };
-    context.gds.each(&query, take).await?;
+    context.each(step, &query, take).await?;
     rows.sort_unstable();
     let mut firsts = HashMap::new();
     for (site, community) in rows {

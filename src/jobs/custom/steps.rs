@@ -1,0 +1,215 @@
+//! Runs a user's steps on one region, handing rows from one to the next.
+
+use std::sync::Arc;
+
+use super::rows;
+use crate::coordination::{self, Lease};
+use crate::cypher::{self, Parameters, Query, Value, calls};
+use crate::db::{self, Row};
+use crate::error::Result;
+use crate::progress;
+use crate::project::manifest::{Manifest, step_name};
+use crate::run::Context;
+
+/// Takes the rows of the last reading step.
+pub type Sink<'a> = &'a mut (dyn FnMut(&Row) -> Result<()> + Send);
+
+pub struct Steps {
+    pub manifest: Arc<Manifest>,
+    /// `$nodes`.
+    pub nodes: Vec<i64>,
+    /// `$lon_scale` and the graphs' names.
+    pub inputs: Parameters,
+    /// The last step's, if the next one takes them.
+    pub rows: Vec<Value>,
+}
+
+/// What one step returned, over all its batches.
+#[derive(Default)]
+struct Returned {
+    /// The next step takes the rows.
+    feeds: bool,
+    rows: Vec<Value>,
+    figures: Parameters,
+    /// The running statement's first row, and the number of its rows.
+    first: Parameters,
+    count: usize,
+}
+
+impl Steps {
+    pub fn query(&self, context: &Context, step: &str) -> Query {
+        context.query(step).with_all(&self.inputs).with_list("nodes", self.nodes.iter().copied())
+    }
+
+    /// Runs the reading steps. A job with a result stops, and gives false, after a projection of nothing.
+    pub async fn read(&mut self, context: &Context, sink: Sink<'_>) -> Result<bool> {
+        let manifest = self.manifest.clone();
+        for (at, step) in manifest.steps.iter().enumerate().filter(|(_, step)| !step.writes) {
+            let (name, is_last) = (step_name(&step.file), manifest.last_reading_step() == Some(at));
+            context.step(name);
+            let (query, mut returned) = (self.query(context, name), self.returned_by(at));
+            let mut take = |returned: &mut Returned, row: &Row| {
+                if is_last {
+                    sink(row)?;
+                }
+                returned.take(row)
+            };
+            match step.batch {
+                None => {
+                    context.each(name, &query, |row| take(&mut returned, &row)).await?;
+                    returned.end_statement();
+                }
+                Some(size) => {
+                    let query = &query;
+                    let send = |rows| {
+                        db::retrying(move || async move {
+                            context.read(name, &query.clone().with_list("rows", rows)).await
+                        })
+                    };
+                    progress::count(&context.bar, self.rows.len() as u64);
+                    for batch in self.rows.chunks(size) {
+                        for rows in db::in_halves(batch, send).await? {
+                            rows.iter().try_for_each(|row| take(&mut returned, row))?;
+                            returned.end_statement();
+                        }
+                        context.bar.inc(batch.len() as u64);
+                    }
+                }
+            }
+            // A result that happens to have one row is no figure.
+            if is_last && manifest.result.is_some() {
+                returned.figures.clear();
+            }
+            self.finish(context, at, &query, returned)?;
+            if manifest.result.is_some()
+                && !is_last
+                && self.has_projected_nothing(context, at, &query).await?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
+        let manifest = self.manifest.clone();
+        let writing = || manifest.steps.iter().enumerate().filter(|(_, step)| step.writes);
+        if writing().any(|(_, step)| commits_by_itself(&context.query(step_name(&step.file)))) {
+            lease.outwait_procedures(&context.gds).await?;
+        }
+        for (at, step) in writing() {
+            let name = step_name(&step.file);
+            context.step(name);
+            let (query, mut returned) = (self.query(context, name), self.returned_by(at));
+            let (is_unfenced, is_batched) = (commits_by_itself(&query), step.batch.is_some());
+            let send = |rows: &[Value]| {
+                let query = query.clone().with_list("rows", rows.iter().filter(|_| is_batched));
+                async move {
+                    match (is_unfenced, is_batched) {
+                        (true, _) => lease.write_unfenced(&context.gds, &query).await,
+                        (false, true) => lease.write(&context.gds, &query).await,
+                        (false, false) => lease.write_once(&context.gds, &query).await,
+                    }
+                }
+            };
+            let batches = step.batch.map_or(vec![&[][..]], |size| self.rows.chunks(size).collect());
+            if is_batched {
+                progress::count(&context.bar, self.rows.len() as u64);
+            }
+            for batch in batches {
+                let outcomes =
+                    if is_batched { db::in_halves(batch, send).await? } else { vec![send(batch).await?] };
+                for outcome in outcomes {
+                    outcome
+                        .rows
+                        .iter()
+                        .try_for_each(|row| context.observe(name, row).and_then(|()| returned.take(row)))?;
+                    returned.end_statement();
+                }
+                context.bar.inc(batch.len() as u64);
+            }
+            self.finish(context, at, &query, returned)?;
+        }
+        Ok(())
+    }
+
+    fn returned_by(&self, at: usize) -> Returned {
+        Returned {
+            feeds: self.manifest.steps.get(at + 1).is_some_and(|next| next.batch.is_some()),
+            ..Returned::default()
+        }
+    }
+
+    /// Reports a step's figures, and keeps its rows for the next.
+    fn finish(&mut self, context: &Context, at: usize, query: &Query, returned: Returned) -> Result<()> {
+        let name = step_name(&self.manifest.steps[at].file);
+        for (column, value) in returned.figures {
+            let is_the_guards = self.manifest.result.is_some() && column == "stored";
+            match context.has_figure(&column) || is_the_guards {
+                true => context.note(&format!("{name}.{column}"), value),
+                false => context.note(&column, value),
+            }
+        }
+        self.rows = returned.rows;
+        if let (Some(Value::Map(row)), Some(next)) = (self.rows.first(), self.manifest.steps.get(at + 1)) {
+            let reader = context.query(step_name(&next.file)).statement;
+            rows::check_columns(&reader, query.statement.file(), &Vec::from_iter(row.keys().cloned()))?;
+        }
+        Ok(())
+    }
+
+    /// Whether the step should have made a graph that a later one needs. GDS makes none from no rows.
+    async fn has_projected_nothing(&self, context: &Context, at: usize, query: &Query) -> Result<bool> {
+        let code = cypher::code(query.statement.text());
+        let is_needed = |graph: &String| {
+            self.manifest.steps[at + 1..]
+                .iter()
+                .any(|later| context.query(step_name(&later.file)).statement.uses(graph))
+        };
+        let projected =
+            calls::gds_calls(&code).into_iter().filter(|call| call.creates_graph() && !call.is_procedure);
+        let parameters = projected.filter_map(|call| match call.arguments.first() {
+            Some([graph]) => Some(graph.name()),
+            _ => None,
+        });
+        let names = Vec::from_iter(
+            parameters.filter(is_needed).filter_map(|graph| self.inputs.get(&graph).map(Value::plain)),
+        );
+        if names.is_empty() {
+            return Ok(false);
+        }
+        let present = coordination::graphs(&context.gds).await?;
+        Ok(names.iter().any(|name| !present.iter().any(|graph| graph.name == *name)))
+    }
+}
+
+/// GDS's write procedures, and APOC's periodic ones, open transactions of their own.
+fn commits_by_itself(query: &Query) -> bool {
+    let code = cypher::code(query.statement.text());
+    calls::gds_calls(&code).iter().any(calls::Call::writes_back)
+        || code.windows(3).any(|three| three[0].is("apoc") && three[2].is("periodic"))
+}
+
+impl Returned {
+    fn take(&mut self, row: &Row) -> Result<()> {
+        if self.feeds {
+            self.rows.push(Value::Map(row.values()?));
+        } else if self.count == 0 {
+            self.first = row.values()?;
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    /// A single row enters the report, where the batches' integers add up.
+    fn end_statement(&mut self) {
+        let (first, count) = (std::mem::take(&mut self.first), std::mem::take(&mut self.count));
+        for (column, value) in first.into_iter().filter(|_| count == 1) {
+            let total = match (self.figures.get(&column), value) {
+                (Some(Value::Integer(total)), Value::Integer(more)) => total.saturating_add(more).into(),
+                (_, value) => value,
+            };
+            self.figures.insert(column, total);
+        }
+    }
+}

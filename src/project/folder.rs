@@ -1,0 +1,267 @@
+//! An open project, which gives each tenant its schema and each region its settings.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::catalog::Catalog;
+use super::config::{Config, Layers, RegionsConfig, TenantId};
+use super::document::Document;
+use super::layers::{Override, Rules};
+use super::limits;
+use super::manifest::{self, Manifest};
+use super::schema::Schema;
+use super::target::Target;
+use super::tenant::{Region, Scheme, Tenant};
+use crate::cypher::templates::Templates;
+use crate::cypher::{self, Statement, Value};
+use crate::error::{Error, Result};
+use crate::geo::Areas;
+use crate::text;
+
+const LARGEST_GEOJSON: u64 = 256 << 20;
+
+pub const FILE: &str = "gdsrun.toml";
+
+/// The tenant's name where the schema has no tenants.
+pub const NO_TENANT: &str = "default";
+
+pub struct Project {
+    pub root: PathBuf,
+    pub templates: Templates,
+    pub config: Config,
+    pub catalog: &'static Catalog,
+    pub(super) document: Document,
+    /// By job.
+    pub(super) rules: BTreeMap<String, Result<Rules>>,
+    /// Of the user's own jobs. A broken one is an error in `rules`, and stops no other job.
+    pub(super) manifests: BTreeMap<String, Arc<Manifest>>,
+    /// By file and name property, since many tenants may share one large file.
+    pub(super) areas: Mutex<HashMap<(PathBuf, String), Arc<Areas>>>,
+    pub(super) steps: Mutex<HashMap<String, FilledIn>>,
+}
+
+/// A step's template after Jinja.
+#[derive(Clone)]
+pub struct FilledIn {
+    pub statement: Statement,
+    /// Its file is the project's, and not a built-in one or an unedited copy.
+    pub is_users: bool,
+}
+
+impl Project {
+    /// Most regions fill a step in alike, so each key is made once.
+    pub fn remembered(&self, key: String, make: impl FnOnce() -> Result<FilledIn>) -> Result<FilledIn> {
+        let mut steps = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match steps.entry(key) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place.insert(make()?).clone(),
+        })
+    }
+
+    pub fn queries(&self) -> PathBuf {
+        self.root.join("queries")
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = &str> {
+        self.rules.keys().map(String::as_str)
+    }
+
+    pub fn declared_tenants(&self) -> impl Iterator<Item = &str> {
+        self.config.tenants.keys().map(String::as_str)
+    }
+
+    /// The tenants' own databases, after `None` for the connection's.
+    pub fn databases(&self) -> BTreeSet<Option<&str>> {
+        self.config.tenants.values().map(|tenant| tenant.database.as_deref()).chain([None]).collect()
+    }
+
+    /// The schema of a tenant, or of all that have none of their own.
+    pub fn schema(&self, tenant: Option<&str>) -> Result<Schema> {
+        let own = tenant.and_then(|name| self.config.tenants.get(name)?.schema.clone());
+        let path =
+            tenant.filter(|_| own.is_some()).map_or(vec!["schema"], |name| vec!["tenants", name, "schema"]);
+        let table: toml::Table = self.config.schema.clone().into_iter().chain(own).flatten().collect();
+        Schema::read(&table, self.catalog).map_err(|flaw| self.document.blame_flaw(&path, *flaw))
+    }
+
+    /// Only a project without a tenant property can do without a name.
+    pub fn tenant(&self, name: Option<&str>) -> Result<Tenant> {
+        name.into_iter().try_for_each(limits::check_tenant)?;
+        let schema = self.schema(name)?;
+        let declared: Vec<&str> = self.declared_tenants().collect();
+        let name = match (name, schema.tenant_property(), &declared[..]) {
+            (Some(name), Some(_), _) | (Some(name), None, []) => name,
+            (Some(name), None, _) if declared.contains(&name) => name,
+            (Some(name), None, _) => {
+                return Err(Error::usage(format!("{FILE} has no tenant `{name}`"))
+                    .hint(text::suggest(name, declared)));
+            }
+            (None, None, []) => NO_TENANT,
+            (None, None, [only]) => return self.tenant(Some(only)),
+            (None, ..) => {
+                return Err(Error::usage("no tenant is named").hint(format!(
+                    "add --tenant NAME; if your nodes have no tenants, set `tenant = false` under [schema] in {FILE}"
+                )));
+            }
+        };
+        let config = self.config.tenants.get(name);
+        let id = config.and_then(|config| config.id.as_ref()).map(|id| match id {
+            TenantId::Integer(number) => Value::from(*number),
+            TenantId::Text(text) => text.into(),
+        });
+        let blame = |error| self.document.blame(&["tenants", name, "id"], error);
+        id.iter().try_for_each(|id| limits::check_tenant(&id.plain())).map_err(blame)?;
+        Ok(Tenant {
+            name: name.into(),
+            id_is_settled: id.is_some(),
+            id: id.unwrap_or_else(|| name.into()),
+            declared: config.is_some(),
+            database: config.and_then(|config| config.database.clone()),
+            schema,
+            scheme: self.scheme(name)?,
+        })
+    }
+
+    /// The job on one region, with every layer of settings applied.
+    pub fn target(
+        &self,
+        job: &str,
+        tenant: &Arc<Tenant>,
+        region: Region,
+        sets: &[Override],
+    ) -> Result<Target> {
+        let mut settings = self.rules(job)?.defaults();
+        let own = self.config.tenants.get(&tenant.name);
+        let regional = own.and_then(|own| own.region.get(&region.name)?.jobs.as_ref());
+        for layers in [self.config.jobs.as_ref(), own.and_then(|own| own.jobs.as_ref()), regional] {
+            if let Some(layer) = layers.and_then(|layers| layers.get(job)) {
+                settings = settings.under(layer).map_err(|flaw| flaw.error)?;
+            }
+        }
+        if !sets.is_empty() {
+            let known = self.known_params(job);
+            let known: Vec<&str> = known.iter().map(String::as_str).collect();
+            settings = sets.iter().try_fold(settings, |below, set| below.overridden(set, &known))?;
+        }
+        let derived = (self.catalog.derive)(&settings);
+        Ok(Target { job: job.into(), tenant: tenant.clone(), region, settings, derived })
+    }
+
+    /// Stands for any tenant without an entry in gdsrun.toml, and for none.
+    pub fn unnamed_tenant(&self) -> Result<Tenant> {
+        let (name, schema) = (NO_TENANT.to_owned(), self.schema(None)?);
+        let (id, scheme) = (Value::from(&name), Scheme::Whole);
+        Ok(Tenant { name, id, id_is_settled: true, declared: false, database: None, schema, scheme })
+    }
+
+    /// `None` for a built-in job. A folder with a job.toml is the user's job, whatever its name.
+    pub fn manifest(&self, job: &str) -> Result<Option<Arc<Manifest>>> {
+        self.rules(job).map(|_| self.manifests.get(job).cloned())
+    }
+
+    pub(super) fn rules(&self, job: &str) -> Result<&Rules> {
+        let hint = || match self.queries().join(job).is_dir() {
+            true => format!("queries/{job}/ needs a {}", manifest::FILE),
+            false => text::suggest(job, self.jobs()),
+        };
+        let rules = self
+            .rules
+            .get(job)
+            .ok_or_else(|| Error::usage(format!("there is no job `{job}`")).hint(hint()))?;
+        rules.as_ref().map_err(Error::clone)
+    }
+
+    /// The `params` that a layer gives, and the `$parameters` that the project's own templates mention.
+    fn known_params(&self, job: &str) -> Vec<String> {
+        let given =
+            self.layers().into_iter().filter_map(|(_, layers)| layers.get(job)?.get("params")?.as_table());
+        let files = std::fs::read_dir(self.queries().join(job)).into_iter().flatten().flatten();
+        let sources: Vec<String> =
+            files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
+        let mentioned = sources.iter().flat_map(|source| cypher::code(source));
+        let mentioned =
+            mentioned.filter(|token| token.kind == cypher::Kind::Parameter).map(|token| token.name());
+        given.flat_map(|params| params.keys().cloned()).chain(mentioned).collect()
+    }
+
+    /// Every `jobs` table of the file, with its path.
+    pub(super) fn layers(&self) -> Vec<(Vec<&str>, &Layers)> {
+        let mut all = vec![(vec!["jobs"], &self.config.jobs)];
+        for (name, tenant) in &self.config.tenants {
+            all.push((vec!["tenants", name, "jobs"], &tenant.jobs));
+            for (region, config) in &tenant.region {
+                all.push((vec!["tenants", name, "region", region, "jobs"], &config.jobs));
+            }
+        }
+        all.into_iter().filter_map(|(path, layers)| Some((path, layers.as_ref()?))).collect()
+    }
+
+    /// Whether gdsrun.toml gives the job settings of its own in one region.
+    pub fn has_regional_settings(&self, job: &str, tenant: &str, region: &str) -> bool {
+        let layers =
+            self.config.tenants.get(tenant).and_then(|tenant| tenant.region.get(region)?.jobs.as_ref());
+        layers.is_some_and(|layers| layers.contains_key(job))
+    }
+
+    /// The regions that have settings of their own.
+    pub fn configured_regions(&self, tenant: &str) -> impl Iterator<Item = &str> {
+        self.config
+            .tenants
+            .get(tenant)
+            .into_iter()
+            .flat_map(|tenant| tenant.region.keys().map(String::as_str))
+    }
+
+    /// Read only for the tenants that a command is about, so that one's broken file stops no other.
+    fn scheme(&self, tenant: &str) -> Result<Scheme> {
+        let path = ["tenants", tenant, "regions"];
+        let blame = |error| self.document.blame(&path, error);
+        let scheme = match self.config.tenants.get(tenant).and_then(|tenant| tenant.regions.as_ref()) {
+            None => Scheme::Whole,
+            Some(RegionsConfig { file: Some(file), name, property: None, boxes: None }) => {
+                Scheme::Areas(self.areas(file, name.as_deref().unwrap_or("name"))?)
+            }
+            Some(RegionsConfig { property: Some(property), file: None, name: None, boxes: None }) => {
+                limits::check_name(property).map_err(blame)?;
+                Scheme::Property(property.clone())
+            }
+            Some(RegionsConfig { boxes: Some(boxes), file: None, name: None, property: None }) => {
+                let mut boxes = Vec::from_iter(boxes.clone());
+                let path = [&path[..], &["boxes"]].concat();
+                let order = self.document.keys(&path);
+                boxes.sort_by_cached_key(|(name, _)| order.get(name).copied());
+                Scheme::Areas(Arc::new(Areas::from_boxes(boxes).map_err(blame)?))
+            }
+            Some(_) => {
+                return Err(blame(Error::usage(
+                    "`regions` takes one of `file` (with `name`), `property` and `boxes`",
+                )));
+            }
+        };
+        let Some(regions) = scheme.regions() else { return Ok(scheme) };
+        let names = || regions.iter().map(|region| region.name.as_str());
+        names().try_for_each(limits::check_region).map_err(blame)?;
+        match self.configured_regions(tenant).find(|wanted| !names().any(|name| name == *wanted)) {
+            Some(wrong) => Err(self.document.blame(
+                &["tenants", tenant, "region", wrong],
+                Error::usage(format!("tenant `{tenant}` has no region `{wrong}`"))
+                    .hint(text::suggest(wrong, names())),
+            )),
+            None => Ok(scheme),
+        }
+    }
+
+    fn areas(&self, file: &Path, name: &str) -> Result<Arc<Areas>> {
+        let mut known = self.areas.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (file.to_owned(), name.to_owned());
+        if let Some(areas) = known.get(&key) {
+            return Ok(areas.clone());
+        }
+        let source = text::read(&self.root.join(file), LARGEST_GEOJSON)?;
+        let areas = Arc::new(Areas::from_geojson(&file.display().to_string(), &source, name)?);
+        known.insert(key, areas.clone());
+        Ok(areas)
+    }
+}

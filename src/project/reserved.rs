@@ -1,0 +1,27 @@
+//! The names that a user's own setting or `params` key cannot have.
+//!
+//! These lists never grow, and nor does a job's own in its `Rules`. Any name that gdsrun has added since gives way
+//! to the user's in the user's steps, so a new release breaks no project.
+
+/// The parameters that say whose run it is, and where.
+pub const OF_THE_PLACE: [&str; 9] =
+    ["tenant", "region", "west", "south", "east", "north", "region_values", "cutoff", "lon_scale"];
+
+/// The parameters that every step may use and only a run knows, with their Cypher types.
+pub const OF_THE_RUN: [(&str, &str); 2] = [("now", "ZONED DATETIME"), ("run_id", "STRING")];
+
+/// What the steps of a job.toml get besides.
+const OF_A_MANIFEST: [&str; 3] = ["nodes", "rows", "params"];
+
+/// The keys of `[schema]` that belong to no job.
+pub const OF_THE_SCHEMA: [&str; 4] = ["label", "key", "tenant", "location"];
+
+/// Whether every job has a parameter of this name.
+pub fn is_parameter(name: &str) -> bool {
+    OF_THE_PLACE.contains(&name) || OF_THE_RUN.iter().any(|(reserved, _)| *reserved == name)
+}
+
+/// Whether every job with a job.toml has a parameter of this name.
+pub fn is_parameter_of_a_manifest(name: &str) -> bool {
+    is_parameter(name) || OF_A_MANIFEST.contains(&name)
+}

@@ -1,0 +1,84 @@
+//! Gives a region's new groups their ids, and works out what differs from the stored communities.
+
+use std::collections::HashSet;
+
+use super::store::Holders;
+use super::stored::{Leaver, Stored};
+use crate::results::guard::Removal;
+use crate::results::ids;
+
+/// All that a write changes.
+#[derive(Default)]
+pub struct Changes {
+    /// The id of each group.
+    pub ids: Vec<String>,
+    /// The place of each holder whose id changes, and its new group.
+    pub moves: Vec<(u32, Option<u32>)>,
+    pub leavers: Vec<Leaver>,
+    /// The ids of the community nodes that go, and how many stay.
+    pub gone: Vec<String>,
+    pub kept: usize,
+    pub removal: Removal,
+    pub(super) digest: String,
+    pub(super) numbers: Vec<i64>,
+    pub(super) next_id: i64,
+}
+
+impl Changes {
+    /// `group_of` gives each holder's group, among `groups`. By `digest`, which must tell this result from any
+    /// other, a run that repeats an unfinished write chooses the same ids.
+    pub fn between(
+        stored: Stored,
+        region: &str,
+        holders: &impl Holders,
+        groups: usize,
+        group_of: impl Fn(usize) -> Option<u32>,
+        digest: String,
+    ) -> Self {
+        let prefix = ids::prefix(region);
+        let number = |id: &String| ids::number(id, &prefix);
+        let used =
+            stored.ids.iter().chain(holders.ids()).chain(stored.leavers.iter().map(|leaver| &leaver.id));
+        let next = used.filter_map(number).map(|number| number + 1).fold(stored.next_id, i64::max);
+        let of_id = Vec::from_iter(holders.ids().iter().map(number));
+        let held_number = |place: usize| of_id[holders.at(place).held? as usize];
+
+        let numbers = if stored.pending_digest.as_ref() == Some(&digest) {
+            stored.pending_ids
+        } else {
+            let overlaps =
+                (0..holders.count()).filter_map(|place| Some((group_of(place)?, held_number(place)?)));
+            ids::choose(groups, overlaps, next)
+        };
+        let ids = Vec::from_iter(numbers.iter().map(|number| format!("{prefix}{number}")));
+
+        let dropped = stored.leavers.iter().filter(|leaver| !leaver.has_moved_away).count() as u64;
+        let mut removal =
+            Removal { stored: dropped, removed: dropped, departed: stored.leavers.len() as u64 - dropped };
+        let mut moves = Vec::new();
+        for place in 0..holders.count() {
+            let (group, is_ours) = (group_of(place), held_number(place).is_some());
+            removal.stored += u64::from(is_ours);
+            if holders.held(place) != group.map(|group| ids[group as usize].as_str()) {
+                moves.push((place as u32, group));
+                removal.removed += u64::from(group.is_none() && is_ours);
+                removal.departed += u64::from(group.is_none() && !is_ours);
+            }
+        }
+
+        let present = HashSet::<&String>::from_iter(&ids);
+        let (kept, gone): (Vec<_>, Vec<_>) = stored.ids.into_iter().partition(|id| present.contains(id));
+        let next_id = numbers.iter().map(|number| number + 1).fold(next, i64::max);
+        Self {
+            ids,
+            moves,
+            leavers: stored.leavers,
+            gone,
+            kept: kept.len(),
+            removal,
+            digest,
+            numbers,
+            next_id,
+        }
+    }
+}

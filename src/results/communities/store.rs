@@ -1,0 +1,75 @@
+//! Where a job keeps its communities, and the nodes that may be their members.
+
+use serde_json::json;
+
+use crate::cypher::{Query, Statement, Value};
+use crate::db::indexes::Wanted;
+use crate::error::Result;
+use crate::results::ids;
+use crate::results::partition::Partition;
+
+pub struct Store {
+    pub partition: Partition,
+    /// The property that holds a member's id.
+    pub property: String,
+    /// The label of the communities' own nodes, if they have any.
+    pub label: Option<String>,
+    /// Writes a batch of `$nodes` with their `$keys`, `$previous` ids, and new ids as `ids_parameter`.
+    pub write: Query,
+    pub ids_parameter: &'static str,
+    pub is_write_edited: bool,
+    /// The user's statement that has read the holders, and its column for their ids. `None` if gdsrun's own has.
+    pub edited_selection: Option<(Statement, &'static str)>,
+}
+
+/// The nodes that a job has considered, in the order of their ids.
+pub trait Holders: Sync {
+    /// The distinct community ids that they hold.
+    fn ids(&self) -> &[String];
+
+    fn count(&self) -> usize;
+
+    fn at(&self, place: usize) -> Holder<'_>;
+
+    fn held(&self, place: usize) -> Option<&str> {
+        self.at(place).held.map(|index| self.ids()[index as usize].as_str())
+    }
+
+    fn find(&self, node: i64) -> Option<usize>;
+}
+
+pub struct Holder<'a> {
+    pub node: i64,
+    pub key: &'a Value,
+    /// An index into `Holders::ids`.
+    pub held: Option<u32>,
+}
+
+/// What keeps a community to one node of `label`.
+pub fn constraint(label: &str, tenant_property: Option<&str>) -> Wanted {
+    Wanted::unique(label, &Vec::from_iter(tenant_property.into_iter().chain(["id"])))
+}
+
+impl Store {
+    /// One of the statements in `queries/runner/results/communities/`.
+    pub(super) fn query(&self, file: &str) -> Result<Query> {
+        let names = json!({
+            "property": self.property,
+            "community_label": self.label,
+            // An edited selection may find a node's region elsewhere than on the node.
+            "region_is_on_the_node": self.edited_selection.is_none(),
+        });
+        let query = self.partition.query(&format!("communities/{file}"), names)?;
+        Ok(query.with("key", &self.partition.region_key).with("prefix", self.prefix()))
+    }
+
+    /// What the region's ids begin with.
+    pub(super) fn prefix(&self) -> String {
+        ids::prefix(self.partition.name())
+    }
+
+    /// Whether the ids are in `property`. An edited write may keep them elsewhere.
+    pub(super) fn is_in_the_property(&self) -> bool {
+        !self.is_write_edited || self.write.statement.find_name(&self.property).is_some()
+    }
+}

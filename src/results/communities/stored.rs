@@ -1,0 +1,83 @@
+//! What the database holds of a region's communities.
+
+use serde::Deserialize;
+
+use super::store::{Holders, Store};
+use crate::cypher::Value;
+use crate::db::Row;
+use crate::error::{Error, Result};
+use crate::results::ids;
+
+/// The default is an empty database, which a trial compares with.
+#[derive(Default, Deserialize)]
+pub struct Stored {
+    was_written: bool,
+    pub(super) next_id: i64,
+    /// The result that an unfinished write was storing, and the numbers that it chose.
+    pub(super) pending_digest: Option<String>,
+    pub(super) pending_ids: Vec<i64>,
+    /// Of the region's community nodes.
+    pub(super) ids: Vec<String>,
+    #[serde(skip)]
+    pub(super) leavers: Vec<Leaver>,
+}
+
+/// A node that holds one of the region's ids, but is not among those that the job has considered.
+pub struct Leaver {
+    pub node: i64,
+    pub key: Value,
+    pub id: String,
+    /// It is known to lie outside the region now. One that has only lost its position is not.
+    pub has_moved_away: bool,
+}
+
+impl Stored {
+    /// `has_lease` says that nobody else hands out the region's ids meanwhile.
+    pub async fn read(store: &Store, holders: &impl Holders, has_lease: bool) -> Result<Self> {
+        let (db, prefix) = (&store.partition.db, store.prefix());
+        let mut stored: Self = db.read_as(&store.query("stored")?).await?.pop().unwrap_or_default();
+        let has_prefix = Vec::from_iter(holders.ids().iter().map(|id| id.starts_with(&prefix)));
+        let holds = |place: &usize| holders.at(*place).held.is_some_and(|id| has_prefix[id as usize]);
+        let known = (0..holders.count()).filter(holds).count();
+        let may_have_leavers = stored.was_written || !stored.ids.is_empty() || known > 0;
+        // Counting is far cheaper than listing, and usually settles it.
+        if may_have_leavers && db.read_one::<usize>(&store.query("count_holders")?, "holders").await? != known
+        {
+            stored.leavers = leavers(store, holders, has_lease).await?;
+        }
+        Ok(stored)
+    }
+}
+
+async fn leavers(store: &Store, holders: &impl Holders, has_lease: bool) -> Result<Vec<Leaver>> {
+    let (partition, prefix, mut leavers) = (&store.partition, store.prefix(), Vec::new());
+    // Under the lease the region's ids do not change, so a selection that misses one has misread it.
+    let must_agree = store.edited_selection.as_ref().filter(|_| has_lease && store.is_in_the_property());
+    let take = |row: Row| {
+        let (node, id): (i64, String) = (row.get("node")?, row.get("id")?);
+        if ids::number(&id, &prefix).is_none() {
+            return Ok(());
+        }
+        match (holders.find(node), must_agree) {
+            (Some(place), Some((select, column))) if holders.held(place) != Some(&id) => {
+                return Err(Error::usage(format!(
+                    "{} does not return the stored id `{id}` as `{column}`, so every cluster would be replaced",
+                    select.file()
+                ))
+                .hint(format!("return d.{} AS {column}", store.property)));
+            }
+            (Some(_), _) => {}
+            (None, _) => {
+                let has_moved_away = partition.is_retired()
+                    || row.get("is_elsewhere")?
+                    || row.position()?.is_some_and(|position| !partition.target.region.holds(position));
+                leavers.push(Leaver { node, key: row.key()?, id, has_moved_away });
+            }
+        }
+        Ok(())
+    };
+    partition.db.each(&store.query("holders")?, take).await?;
+    // Runs that lock nodes in one order do not deadlock.
+    leavers.sort_unstable_by_key(|leaver| leaver.node);
+    Ok(leavers)
+}

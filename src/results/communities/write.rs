@@ -1,0 +1,142 @@
+//! Changes a region's stored communities, in an order that is safe at every moment and beside other regions' runs.
+
+use super::changes::Changes;
+use super::store::{Holders, Store};
+use super::stored::Leaver;
+use crate::cypher::templates::runner;
+use crate::cypher::{Query, Value};
+use crate::error::{Error, Result};
+use crate::results::writer::Writer;
+use crate::{progress, text};
+
+const COMMUNITIES_A_BATCH: usize = 1_000;
+/// An edited write may pass over a few nodes on purpose, but hardly over so many in a row.
+const MANY_NODES: u64 = 100;
+
+/// What a write is busy with.
+pub enum Phase {
+    Communities,
+    Members,
+}
+
+/// How many nodes a write has matched, of the holders and of the leavers.
+pub struct Written {
+    pub holders: u64,
+    pub leavers: u64,
+}
+
+/// One node whose id is to change.
+struct Change<'a> {
+    node: i64,
+    key: &'a Value,
+    from: Option<&'a str>,
+    to: Option<&'a str>,
+}
+
+/// At every moment, each id that a node holds has its community node.
+///
+/// `describe` gives the statement that writes the nodes of some groups. It is called only if they have a label.
+pub async fn write(
+    writer: Writer<'_>,
+    store: &Store,
+    holders: &impl Holders,
+    changes: &Changes,
+    describe: impl Fn(&[usize]) -> Query + Sync,
+    announce: impl Fn(Phase),
+) -> Result<Written> {
+    let (db, lease) = (writer.db, writer.lease);
+    let reserve = store.query("reserve")?.with("next_id", changes.next_id);
+    let one_lane = Writer { batch_size: COMMUNITIES_A_BATCH, lanes: 1, ..writer };
+    announce(Phase::Communities);
+    let pending =
+        reserve.clone().with("digest", &changes.digest).with_list("ids", changes.numbers.iter().copied());
+    lease.write(db, &pending).await?;
+    if store.label.is_some() {
+        one_lane.write(&Vec::from_iter(0..changes.ids.len()), describe).await?;
+    }
+
+    announce(Phase::Members);
+    progress::count(writer.bar, (changes.moves.len() + changes.leavers.len()) as u64);
+    let moved = |&(place, to): &(u32, Option<u32>)| {
+        let (holder, to) = (holders.at(place as usize), to.map(|to| changes.ids[to as usize].as_str()));
+        Change { node: holder.node, key: holder.key, from: holders.held(place as usize), to }
+    };
+    let written = Written {
+        holders: writer
+            .each_batch(&changes.moves, |batch| {
+                write_batch(writer, store, batch.iter().map(moved).collect(), false)
+            })
+            .await?,
+        leavers: writer
+            .each_batch(&changes.leavers, |batch| {
+                write_batch(writer, store, batch.iter().map(left).collect(), true)
+            })
+            .await?,
+    };
+
+    announce(Phase::Communities);
+    if !changes.gone.is_empty() {
+        let deleting = store.query("delete")?;
+        one_lane.write(&changes.gone, |batch| deleting.clone().with_list("ids", batch)).await?;
+    }
+    lease.write(db, &reserve.with("digest", Value::Null).with("ids", Value::Null)).await?;
+    Ok(written)
+}
+
+fn left(leaver: &Leaver) -> Change<'_> {
+    Change { node: leaver.node, key: &leaver.key, from: Some(&leaver.id), to: None }
+}
+
+async fn write_batch(
+    writer: Writer<'_>,
+    store: &Store,
+    mut changes: Vec<Change<'_>>,
+    are_leavers: bool,
+) -> Result<u64> {
+    let mut batch = writer.lease.begin(writer.db).await?;
+    let nodes = |changes: &[Change]| Value::from_iter(changes.iter().map(|change| change.node));
+    let held = |changes: &[Change]| Value::from_iter(changes.iter().map(|change| change.from));
+
+    // Another region's run may have given one of these nodes its own id since they were read.
+    if are_leavers || store.partition.is_one_of_several() && store.is_in_the_property() {
+        batch.run(&runner("lock_nodes").with("nodes", nodes(&changes))).await?;
+        let asking = store.query("taken")?.with("nodes", nodes(&changes)).with("held", held(&changes));
+        let mut taken: Vec<i64> = batch.run(&asking).await?.get("taken")?;
+        if !are_leavers && !taken.is_empty() {
+            return Err(batch.abandon(overtaken()).await);
+        }
+        taken.sort_unstable();
+        changes.retain(|change| taken.binary_search(&change.node).is_err());
+    }
+
+    let writing = (store.write.clone().with("previous", are_leavers.then(|| held(&changes))))
+        .with("nodes", nodes(&changes))
+        .with_list("keys", changes.iter().map(|change| change.key))
+        .with_list(store.ids_parameter, changes.iter().map(|change| change.to));
+    let written: u64 = batch.run(&writing).await?.get("written")?;
+    if written == 0 && !are_leavers {
+        let present: u64 =
+            batch.run(&runner("count_nodes").with("nodes", nodes(&changes))).await?.get("nodes")?;
+        let is_the_selections_fault = !store.is_write_edited && store.edited_selection.is_some();
+        if present >= MANY_NODES || present > 0 && is_the_selections_fault {
+            return Err(batch.abandon(unmatched(&writing, present)).await);
+        }
+    }
+    batch.commit(written).await?;
+    Ok(written)
+}
+
+/// Which of the two runs has read the newer data cannot be told, so the one that notices gives way.
+fn overtaken() -> Error {
+    Error::later("another region's run has taken some of these nodes since this one read them")
+        .hint("run this region again; if this recurs, the selection gives one node to two regions")
+}
+
+fn unmatched(writing: &Query, present: u64) -> Error {
+    Error::failed(format!(
+        "{} matches none of a batch of {}",
+        writing.statement.file(),
+        text::plural(present, "node")
+    ))
+    .hint("it must test the same label, tenant and key that select.cypher returns")
+}

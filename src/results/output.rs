@@ -1,0 +1,85 @@
+//! A region's result on its way to a file, a table or a comparison.
+
+use super::comparable::Comparable;
+use super::picture::Picture;
+use crate::cypher::Value;
+use crate::db::Row;
+use crate::error::Result;
+
+#[derive(Default)]
+pub struct Output {
+    pub picture: Picture,
+    pub table: Table,
+    /// Only in a sweep's trials.
+    pub comparable: Option<Comparable>,
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub columns: Vec<String>,
+    /// Row after row.
+    cells: Vec<Value>,
+    /// Where only the first rows of a step are kept, how many it has returned.
+    pub total: u64,
+}
+
+impl Table {
+    pub fn new(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: columns.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// `row` has a value for each column.
+    pub fn push(&mut self, row: impl IntoIterator<Item = Value>) {
+        self.cells.extend(row);
+    }
+
+    /// Adds a row from the server. The first gives the table its columns.
+    pub fn push_row(&mut self, row: &Row) -> Result<()> {
+        if self.columns.is_empty() {
+            self.columns = row.ordered_columns();
+        }
+        for column in &self.columns {
+            self.cells.push(row.value(column)?);
+        }
+        Ok(())
+    }
+
+    pub fn keep_first(&mut self, rows: usize) {
+        self.cells.truncate(rows.saturating_mul(self.columns.len()));
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[Value]> {
+        self.cells.chunks(self.columns.len().max(1))
+    }
+}
+
+impl Output {
+    /// The names of the values in each of `rows`.
+    pub fn columns(&self) -> Vec<String> {
+        match self.picture.members {
+            Some(_) => ["key", "cluster_id", "latitude", "longitude"].map(String::from).into(),
+            None => self.table.columns.clone(),
+        }
+    }
+
+    /// The table's rows. A picture's members, which are held far more compactly, become rows one at a time.
+    pub fn rows(&self) -> impl Iterator<Item = Vec<Value>> {
+        let members = self.picture.members.iter().flatten().map(|member| {
+            let id = member.cluster.map(|index| &self.picture.clusters[index as usize].id);
+            vec![member.key.clone(), id.into(), member.position[1].into(), member.position[0].into()]
+        });
+        members.chain(self.table.rows().map(<[Value]>::to_vec))
+    }
+}
+
+impl From<Picture> for Output {
+    fn from(picture: Picture) -> Self {
+        Self { picture, ..Self::default() }
+    }
+}
+
+impl From<Table> for Output {
+    fn from(table: Table) -> Self {
+        Self { table, ..Self::default() }
+    }
+}

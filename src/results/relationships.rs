@@ -1,0 +1,355 @@
+//! A result that is relationships from the partition's nodes, at most one for each pair.
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use serde_json::json;
+
+use super::comparable::Comparable;
+use super::guard::Removal;
+use super::nodes::{self, NODES_A_QUERY, Node, Nodes, Source};
+use super::output::{Output, Table};
+use super::partition::Partition;
+use super::pending::{Difference, Pending, Wanted};
+use super::values::fingerprint;
+use super::writer::Writer;
+use crate::cypher::{Parameters, Query, Value};
+use crate::db::Row;
+use crate::error::Result;
+use crate::progress;
+
+/// The relationship's type, and the label and key of the nodes that it leads to.
+#[derive(Clone)]
+pub struct Names {
+    pub name: String,
+    pub to: String,
+    pub to_key: String,
+}
+
+pub struct Relationships {
+    partition: Partition,
+    names: Names,
+    wanted: Wanted,
+    nodes: Nodes<()>,
+    /// The rows' columns besides `node` and `other`, sorted. `None` before the first row.
+    properties: Option<Vec<String>>,
+    /// The values of those columns, row after row.
+    values: Vec<Value>,
+    /// In the order of `node` and `other`, once all rows are there.
+    pairs: Vec<Pair>,
+    /// The nodes that the pairs lead to, by id.
+    others: Vec<Node<()>>,
+    to_create: Vec<Pair>,
+    /// Stored relationships with other properties, each with its pair.
+    to_update: Vec<(i64, Pair)>,
+    to_delete: Vec<Link>,
+    /// Those of nodes that lie in no region.
+    unplaced: Vec<Link>,
+}
+
+#[derive(Clone, Copy)]
+struct Pair {
+    /// A place in `nodes`.
+    node: u32,
+    /// The number of its row in `values`.
+    row: u32,
+    other: i64,
+}
+
+/// A stored relationship, by its id and those of its ends.
+#[derive(Clone, Copy)]
+struct Link {
+    id: i64,
+    node: i64,
+    other: i64,
+}
+
+impl Names {
+    fn query(
+        &self,
+        partition: &Partition,
+        file: &str,
+        properties: &[String],
+        with_keys: bool,
+    ) -> Result<Query> {
+        let Self { name, to, to_key } = self;
+        let names = json!({ "type": name, "to": to, "to_key": to_key, "properties": properties, "with_keys": with_keys });
+        partition.query(&format!("relationships/{file}"), names)
+    }
+
+    /// Streams the stored relationships that start in `partition`.
+    async fn each_stored(
+        &self,
+        partition: &Partition,
+        with_keys: bool,
+        mut take: impl FnMut(Link, Row) -> Result<()>,
+    ) -> Result<()> {
+        let take_link = |row: Row| {
+            take(Link { id: row.get("id")?, node: row.get("node")?, other: row.get("other")? }, row)
+        };
+        partition.each(&self.query(partition, "stored", &[], with_keys)?, take_link).await
+    }
+}
+
+fn stored_properties(row: &Row) -> Result<Parameters> {
+    Ok(if let Value::Map(properties) = row.value("properties")? { properties } else { Parameters::new() })
+}
+
+impl Relationships {
+    pub async fn read(partition: Partition, names: Names, source: Source, wanted: Wanted) -> Result<Self> {
+        let nodes = Nodes::new(nodes::read(&partition, &[], false, |_| ()).await?, source);
+        let (properties, values, pairs, others, to_create, to_update, to_delete, unplaced) =
+            Default::default();
+        Ok(Self {
+            partition,
+            names,
+            wanted,
+            nodes,
+            properties,
+            values,
+            pairs,
+            others,
+            to_create,
+            to_update,
+            to_delete,
+            unplaced,
+        })
+    }
+
+    fn properties(&self) -> &[String] {
+        self.properties.as_deref().unwrap_or_default()
+    }
+
+    fn values_of(&self, pair: &Pair) -> &[Value] {
+        let width = self.properties().len();
+        &self.values[pair.row as usize * width..][..width]
+    }
+
+    fn other_of(&self, pair: &Pair) -> Option<&Node<()>> {
+        self.others.binary_search_by_key(&pair.other, |other| other.id).ok().map(|place| &self.others[place])
+    }
+
+    /// Reads the key of each `other`, and refuses one of another label or tenant. It drops and counts the pairs
+    /// whose `other` has been deleted meanwhile.
+    async fn read_others(&mut self) -> Result<u64> {
+        let mut ids = Vec::from_iter(self.pairs.iter().map(|pair| pair.other));
+        ids.sort_unstable();
+        ids.dedup();
+        let (asking, mut wrong) = (self.names.query(&self.partition, "others", &[], false)?, None);
+        for chunk in ids.chunks(NODES_A_QUERY) {
+            let take = |row: Row| {
+                let id = row.get("node")?;
+                match row.get("is_allowed")? {
+                    true => self.others.push(Node { id, key: row.key()?, state: () }),
+                    false => wrong = wrong.or(Some(id)),
+                }
+                Ok(())
+            };
+            self.partition.db.each(&asking.clone().with_list("nodes", chunk.iter().copied()), take).await?;
+        }
+        if let Some(id) = wrong.or(ids.first().copied().filter(|_| self.others.is_empty())) {
+            let wanted = format!(
+                "a `{}` of tenant `{}`, or of none",
+                self.names.to, self.partition.target.tenant.name
+            );
+            let pair = self.pairs.iter().find(|pair| pair.other == id);
+            let row = pair.map(|pair| {
+                format!("that of the node with the key {}", self.nodes.list[pair.node as usize].key)
+            });
+            return Err(self
+                .nodes
+                .source
+                .foreign(&self.partition, "other", id, &wanted, row.as_deref())
+                .await);
+        }
+        self.others.sort_unstable_by_key(|other| other.id);
+        let (count, others) = (self.pairs.len(), &self.others);
+        self.pairs.retain(|pair| others.binary_search_by_key(&pair.other, |other| other.id).is_ok());
+        Ok((count - self.pairs.len()) as u64)
+    }
+
+    /// Sorts the pairs and the stored relationships into those to create, to update and to delete.
+    async fn match_stored(&mut self) -> Result<Removal> {
+        let (mut is_stored, mut removal) = (vec![false; self.pairs.len()], Removal::default());
+        let (mut to_update, mut to_delete) = (Vec::new(), Vec::new());
+        let take = |link: Link, row: Row| {
+            let Some(node) = self.nodes.find(link.node) else { return Ok(()) };
+            match self.pairs.binary_search_by_key(&(node as u32, link.other), |pair| (pair.node, pair.other))
+            {
+                // A second relationship of one pair goes, but no result is lost with it.
+                Ok(place) if is_stored[place] => {
+                    removal.departed += 1;
+                    to_delete.push(link);
+                }
+                Ok(place) => {
+                    is_stored[place] = true;
+                    removal.stored += 1;
+                    if !self.is_up_to_date(&self.pairs[place], &stored_properties(&row)?) {
+                        to_update.push((link.id, self.pairs[place]));
+                    }
+                }
+                Err(_) => {
+                    removal.stored += 1;
+                    removal.removed += 1;
+                    to_delete.push(link);
+                }
+            }
+            Ok(())
+        };
+        self.names.each_stored(&self.partition, false, take).await?;
+        self.to_create = self
+            .pairs
+            .iter()
+            .zip(is_stored)
+            .filter(|(_, is_stored)| !is_stored)
+            .map(|(pair, _)| *pair)
+            .collect();
+        (self.to_update, self.to_delete) = (to_update, to_delete);
+        Ok(removal)
+    }
+
+    fn is_up_to_date(&self, pair: &Pair, stored: &Parameters) -> bool {
+        let in_order = self.properties().iter().map(|name| stored.get(name).unwrap_or(&Value::Null));
+        stored.keys().all(|name| self.properties().contains(name))
+            && fingerprint(in_order) == fingerprint(self.values_of(pair))
+    }
+
+    fn with_pairs<'p>(&self, statement: &Query, pairs: impl Iterator<Item = &'p Pair> + Clone) -> Query {
+        let nodes = || pairs.clone().map(|pair| &self.nodes.list[pair.node as usize]);
+        let column = |at: usize| Value::from_iter(pairs.clone().map(|pair| &self.values_of(pair)[at]));
+        (statement.clone().with_list("columns", (0..self.properties().len()).map(column)))
+            .with_list("nodes", nodes().map(|node| node.id))
+            .with_list("keys", nodes().map(|node| &node.key))
+            .with_list("others", pairs.clone().map(|pair| pair.other))
+            .with_list("other_keys", pairs.clone().map(|pair| self.other_of(pair).map(|other| &other.key)))
+    }
+
+    async fn delete(&self, writer: Writer<'_>, partition: &Partition, links: &[Link]) -> Result<u64> {
+        let statement = self.names.query(partition, "delete", &[], false)?;
+        let deleting = |batch: &[Link]| {
+            (statement.clone().with_list("ids", batch.iter().map(|link| link.id)))
+                .with_list("nodes", batch.iter().map(|link| link.node))
+                .with_list("others", batch.iter().map(|link| link.other))
+        };
+        writer.write(links, deleting).await
+    }
+}
+
+#[async_trait]
+impl Pending for Relationships {
+    fn node_ids(&self) -> Vec<i64> {
+        self.nodes.ids()
+    }
+
+    fn take(&mut self, row: &Row) -> Result<()> {
+        let Some(node) = self.nodes.of_row(row)? else { return Ok(()) };
+        let other = self.nodes.source.node_id(row, "other")?;
+        let properties = self.properties.get_or_insert_with(|| {
+            let columns = BTreeSet::from_iter(row.ordered_columns());
+            columns.into_iter().filter(|name| name != "node" && name != "other").collect()
+        });
+        for name in properties.iter() {
+            self.values.push(self.nodes.source.storable(row, name)?);
+        }
+        self.pairs.push(Pair { node: node as u32, row: self.pairs.len() as u32, other });
+        Ok(())
+    }
+
+    async fn compare(&mut self) -> Result<Difference> {
+        let overtaken = self.nodes.check_unknown(&self.partition).await? + self.read_others().await?;
+        self.pairs.sort_unstable_by_key(|pair| (pair.node, pair.other));
+        if let Some(two) =
+            self.pairs.windows(2).find(|two| (two[0].node, two[0].other) == (two[1].node, two[1].other))
+        {
+            let (from, to) =
+                (&self.nodes.list[two[0].node as usize].key, self.other_of(&two[0]).map(|other| &other.key));
+            return Err(self
+                .nodes
+                .source
+                .twice(format!("the pair with the keys {from} and {}", Value::from(to))));
+        }
+        if self.wanted.comparable {
+            return Ok(Difference { overtaken, ..Difference::default() });
+        }
+        let mut removal = self.match_stored().await?;
+        if let Some(partition) = self.partition.unplaced().filter(|_| self.wanted.clears_unplaced) {
+            let mut unplaced = Vec::new();
+            let take = |link, _| {
+                unplaced.push(link);
+                Ok(())
+            };
+            self.names.each_stored(&partition, false, take).await?;
+            removal.departed += unplaced.len() as u64;
+            self.unplaced = unplaced;
+        }
+        Ok(Difference { to_write: (self.to_create.len() + self.to_update.len()) as u64, removal, overtaken })
+    }
+
+    async fn write(&self, writer: Writer<'_>) -> Result<u64> {
+        let changes =
+            self.to_create.len() + self.to_update.len() + self.to_delete.len() + self.unplaced.len();
+        progress::count(writer.bar, changes as u64);
+        // A relationship locks both its ends, so batches side by side would deadlock on the nodes that they share.
+        let writer = Writer { lanes: 1, ..writer };
+        let statement = |file| self.names.query(&self.partition, file, self.properties(), false);
+        let (creating, updating) = (statement("create")?, statement("update")?);
+        let created = writer.write(&self.to_create, |batch| self.with_pairs(&creating, batch.iter())).await?;
+        let update = |batch: &[(i64, Pair)]| {
+            self.with_pairs(&updating, batch.iter().map(|(_, pair)| pair))
+                .with_list("ids", batch.iter().map(|(id, _)| *id))
+        };
+        let updated = writer.write(&self.to_update, update).await?;
+        self.delete(writer, &self.partition, &self.to_delete).await?;
+        if let Some(unplaced) = self.partition.unplaced() {
+            self.delete(writer, &unplaced, &self.unplaced).await?;
+        }
+        Ok(created + updated)
+    }
+
+    fn output(self: Box<Self>) -> Output {
+        let node = |pair: &Pair| &self.nodes.list[pair.node as usize];
+        let mut table = empty_table(self.properties());
+        for pair in self.pairs.iter().filter(|_| self.wanted.table) {
+            let keys = [node(pair).key.clone(), self.other_of(pair).map(|other| &other.key).into()];
+            table.push(keys.into_iter().chain(self.values_of(pair).iter().cloned()));
+        }
+        let row = |pair: &Pair| {
+            (fingerprint(&[node(pair).id.into(), pair.other.into()]), fingerprint(self.values_of(pair)))
+        };
+        let rows = || Comparable::Rows(self.pairs.iter().map(row).collect());
+        Output { comparable: self.wanted.comparable.then(rows), ..table.into() }
+    }
+}
+
+/// A property that is itself called `key` keeps its name, and the node's key becomes `node_key`.
+fn empty_table(properties: &[String]) -> Table {
+    let key = if properties.iter().any(|name| name == "key") { "node_key" } else { "key" };
+    Table::new([key, "other_key"].into_iter().chain(properties.iter().map(String::as_str)))
+}
+
+/// The stored relationships, with every property that any of them has.
+pub async fn export(partition: &Partition, names: &Names) -> Result<Table> {
+    let (mut found, mut columns) = (Vec::new(), BTreeSet::new());
+    let take = |link: Link, row: Row| {
+        let properties = stored_properties(&row)?;
+        columns.extend(properties.keys().cloned());
+        // A list is far smaller than a map.
+        found.push((
+            (link.node, link.other),
+            [row.value("key")?, row.value("other_key")?],
+            Vec::from_iter(properties),
+        ));
+        Ok(())
+    };
+    names.each_stored(partition, true, take).await?;
+    found.sort_unstable_by_key(|(ends, ..)| *ends);
+    let columns = Vec::from_iter(columns);
+    let mut table = empty_table(&columns);
+    for (_, keys, properties) in found {
+        let value = |column: &String| {
+            properties.iter().find(|(name, _)| name == column).map(|(_, value)| value).into()
+        };
+        table.push(keys.into_iter().chain(columns.iter().map(value)));
+    }
+    Ok(table)
+}

@@ -1,0 +1,90 @@
+//! Values as a property holds them.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::discriminant;
+
+use crate::cypher::Value;
+
+/// `value` as it would be read back once it is stored, or what keeps Neo4j from storing it.
+pub fn storable(value: Value) -> Result<Value, (Value, &'static str)> {
+    let why_not = |item: &Value| match item {
+        Value::Map(_) => Some("a map"),
+        Value::Opaque(opaque) if !opaque.is_storable => Some("a node, relationship or path"),
+        _ => None,
+    };
+    let Value::List(items) = &value else {
+        return match why_not(&value) {
+            Some(why) => Err((value, why)),
+            None => Ok(value),
+        };
+    };
+    if items.iter().all(|item| item.as_number().is_some()) {
+        // A list of integers and floats is stored as floats.
+        let has_floats = items.iter().any(|item| matches!(item, Value::Float(_)));
+        return Ok(if has_floats { items.iter().map(Value::as_number).collect() } else { value });
+    }
+    let why = if items.contains(&Value::Null) {
+        "a list with a null in it"
+    } else if items.iter().any(|item| matches!(item, Value::List(_)) || why_not(item).is_some()) {
+        "a list of lists, maps or nodes"
+    } else if items.iter().any(|item| discriminant(item) != discriminant(&items[0])) {
+        "a list of several types"
+    } else {
+        return Ok(value);
+    };
+    Err((value, why))
+}
+
+/// Equal for values that are stored alike, NaN included. It holds only within one process.
+pub fn fingerprint<'a>(values: impl IntoIterator<Item = &'a Value>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    values.into_iter().for_each(|value| hash(value, &mut hasher));
+    hasher.finish()
+}
+
+fn hash(value: &Value, hasher: &mut DefaultHasher) {
+    discriminant(value).hash(hasher);
+    match value {
+        Value::Null => {}
+        Value::Integer(number) => number.hash(hasher),
+        Value::Float(number) if number.is_nan() => {}
+        // Adding 0 turns -0 into 0, which Neo4j takes for the same value and so would not store.
+        Value::Float(number) => (number + 0.0).to_bits().hash(hasher),
+        Value::Text(text) => text.hash(hasher),
+        Value::List(items) => {
+            items.len().hash(hasher);
+            items.iter().for_each(|item| hash(item, hasher));
+        }
+        other => other.to_string().hash(hasher),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_property_holds_a_single_value_or_a_list_of_one_type() {
+        let list = |items: &[Value]| Value::List(items.to_vec());
+        let (one, half, text) = (Value::Integer(1), Value::Float(0.5), Value::from("a"));
+        assert_eq!(storable(list(&[one.clone(), half.clone()])), Ok(list(&[Value::Float(1.0), half])));
+        for kept in
+            [list(&[]), list(&[one.clone(), one.clone()]), list(&[text.clone(), text.clone()]), Value::Null]
+        {
+            assert_eq!(storable(kept.clone()), Ok(kept));
+        }
+        for refused in
+            [Value::map([]), list(&[one.clone(), Value::Null]), list(&[list(&[])]), list(&[one, text])]
+        {
+            assert!(storable(refused.clone()).is_err(), "{refused}");
+        }
+    }
+
+    #[test]
+    fn fingerprints_tell_types_and_columns_apart() {
+        let of = |values: &[Value]| fingerprint(values);
+        assert_eq!(of(&[f64::NAN.into()]), of(&[(-f64::NAN).into()]));
+        assert_ne!(of(&[Value::Integer(1)]), of(&[1.0.into()]));
+        assert_ne!(of(&[Value::Null, "a".into()]), of(&["a".into(), Value::Null]));
+    }
+}

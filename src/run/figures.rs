@@ -1,0 +1,93 @@
+//! The numbers in a region's report.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+
+use crate::cypher::{Parameters, Value};
+use crate::results::guard::Removal;
+
+/// The runner's own figures are fields. Each is left out of the report until it is known.
+#[derive(Default)]
+pub struct Figures {
+    /// How many nodes the region has selected.
+    pub points: Option<u64>,
+    /// Selected nodes without a usable position.
+    pub invalid: Option<u64>,
+    pub place: Option<Place>,
+    pub memory: Option<Memory>,
+    pub removal: Option<Removal>,
+    /// How many rows each step has returned.
+    pub step_rows: BTreeMap<String, u64>,
+    /// The job has found nothing to compute on, although the region may have nodes.
+    pub found_nothing: bool,
+    /// The job's own, which the runner only passes on.
+    pub of_the_job: Parameters,
+}
+
+/// What follows from a region's latitude and settings.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Place {
+    pub latitude: Option<f64>,
+    /// `None` where no one scale fits, and each part gets its own.
+    pub lon_scale: Option<f64>,
+    pub cutoff: Option<f64>,
+}
+
+/// In bytes of the GDS server's heap.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    /// `None` for a job without an estimate.
+    pub needed: Option<u64>,
+    /// Only a plan looks at the server's room.
+    pub room: Option<Room>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub free: u64,
+    pub capacity: u64,
+}
+
+impl Figures {
+    pub fn is_empty(&self) -> bool {
+        self.points == Some(0) || self.found_nothing
+    }
+
+    /// By the names that a report gives them. A job's own figure keeps its name if the runner gains one like it.
+    pub fn all(&self) -> Parameters {
+        let mut all = Parameters::new();
+        let mut add = |name: &str, value: Value| all.insert(name.into(), value);
+        if let Some(points) = self.points {
+            add("points", points.into());
+        }
+        if let Some(invalid) = self.invalid {
+            add("invalid", invalid.into());
+        }
+        if let Some(Place { latitude, lon_scale, cutoff }) = self.place {
+            add("latitude", latitude.into());
+            add("lon_scale", lon_scale.into());
+            add("cutoff", cutoff.into());
+        }
+        if let Some(Memory { needed, room }) = self.memory {
+            add("memory_needed", needed.into());
+            if let Some(Room { free, capacity }) = room {
+                add("memory_free", free.into());
+                add("memory_capacity", capacity.into());
+            }
+        }
+        if let Some(Removal { stored, removed, departed }) = self.removal {
+            add("stored", stored.into());
+            add("removed", (removed + departed).into());
+        }
+        add("step_rows", Value::map(self.step_rows.iter().map(|(step, &rows)| (step.as_str(), rows.into()))));
+        all.extend(self.of_the_job.clone());
+        all
+    }
+}
+
+impl Serialize for Figures {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.all().serialize(out)
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs a job's reading steps, counts their rows, and keeps those that `show` asks for.
+
+use serde::de::DeserializeOwned;
+
+use super::context::Context;
+use crate::cypher::Query;
+use crate::db::Row;
+use crate::error::{Error, Result, Situation};
+use crate::project::Extent;
+use crate::results::Table;
+
+impl Context {
+    fn place_of(&self, step: &str) -> usize {
+        let place = self.steps.iter().position(|known| known.declaration.name == step);
+        place.expect("a job asks only for steps that it has declared")
+    }
+
+    /// A step's statement, bound to all but the job's own inputs.
+    pub fn query(&self, step: &str) -> Query {
+        self.steps[self.place_of(step)].query.clone().with_all(&self.run.parameters)
+    }
+
+    /// The same for the whole tenant, with this region's settings.
+    pub fn query_everywhere(&self, step: &str) -> Result<Query> {
+        let declaration = &self.steps[self.place_of(step)].declaration;
+        let step = declaration.render(&self.run.session.project, &self.target.over(Extent::Everything))?;
+        Ok(step.query.with_all(&self.run.parameters))
+    }
+
+    /// Whether the step's file is the user's, and not as gdsrun ships it.
+    pub fn is_edited(&self, step: &str) -> bool {
+        self.steps.iter().any(|known| known.declaration.name == step && known.is_users)
+    }
+
+    /// Whether `show` asks for this step's rows.
+    pub fn shows(&self, step: &str) -> bool {
+        let Some(show) = &self.run.request.show else { return false };
+        let last =
+            || self.steps.iter().rfind(|known| !known.declaration.writes).map(|last| &last.declaration.name);
+        show.step.as_ref().or_else(last).is_some_and(|shown| shown == step)
+    }
+
+    /// Runs `query`, which is a reading step's, on that step's server, and streams its rows.
+    pub async fn each(
+        &self,
+        step: &str,
+        query: &Query,
+        mut take: impl FnMut(Row) -> Result<()>,
+    ) -> Result<()> {
+        let place = self.place_of(step);
+        let has_shown = self.notes().shown.is_some();
+        if has_shown && self.steps[..place].iter().any(|earlier| self.shows(&earlier.declaration.name)) {
+            return Err(Error::failed("the step has been shown").in_situation(Situation::Shown));
+        }
+        let db = if self.steps[place].declaration.on_gds { &self.gds } else { &self.data };
+        let (is_shown, mut count) = (self.shows(step), 0);
+        let take_and_count = |row: Row| {
+            count += 1;
+            if is_shown {
+                self.keep_shown(&row)?;
+            }
+            take(row)
+        };
+        let outcome = db.each(query, take_and_count).await;
+        self.count_rows(step, count);
+        outcome
+    }
+
+    /// All rows of a reading step.
+    pub async fn read(&self, step: &str, query: &Query) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        let take = |row| {
+            rows.push(row);
+            Ok(())
+        };
+        self.each(step, query, take).await?;
+        Ok(rows)
+    }
+
+    /// One column of a reading step's first row.
+    pub async fn read_one<T: DeserializeOwned>(&self, step: &str, query: &Query, column: &str) -> Result<T> {
+        let rows = self.read(step, query).await?;
+        rows.first()
+            .ok_or_else(|| Error::failed(format!("{} returned no row", query.statement.file())))?
+            .get(column)
+    }
+
+    /// Counts, and perhaps shows, a row of a step that the job has not read through `each`.
+    pub fn observe(&self, step: &str, row: &Row) -> Result<()> {
+        self.count_rows(step, 1);
+        if self.shows(step) { self.keep_shown(row) } else { Ok(()) }
+    }
+
+    fn count_rows(&self, step: &str, count: u64) {
+        let mut notes = self.notes();
+        if self.shows(step) {
+            notes.shown.get_or_insert_default();
+        }
+        match notes.figures.step_rows.get_mut(step) {
+            Some(total) => *total += count,
+            None => drop(notes.figures.step_rows.insert(step.into(), count)),
+        }
+    }
+
+    fn keep_shown(&self, row: &Row) -> Result<()> {
+        let mut notes = self.notes();
+        let table: &mut Table = notes.shown.get_or_insert_default();
+        table.total += 1;
+        if self.run.request.show.as_ref().is_some_and(|show| table.rows().len() < show.limit) {
+            table.push_row(row)?;
+        }
+        Ok(())
+    }
+}

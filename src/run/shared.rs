@@ -1,0 +1,23 @@
+//! What the regions of one run have in common.
+
+use std::sync::Arc;
+
+use super::request::Request;
+use super::session::Session;
+use crate::coordination::ledger::Entries;
+use crate::coordination::{Gate, Ledger, Presence};
+use crate::cypher::Parameters;
+use crate::stop::Stop;
+
+pub struct Run {
+    pub session: Arc<Session>,
+    pub request: Request,
+    pub stop: Stop,
+    pub presence: Arc<Presence>,
+    pub ledger: Ledger,
+    /// What the ledger held when the run began.
+    pub entries: Entries,
+    /// `$now` and `$run_id`.
+    pub parameters: Parameters,
+    pub gate: Option<Gate>,
+}

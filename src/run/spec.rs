@@ -1,0 +1,134 @@
+//! What a job says of itself. None of it needs a server.
+
+use super::step::{Declaration, SELECT, Step};
+use crate::cypher::Query;
+use crate::db::indexes::Wanted;
+use crate::error::Result;
+use crate::project::{Location, Project, Schema, Scheme, Target, Tenant};
+
+/// What a job can do, and what it needs. The default is a regional job on one label that owns its write.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    /// Otherwise it runs once per tenant.
+    pub is_regional: bool,
+    /// Its data belongs to no tenant.
+    pub is_shared: bool,
+    /// Its nodes all have its label. Otherwise its tenants and regions are looked for on all nodes.
+    pub has_one_label: bool,
+    /// It knows what it has stored. So a run over a retired region leaves nothing stale, and no two regions may
+    /// select one node.
+    pub owns_its_result: bool,
+    /// Its graphs are projected from stored nodes, so GDS must run where the data is.
+    pub projects_from_the_store: bool,
+    /// Any kNN in its steps compares positions.
+    pub knn_is_on_positions: bool,
+    /// Its steps' single rows become figures, which its table shows after its own.
+    pub shows_figures_of_steps: bool,
+    /// Its result can be drawn on a map.
+    pub has_map: bool,
+    /// Its result has outlines, for GeoJSON.
+    pub has_outlines: bool,
+}
+
+impl Default for Abilities {
+    fn default() -> Self {
+        Self {
+            is_regional: true,
+            is_shared: false,
+            has_one_label: true,
+            owns_its_result: true,
+            projects_from_the_store: false,
+            knn_is_on_positions: false,
+            shows_figures_of_steps: false,
+            has_map: true,
+            has_outlines: false,
+        }
+    }
+}
+
+pub trait JobSpec: Send + Sync {
+    fn name(&self) -> &str;
+
+    fn abilities(&self) -> Abilities;
+
+    /// Every step that it has, whatever the settings.
+    fn declarations(&self) -> Vec<Declaration>;
+
+    /// The labels, properties and relationships that it writes, such as `Customer.rank`, as far as it knows them.
+    fn results(&self, schema: &Schema) -> Vec<String>;
+
+    /// The figures that every region reports, which are also its table's columns.
+    fn columns(&self) -> &[&'static str];
+
+    /// The figures by which a sweep compares its trials.
+    fn trial_columns(&self) -> &[&'static str] {
+        self.columns()
+    }
+
+    /// The tenant as this job sees it, which may be with another label, key or division.
+    fn adapt(&self, tenant: Tenant) -> Tenant {
+        tenant
+    }
+
+    /// The steps that it takes for this target, in order.
+    fn steps(&self, _project: &Project, _target: &Target) -> Result<Vec<Declaration>> {
+        Ok(self.declarations())
+    }
+
+    /// Refuses steps that are each sound, but do not fit together.
+    fn check_steps(&self, _steps: &[Step]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the job's own code acts on a setting, whatever its steps do with it.
+    fn acts_on(&self, _setting: &str, _target: &Target) -> bool {
+        false
+    }
+
+    /// The statement that returns the target's nodes, if the job has one.
+    fn selection(&self, project: &Project, target: &Target) -> Result<Option<Query>> {
+        let select = self.declarations().into_iter().find(|step| step.name == SELECT);
+        select.map(|select| Ok(select.render(project, target)?.query)).transpose()
+    }
+
+    /// The label whose nodes carry the tenant and the region.
+    fn label<'a>(&self, schema: &'a Schema) -> &'a str {
+        &schema.label
+    }
+
+    /// Constraints and indexes that a writing run creates first.
+    fn constraints(&self, _schema: &Schema) -> Vec<Wanted> {
+        Vec::new()
+    }
+
+    /// Indexes that spare a run from reading every node of its label.
+    fn indexes(&self, tenant: &Tenant) -> Vec<Wanted> {
+        let Some(label) = self.searched_label(&tenant.schema) else { return Vec::new() };
+        let of_region = match (&tenant.scheme, &tenant.schema.location) {
+            (Scheme::Areas(_), Location::Point(property)) => Some(Wanted::point(label, property)),
+            (Scheme::Areas(_), Location::Numbers { latitude, .. }) => Some(Wanted::range(label, latitude)),
+            (Scheme::Property(property), _) => Some(Wanted::range(label, property)),
+            (Scheme::Whole, _) => None,
+        };
+        let of_tenant = self.tenant_property(&tenant.schema).map(|property| Wanted::range(label, property));
+        of_tenant.into_iter().chain(of_region).collect()
+    }
+
+    /// Where to look for tenants and regions. `None` is all nodes.
+    fn searched_label<'a>(&self, schema: &'a Schema) -> Option<&'a str> {
+        self.abilities().has_one_label.then(|| self.label(schema))
+    }
+
+    /// The property that tells its nodes from other tenants', if there is one.
+    fn tenant_property<'a>(&self, schema: &'a Schema) -> Option<&'a str> {
+        schema.tenant_property().filter(|_| !self.abilities().is_shared)
+    }
+}
+
+/// The job's steps for one target.
+pub fn render_steps(project: &Project, job: &dyn JobSpec, target: &Target) -> Result<Vec<Step>> {
+    let declarations = job.steps(project, target)?;
+    let steps = declarations.iter().map(|step| step.render(project, target)).collect::<Result<Vec<_>>>()?;
+    job.check_steps(&steps)?;
+    Ok(steps)
+}

@@ -1,0 +1,214 @@
+//! A region's nodes, as `select.cypher` returns them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::cypher::{Columns, Query, Value};
+use crate::db::{Db, Row};
+use crate::error::{Error, Result};
+use crate::geo::Position;
+use crate::project::{Extent, Region};
+use crate::results::communities::{Holder, Holders};
+use crate::run::Context;
+use crate::run::census::Tally;
+use crate::run::step::{Declaration, SELECT};
+use crate::text;
+
+/// What every selection of positions returns. A job may name one more column, for the id that each node holds.
+pub const COLUMNS: Columns = &["node", "key", "latitude", "longitude"];
+
+const MOST_FEATURES: usize = 64;
+
+#[derive(Default)]
+pub struct Selection {
+    /// By node id, each once.
+    pub points: Vec<Point>,
+    /// The distinct ids that the points hold.
+    pub ids: Vec<String>,
+    pub dimensions: usize,
+    features: Vec<f64>,
+    /// Rows without a usable position, or with a missing feature.
+    pub invalid: u64,
+}
+
+pub struct Point {
+    pub node: i64,
+    pub key: Value,
+    pub position: Position,
+    /// An index into `ids`.
+    pub held: Option<u32>,
+    row: u32,
+}
+
+/// A selection whose rows are still arriving.
+struct Reading<'a> {
+    selection: Selection,
+    query: &'a Query,
+    region: &'a Region,
+    held_column: Option<&'static str>,
+    ids: HashMap<String, u32>,
+    /// `None` before the first row.
+    has_features: Option<bool>,
+}
+
+pub fn declaration(columns: Columns) -> Declaration {
+    Declaration::new(SELECT).returns(columns)
+}
+
+/// Reads the region's points, and notes their number and what follows from their latitude.
+pub async fn select(context: &Context, columns: Columns) -> Result<Arc<Selection>> {
+    context.step(SELECT);
+    let query = context.query(SELECT);
+    let selection = context.shared_reading(&query, read_for(context, &query, columns)).await?;
+    let mut tally = Tally::default();
+    selection.points.iter().for_each(|point| tally.add(point.position));
+    context.note_tally(&tally);
+    context.figures(|figures| figures.invalid = Some(selection.invalid));
+    context.review_selection(tally.points).await;
+    Ok(selection)
+}
+
+async fn read_for(context: &Context, query: &Query, columns: Columns) -> Result<Selection> {
+    let region = &context.target.region;
+    if matches!(region.extent, Extent::Retired) {
+        return Ok(Selection::default());
+    }
+    let room = context.room_to_pack().await?;
+    let query = if room.is_some() { query.packed(columns)? } else { query.clone() };
+    let mut reading = Reading::new(&query, region, columns);
+    let take = |row: Row| {
+        let count = reading.selection.points.len();
+        if count.is_multiple_of(10_000) {
+            context.bar.set_message(format!("{SELECT}: {}", text::plural(count, "point")));
+        }
+        reading.take(&row)
+    };
+    let outcome = context.each(SELECT, &query, take).await;
+    if let Some(room) = room {
+        room.release().await;
+    }
+    outcome?;
+    let selection = reading.finish();
+    if !context.shows(SELECT) {
+        context.check_selected(selection.points.iter().map(|point| point.node)).await?;
+    }
+    Ok(selection)
+}
+
+impl<'a> Reading<'a> {
+    fn new(query: &'a Query, region: &'a Region, columns: Columns) -> Self {
+        let held_column = columns.get(COLUMNS.len()).copied();
+        Self {
+            selection: Selection::default(),
+            query,
+            region,
+            held_column,
+            ids: HashMap::new(),
+            has_features: None,
+        }
+    }
+
+    fn take(&mut self, row: &Row) -> Result<()> {
+        let (node, position) = (row.get("node")?, row.position()?);
+        if position.is_some_and(|position| !self.region.holds(position)) {
+            return Ok(());
+        }
+        let has_features = *self.has_features.get_or_insert_with(|| row.has("features"));
+        let is_whole = match has_features && position.is_some() {
+            true => (self.selection.add_features(row.value("features")?))
+                .map_err(|error| error.within(self.query.statement.file()))?,
+            false => true,
+        };
+        let Some(position) = position.filter(|_| is_whole) else {
+            self.selection.invalid += 1;
+            return Ok(());
+        };
+        let id =
+            self.held_column.map(|column| row.value(column)).transpose()?.filter(|id| *id != Value::Null);
+        let next = self.ids.len() as u32;
+        let held = id.map(|id| *self.ids.entry(id.plain()).or_insert(next));
+        let points = &mut self.selection.points;
+        points.push(Point { node, key: row.key()?, position, held, row: points.len() as u32 });
+        Ok(())
+    }
+
+    fn finish(self) -> Selection {
+        let Self { mut selection, ids, .. } = self;
+        // Writing in this order touches each page of the store once. A join may have returned a node twice.
+        selection.points.sort_unstable_by_key(|point| (point.node, point.row));
+        selection.points.dedup_by_key(|point| point.node);
+        selection.points.shrink_to_fit();
+        selection.ids = vec![String::new(); ids.len()];
+        for (id, index) in ids {
+            selection.ids[index as usize] = id;
+        }
+        selection
+    }
+}
+
+impl Holders for Selection {
+    fn ids(&self) -> &[String] {
+        &self.ids
+    }
+
+    fn count(&self) -> usize {
+        self.points.len()
+    }
+
+    fn at(&self, place: usize) -> Holder<'_> {
+        let point = &self.points[place];
+        Holder { node: point.node, key: &point.key, held: point.held }
+    }
+
+    fn find(&self, node: i64) -> Option<usize> {
+        self.points.binary_search_by_key(&node, |point| point.node).ok()
+    }
+}
+
+impl Selection {
+    /// The points that `query` gives outside a run, without the ids that they hold.
+    pub async fn read(db: &Db, query: &Query, region: &Region) -> Result<Self> {
+        let mut reading = Reading::new(query, region, COLUMNS);
+        if !matches!(region.extent, Extent::Retired) {
+            db.each(query, |row| reading.take(&row)).await?;
+        }
+        Ok(reading.finish())
+    }
+
+    /// Whether the row has all its features.
+    fn add_features(&mut self, value: Value) -> Result<bool> {
+        let unusable = |what: String| {
+            Error::usage(format!("`features` {what}")).hint(format!(
+                "return a list of up to {MOST_FEATURES} numbers, scaled to metres, of one length in every row"
+            ))
+        };
+        let items = match value {
+            Value::Null => return Ok(false),
+            Value::List(items) if items.len() <= MOST_FEATURES => items,
+            Value::List(items) => return Err(unusable(format!("has {} items", items.len()))),
+            other => return Err(unusable(format!("is {other}"))),
+        };
+        if let Some(wrong) = items.iter().find(|item| **item != Value::Null && item.as_number().is_none()) {
+            return Err(unusable(format!("holds {wrong}")));
+        }
+        let numbers: Vec<f64> =
+            items.iter().filter_map(Value::as_number).filter(|number| number.is_finite()).collect();
+        if numbers.len() < items.len() {
+            return Ok(false);
+        }
+        if !self.points.is_empty() && numbers.len() != self.dimensions {
+            return Err(unusable(format!(
+                "has {} items in one row and {} in another",
+                self.dimensions,
+                numbers.len()
+            )));
+        }
+        self.dimensions = numbers.len();
+        self.features.extend(numbers);
+        Ok(true)
+    }
+
+    pub fn features(&self, point: &Point) -> &[f64] {
+        &self.features[point.row as usize * self.dimensions..][..self.dimensions]
+    }
+}

@@ -91,7 +91,7 @@ impl Gate {
             None => (format!("`memory_budget` allows {capacity}"), "`memory_budget`".to_owned()),
         };
         Err(Error::usage(format!("the work needs {needed}, and {limit}"))
-            .hint(format!("raise {raise}; or use smaller regions, or a lower `max_sites` or `top_k`")))
+            .hint(format!("raise {raise}; or use smaller regions, or settings that need less; `gdsrun plan` shows what each needs")))
     }
 
     /// Reserves `bytes`, first come first served. It queues behind its own run, and for `wait` behind others.

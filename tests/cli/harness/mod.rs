@@ -8,6 +8,7 @@ mod postgres;
 mod project;
 mod proxy;
 mod server;
+mod shop;
 mod tls;
 
 use std::process::{Child, Command, Stdio};
@@ -22,6 +23,7 @@ pub use project::Project;
 pub use proxy::Proxy;
 pub use rustix::process::Signal;
 pub use server::Server;
+pub use shop::Shop;
 pub use tls::certify;
 
 /// A name for a tenant or a label that no other test has, and that is no other's prefix.

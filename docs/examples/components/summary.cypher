@@ -1,3 +1,0 @@
-// One row, so it enters the report.
-CALL gds.wcc.mutate($graph, {mutateProperty: 'component'}) YIELD componentCount, componentDistribution
-RETURN componentCount AS components, componentDistribution.max AS largest

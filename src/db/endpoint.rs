@@ -7,6 +7,12 @@ use crate::error::{Error, Result};
 
 const SCHEMES: [&str; 6] = ["bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc"];
 
+pub struct Servers {
+    pub data: Endpoint,
+    /// Set when GDS runs on another server than the data.
+    pub gds: Option<Endpoint>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Endpoint {
     pub(super) uri: String,

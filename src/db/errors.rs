@@ -72,6 +72,25 @@ pub fn unreachable(endpoint: &Endpoint, cause: impl Display) -> Error {
         .hint(format!("check the address, and that the server is running and {tls}; `gdsrun server start` starts a local one"))
 }
 
+/// Whether the transaction needed more memory than the server allows, so that a smaller one may pass.
+pub fn is_out_of_memory(error: &Error) -> bool {
+    ["MemoryPoolOutOfMemoryError", "TransactionMemoryLimit", "TransactionOutOfMemoryError"]
+        .iter()
+        .any(|code| error.has_code(code))
+}
+
+/// Whether the account, or the database's access mode, does not allow the statement.
+pub fn is_forbidden(error: &Error) -> bool {
+    ["Forbidden", "ForbiddenOnReadOnlyDatabase", "WriteOnReadOnlyAccessDatabase"]
+        .iter()
+        .any(|code| error.has_code(code))
+}
+
+/// Whether a constraint forbids what the statement wrote.
+pub fn is_violation(error: &Error) -> bool {
+    error.has_code("ConstraintValidationFailed") || error.has_code("IndexEntryConflict")
+}
+
 pub fn is_passing(error: &Error) -> bool {
     // Two sessions that create one constraint at once make the second fail, even with IF NOT EXISTS.
     [

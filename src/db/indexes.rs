@@ -155,7 +155,7 @@ impl Db {
                         .iter()
                         .map(|statement| format!("\n  {};", statement.text()))
                         .collect();
-                    let user = &self.endpoint.username;
+                    let user = &self.endpoint().username;
                     return Err(Error::usage(format!(
                         "`{user}` cannot create constraints or indexes: {}",
                         error.message

@@ -3,22 +3,25 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use neo4rs::{Config, ConfigBuilder, Graph};
+use neo4rs::{Config, ConfigBuilder, Graph, Operation, Txn};
 
 use super::{Endpoint, errors};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub const ROWS_A_FETCH: usize = 5_000;
 const MOST_CONNECTIONS: usize = 256;
 
 pub struct Pool {
+    endpoint: Endpoint,
     config: Config,
     graph: Mutex<Graph>,
+    /// The last commit, which a routed read must see.
+    bookmark: Mutex<Option<String>>,
 }
 
 impl Pool {
     /// Opens no socket yet.
-    pub fn new(endpoint: &Endpoint) -> Result<Self> {
+    pub fn new(endpoint: Endpoint) -> Result<Self> {
         let mut config = ConfigBuilder::new()
             .uri(&endpoint.uri)
             .user(&endpoint.username)
@@ -34,13 +37,47 @@ impl Pool {
         if let Some(authority) = &endpoint.certificate_authority {
             config = config.with_client_certificate(authority);
         }
-        let opened = config
-            .build()
-            .and_then(|config| Ok(Self { graph: Graph::connect(config.clone())?.into(), config }));
-        opened.map_err(|cause| errors::translate(endpoint, None, cause))
+        let failed = |cause| errors::translate(&endpoint, None, cause);
+        let config = config.build().map_err(failed)?;
+        let graph = Graph::connect(config.clone()).map_err(failed)?;
+        Ok(Self { endpoint, config, graph: graph.into(), bookmark: Mutex::default() })
     }
 
-    pub fn graph(&self) -> MutexGuard<'_, Graph> {
+    /// A pool with sockets of its own to the same database. Its reads see what this one has committed so far.
+    pub fn sibling(&self) -> Result<Self> {
+        Ok(Self { bookmark: Mutex::new(self.bookmark()), ..Self::new(self.endpoint.clone())? })
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    pub async fn begin(&self, operation: Operation) -> Result<Txn> {
+        let bookmark = self.bookmark().filter(|_| self.endpoint.is_routed());
+        let graph = self.graph().clone();
+        let started = graph.start_txn_as(operation, bookmark.map(|last| vec![last])).await;
+        started.map_err(|cause| errors::translate(&self.endpoint, None, cause))
+    }
+
+    pub async fn commit(&self, transaction: Txn) -> Result<()> {
+        let bookmark = transaction.commit().await.map_err(|cause| self.failure(None, cause))?;
+        if let (Some(_), Ok(mut last)) = (&bookmark, self.bookmark.lock()) {
+            *last = bookmark;
+        }
+        Ok(())
+    }
+
+    /// Renews the connections after a transaction has failed, and translates the driver's error.
+    pub fn failure(&self, sent: Option<errors::Sent>, cause: neo4rs::Error) -> Error {
+        self.renew();
+        errors::translate(&self.endpoint, sent, cause)
+    }
+
+    fn bookmark(&self) -> Option<String> {
+        self.bookmark.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn graph(&self) -> MutexGuard<'_, Graph> {
         self.graph.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

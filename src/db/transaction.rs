@@ -1,14 +1,16 @@
 //! An open transaction. Only these send a statement exactly once.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Instant;
 
+use neo4rs::Operation;
 use neo4rs::summary::{ResultSummary, Type};
 use serde::de::DeserializeOwned;
 
 use super::names::Name;
-use super::pool::ROWS_A_FETCH;
-use super::{Db, Row, convert};
+use super::pool::{Pool, ROWS_A_FETCH};
+use super::{Row, convert};
 use crate::cypher::templates::runner;
 use crate::cypher::{Parameters, Query, Statement, Value};
 use crate::error::{Error, Result};
@@ -16,7 +18,7 @@ use crate::error::{Error, Result};
 /// Dropping one ends nothing on the server until its pool closes or reuses the connection.
 pub struct Transaction {
     inner: neo4rs::Txn,
-    db: Db,
+    pool: Arc<Pool>,
 }
 
 pub struct Cursor {
@@ -56,15 +58,15 @@ impl Outcome {
 }
 
 impl Transaction {
-    pub(super) fn new(inner: neo4rs::Txn, db: Db) -> Self {
-        Self { inner, db }
+    pub(super) async fn begin(pool: Arc<Pool>, operation: Operation) -> Result<Self> {
+        Ok(Self { inner: pool.begin(operation).await?, pool })
     }
 
     /// Sets the metadata that `SHOW TRANSACTIONS` lists.
     pub(super) async fn tag(&mut self, tags: Parameters) -> Result<()> {
         let query = runner("tag").with("tags", Value::Map(tags));
         let sent = self.inner.run(convert::query("", &query)).await;
-        sent.map(drop).map_err(|cause| self.db.failure(None, cause))
+        sent.map(drop).map_err(|cause| self.pool.failure(None, cause))
     }
 
     pub async fn run(&mut self, query: &Query) -> Result<Outcome> {
@@ -106,7 +108,7 @@ impl Transaction {
         mut take: impl FnMut(Row) -> Result<()>,
     ) -> Result<ResultSummary> {
         let start = Instant::now();
-        let failed = |cause| self.db.failure(Some((&query.statement, prefix.len())), cause);
+        let failed = |cause| self.pool.failure(Some((&query.statement, prefix.len())), cause);
         let mut stream = self.inner.execute(convert::query(prefix, query)).await.map_err(failed)?;
         let (mut fetched, mut has_more) = (Vec::new(), true);
         while has_more || !fetched.is_empty() {
@@ -138,7 +140,7 @@ impl Transaction {
 
     pub(super) async fn cursor(mut self, query: &Query) -> Result<Cursor> {
         let stream = self.inner.execute(convert::query("", query)).await;
-        let stream = stream.map_err(|cause| self.db.failure(Some((&query.statement, 0)), cause))?;
+        let stream = stream.map_err(|cause| self.pool.failure(Some((&query.statement, 0)), cause))?;
         let mut cursor =
             Cursor { transaction: self, stream, rows: VecDeque::new(), statement: query.statement.clone() };
         cursor.fetch().await?;
@@ -146,17 +148,13 @@ impl Transaction {
     }
 
     pub async fn commit(self) -> Result<()> {
-        let bookmark = self.inner.commit().await.map_err(|cause| self.db.failure(None, cause))?;
-        if let (Some(_), Ok(mut last)) = (&bookmark, self.db.bookmark.lock()) {
-            *last = bookmark;
-        }
-        Ok(())
+        self.pool.commit(self.inner).await
     }
 
     /// Rolls back. A transaction that has failed or lost its connection is over already.
     pub async fn close(self) {
         if self.inner.rollback().await.is_err() {
-            self.db.pool.renew();
+            self.pool.renew();
         }
     }
 }
@@ -172,8 +170,8 @@ impl Cursor {
 
     /// Stays one record ahead, so that a statement that fails before its first row fails to open.
     async fn fetch(&mut self) -> Result<()> {
-        let Transaction { inner, db } = &mut self.transaction;
-        let failed = |cause| db.failure(Some((&self.statement, 0)), cause);
+        let Transaction { inner, pool } = &mut self.transaction;
+        let failed = |cause| pool.failure(Some((&self.statement, 0)), cause);
         if let Some(record) = self.stream.next(inner).await.map_err(failed)? {
             Row::unpack(record, &self.statement, &mut self.rows);
         }

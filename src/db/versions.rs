@@ -10,7 +10,7 @@ const OLDEST_GDS: [u32; 2] = [2, 13];
 impl Db {
     pub async fn require_neo4j(&self) -> Result<String> {
         let version = self.read_one(&runner("version"), "version").await?;
-        require("Neo4j", version, OLDEST_NEO4J).map_err(|error| error.within(&self.endpoint))
+        require("Neo4j", version, OLDEST_NEO4J).map_err(|error| error.within(self.endpoint()))
     }
 
     /// Whether the plugin is there, of whatever version.
@@ -20,12 +20,12 @@ impl Db {
 
     pub async fn require_gds(&self) -> Result<String> {
         let version = self.gds_version().await?.ok_or_else(|| {
-            Error::usage(format!("{} has no Graph Data Science plugin", self.endpoint)).hint(
+            Error::usage(format!("{} has no Graph Data Science plugin", self.endpoint())).hint(
                 "install GDS there, or name a server that has it with --gds-uri, which for a cluster's secondary \
                  needs bolt://; AuraDB's Graph Analytics sessions are not supported",
             )
         })?;
-        require("GDS", version, OLDEST_GDS).map_err(|error| error.within(&self.endpoint))
+        require("GDS", version, OLDEST_GDS).map_err(|error| error.within(self.endpoint()))
     }
 
     async fn gds_version(&self) -> Result<Option<String>> {

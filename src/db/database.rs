@@ -1,0 +1,145 @@
+//! `Db`, through which every statement is sent.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use neo4rs::Operation;
+
+use super::endpoint::Endpoint;
+use super::errors;
+use super::pool::Pool;
+use super::retry::retrying;
+use super::row::Row;
+use super::transaction::{Cursor, Explanation, Outcome, Transaction};
+use crate::cypher::templates::runner;
+use crate::cypher::{Parameters, Query, Value};
+use crate::error::{Error, Result};
+
+const TAG_WITHIN: Duration = Duration::from_secs(30);
+
+/// A pool of connections to one database. Clones share it; it closes when the last one is dropped.
+#[derive(Clone)]
+pub struct Db {
+    pool: Arc<Pool>,
+    tags: Option<Arc<Mutex<Parameters>>>,
+}
+
+impl Db {
+    pub(super) fn open(endpoint: Endpoint) -> Result<Self> {
+        Ok(Self { pool: Arc::new(Pool::new(endpoint)?), tags: None })
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        self.pool.endpoint()
+    }
+
+    /// A new pool to the same database, whose transactions carry `tags`. Dropping it closes its sockets,
+    /// which is the only way to make the server abandon a statement.
+    pub fn tagged(&self, tags: Parameters) -> Result<Self> {
+        Ok(Self { pool: Arc::new(self.pool.sibling()?), tags: Some(Arc::new(Mutex::new(tags))) })
+    }
+
+    /// Adds a tag to the transactions that this tagged pool starts from now on.
+    pub fn add_tag(&self, name: &str, value: impl Into<Value>) {
+        if let Some(tags) = &self.tags {
+            tags.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into(), value.into());
+        }
+    }
+
+    /// Makes this pool's later reads see all that has been committed so far, by anyone.
+    ///
+    /// A routed read may reach a member that lags behind. An empty commit on the leader gives a bookmark for
+    /// which that member then waits.
+    pub async fn catch_up(&self) -> Result<()> {
+        if self.endpoint().is_routed() {
+            self.write(&runner("ping")).await?;
+        }
+        Ok(())
+    }
+
+    /// Starts a transaction that may write.
+    pub async fn begin(&self) -> Result<Transaction> {
+        self.transaction(Operation::Write).await
+    }
+
+    /// `tx.setMetaData` searches all of the server's transactions for its own, and fails if it first meets one
+    /// that has ended but is still listed, with that one's error code. A new transaction has a new place in that search.
+    pub(super) async fn transaction(&self, operation: Operation) -> Result<Transaction> {
+        let start = Instant::now();
+        loop {
+            let mut transaction = Transaction::begin(self.pool.clone(), operation).await?;
+            let Some(tags) = &self.tags else { return Ok(transaction) };
+            let mut tags = tags.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            tags.insert("reads".into(), (operation == Operation::Read).into());
+            match transaction.tag(tags).await {
+                Err(error)
+                    if error.has_code("ProcedureCallFailed")
+                        || errors::tells_of_termination(&error.message) =>
+                {
+                    if start.elapsed() > TAG_WITHIN {
+                        return Err(Error::later(format!("cannot tag a transaction: {}", error.message)).hint(
+                            "look in SHOW TRANSACTIONS for a terminated one, and close it with dbms.killConnection",
+                        ));
+                    }
+                    tokio::time::sleep(start.elapsed() / 50).await;
+                }
+                outcome => return outcome.map(|()| transaction),
+            }
+        }
+    }
+
+    /// The rows of a statement that does not write, as they are asked for.
+    pub async fn cursor(&self, query: &Query) -> Result<Cursor> {
+        self.transaction(Operation::Read).await?.cursor(query).await
+    }
+
+    /// All rows of a statement that does not write.
+    pub async fn read(&self, query: &Query) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        self.each(query, |row| {
+            rows.push(row);
+            Ok(())
+        })
+        .await?;
+        Ok(rows)
+    }
+
+    /// The rows of a statement that does not write, as structs with a field for each column.
+    pub async fn read_as<T: serde::de::DeserializeOwned>(&self, query: &Query) -> Result<Vec<T>> {
+        self.read(query).await?.iter().map(Row::to).collect()
+    }
+
+    /// One column of the first row of a statement that does not write.
+    pub async fn read_one<T: serde::de::DeserializeOwned>(&self, query: &Query, column: &str) -> Result<T> {
+        Outcome { rows: self.read(query).await?, ..Outcome::of(query) }.get(column)
+    }
+
+    /// Streams the rows of a statement that does not write.
+    pub async fn each(&self, query: &Query, take: impl FnMut(Row) -> Result<()>) -> Result<()> {
+        let mut transaction = self.transaction(Operation::Read).await?;
+        transaction.each(query, take).await?;
+        transaction.close().await;
+        Ok(())
+    }
+
+    /// Runs and commits a statement, sending it exactly once.
+    pub async fn once(&self, query: &Query) -> Result<Outcome> {
+        let mut transaction = self.begin().await?;
+        let outcome = transaction.run(query).await?;
+        transaction.commit().await?;
+        Ok(outcome)
+    }
+
+    /// Runs and commits a statement, again if it was rolled back by a deadlock or a change of leader.
+    pub async fn write(&self, query: &Query) -> Result<Outcome> {
+        retrying(|| self.once(query)).await
+    }
+
+    /// Has the server plan a statement without running it.
+    pub async fn explain(&self, query: &Query) -> Result<Explanation> {
+        let mut transaction = self.begin().await?;
+        let explanation = transaction.explain(query).await?;
+        transaction.close().await;
+        Ok(explanation)
+    }
+}

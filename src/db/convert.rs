@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
-use neo4rs::{BoltFloat, BoltInteger, BoltList, BoltMap, BoltNull, BoltPoint2D, BoltType};
+use neo4rs::{
+    BoltFloat, BoltInteger, BoltList, BoltMap, BoltNode, BoltNull, BoltPath, BoltPoint2D, BoltString,
+    BoltType,
+};
 
-use crate::cypher::{Opaque, Parameters, Query, Value};
+use super::literal;
+use crate::cypher::{self, Opaque, Parameters, Query, Value};
 
 const WGS_84: i64 = 4326;
 
@@ -63,9 +67,91 @@ pub(super) fn from_bolt(value: BoltType) -> Value {
     };
     known.unwrap_or_else(|| {
         Value::Opaque(Opaque {
-            description: super::literal::of(&value).into(),
+            description: describe(&value).into(),
             is_storable: !matches!(value, BoltType::Node(_) | BoltType::Relation(_) | BoltType::Path(_)),
             original: Arc::new(Box::new(value)),
         })
     })
+}
+
+/// The text of an opaque value. It ends up in region names, and so in stored ids: it must never change.
+///
+/// Cypher has no literal for nodes, relationships and paths, so those only look like Cypher.
+fn describe(value: &BoltType) -> String {
+    match value {
+        BoltType::Node(found) => node(found),
+        BoltType::Relation(found) => format!(
+            "(n{})-{}->(n{})",
+            found.start_node_id.value,
+            relationship(&found.id, &found.typ, &found.properties),
+            found.end_node_id.value
+        ),
+        BoltType::UnboundedRelation(found) => relationship(&found.id, &found.typ, &found.properties),
+        BoltType::Path(found) => path(found),
+        other => literal::of(other).unwrap_or_else(|| from_bolt(other.clone()).to_string()),
+    }
+}
+
+/// The variable is named after the node's id, so that two nodes with equal properties still differ.
+fn node(node: &BoltNode) -> String {
+    let label = |label: &BoltType| format!(":{}", cypher::name(&from_bolt(label.clone()).plain()));
+    let mut labels = Vec::from_iter(node.labels.iter().map(label));
+    labels.sort();
+    format!("(n{}{}{})", node.id.value, labels.concat(), properties(&node.properties))
+}
+
+fn relationship(id: &BoltInteger, kind: &BoltString, map: &BoltMap) -> String {
+    format!("[r{}:{}{}]", id.value, cypher::name(&kind.value), properties(map))
+}
+
+fn properties(map: &BoltMap) -> String {
+    if map.value.is_empty() { String::new() } else { format!(" {}", from_bolt(BoltType::Map(map.clone()))) }
+}
+
+/// Bolt gives each step as two numbers: its relationship, counted from 1 and negative if it points backwards, and
+/// then its node, counted from 0.
+fn path(path: &BoltPath) -> String {
+    let item = |items: &[BoltType], at: i64| items.get(at as usize).map(describe).unwrap_or_default();
+    let mut text = item(&path.nodes.value, 0);
+    for [link, next] in path.indices().as_chunks().0 {
+        let (before, after) = if link.value > 0 { ("-", "->") } else { ("<-", "-") };
+        let (link, next) =
+            (item(&path.rels.value, link.value.abs() - 1), item(&path.nodes.value, next.value));
+        text.extend([before, &link, after, &next]);
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use neo4rs::{BoltList, BoltRelation, BoltUnboundedRelation};
+
+    use super::*;
+
+    fn list(items: impl IntoIterator<Item = BoltType>) -> BoltList {
+        BoltList { value: items.into_iter().collect() }
+    }
+
+    #[test]
+    fn what_cypher_cannot_write_still_reads_like_it() {
+        let map = BoltMap::from_iter([("b".into(), 2.into()), ("a".into(), "x".into())]);
+        let first = BoltNode::new(1.into(), list(["Z".into(), "A b".into()]), map);
+        let second = BoltNode::new(2.into(), list([]), BoltMap::new());
+        let link = BoltUnboundedRelation::new(7.into(), "TO".into(), BoltMap::new());
+        let there_and_back = BoltPath {
+            nodes: list([second.into(), first.into()]),
+            rels: list([link.into()]),
+            indices: list([1, 1, -1, 0].map(BoltType::from)),
+        };
+        assert_eq!(
+            describe(&BoltType::Path(there_and_back)),
+            "(n2)-[r7:TO]->(n1:Z:`A b` {a: 'x', b: 2})<-[r7:TO]-(n2)"
+        );
+
+        let (id, start_node_id, end_node_id) = (7.into(), 2.into(), 1.into());
+        let link =
+            BoltRelation { id, start_node_id, end_node_id, typ: "TO".into(), properties: BoltMap::new() };
+        assert_eq!(describe(&link.into()), "(n2)-[r7:TO]->(n1)");
+        assert_eq!(describe(&vec![0u8, 255].into()), "bytes('00ff')");
+    }
 }

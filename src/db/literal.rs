@@ -4,20 +4,21 @@
 use std::fmt::{self, Write};
 
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
-use neo4rs::{BoltInteger, BoltMap, BoltNode, BoltPath, BoltString, BoltType};
+use neo4rs::BoltType;
 use serde::de::{
     Deserializer, EnumAccess, IgnoredAny, IntoDeserializer, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-use super::convert::from_bolt;
-use crate::cypher::{self, Value};
+use crate::cypher::Value;
 
 const SECONDS_A_DAY: i64 = 86_400;
 const NANOS_A_SECOND: i64 = 1_000_000_000;
 
-/// Cypher has no literal for bytes, nodes, relationships and paths, so those only look like Cypher.
-pub(super) fn of(value: &BoltType) -> String {
-    match value {
+/// The literal of a point, a temporal value or bytes. Cypher has none for bytes, so theirs only looks like Cypher.
+///
+/// It is `None` for the types that `Value` always has a variant for, and for those that hold other values.
+pub(super) fn of(value: &BoltType) -> Option<String> {
+    let literal = match value {
         BoltType::Point2D(point) => position(point.sr_id.value, &[point.x.value, point.y.value]),
         BoltType::Point3D(point) => {
             position(point.sr_id.value, &[point.x.value, point.y.value, point.z.value])
@@ -29,15 +30,6 @@ pub(super) fn of(value: &BoltType) -> String {
             });
             format!("bytes('{hex}')")
         }
-        BoltType::Node(found) => node(found),
-        BoltType::Relation(found) => format!(
-            "(n{})-{}->(n{})",
-            found.start_node_id.value,
-            relationship(&found.id, &found.typ, &found.properties),
-            found.end_node_id.value
-        ),
-        BoltType::UnboundedRelation(found) => relationship(&found.id, &found.typ, &found.properties),
-        BoltType::Path(found) => path(found),
         BoltType::Date(_) => format!("date('{}')", date(fields(value)[0])),
         BoltType::Time(_) => {
             let [nanos, east, ..] = fields(value);
@@ -59,8 +51,13 @@ pub(super) fn of(value: &BoltType) -> String {
         | BoltType::String(_)
         | BoltType::List(_)
         | BoltType::Map(_)
-        | BoltType::LocalTime(_) => from_bolt(value.clone()).to_string(),
-    }
+        | BoltType::LocalTime(_)
+        | BoltType::Node(_)
+        | BoltType::Relation(_)
+        | BoltType::UnboundedRelation(_)
+        | BoltType::Path(_) => return None,
+    };
+    Some(literal)
 }
 
 fn position(srid: i64, coordinates: &[f64]) -> String {
@@ -79,36 +76,6 @@ fn position(srid: i64, coordinates: &[f64]) -> String {
             format!("point({{{}}})", parts.join(", "))
         }
     }
-}
-
-/// The variable is named after the node's id, so that two nodes with equal properties still differ.
-fn node(node: &BoltNode) -> String {
-    let label = |label: &BoltType| format!(":{}", cypher::name(&from_bolt(label.clone()).plain()));
-    let mut labels = Vec::from_iter(node.labels.iter().map(label));
-    labels.sort();
-    format!("(n{}{}{})", node.id.value, labels.concat(), properties(&node.properties))
-}
-
-fn relationship(id: &BoltInteger, kind: &BoltString, map: &BoltMap) -> String {
-    format!("[r{}:{}{}]", id.value, cypher::name(&kind.value), properties(map))
-}
-
-fn properties(map: &BoltMap) -> String {
-    if map.value.is_empty() { String::new() } else { format!(" {}", from_bolt(BoltType::Map(map.clone()))) }
-}
-
-/// Bolt gives each step as two numbers: its relationship, counted from 1 and negative if it points backwards, and
-/// then its node, counted from 0.
-fn path(path: &BoltPath) -> String {
-    let item = |items: &[BoltType], at: i64| items.get(at as usize).map(of).unwrap_or_default();
-    let mut text = item(&path.nodes.value, 0);
-    for [link, next] in path.indices().as_chunks().0 {
-        let (before, after) = if link.value > 0 { ("-", "->") } else { ("<-", "-") };
-        let (link, next) =
-            (item(&path.rels.value, link.value.abs() - 1), item(&path.nodes.value, next.value));
-        text.extend([before, &link, after, &next]);
-    }
-    text
 }
 
 /// Neo4j's years go far beyond chrono's, but the calendar repeats every 400 years.
@@ -184,39 +151,5 @@ impl<'de> Visitor<'de> for Fields {
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
         let entries = std::iter::from_fn(|| fields.next_entry::<IgnoredAny, _>().transpose());
         entries.map(|entry| entry.map(|(_, field)| field)).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use neo4rs::{BoltList, BoltRelation, BoltUnboundedRelation};
-
-    use super::*;
-
-    fn list(items: impl IntoIterator<Item = BoltType>) -> BoltList {
-        BoltList { value: items.into_iter().collect() }
-    }
-
-    #[test]
-    fn what_cypher_cannot_write_still_reads_like_it() {
-        let map = BoltMap::from_iter([("b".into(), 2.into()), ("a".into(), "x".into())]);
-        let first = BoltNode::new(1.into(), list(["Z".into(), "A b".into()]), map);
-        let second = BoltNode::new(2.into(), list([]), BoltMap::new());
-        let link = BoltUnboundedRelation::new(7.into(), "TO".into(), BoltMap::new());
-        let there_and_back = BoltPath {
-            nodes: list([second.into(), first.into()]),
-            rels: list([link.into()]),
-            indices: list([1, 1, -1, 0].map(BoltType::from)),
-        };
-        assert_eq!(
-            of(&BoltType::Path(there_and_back)),
-            "(n2)-[r7:TO]->(n1:Z:`A b` {a: 'x', b: 2})<-[r7:TO]-(n2)"
-        );
-
-        let (id, start_node_id, end_node_id) = (7.into(), 2.into(), 1.into());
-        let link =
-            BoltRelation { id, start_node_id, end_node_id, typ: "TO".into(), properties: BoltMap::new() };
-        assert_eq!(of(&link.into()), "(n2)-[r7:TO]->(n1)");
-        assert_eq!(of(&vec![0u8, 255].into()), "bytes('00ff')");
     }
 }

@@ -7,13 +7,10 @@ use rstar::primitives::{GeomWithData, Line, Rectangle};
 use rstar::{AABB, RTree};
 
 use super::bounds::Bounds;
-use super::ring::{Ring, Side, edges, shifts};
+use super::ring::{Polygon, Ring, Side, edges, shifts};
 use super::sphere::{METRES_PER_DEGREE, Position, distance};
 use crate::error::{Error, Result};
 use crate::text;
-
-/// The outer ring, then the holes.
-pub(super) type Polygon = Vec<Ring>;
 
 /// Named regions in file order.
 #[derive(Debug)]

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::areas::Polygon;
-use super::ring::{OVERSHOOT, Ring};
+use super::ring::{OVERSHOOT, Polygon, Ring};
 use super::sphere::Position;
 use crate::error::{Error, Result};
 use crate::text;

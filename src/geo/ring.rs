@@ -14,6 +14,9 @@ pub(super) enum Side {
     Inside,
 }
 
+/// The outer ring, then the holes.
+pub(super) type Polygon = Vec<Ring>;
+
 #[derive(Debug)]
 pub(super) struct Ring {
     /// Open, with continuous longitudes that may lie past ±180°.

@@ -10,8 +10,8 @@ use geo::{
 };
 use serde::Serialize;
 
-use super::Cluster;
 use crate::geo::{Bounds, Pole, Position, Unflattened};
+use crate::results::picture::Cluster;
 
 /// What a spot or a line is widened by on each side, in degrees: about half a metre.
 const MARGIN: f64 = 5e-6;

@@ -7,5 +7,3 @@ pub mod metrics;
 pub mod results;
 mod rows;
 pub mod schedule;
-
-use crate::results::picture::Cluster;

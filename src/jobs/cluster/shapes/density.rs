@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{NEIGHBOURS, Rules};
+use super::rules::{NEIGHBOURS, Rules};
 use crate::geo::{Neighbours, Space};
 
 /// Keeps logarithms and ratios finite where sites all but coincide.

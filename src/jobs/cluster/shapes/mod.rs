@@ -8,25 +8,15 @@ mod extent;
 mod merge;
 mod noise;
 mod pieces;
+mod rules;
 mod sets;
 #[cfg(test)]
 mod tests;
 
 use self::density::Graph;
+pub use self::rules::{NEIGHBOURS, Rules};
 use self::sets::Sets;
 use crate::geo::{Neighbours, Space};
-
-/// How many neighbours of each site the step looks at.
-pub const NEIGHBOURS: usize = 22;
-
-#[derive(Clone, Copy)]
-pub struct Rules {
-    pub radius_m: f64,
-    pub min_cluster_size: u64,
-    /// Higher lets shallower valleys part clusters.
-    pub detail: f64,
-    pub max_extent_m: Option<f64>,
-}
 
 /// Each site's cluster, or `None` if it is unassigned. Communities and clusters are named by site numbers.
 ///

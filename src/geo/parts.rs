@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::bounds::Bounds;
 use super::frame::{Frame, TOLERANCE, lon_scale};
+use super::sets::Sets;
 use super::sphere::{Position, on_sphere};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,12 +84,11 @@ fn pieces(sites: &[Position], radius_m: f64) -> (Vec<u32>, Vec<Extent>) {
         sites.par_iter().enumerate().map(|(site, &p)| (cube(p), site as u32)).collect();
     order.par_sort_unstable();
 
-    // A parent is never after its child, so each piece's root is its first site.
-    let mut parents: Vec<u32> = (0..sites.len() as u32).collect();
+    let mut sets = Sets::new(sites.len());
     order.dedup_by(|later, first| {
         let is_same = later.0 == first.0;
         if is_same {
-            parents[later.1 as usize] = first.1;
+            sets.join(first.1 as usize, later.1 as usize);
         }
         is_same
     });
@@ -100,33 +100,20 @@ fn pieces(sites: &[Position], radius_m: f64) -> (Vec<u32>, Vec<Extent>) {
                 start += 1;
             }
             for other in order[start..].iter().take_while(|other| other.0 <= [x + dx, y + dy, z + 1]) {
-                let (a, b) = (root(&mut parents, site), root(&mut parents, other.1));
-                parents[a.max(b) as usize] = a.min(b);
+                sets.join(site as usize, other.1 as usize);
             }
         }
     }
     drop(order);
 
-    // Piece numbers overwrite parents from the front, so a site's parent already holds its number.
-    let mut pieces = Vec::new();
-    for (site, &[_, latitude]) in sites.iter().enumerate() {
-        let parent = parents[site] as usize;
-        parents[site] = if parent == site { pieces.len() as u32 } else { parents[parent] };
-        if parent == site {
-            pieces.push(Extent::EMPTY);
-        }
-        let piece = &mut pieces[parents[site] as usize];
+    let piece_of_site = sets.into_numbers();
+    let count = piece_of_site.iter().max().map_or(0, |&last| last as usize + 1);
+    let mut pieces = vec![Extent::EMPTY; count];
+    for (&piece, &[_, latitude]) in piece_of_site.iter().zip(sites) {
+        let piece = &mut pieces[piece as usize];
         *piece = piece.with(Extent { sites: 1, south: latitude, north: latitude });
     }
-    (parents, pieces)
-}
-
-fn root(parents: &mut [u32], mut site: u32) -> u32 {
-    while parents[site as usize] != site {
-        parents[site as usize] = parents[parents[site as usize] as usize];
-        site = parents[site as usize];
-    }
-    site
+    (piece_of_site, pieces)
 }
 
 /// Pieces that may share a frame: one pool for each well-filled band of latitude, and one for the rest.

@@ -3,7 +3,7 @@
 use super::basin::Basin;
 use super::density::Graph;
 use super::pieces::{Pieces, Saddle, Terrain};
-use super::sets::Sets;
+use crate::geo::Sets;
 
 /// A link is a gap when this many times its length is more than the spacing at its ends.
 const GAP: f32 = 1.25;

@@ -9,14 +9,12 @@ mod merge;
 mod noise;
 mod pieces;
 mod rules;
-mod sets;
 #[cfg(test)]
 mod tests;
 
 use self::density::Graph;
 pub use self::rules::{NEIGHBOURS, Rules};
-use self::sets::Sets;
-use crate::geo::{Neighbours, Space};
+use crate::geo::{Neighbours, Sets, Space};
 
 /// Each site's cluster, or `None` if it is unassigned. Communities and clusters are named by site numbers.
 ///

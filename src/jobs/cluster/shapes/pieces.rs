@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::basin::Basin;
 use super::density::Graph;
-use super::sets::Sets;
+use crate::geo::Sets;
 
 /// The neighbours through which pieces form and touch.
 const LINKS: usize = 10;
@@ -45,13 +45,7 @@ impl Terrain<'_> {
                 sets.join(site, other);
             }
         }
-        // A set is named by its first site, so one pass numbers the pieces from 0.
-        let (mut of_site, mut count) = (sets.into_names(), 0);
-        for site in 0..of_site.len() {
-            let first = of_site[site] as usize;
-            of_site[site] = if first == site { count } else { of_site[first] };
-            count += u32::from(first == site);
-        }
+        let of_site = sets.into_numbers();
         let mut members = Vec::from_iter(of_site.iter().copied().zip(0..));
         members.par_sort_unstable();
         Pieces { members, of_site }

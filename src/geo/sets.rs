@@ -1,4 +1,4 @@
-//! Disjoint sets, each named by its lowest member.
+//! Disjoint sets (union-find), each named by its lowest member.
 
 pub struct Sets(Vec<u32>);
 
@@ -28,5 +28,21 @@ impl Sets {
             self.0[member] = self.find(member) as u32;
         }
         self.0
+    }
+
+    /// The number of each member's set. Sets are numbered from 0, in the order of their lowest members.
+    pub fn into_numbers(self) -> Vec<u32> {
+        let (mut numbers, mut count) = (self.0, 0);
+        // A parent is never after its child, so it already holds its set's number.
+        for member in 0..numbers.len() {
+            let parent = numbers[member] as usize;
+            if parent == member {
+                numbers[member] = count;
+                count += 1;
+            } else {
+                numbers[member] = numbers[parent];
+            }
+        }
+        numbers
     }
 }

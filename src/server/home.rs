@@ -1,17 +1,19 @@
 //! The server's folder: its database, its password, and what the last start chose.
 
-use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{self, Write};
+use std::fs::{self, File, Permissions};
+use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use serde::{Deserialize, Serialize};
-use tracing::info;
 
-use super::{Size, USERNAME, cannot};
+use super::files::{cannot, if_present, lock, user_folder};
+use super::settings::Size;
 use crate::error::{Error, Result};
 use crate::text;
+
+pub const USERNAME: &str = "neo4j";
 
 /// Present from the making of a database until its password is first handed out.
 const UNFINISHED: &str = "run/first-start";
@@ -152,36 +154,5 @@ impl Home {
     pub fn remove(&self, name: &str) -> Result<()> {
         let path = self.path(name);
         if_present(fs::remove_file(&path)).map(drop).map_err(cannot("remove", &path))
-    }
-}
-
-/// gdsrun's folder under an XDG base folder, whose specification says to ignore a relative path.
-pub fn user_folder(variable: &str, in_home: &str) -> Result<PathBuf> {
-    let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let base = named.or_else(|| Some(std::env::home_dir()?.join(in_home)));
-    let base = base.ok_or_else(|| Error::usage("there is no home folder").hint(format!("set {variable}")))?;
-    Ok(base.join("gdsrun"))
-}
-
-/// Locks `path` until every process that has the file has closed it or ended.
-pub fn lock(path: &Path, waiting: &str) -> Result<File> {
-    let open = || {
-        let file = File::options().read(true).append(true).create(true).open(path)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                info!("{waiting}");
-                file.lock()?;
-            }
-            outcome => outcome?,
-        }
-        Ok(file)
-    };
-    open().map_err(cannot("lock", path))
-}
-
-pub fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        outcome => outcome.map(Some),
     }
 }

@@ -1,25 +1,26 @@
 //! The local Neo4j: downloaded once, then started and stopped for one user.
 
 mod download;
+mod files;
 mod home;
 mod process;
 mod settings;
 mod tools;
+mod versions;
 
 use std::fs::File;
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tracing::{info, warn};
 
 use crate::error::{Error, Result};
 use crate::progress;
-use download::Versions;
-use home::{Home, State};
+use home::{Home, State, USERNAME};
 pub use settings::Size;
 use tools::Java;
+use versions::Versions;
 
-const USERNAME: &str = "neo4j";
 const USUAL_PORT: u16 = 7687;
 
 #[derive(Clone, Debug, Default)]
@@ -157,11 +158,6 @@ fn choose_port(asked: Option<u16>, last: Option<u16>) -> Result<u16> {
         Error::usage(format!("cannot listen on port {fallback}: {cause}"))
             .hint("choose another with --port, or leave it out to get a free one")
     })
-}
-
-/// For `map_err` on a file operation.
-fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl Fn(std::io::Error) -> Error + 'a {
-    move |cause| Error::file(verb, path, cause)
 }
 
 #[cfg(test)]

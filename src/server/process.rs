@@ -12,10 +12,11 @@ use rustix::io::{Errno, FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, kill_process, setsid};
 use tracing::warn;
 
-use super::download::Versions;
-use super::home::{Home, if_present};
+use super::files::{cannot, if_present};
+use super::home::Home;
+use super::settings::Size;
 use super::tools::{Java, printed};
-use super::{Size, cannot};
+use super::versions::Versions;
 use crate::error::{Error, Result};
 use crate::progress;
 

@@ -5,8 +5,8 @@ use std::process::{Command, Output};
 
 use tracing::warn;
 
-use super::Size;
-use super::download::Versions;
+use super::settings::Size;
+use super::versions::Versions;
 use crate::error::{Error, Result};
 
 pub struct Java {

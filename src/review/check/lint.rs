@@ -1,6 +1,6 @@
 //! Cypher that runs, and does harm or gives wrong results.
 
-use super::Finding;
+use super::finding::Finding;
 use crate::cypher::calls::{self, Call};
 use crate::cypher::{self, Kind, Token, allowed_codes};
 use crate::error::Error;

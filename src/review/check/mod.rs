@@ -1,52 +1,17 @@
 //! `check`: all that is wrong with a project, found before a run would find it.
 
+mod finding;
 mod lint;
 mod names;
 mod online;
 
-use serde::Serialize;
-
+pub use self::finding::{Finding, Severity};
 pub use self::lint::lint;
 pub use self::online::{Versions, online};
 use super::Cases;
 use crate::error::Error;
 use crate::project::Project;
 use crate::run::step::Step;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
-}
-
-#[derive(Serialize)]
-pub struct Finding {
-    pub severity: Severity,
-    /// Stable, for scripts.
-    pub code: &'static str,
-    /// It begins with the file and line, if there are any.
-    pub message: String,
-    pub hint: Option<String>,
-    #[serde(skip)]
-    pub error: Error,
-}
-
-impl Finding {
-    fn error(code: &'static str, error: Error) -> Self {
-        Self {
-            severity: Severity::Error,
-            code,
-            message: error.message.clone(),
-            hint: error.hint.clone(),
-            error,
-        }
-    }
-
-    fn warning(code: &'static str, error: Error) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(code, error) }
-    }
-}
 
 pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
     let mut findings =

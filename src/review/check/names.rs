@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Finding;
+use super::finding::Finding;
 use crate::cypher::allowed_codes;
 use crate::cypher::templates::RESERVED;
 use crate::error::Error;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::Finding;
+use super::finding::Finding;
 use crate::db::{Db, Servers};
 use crate::error::{Error, Kind, Result};
 use crate::project::Project;

@@ -16,7 +16,7 @@ pub mod tenants;
 mod transaction;
 mod versions;
 
-pub use self::batches::in_halves;
+pub use self::batches::{BatchQueue, in_halves};
 pub use self::database::Db;
 pub use self::endpoint::{Endpoint, Password, Servers};
 pub use self::errors::{is_forbidden, is_out_of_memory, is_violation};

@@ -16,7 +16,7 @@ use super::duplicates::{self, Example, Group};
 use super::label::{Label, Tenant};
 use crate::cypher::Value;
 use crate::db::indexes::Wanted;
-use crate::db::{self, Db};
+use crate::db::{self, BatchQueue, Db};
 use crate::error::Result;
 use crate::progress;
 use crate::project::limits;
@@ -92,12 +92,12 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         ..Report::default()
     };
     progress::count(&bar, groups.len() as u64);
-    let mut waiting = divide(&groups, options.batch_size);
-    while let Some(batch) = waiting.pop() {
+    let mut queue = BatchQueue::last_first(divide(&groups, options.batch_size));
+    while let Some(batch) = queue.current() {
         match if options.apply { batches.apply(batch).await } else { batches.preview(batch).await } {
             Ok(done) => report.add(done),
             Err(error) if batch.len() > 1 && (db::is_violation(&error) || db::is_out_of_memory(&error)) => {
-                waiting.extend(batch.chunks(batch.len().div_ceil(2)));
+                queue.bisect();
                 continue;
             }
             Err(error) if db::is_violation(&error) => {
@@ -106,6 +106,7 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
             }
             Err(error) => return Err(error),
         }
+        queue.advance();
         bar.inc(batch.len() as u64);
     }
     if options.apply {

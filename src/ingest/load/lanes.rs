@@ -12,7 +12,7 @@ use super::rejects::Rejects;
 use super::report::Tally;
 use super::target::Writer;
 use crate::cypher::Value;
-use crate::db::{self, Db};
+use crate::db::{self, BatchQueue, Db};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -96,13 +96,15 @@ impl Lanes {
         while let Some(Batch { mut rows, through }) = batches.recv().await {
             // The index is faster in key order. The sort is stable, so a key's last row stays last.
             rows.sort_by(|one, other| one.values[0].order(&other.values[0]));
-            let mut rest = &rows[..];
-            while !rest.is_empty() {
-                let (part, later) = rest.split_at(rest.len().div_ceil(rest.len().div_ceil(most)));
+            let mut queue = BatchQueue::even(&rows, most);
+            while let Some(part) = queue.current() {
                 match self.write(part).await {
-                    Ok(is_whole) => (rest, has_gap) = (later, has_gap || !is_whole),
+                    Ok(is_whole) => {
+                        has_gap |= !is_whole;
+                        queue.advance();
+                    }
                     Err(error) if db::is_out_of_memory(&error) && part.len() > 1 => {
-                        most = part.len() / 2;
+                        most = queue.shrink();
                         tracing::info!(
                             "the server is short of memory; trying batches of {}",
                             text::plural(most, "row")

@@ -20,11 +20,15 @@ pub async fn stored_tenants(db: &Db, label: Option<&str>, property: &str) -> Res
     Ok(names)
 }
 
+/// The integer that a tenant's name spells. `42` spells one, but `042` and `+42` are only text.
+pub fn integer_id(name: &str) -> Option<i64> {
+    name.parse::<i64>().ok().filter(|number| number.to_string() == name)
+}
+
 /// Those of the text `name`, and the integer that it spells, that nodes have as their tenant.
 pub async fn stored_ids(db: &Db, label: Option<&str>, property: &str, name: &str) -> Result<Vec<Value>> {
-    let integer = name.parse::<i64>().ok().filter(|number| number.to_string() == name);
     let mut found = Vec::new();
-    for id in [Value::from(name)].into_iter().chain(integer.map(Value::from)) {
+    for id in [Value::from(name)].into_iter().chain(integer_id(name).map(Value::from)) {
         if db
             .read_one(&about_tenants("runner/has_tenant", label, property)?.with("tenant", &id), "found")
             .await?

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Value};
 use crate::db::Db;
-use crate::db::tenants::stored_ids;
+use crate::db::tenants::{integer_id, stored_ids};
 use crate::error::{Error, Result};
 use crate::project;
 
@@ -51,9 +51,7 @@ impl<'a> Label<'a> {
     /// `42` is the integer if the label has that tenant, or is new to it and its other tenants are integers.
     async fn stored_id(&self, tenant: &Tenant) -> Result<Value> {
         let name = tenant.id.plain();
-        let Some(number) =
-            name.parse::<i64>().ok().filter(|number| !tenant.is_settled && number.to_string() == name)
-        else {
+        let Some(number) = integer_id(&name).filter(|_| !tenant.is_settled) else {
             return Ok(tenant.id.clone());
         };
         match &stored_ids(self.db, Some(self.name), &tenant.property, &name).await?[..] {

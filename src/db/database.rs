@@ -7,6 +7,7 @@ use neo4rs::Operation;
 
 use super::endpoint::Endpoint;
 use super::errors;
+use super::names::NameKind;
 use super::pool::Pool;
 use super::retry::retrying;
 use super::row::Row;
@@ -120,6 +121,16 @@ impl Db {
         transaction.each(query, take).await?;
         transaction.close().await;
         Ok(())
+    }
+
+    /// All names of one kind, but for the labels of gdsrun's own nodes.
+    pub async fn names(&self, kind: NameKind) -> Result<Vec<String>> {
+        let file = match kind {
+            NameKind::Label => "names/labels",
+            NameKind::RelationshipType => "names/relationship_types",
+            NameKind::Property => "names/properties",
+        };
+        self.read_one(&runner(file), "names").await
     }
 
     /// Runs and commits a statement, sending it exactly once.

@@ -4,10 +4,6 @@ use std::fmt::{self, Display};
 
 use neo4rs::summary::Notification;
 
-use super::Db;
-use crate::cypher::templates::runner;
-use crate::error::Result;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {
     Label,
@@ -45,17 +41,5 @@ impl Display for NameKind {
             NameKind::RelationshipType => "relationship type",
             NameKind::Property => "property",
         })
-    }
-}
-
-impl Db {
-    /// All names of one kind, but for the labels of gdsrun's own nodes.
-    pub async fn names(&self, kind: NameKind) -> Result<Vec<String>> {
-        let file = match kind {
-            NameKind::Label => "names/labels",
-            NameKind::RelationshipType => "names/relationship_types",
-            NameKind::Property => "names/properties",
-        };
-        self.read_one(&runner(file), "names").await
     }
 }

@@ -1,8 +1,11 @@
 //! Whether `audit` looks for the names that are stored. With a wrong one it would pass a label that it never saw, or
 //! propose a fix that quarantines every node.
 
+use super::configured::{Configured, properties_of};
+use super::flags::require_property;
+use super::keys::listed;
+use super::profile::{self, Profile};
 use super::spelling::Slip;
-use super::{Configured, Profile, listed, profile, properties_of, require_property};
 use crate::db::Db;
 use crate::error::Result;
 use crate::ingest::expected;

@@ -1,6 +1,8 @@
 //! Whether the nodes that `dedupe` takes for duplicates may be different things.
 
-use super::{Configured, Profile, listed};
+use super::configured::Configured;
+use super::keys::{covers, listed};
+use super::profile::Profile;
 use crate::error::{Error, Result};
 use crate::ingest::duplicates;
 use crate::text::shown;
@@ -11,10 +13,8 @@ pub fn key(profile: &Profile, key: &[&str], configured: &Configured) -> Result<(
     let tenants = configured.tenant_properties();
     let is_missing = |part: &String| !key.contains(&part.as_str()) && !tenants.contains(&part.as_str());
     let own = Vec::from_iter(key.iter().copied().filter(|part| !tenants.contains(part)));
-    let longer = profile
-        .constraints
-        .iter()
-        .find(|stored| super::covers(stored, &own) && stored.iter().any(is_missing));
+    let longer =
+        profile.constraints.iter().find(|stored| covers(stored, &own) && stored.iter().any(is_missing));
     match longer.filter(|_| !profile.is_constrained_by(key)) {
         Some(stored) => Err(Error::usage(format!(
             "{} is keyed by {}, so nodes that share only {} are not duplicates",

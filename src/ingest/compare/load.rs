@@ -1,7 +1,9 @@
 //! Whether a load names its nodes and relationships as the stored ones are named.
 
+use super::configured::{Configured, properties_of};
+use super::keys::{covers, is_same_key, listed};
+use super::profile::{self, Profile};
 use super::spelling::Slip;
-use super::{Configured, Profile, is_same_key, listed, profile};
 use crate::cypher::Value;
 use crate::db::Db;
 use crate::db::indexes::Wanted;
@@ -274,12 +276,12 @@ pub fn properties(
     let wanted = configured.expected(&profile.label).map(|expected| expected.locations).unwrap_or_default();
     let is_set = |location: &Location| match location {
         Location::Point(name) => points.contains(&name.as_str()),
-        Location::Numbers { latitude, longitude } => super::covers(others, &[latitude, longitude]),
+        Location::Numbers { latitude, longitude } => covers(others, &[latitude, longitude]),
     };
     if let Some(location) = wanted.first().filter(|_| !wanted.iter().any(is_set)) {
         tracing::warn!(
             "jobs read the position of a {label} from {}, not from {}; check --point, or [schema] in gdsrun.toml",
-            listed(&super::properties_of(location)),
+            listed(&properties_of(location)),
             shown(point)
         );
     }

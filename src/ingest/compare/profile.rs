@@ -4,7 +4,8 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Configured, covers, is_same_key};
+use super::configured::Configured;
+use super::keys::{covers, is_same_key};
 use crate::cypher::templates::built_in;
 use crate::db::{self, Db};
 use crate::error::Result;

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::Options;
 use super::log::Log;
 use super::merge::{Member, Merge};
+use super::options::Options;
 use crate::cypher::{Query, Value};
 use crate::db::{self, Row};
 use crate::error::{Error, Result};

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::Options;
 use super::merge::{Discarded, Merge};
+use super::options::Options;
 use crate::error::{Error, Result};
 
 pub struct Log {

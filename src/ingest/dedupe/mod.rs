@@ -3,39 +3,24 @@
 mod batch;
 mod log;
 mod merge;
+mod options;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::Serialize;
 
 use self::batch::{Batches, Done};
 use self::log::Log;
-use super::compare::{self, Configured, Profile};
+pub use self::options::Options;
+use super::compare::{self, Profile};
 use super::duplicates::{self, Example, Group};
-use super::label::{Label, Tenant};
+use super::label::Label;
 use crate::cypher::Value;
 use crate::db::indexes::Wanted;
 use crate::db::{self, BatchQueue, Db};
 use crate::error::Result;
 use crate::progress;
 use crate::project::limits;
-
-pub struct Options {
-    pub label: String,
-    pub keys: Vec<String>,
-    pub tenant: Option<Tenant>,
-    pub configured: Configured,
-    /// Whether nodes of different tenants may be merged.
-    pub across_tenants: bool,
-    /// The survivor has this property's lowest value, or with `newest` its highest.
-    pub by: Option<String>,
-    pub newest: bool,
-    pub apply: bool,
-    /// Nodes in a transaction. A larger group has one of its own.
-    pub batch_size: usize,
-    pub log: Option<PathBuf>,
-}
 
 #[derive(Default, Serialize)]
 pub struct Report {

@@ -1,12 +1,13 @@
 //! Finds flags that contradict each other, or that would have no effect. It needs neither the source nor a server.
 
+use std::path::Path;
+
 use super::Options;
-use super::source::postgres;
 use crate::error::{Error, Result};
 use crate::project::limits;
 
 pub fn check(options: &Options) -> Result<()> {
-    if postgres::is_url(&options.path) != options.query.is_some() {
+    if is_postgres_url(&options.path) != options.query.is_some() {
         return Err(Error::usage("a PostgreSQL URL and --query go together")
             .hint("gdsrun load postgres://user@host/database --query 'SELECT …' …"));
     }
@@ -43,6 +44,10 @@ pub fn check(options: &Options) -> Result<()> {
         );
     }
     Ok(())
+}
+
+fn is_postgres_url(source: &Path) -> bool {
+    ["postgres://", "postgresql://"].iter().any(|scheme| source.to_string_lossy().starts_with(scheme))
 }
 
 /// `source` says what is read instead of CSV.

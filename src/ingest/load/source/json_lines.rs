@@ -5,9 +5,10 @@ use std::io::{BufRead, BufReader, Read};
 
 use serde_json::value::RawValue;
 
+use super::faults::{self, LARGEST_ROW, MOST_COLUMNS};
 use super::input::{Bytes, Input};
+use super::interface::{Known, Source};
 use super::json_types::Column;
-use super::{Known, LARGEST_ROW, MOST_COLUMNS, Source};
 use crate::error::{Error, Result};
 use crate::ingest::load::types::unquoted;
 
@@ -69,18 +70,18 @@ impl JsonLines {
             bytes.clear();
             self.line += 1;
             let read = (&mut self.reader).take(LARGEST_ROW as u64 + 1).read_until(b'\n', &mut bytes);
-            match read.map_err(|cause| self.place(super::cut_short(cause)))? {
+            match read.map_err(|cause| self.place(faults::cut_short(cause)))? {
                 0 => return Ok(false),
                 1..=LARGEST_ROW => {}
                 _ => {
                     return Err(self.place(
-                        super::too_large().hint("give each object a line, and leave large fields out"),
+                        faults::too_large().hint("give each object a line, and leave large fields out"),
                     ));
                 }
             }
             let decoded = self.input.is_decoded();
             let text = String::from_utf8(bytes).ok().filter(|text| !(decoded && text.contains('\u{fffd}')));
-            self.text = text.ok_or_else(|| self.place(super::not_text(decoded)))?;
+            self.text = text.ok_or_else(|| self.place(faults::not_text(decoded)))?;
             if !bare(&self.text).is_empty() {
                 return Ok(true);
             }
@@ -88,7 +89,7 @@ impl JsonLines {
     }
 
     fn place(&self, error: Error) -> Error {
-        super::place(error, &self.input.name, self.line)
+        faults::place(error, &self.input.name, self.line)
     }
 }
 

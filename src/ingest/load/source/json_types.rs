@@ -1,6 +1,6 @@
 //! The type of a column of JSON values. JSON says what is text, so no string becomes a number.
 
-use super::Known;
+use super::interface::Known;
 use crate::ingest::load::types::{self, FURTHER_TYPES, First, Mark, Type};
 use crate::text::shown;
 

@@ -4,13 +4,16 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use serde_json::json;
 
-use super::{Label, Target, Writer};
+use super::interface::Target;
+use super::key_types::stored_types;
+use super::writer::Writer;
 use crate::cypher::Value;
 use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::error::{Error, Result};
 use crate::ingest::compare::{self, Profile};
 use crate::ingest::duplicates;
+use crate::ingest::label::Label;
 use crate::ingest::load::Options;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::report::Property;
@@ -81,7 +84,7 @@ impl Target for Nodes<'_> {
 
     async fn key_types(&self) -> Result<Vec<Vec<Type>>> {
         try_join_all(Vec::from_iter(
-            self.options.own_keys().into_iter().map(|key| super::stored_types(&self.label, key)),
+            self.options.own_keys().into_iter().map(|key| stored_types(&self.label, key)),
         ))
         .await
     }

@@ -3,13 +3,16 @@
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Label, Target, Writer, distinct_types};
+use super::interface::Target;
+use super::key_types::{distinct_types, stored_types};
+use super::writer::Writer;
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::db::indexes::{Index, Wanted};
 use crate::error::{Error, Result};
 use crate::ingest::compare::{self, Profile};
+use crate::ingest::label::Label;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::options::{EndKey, Options};
 use crate::ingest::load::report::Property;
@@ -122,7 +125,7 @@ impl Target for Relationships<'_> {
         let mut all = Vec::new();
         for End { label, keys } in &self.ends {
             for key in keys {
-                all.push(super::stored_types(label, key).await?);
+                all.push(stored_types(label, key).await?);
             }
         }
         for key in self.options.own_keys() {

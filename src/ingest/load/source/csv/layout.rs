@@ -4,7 +4,7 @@ use super::records::Records;
 use crate::error::{Error, Result};
 use crate::ingest::load::Options;
 use crate::ingest::load::columns::same_name;
-use crate::ingest::load::source::MOST_COLUMNS;
+use crate::ingest::load::source::faults::MOST_COLUMNS;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const ROWS_SEARCHED: usize = 50;

@@ -5,8 +5,8 @@ mod records;
 
 use self::layout::Layout;
 use self::records::Records;
-use super::Source;
 use super::input::{Bytes, Input};
+use super::interface::Source;
 use crate::error::{Error, Result};
 use crate::ingest::load::Options;
 use crate::ingest::load::columns::same_name;

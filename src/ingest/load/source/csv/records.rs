@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read};
 use csv::{ByteRecord, ReaderBuilder, StringRecord};
 
 use crate::error::{Error, Result};
-use crate::ingest::load::source::{self, LARGEST_ROW};
+use crate::ingest::load::source::faults::{self, LARGEST_ROW};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -53,10 +53,10 @@ impl<R: Read> Records<R> {
                 Ok(true) => checked(row, cells, self.delimiter, self.decoded),
                 Err(cause) => match cause.kind() {
                     csv::ErrorKind::Io(cause) if cause.kind() == ErrorKind::FileTooLarge => Err(too_large()),
-                    _ => Err(source::cut_short(cause)),
+                    _ => Err(faults::cut_short(cause)),
                 },
             };
-            self.cells = checked.map_err(|error| source::place(error, &self.name, self.line))?;
+            self.cells = checked.map_err(|error| faults::place(error, &self.name, self.line))?;
             if self.cells().any(|cell| !cell.is_empty()) {
                 return Ok(true);
             }
@@ -78,14 +78,14 @@ impl<R: Read> Records<R> {
 }
 
 fn too_large() -> Error {
-    source::too_large().hint("look for a quote that is never closed")
+    faults::too_large().hint("look for a quote that is never closed")
 }
 
 fn checked(row: &[u8], cells: ByteRecord, delimiter: u8, decoded: bool) -> Result<StringRecord> {
     let sound =
         |cells: &StringRecord| !(row.contains(&0) || decoded && cells.as_slice().contains('\u{fffd}'));
     let cells =
-        StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| source::not_text(decoded))?;
+        StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| faults::not_text(decoded))?;
     if row.contains(&b'"') {
         let mut rest = row;
         for (cell, column) in cells.iter().zip(1..) {

@@ -7,7 +7,6 @@ mod password_file;
 mod settings;
 
 use std::io::{BufWriter, Write};
-use std::path::Path;
 
 use futures_util::TryStreamExt;
 use indicatif::ProgressBar;
@@ -16,9 +15,10 @@ use tokio_postgres::types::{Kind as Shape, Type as Theirs};
 
 use self::connect::connect;
 use self::errors::{blame, translate};
+use super::input::{self, Input};
+use super::interface::Source;
 use super::json_lines::JsonLines;
 use super::json_types::{Column, DATE, FLOAT, INTEGER, LOCAL_DATE_TIME, Rule};
-use super::{Input, Source, input};
 use crate::error::{Error, Result};
 use crate::ingest::load::Options;
 use crate::ingest::load::columns::Columns;
@@ -27,10 +27,6 @@ use crate::text;
 
 const NAME: &str = "the query's result";
 const ROWS_A_FETCH: usize = 10_000;
-
-pub fn is_url(source: &Path) -> bool {
-    ["postgres://", "postgresql://"].iter().any(|scheme| source.to_string_lossy().starts_with(scheme))
-}
 
 pub struct Copied {
     input: Input,

@@ -1,0 +1,29 @@
+//! What a load asks of its nodes or relationships.
+
+use async_trait::async_trait;
+
+use super::writer::Writer;
+use crate::cypher::Value;
+use crate::error::Result;
+use crate::ingest::load::report::Property;
+use crate::ingest::load::types::Type;
+
+#[async_trait]
+pub trait Target: Sync + Send {
+    /// The tenant's id, as it is stored.
+    fn tenant(&self) -> Option<Value>;
+
+    /// For each of the options' key columns, the types that the database has for it.
+    async fn key_types(&self) -> Result<Vec<Vec<Type>>>;
+
+    /// Makes the database ready; in a dry run, only finds out whether it could.
+    async fn prepare(&self, properties: &[Property]) -> Result<()>;
+
+    /// `None` if a dry run has nothing to ask the database.
+    fn writer(&self, properties: &[Property]) -> Result<Option<Writer>>;
+
+    async fn finish(&self) -> Result<()>;
+
+    /// The nodes of the label, or the relationships of the type, of all tenants.
+    async fn total(&self) -> Result<u64>;
+}

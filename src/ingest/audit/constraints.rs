@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Audit, Code, Finding};
+use super::context::Audit;
+use super::finding::{Code, Finding};
 use crate::cypher::templates::built_in;
 use crate::db::indexes::Wanted;
 use crate::error::Result;

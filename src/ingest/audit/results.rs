@@ -3,7 +3,8 @@
 use bytesize::ByteSize;
 use serde_json::json;
 
-use super::{Audit, Code, Finding};
+use super::context::Audit;
+use super::finding::{Code, Finding};
 use crate::coordination::{self, activity, record};
 use crate::cypher;
 use crate::cypher::templates::{built_in, runner};

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Audit, Code, Finding};
+use super::context::Audit;
+use super::finding::{Code, Finding};
 use crate::cypher;
 use crate::error::Result;
 use crate::ingest::label::Label;

@@ -15,6 +15,7 @@ mod garbage;
 mod guard;
 pub mod harness;
 mod identity;
+mod layout;
 mod leases;
 mod limits;
 mod load;

@@ -1,0 +1,111 @@
+//! The rules for which file of `src/` may import which. They need no server, and do not apply to test code.
+
+mod sources;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::sources::{Module, Sources};
+
+/// A folder may import only those of later groups, and the files directly in `src/`.
+const ORDER: [&[&str]; 13] = [
+    &["cli"],
+    &["review"],
+    &["output"],
+    &["server"],
+    &["ingest"],
+    &["jobs"],
+    &["spatial"],
+    &["run"],
+    &["results"],
+    &["coordination"],
+    &["db"],
+    &["project"],
+    &["geo", "cypher"],
+];
+
+/// A `mod.rs` counts as importing the files that it declares, so they may take only its re-exports from it.
+#[test]
+fn no_files_import_each_other_in_a_cycle() {
+    let sources = Sources::read();
+    let imports = BTreeMap::from_iter(
+        sources.modules().map(|module| (module.file.as_str(), sources.files_imported_by(module))),
+    );
+    let reached = BTreeMap::from_iter(imports.keys().map(|&file| (file, reachable(&imports, file))));
+    let mut faults = BTreeSet::new();
+    for (file, imported) in &imports {
+        let leading_back = Vec::from_iter(imported.iter().filter(|other| reached[*other].contains(file)));
+        if !leading_back.is_empty() {
+            faults.insert(format!("{file} imports {leading_back:?}"));
+        }
+    }
+    assert_none("these imports form cycles; move what the files share to a file of its own", faults);
+}
+
+#[test]
+fn a_folder_imports_only_later_folders() {
+    let sources = Sources::read();
+    let group = |folder: &str| ORDER.iter().position(|group| group.contains(&folder));
+    let mut faults = BTreeSet::new();
+    for module in sources.modules() {
+        if let Some(folder) = module.folder().filter(|folder| group(folder).is_none()) {
+            faults.insert(format!("{} is in `{folder}`, which ORDER does not list", module.file));
+        }
+        // Every folder may import a file directly in `src/`, so such a file comes after them all.
+        let own = module.folder().and_then(group).unwrap_or(ORDER.len());
+        for folder in module.other_folders_imported() {
+            if group(&folder).is_some_and(|imported| imported <= own) {
+                faults.insert(format!("{} imports `{folder}`", module.file));
+            }
+        }
+    }
+    assert_none("these imports go against the order of folders", faults);
+}
+
+#[test]
+fn ingest_imports_neither_the_runner_nor_the_jobs() {
+    let sources = Sources::read();
+    let mut faults = BTreeSet::new();
+    for module in sources.modules().filter(|module| module.folder() == Some("ingest")) {
+        for folder in module.other_folders_imported() {
+            if ["run", "spatial", "jobs"].contains(&folder.as_str()) {
+                faults.insert(format!("{} imports `{folder}`", module.file));
+            }
+        }
+    }
+    assert_none("`ingest` must not import `run`, `spatial` or `jobs`", faults);
+}
+
+#[test]
+fn the_core_names_no_job_and_none_of_a_jobs_settings() {
+    let sources = Sources::read();
+    let is_core = |module: &&Module| matches!(module.folder(), Some("run" | "coordination" | "project"));
+    let mut faults = BTreeSet::new();
+    for module in sources.modules().filter(is_core) {
+        for token in module.names_and_literals() {
+            let words = Vec::from_iter(token.split(|c: char| !c.is_alphanumeric() && c != '_'));
+            let settings =
+                ["cluster_id", "radius_m", "top_k"].into_iter().filter(|name| words.contains(name));
+            let jobs = ["\"cluster\"", "\"snap\""].into_iter().filter(|name| token.contains(name));
+            faults.extend(settings.chain(jobs).map(|name| format!("{} has {name}", module.file)));
+        }
+    }
+    assert_none("only a job may know its name and its settings", faults);
+}
+
+/// The files that `start` imports, directly or through others.
+fn reachable<'a>(imports: &BTreeMap<&'a str, BTreeSet<&'a str>>, start: &'a str) -> BTreeSet<&'a str> {
+    let (mut reached, mut waiting) = (BTreeSet::new(), vec![start]);
+    while let Some(file) = waiting.pop() {
+        for &imported in &imports[file] {
+            if reached.insert(imported) {
+                waiting.push(imported);
+            }
+        }
+    }
+    reached
+}
+
+#[track_caller]
+fn assert_none(rule: &str, faults: BTreeSet<String>) {
+    assert!(faults.is_empty(), "{rule}:\n  {}", Vec::from_iter(faults).join("\n  "));
+}

@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::activity::{self, Activity, Role};
 use super::garbage::Claim;
-use super::ledger::{FORMAT, LastRun};
-use super::{Hold, Ledger, Presence, cleanup, record};
+use super::hold::Hold;
+use super::ledger::{FORMAT, LastRun, Ledger};
+use super::presence::Presence;
+use super::{cleanup, record};
 use crate::cypher::templates::runner;
 use crate::cypher::{Parameters, Query};
 use crate::db::{self, Db, Outcome, Transaction};

@@ -5,8 +5,8 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::Presence;
 use super::ledger::{self, FORMAT, Ledger};
+use super::presence::Presence;
 use crate::cypher::Query;
 use crate::cypher::templates::runner;
 use crate::db::Db;

@@ -5,7 +5,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::activity::{Activity, Graph, Owner, Role};
-use super::{Gate, Hold, Presence, catalog, cleanup};
+use super::gate::Gate;
+use super::hold::Hold;
+use super::presence::Presence;
+use super::{catalog, cleanup};
 use crate::db::Db;
 use crate::error::{Error, Kind, Result};
 

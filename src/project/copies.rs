@@ -1,6 +1,6 @@
 //! A project's copies of built-in templates: whether the user has edited one, and whether its original has moved on.
 
-use super::Project;
+use super::folder::Project;
 use crate::cypher::templates::source;
 use crate::error::Result;
 use crate::{cypher, text};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Schema;
+use super::schema::Schema;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::geo::{Areas, Bounds, Position};

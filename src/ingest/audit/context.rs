@@ -8,7 +8,7 @@ use crate::db::Db;
 use crate::db::indexes::Index;
 use crate::error::{Error, Result};
 use crate::ingest::expected::{self, Expected};
-use crate::project::config::Schema;
+use crate::project::Schema;
 use crate::text;
 
 pub struct Options<'a> {
@@ -67,7 +67,7 @@ impl<'a> Audit<'a> {
     ) -> Result<Finding> {
         let mut render = |fix: bool| {
             (names["label"], names["fix"]) = (label.into(), fix.into());
-            built_in(&format!("audit/{template}"), &names)
+            built_in(template, &names)
         };
         let count = self.db.read_one(&render(false)?.query(), "count").await?;
         let message = format!("{label} has {} {what}", text::plural(count, "node"));

@@ -3,7 +3,8 @@
 use crate::error::Result;
 use crate::ingest::expected::{self, Expected};
 use crate::project::Project;
-use crate::project::config::{Location, Schema, TenantId};
+use crate::project::config::TenantId;
+use crate::project::{Location, Schema};
 
 /// What gdsrun.toml says about the data.
 #[derive(Clone, Debug)]

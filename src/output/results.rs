@@ -1,6 +1,5 @@
 //! A tenant's results, region by region, and the files that they can go to.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::map::{Border, Map};

@@ -13,6 +13,7 @@ mod init;
 mod load;
 mod log;
 mod monitoring;
+mod new;
 mod plan;
 mod print;
 #[cfg(test)]
@@ -53,6 +54,8 @@ enum Command {
     Demo(demo::Args),
     /// Start a project: gdsrun.toml, its JSON Schema and the editable queries; overwrites nothing
     Init(init::Args),
+    /// Start a job of your own as a copy of an example; overwrites nothing
+    New(new::Args),
     /// Start or stop a local Neo4j with GDS, which is used when no other server is configured
     Server(server::Arguments),
     /// List regions, with their points and the values that follow from their latitude
@@ -141,6 +144,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Clean(args) => clean::run(args, global).await,
         Command::Schedule(args) => schedule::run(args, global),
         Command::Init(args) => init::run(args, global),
+        Command::New(args) => new::run(&args, global),
         Command::Render(args) => render::run(&args, global),
         Command::Diff(args) => diff::run(&args, global),
         Command::Check(args) => check::run(args, global).await,

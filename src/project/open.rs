@@ -1,7 +1,7 @@
 //! Finds a project, and reads and checks its files.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::catalog::Catalog;
@@ -14,14 +14,18 @@ use crate::cypher::templates::Templates;
 use crate::error::{Error, Result};
 
 impl Project {
-    /// The project in `named`, or else the nearest folder upwards with a gdsrun.toml, or else this folder.
     pub fn find(named: Option<&Path>, catalog: &'static Catalog) -> Result<Self> {
+        Self::open(&Self::find_root(named)?, catalog)
+    }
+
+    /// The folder `named`, or else the nearest folder upwards with a gdsrun.toml, or else this folder.
+    pub fn find_root(named: Option<&Path>) -> Result<PathBuf> {
         if let Some(folder) = named {
             std::fs::read_dir(folder).map_err(|cause| Error::file("open the project", folder, cause))?;
-            return Self::open(folder, catalog);
+            return Ok(folder.into());
         }
         let here = std::env::current_dir().map_err(|cause| Error::file("open", Path::new("."), cause))?;
-        Self::open(here.ancestors().find(|folder| folder.join(FILE).is_file()).unwrap_or(&here), catalog)
+        Ok(here.ancestors().find(|folder| folder.join(FILE).is_file()).unwrap_or(&here).into())
     }
 
     pub fn open(root: &Path, catalog: &'static Catalog) -> Result<Self> {

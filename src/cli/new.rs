@@ -1,0 +1,119 @@
+//! `gdsrun new`, which starts a job as a copy of one of the examples in `templates/examples/`.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::process::ExitCode;
+
+use include_dir::{Dir, File, include_dir};
+use serde_json::json;
+
+use super::global::Global;
+use super::print;
+use crate::cypher::templates::RESERVED;
+use crate::error::{Error, Result};
+use crate::output::file;
+use crate::project::{Project, manifest};
+use crate::{jobs, text};
+
+static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/examples");
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The new job's name, which is also its folder in queries/
+    name: String,
+    /// The example to copy; leave it out to list them
+    #[arg(long, value_name = "EXAMPLE")]
+    from: Option<String>,
+}
+
+pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
+    let name = &args.name;
+    check_name(name)?;
+    let example = find_example(args.from.as_deref())?;
+    // The project is not opened, since gdsrun.toml may already have settings for the job that is still missing.
+    let queries = Project::find_root(global.project.as_deref())?.join("queries");
+    copy(example, &queries, name)?;
+
+    let created = Vec::from_iter(example.files().map(|file| format!("queries/{name}/{}", name_of(file))));
+    if global.json {
+        print::json(&json!({ "job": name, "example": args.from, "created": created }));
+    } else {
+        created.iter().for_each(|path| print::line(format_args!("created {path}")));
+        tracing::info!(
+            "Put your own labels and relationship types in queries/{name}/{}. Then run `gdsrun check`, and see \
+             the rows with `gdsrun show {name} --tenant TENANT`; `gdsrun run` stores them",
+            manifest::FILE
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check_name(name: &str) -> Result<()> {
+    let is_plain = name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
+    if !is_plain {
+        return Err(Error::usage(format!("{} cannot be a job's name", text::shown(name)))
+            .hint("use letters, digits, _ and -, and start with a letter or digit, as in `customer_rank`"));
+    }
+    // Some file systems ignore letter case, and there `Cluster` would be the built-in job's folder.
+    let folder = name.to_lowercase();
+    let owner = if jobs::built_in().iter().any(|job| job.name() == folder) {
+        "the name of a built-in job"
+    } else if RESERVED.contains(&folder.as_str()) {
+        "reserved for gdsrun's own Cypher"
+    } else {
+        return Ok(());
+    };
+    Err(Error::usage(format!("`{folder}` is {owner}"))
+        .hint(format!("choose another name, such as `my_{folder}`")))
+}
+
+/// The error lists every example, with one line each.
+fn find_example(wanted: Option<&str>) -> Result<&'static Dir<'static>> {
+    let names = || EXAMPLES.dirs().filter_map(|example| example.path().to_str());
+    if let Some(example) = EXAMPLES.dirs().find(|example| example.path().to_str() == wanted) {
+        return Ok(example);
+    }
+    let message = match wanted {
+        Some(wrong) => format!("there is no example {}", text::shown(wrong)),
+        None => "no example is named".into(),
+    };
+    let mut hint = match wanted.and_then(|wrong| text::nearest(wrong, names())) {
+        Some(meant) => format!("did you mean `{meant}`? --from takes one of these:"),
+        None => "name one of these with --from:".into(),
+    };
+    let width = names().map(str::len).max().unwrap_or(0);
+    for name in names() {
+        hint += &format!("\n  {name:width$}  {}", summary(name));
+    }
+    Err(Error::usage(message).hint(hint))
+}
+
+/// The comment on the first line of the example's job.toml.
+fn summary(example: &str) -> &'static str {
+    let manifest = EXAMPLES.get_file(Path::new(example).join(manifest::FILE)).and_then(File::contents_utf8);
+    manifest.and_then(|text| text.lines().next()?.strip_prefix("# ")).unwrap_or_default()
+}
+
+/// Creating the job's folder is what claims its name, so nothing that exists can be overwritten.
+fn copy(example: &Dir, queries: &Path, name: &str) -> Result<()> {
+    let folder = queries.join(name);
+    std::fs::create_dir_all(queries).map_err(|cause| Error::file("create", queries, cause))?;
+    std::fs::create_dir(&folder).map_err(|cause| match cause.kind() {
+        ErrorKind::AlreadyExists => Error::usage(format!("queries/{name} already exists"))
+            .hint("choose another name, or move it away first"),
+        _ => Error::file("create", &folder, cause),
+    })?;
+    let copied = example.files().try_for_each(|source| {
+        file::write(&folder.join(name_of(source)), |out| out.write_all(source.contents()))
+    });
+    if copied.is_err() {
+        // Half a job would keep the name from the next attempt.
+        let _ = std::fs::remove_dir_all(&folder);
+    }
+    copied
+}
+
+fn name_of<'a>(file: &File<'a>) -> &'a str {
+    file.path().file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}

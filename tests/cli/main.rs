@@ -9,6 +9,7 @@ mod connection;
 mod dedupe;
 mod demo;
 mod editing;
+mod examples;
 mod faults;
 mod fence;
 mod garbage;

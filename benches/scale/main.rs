@@ -9,6 +9,7 @@ mod cluster;
 #[allow(dead_code, unused_imports)]
 mod harness;
 mod load;
+mod results;
 mod snap;
 
 use std::time::Instant;
@@ -19,10 +20,11 @@ use self::harness::Server;
 
 type Topic = fn(&Server, &[usize]);
 
-const TOPICS: [(&str, Topic, &[usize]); 4] = [
+const TOPICS: [(&str, Topic, &[usize]); 5] = [
     ("cluster", cluster::measure, &[100_000, 1_000_000, 5_000_000]),
     ("load", load::nodes, &[500_000, 5_000_000]),
     ("relationships", load::relationships, &[500_000]),
+    ("results", results::measure, &[1_000_000]),
     ("snap", snap::measure, &[100_000, 1_000_000]),
 ];
 
@@ -61,7 +63,7 @@ fn in_batches<T: Sync>(items: &[T], work: impl Fn(usize, &[T]) + Sync) {
 /// One line: the whole time, its ratio to the baseline, the cost of an item, and any steps.
 fn print(way: &str, size: usize, seconds: f64, baseline: f64, report: &Value) {
     let mut line = format!(
-        "{size:>9} {way:<10} {seconds:7.1} s {:5.2}× {:6.1} µs each",
+        "{size:>9} {way:<12} {seconds:7.1} s {:5.2}× {:6.1} µs each",
         seconds / baseline,
         seconds * 1e6 / size as f64
     );

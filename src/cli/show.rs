@@ -74,9 +74,9 @@ fn shown_rows(report: &Report) -> u64 {
 }
 
 fn print_rows(columns: &[String], rows: &[Vec<Value>], total: u64) {
-    // An integer here is more often an id than a count, so it gets no separators.
+    // A number here is more often an id or a score than a count, so it is shown as it is.
     let cell = |value: &Value| {
-        if let Value::Integer(number) = value { number.to_string() } else { print::cell(Some(value)) }
+        if value.as_number().is_some() { value.to_string() } else { print::cell(Some(value)) }
     };
     if !columns.is_empty() {
         let header = Vec::from_iter(columns.iter().map(String::as_str));

@@ -22,6 +22,7 @@ use super::{idle, region, unknown};
 use crate::coordination::ledger::{self, Entries};
 use crate::coordination::{Gate, Ledger, Presence, record};
 use crate::db::Db;
+use crate::db::names::NameKind;
 use crate::error::{Error, Kind, Result};
 use crate::process::peak_memory;
 use crate::project::{Extent, Region, Scheme, Target};
@@ -119,7 +120,7 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
 
     let needs_gds = job.declarations().iter().any(|step| step.on_gds);
     let gds = if needs_gds { Some(connect_gds(&session.data, session.gds.as_ref()).await?) } else { None };
-    explain_all(session, gds.as_ref(), &planned, writes).await?;
+    explain_all(session, gds.as_ref(), &planned, request).await?;
     if writes {
         session.data.ensure(&[ledger::constraints(), job.constraints(&tenant.schema)].concat()).await?;
         ledger.store(&session.data, request.repartition).await?;
@@ -209,8 +210,13 @@ async fn choose_regions(
 }
 
 /// Has the servers plan each distinct statement, and warns of the names in them that the database does not know.
-async fn explain_all(session: &Session, gds: Option<&Db>, planned: &[Planned], writes: bool) -> Result<()> {
-    let data = &session.data;
+async fn explain_all(
+    session: &Session,
+    gds: Option<&Db>,
+    planned: &[Planned],
+    request: &Request,
+) -> Result<()> {
+    let (data, writes) = (&session.data, request.mode == Mode::Write);
     let all = || planned.iter().flat_map(|(_, steps)| steps);
     let mut seen = HashSet::new();
     let mut steps = Vec::from_iter(all().filter(|step| seen.insert(step.query.statement.text())));
@@ -224,7 +230,14 @@ async fn explain_all(session: &Session, gds: Option<&Db>, planned: &[Planned], w
     expected.extend(unknown::result_names(&*session.job, &session.tenant.schema));
     for (step, missed) in steps.iter().zip(missed) {
         // An account that may not list the database's names goes without this warning.
-        for warning in unknown::warnings(data, step, &missed, &expected).await.unwrap_or_default() {
+        for (kind, warning) in unknown::warnings(data, step, &missed, &expected).await.unwrap_or_default() {
+            if kind != NameKind::Property
+                && writes
+                && !request.force
+                && session.job.abilities().needs_known_names
+            {
+                return Err(warning);
+            }
             tracing::warn!("{warning}");
         }
     }

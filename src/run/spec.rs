@@ -18,6 +18,9 @@ pub struct Abilities {
     /// It knows what it has stored. So a run over a retired region leaves nothing stale, and no two regions may
     /// select one node.
     pub owns_its_result: bool,
+    /// It does not write if a step matches a label or a relationship type that the database has never seen.
+    /// Such a step finds nothing, and an algorithm makes a result of that which no guard can tell from a right one.
+    pub needs_known_names: bool,
     /// Its graphs are projected from stored nodes, so GDS must run where the data is.
     pub projects_from_the_store: bool,
     /// Any kNN in its steps compares positions.
@@ -37,6 +40,7 @@ impl Default for Abilities {
             is_shared: false,
             has_one_label: true,
             owns_its_result: true,
+            needs_known_names: false,
             projects_from_the_store: false,
             knn_is_on_positions: false,
             shows_figures_of_steps: false,

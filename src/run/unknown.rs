@@ -7,7 +7,7 @@ use super::spec::JobSpec;
 use super::step::Step;
 use crate::cypher::{self, Kind, Token, calls};
 use crate::db::Db;
-use crate::db::names::Name;
+use crate::db::names::{Name, NameKind};
 use crate::error::{Error, Result};
 use crate::project::Schema;
 use crate::text;
@@ -53,12 +53,12 @@ pub async fn warnings(
     step: &Step,
     missed: &[Name],
     expected: &HashSet<String>,
-) -> Result<Vec<Error>> {
+) -> Result<Vec<(NameKind, Error)>> {
     let (statement, mut warnings) = (&step.query.statement, Vec::new());
     for name in missed.iter().filter(|name| !expected.contains(&name.text) && !statement.allows(CODE)) {
         // The plan may be older than the name.
         let known = db.names(name.kind).await?;
-        if known.contains(&name.text) || db.names(crate::db::names::NameKind::Label).await?.is_empty() {
+        if known.contains(&name.text) || db.names(NameKind::Label).await?.is_empty() {
             continue;
         }
         let hint = match text::nearest(&name.text, known.iter().map(String::as_str)) {
@@ -67,8 +67,8 @@ pub async fn warnings(
         };
         let error = Error::usage(format!("the database has never seen the {} `{}`", name.kind, name.text));
         let warning = statement.blame(error.hint(hint), statement.find_name(&name.text).unwrap_or(0..0));
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
+        if !warnings.iter().any(|(_, known)| *known == warning) {
+            warnings.push((name.kind, warning));
         }
     }
     Ok(warnings)

@@ -123,6 +123,7 @@ fn after_any_fault_one_more_run_gives_the_undisturbed_result() {
         std::thread::sleep(usual[which].mul_f64(random.f64()));
         if children[victim].try_wait().unwrap().is_none() {
             landed += 1;
+            println!("fault {landed}: {fault:?} on {:?}", trial.past);
             match fault {
                 Sigterm => signal(&children[victim], Signal::TERM),
                 Kill => children[victim].kill().unwrap(),

@@ -47,6 +47,17 @@ fn bad_pairs_are_refused_and_nothing_is_linked() {
 }
 
 #[test]
+fn a_relationship_type_that_the_database_has_never_seen_overwrites_no_result() {
+    let shop =
+        Shop::new("properties = ['score']", "RETURN id(c) AS node, COUNT { (c)-[:KNOWS@]->() } AS score");
+    shop.query("MATCH (c:@) CREATE (c)-[:KNOWS@]->(c)");
+    shop.run();
+    shop.compute("RETURN id(c) AS node, COUNT { (c)-[:KNOWZ@]->() } AS score");
+    shop.line("run @").exits(2).says(&shop.fill("did you mean `KNOWS@`?"));
+    assert_eq!(shop.stored("score"), json!(vec![1; 6]));
+}
+
+#[test]
 fn a_node_that_arrives_while_the_job_computes_is_left_for_the_next_run() {
     let shop = Shop::new("properties = ['score']", "RETURN id(c) AS node, 1 AS score");
     shop.edit_manifest("steps = [", "steps = [{ file = 'pause.cypher' }, ");

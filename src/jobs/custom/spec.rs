@@ -69,6 +69,7 @@ impl JobSpec for Custom {
             is_shared: manifest.shared,
             has_one_label: manifest.label.is_some() || manifest.has_partitions(),
             owns_its_result: manifest.result.is_some(),
+            needs_known_names: manifest.result.is_some(),
             projects_from_the_store: true,
             shows_figures_of_steps: true,
             has_map: manifest.select.is_some(),

@@ -58,7 +58,7 @@ pub async fn online(
                 let warnings =
                     found(unknown::CODE, unknown::warnings(&data, step, &missed, &expected).await, findings)?;
                 findings.extend(
-                    warnings.into_iter().flatten().map(|error| Finding::warning(unknown::CODE, error)),
+                    warnings.into_iter().flatten().map(|(_, error)| Finding::warning(unknown::CODE, error)),
                 );
             }
         }

@@ -289,8 +289,8 @@ impl Pending for Relationships {
         let changes =
             self.to_create.len() + self.to_update.len() + self.to_delete.len() + self.unplaced.len();
         progress::count(writer.bar, changes as u64);
-        // A relationship locks both its ends, so batches side by side would deadlock on the nodes that they share.
-        let writer = Writer { lanes: 1, ..writer };
+        // A relationship locks both its ends.
+        let writer = Writer { may_share_nodes: true, ..writer };
         let statement = |file| self.names.query(&self.partition, file, self.properties(), false);
         let (creating, updating) = (statement("create")?, statement("update")?);
         let created = writer.write(&self.to_create, |batch| self.with_pairs(&creating, batch.iter())).await?;

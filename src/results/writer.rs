@@ -1,7 +1,10 @@
 //! Writes a difference in batches, under the lease.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
+use tokio::sync::Mutex;
 
 use crate::coordination::Lease;
 use crate::cypher::Query;
@@ -16,11 +19,13 @@ pub struct Writer<'a> {
     pub batch_size: usize,
     /// How many batches are under way at once.
     pub lanes: usize,
+    /// The batches may lock the same nodes. After their first deadlock they then go one at a time.
+    pub may_share_nodes: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(db: &'a Db, lease: &'a Lease, bar: &'a ProgressBar) -> Self {
-        Self { db, lease, bar, batch_size: 10_000, lanes: 3 }
+        Self { db, lease, bar, batch_size: 10_000, lanes: 3, may_share_nodes: false }
     }
 
     /// Sends one statement for each batch of `items`, and adds up what they return as `written`.
@@ -39,10 +44,19 @@ impl<'a> Writer<'a> {
         items: &'i [T],
         write: impl Fn(&'i [T]) -> F + Sync,
     ) -> Result<u64> {
-        let write = &write;
+        let (write, have_deadlocked, turn) = (&write, &AtomicBool::new(false), &Mutex::new(()));
+        let attempt = move |part| async move {
+            let _turn = if have_deadlocked.load(Ordering::Relaxed) { Some(turn.lock().await) } else { None };
+            let outcome = write(part).await;
+            if self.may_share_nodes && outcome.as_ref().is_err_and(|error| error.has_code("DeadlockDetected"))
+            {
+                have_deadlocked.store(true, Ordering::Relaxed);
+            }
+            outcome
+        };
         let write_from = |start: usize| async move {
             let batch = &items[start..items.len().min(start + self.batch_size)];
-            let written = db::in_halves(batch, |part| db::retrying(move || write(part))).await?;
+            let written = db::in_halves(batch, |part| db::retrying(move || attempt(part))).await?;
             self.bar.inc(batch.len() as u64);
             Result::<u64>::Ok(written.into_iter().sum())
         };

@@ -81,6 +81,23 @@ fn a_relationship_may_lead_to_a_shared_node_and_spares_those_to_other_labels() {
 }
 
 #[test]
+fn batches_of_relationships_that_share_their_nodes_are_all_written_once() {
+    let shop = Shop::new("relationship = 'NEXT'", "");
+    shop.query(
+        "UNWIND range(6, 2999) AS n CREATE (:@ {tenant_id: '@', n: n, email: toString(n), country: 'NL'})",
+    );
+    shop.compute(
+        "WITH collect(id(c)) AS ids UNWIND range(0, size(ids) - 1) AS i UNWIND range(1, 8) AS step
+         RETURN DISTINCT ids[i] AS node, ids[(i + step * 367) % size(ids)] AS other",
+    );
+    let [rows, written, _] = shop.run();
+    assert!(
+        rows > 20_000 && written == rows && shop.value("RETURN COUNT { (:@)-->() }") == rows,
+        "{rows} {written}"
+    );
+}
+
+#[test]
 fn communities_keep_their_ids_however_the_algorithm_numbers_them_and_no_id_returns() {
     let shop = Shop::new(
         "community = 'segment'\ncommunity_label = 'Segment@'",

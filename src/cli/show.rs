@@ -25,6 +25,7 @@ pub struct Args {
     #[command(flatten)]
     subject: subject::Args,
     /// The step whose rows to show [default: the last that reads]
+    #[arg(help_heading = None::<&str>)]
     step: Option<String>,
     /// How many rows to show or save [default: 20, and all with --output]
     #[arg(long, value_name = "N", help_heading = None::<&str>)]

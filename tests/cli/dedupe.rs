@@ -23,8 +23,8 @@ fn on_random_graphs_every_relationship_and_label_survives() {
         }));
         server.query_with(
             &format!(
-                "UNWIND range(0, 59) AS i CREATE (n:{label}:$($nodes[i][1]) {{email: $nodes[i][0], i: i}}) WITH collect(n) AS all
-                 UNWIND $links AS link WITH all[link[0]] AS a, all[link[2]] AS b, link
+                "UNWIND range(0, 59) AS i CREATE (n:{label}:$($nodes[i][1]) {{email: $nodes[i][0], i: i}}) WITH collect(n) AS made
+                 UNWIND $links AS link WITH made[link[0]] AS a, made[link[2]] AS b, link
                  CREATE (a)-[:$(link[1]) {{n: link[3], took: duration('P1M')}}]->(b)"
             ),
             json!({ "nodes": nodes, "links": links }),

@@ -15,19 +15,25 @@ pub fn csv(out: impl Write, columns: &[String], rows: impl Iterator<Item = Vec<V
         out.write_record(columns.iter().map(|column| inert(column)))?;
     }
     for row in rows {
-        out.write_record(row.iter().map(cell))?;
+        out.write_record(columns.iter().zip(&row).map(|(column, value)| cell(column, value)))?;
     }
     out.flush()
 }
 
 /// Times are in ISO 8601, and lists and maps in JSON.
-fn cell(value: &Value) -> String {
+fn cell(column: &str, value: &Value) -> String {
     match value {
         Value::Null => String::new(),
+        // Whole degrees have no decimal point. Any other float keeps one, so that readers take its column for floats.
+        Value::Float(degrees) if degrees.is_finite() && ["latitude", "longitude"].contains(&column) => {
+            degrees.to_string()
+        }
         Value::Integer(_) => value.to_string(),
         Value::Float(number) if number.is_finite() => value.to_string(),
         Value::Float(_) => inert(&value.to_string()),
         Value::Text(text) => inert(text),
+        // A key is written as Cypher, which finds its node again.
+        other if column == "key" => inert(&other.plain()),
         other => match serde_json::json!(other) {
             serde_json::Value::String(text) => inert(&text),
             json => json.to_string(),
@@ -78,6 +84,13 @@ mod tests {
             cells,
             ["\"'=1+1\"", "\"' @a;b\"", "-7", "7.0", "\"\"", "\"2026-01-02\"", "\"[1.5,2.0]\""]
         );
+    }
+
+    #[test]
+    fn whole_degrees_have_no_decimal_point() {
+        let (mut bytes, columns) = (Vec::new(), ["key", "latitude", "longitude"].map(String::from));
+        csv(&mut bytes, &columns, [vec![7.0.into(), 0.00001.into(), (-74.0).into()]].into_iter()).unwrap();
+        assert!(bytes.ends_with(b"\n7.0,0.00001,-74\n"), "{}", String::from_utf8_lossy(&bytes));
     }
 
     #[test]

@@ -203,5 +203,5 @@ fn an_edited_roads_step_chooses_the_roads() {
     city.project.edit("queries/snap/roads.cypher", "\nWITH road,", "\n  AND road.id <> 0\nWITH road,");
     city.project.line("check").exits(0);
     assert_eq!(city.snap("", ["largest_m"]), [20.0]);
-    city.project.line(&city.line("-o out.csv")).exits(2).says("only the cluster job");
+    city.project.line(&city.line("-o out.geojson")).exits(2).says("no outlines");
 }

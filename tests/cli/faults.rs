@@ -1,4 +1,4 @@
-//! Seeded faults at random moments of a run. `FAULTS=500 cargo test faults` tries more of them.
+//! Seeded faults at random moments of a run. `FAULTS=100 cargo test faults` tries more of them.
 
 use std::process::Child;
 use std::time::{Duration, Instant};

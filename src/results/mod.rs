@@ -5,6 +5,7 @@
 //! `properties`, `relationships`, and `communities`, which get stable `ids`. A job that only computes hands its
 //! rows to a [`Pending`] result of its kind. An [`Output`] is a result on its way to a file.
 
+pub mod change;
 pub mod communities;
 mod community_rows;
 mod comparable;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::change::Change;
 use crate::cypher::Value;
 use crate::geo::Position;
 
@@ -18,6 +19,8 @@ pub enum Detail {
 #[derive(Default)]
 pub struct Picture {
     pub clusters: Vec<Cluster>,
+    /// What has happened to the clusters since the run before, most important first.
+    pub changes: Vec<Change>,
     pub layers: Vec<Layer>,
     /// Short segments, such as from an event to its road.
     pub links: Vec<[Position; 2]>,

@@ -255,6 +255,6 @@ impl Work for Clustering {
             cluster,
         });
         let members = (context.detail() == Detail::Rows).then(|| listed.collect());
-        Picture { members, layers: vec![unassigned], clusters: self.clusters, links: Vec::new() }.into()
+        Picture { members, layers: vec![unassigned], clusters: self.clusters, ..Picture::default() }.into()
     }
 }

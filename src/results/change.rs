@@ -1,0 +1,61 @@
+//! What has happened to a cluster since the last run, as a dispatcher would put it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+
+/// One piece of news about one cluster.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Change {
+    pub id: String,
+    pub kind: ChangeKind,
+    /// How many deliveries it holds now. This is 0 for one that is gone.
+    pub size: u64,
+    /// How many it held after the last run. This is null for one that did not exist.
+    pub previous_size: Option<u64>,
+    /// The cluster that it split from, or those that it took in.
+    pub parents: Vec<String>,
+    /// The latitude of its centroid, or of its last centroid if it is gone.
+    pub latitude: f64,
+    pub longitude: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeKind {
+    /// A new cluster of deliveries that were in none.
+    Pocket,
+    /// It has gained more deliveries than chance gives a cluster of its size.
+    Grew,
+    /// It has lost more deliveries than chance takes from a cluster of its size.
+    Shrank,
+    /// A new cluster whose deliveries mostly had another.
+    Split,
+    /// It has taken in other clusters.
+    Merged,
+    /// Its demand has ended.
+    Gone,
+}
+
+impl Change {
+    /// What happened, to follow the cluster's id: `grew from 120 to 310 deliveries`.
+    pub fn sentence(&self) -> String {
+        let (now, before) = (text::plural(self.size, "delivery"), self.previous_size.unwrap_or(0));
+        let parents = match &self.parents[..] {
+            [first, second, others @ ..] if others.len() > 1 => {
+                format!("{first}, {second} and {} others", others.len())
+            }
+            [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+            parents => parents.concat(),
+        };
+        match self.kind {
+            ChangeKind::Pocket => format!("is a new pocket of {now}"),
+            ChangeKind::Grew => format!("grew from {} to {now}", text::count(before)),
+            ChangeKind::Shrank => format!("shrank from {} to {now}", text::count(before)),
+            ChangeKind::Split => format!("split from {parents} with {now}"),
+            ChangeKind::Merged => format!("took in {parents}, and has {now}"),
+            ChangeKind::Gone => format!("is gone; it had {}", text::plural(before, "delivery")),
+        }
+    }
+}

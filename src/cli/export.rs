@@ -50,7 +50,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let stored = ledger.read(&session.data).await?;
     ledger.check(&stored).unwrap_or_else(|other| tracing::warn!("{}", other.message));
     let chosen = Region::choose(session.regions(&stored.region_names()).await?, &args.regions, name)?;
-    let detail = destinations.iter().map(Destination::detail).max().unwrap_or_default();
+    let detail = destinations.iter().map(|file| file.detail_for(&*job)).max().unwrap_or_default();
     let mut outputs = job.export(&session, &chosen, &stored, detail).await?;
     let mut regions: Vec<_> = chosen
         .into_iter()
@@ -77,8 +77,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         tracing::warn!("no {noun} is stored; `gdsrun run {job} --tenant {tenant}` finds them");
     }
     let title = format!("{name}: stored {noun}s");
-    let results =
-        Results { tenant: &session.tenant, title, regions, is_regional: job.abilities().is_regional };
+    let is_regional = job.abilities().is_regional;
+    let results = Results { tenant: &session.tenant, title, regions, is_regional, left_out: Vec::new() };
     destinations.iter().try_for_each(|destination| destination.write(&results))?;
     if global.json {
         print::json(&json!({ "tenant": name, "clusters": clusters, "rows": rows, "unfinished": unfinished }));

@@ -85,7 +85,7 @@ async fn carry_out(args: &Args, global: &Global) -> Result<(Report, Arc<dyn Job>
         repartition: args.repartition,
         force: args.force,
         shard: args.shard,
-        detail: destinations.iter().map(Destination::detail).max().unwrap_or_default(),
+        detail: destinations.iter().map(|file| file.detail_for(&*job)).max().unwrap_or_default(),
         ..args.subject.request()
     };
     let mut report = execute(&job, &session, &request, &stop).await?;

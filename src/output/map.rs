@@ -1,6 +1,7 @@
 //! The map: one HTML file that needs no network. Positions are `[longitude, latitude]`.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -10,7 +11,8 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use serde_json::json;
 
-use crate::results::picture::{Cluster, Layer};
+use crate::results::change::Change;
+use crate::results::picture::{Cluster, Layer, Picture};
 
 const PAGE: &str = include_str!("../../templates/map/page.html");
 const STYLE: &str = include_str!("../../templates/map/map.css");
@@ -19,8 +21,15 @@ const SCRIPT: &str = concat!(
     include_str!("../../templates/map/view.js"),
     include_str!("../../templates/map/points.js"),
     include_str!("../../templates/map/shapes.js"),
+    include_str!("../../templates/map/labels.js"),
+    include_str!("../../templates/map/markers.js"),
     include_str!("../../templates/map/tiles.js"),
+    include_str!("../../templates/map/pick.js"),
+    include_str!("../../templates/map/selection.js"),
     include_str!("../../templates/map/panel.js"),
+    include_str!("../../templates/map/card.js"),
+    include_str!("../../templates/map/list.js"),
+    include_str!("../../templates/map/search.js"),
     include_str!("../../templates/map/main.js"),
 );
 
@@ -31,6 +40,12 @@ const PALETTE: [&str; 9] =
 /// About a centimetre, and 180° still fits an `i32`.
 const UNITS_PER_DEGREE: f64 = 1e7;
 
+/// Keys can outweigh all else in the file. Past this many bytes of them, the map only counts deliveries.
+const MAX_KEY_BYTES: usize = 2_000_000;
+
+/// What the map calls the deliveries that lie in no region.
+pub const OUTSIDE: &str = "Outside all regions";
+
 #[derive(Default)]
 pub struct Map {
     pub title: String,
@@ -39,6 +54,19 @@ pub struct Map {
     pub layers: Vec<Layer>,
     /// Short segments, drawn once the view is close enough to tell their ends apart.
     pub links: Vec<[[f64; 2]; 2]>,
+    /// What has happened since the last run, region by region. Each region's most important change is first.
+    pub changes: Vec<(String, Vec<Change>)>,
+    /// The deliveries behind the points. This is empty if the job does not list them.
+    pub deliveries: Vec<Delivery>,
+    /// The names and figures of totals that have no points on the map.
+    pub undrawn: Vec<(String, u64)>,
+}
+
+pub struct Delivery {
+    pub key: String,
+    pub position: [f64; 2],
+    /// An index into the map's `clusters`. A delivery without one belongs to a layer.
+    pub cluster: Option<usize>,
 }
 
 #[derive(Default)]
@@ -48,25 +76,66 @@ pub struct Border {
 }
 
 impl Map {
+    /// Adds a region's result. Layers of the same name become one.
+    pub fn add(&mut self, region: &str, picture: &Picture) {
+        self.deliveries.extend(picture.members.iter().flatten().map(|member| Delivery {
+            key: member.key.plain(),
+            position: member.position,
+            cluster: member.cluster.map(|index| self.clusters.len() + index as usize),
+        }));
+        self.clusters.extend_from_slice(&picture.clusters);
+        self.changes.push((region.into(), picture.changes.clone()));
+        self.links.extend(&picture.links);
+        // An export of clusters lists the deliveries that lie in no region under the empty name.
+        let is_outside = region.is_empty() && picture.members.is_some();
+        for layer in &picture.layers {
+            let name = if is_outside { OUTSIDE } else { &layer.name };
+            match self.layers.iter_mut().find(|known| known.name == name) {
+                Some(Layer { count, points, .. }) => {
+                    *count += layer.count;
+                    points.extend(&layer.points);
+                }
+                None => self.layers.push(Layer { name: name.into(), ..layer.clone() }),
+            }
+        }
+    }
+
     pub fn html(&self) -> String {
-        let mut clusters: Vec<&Cluster> = self.clusters.iter().collect();
-        clusters.sort_by_key(|cluster| Reverse(cluster.size));
+        let mut order = Vec::from_iter(0..self.clusters.len());
+        order.sort_by_key(|&index| Reverse(self.clusters[index].size));
         let mut packer = Packer { meridian: meridian(self.positions()), bytes: Vec::new() };
-        let colours = colours(&clusters, packer.meridian);
+        let colours =
+            colours(&Vec::from_iter(order.iter().map(|&index| &self.clusters[index])), packer.meridian);
+        let deliveries = DeliveriesByPoint::new(&self.deliveries);
 
         // The page reads these fields in templates/map/data.js.
-        let clusters = Vec::from_iter(clusters.iter().zip(colours).map(|(cluster, colour)| {
+        let clusters = Vec::from_iter(order.into_iter().zip(colours).map(|(index, colour)| {
+            let cluster = &self.clusters[index];
             json!({
                 "id": cluster.id, "region": cluster.region, "size": cluster.size, "colour": colour,
                 "centroid": packer.pack(&[cluster.centroid]),
                 "outline": packer.pack(&cluster.outline),
                 "points": packer.pack(&cluster.points),
+                "counts": deliveries.counts(Some(index), &cluster.points),
+                "keys": deliveries.keys(Some(index), &cluster.points),
             })
         }));
         let layers = Vec::from_iter(self.layers.iter().map(|layer| {
-            let points = packer.pack(&layer.points);
-            json!({ "name": layer.name, "tone": layer.tone, "count": layer.count, "points": points })
+            json!({
+                "name": layer.name, "tone": layer.tone, "count": layer.count,
+                "points": packer.pack(&layer.points),
+                "counts": deliveries.counts(None, &layer.points),
+                "keys": deliveries.keys(None, &layer.points),
+            })
         }));
+        let changes = Vec::from_iter(self.ranked_changes().map(|(region, change)| {
+            json!({
+                "id": change.id, "region": region, "kind": change.kind, "sentence": change.sentence(),
+                "position": packer.pack(&[[change.longitude, change.latitude]]),
+            })
+        }));
+        let undrawn =
+            Vec::from_iter(self.undrawn.iter().map(|(name, count)| json!({ "name": name, "count": count })));
         let borders = Vec::from_iter(self.borders.iter().map(|border| {
             let rings = Vec::from_iter(border.rings.iter().map(|ring| packer.pack(ring)));
             json!({ "name": border.name, "rings": rings })
@@ -76,6 +145,7 @@ impl Map {
         let data = json!({
             "meridian": packer.meridian, "unitsPerDegree": UNITS_PER_DEGREE, "palette": PALETTE,
             "clusters": clusters, "layers": layers, "borders": borders, "links": links,
+            "changes": changes, "undrawn": undrawn,
         });
 
         let values = context! {
@@ -90,7 +160,20 @@ impl Map {
             .expect("the embedded page renders whatever the data")
     }
 
-    fn positions(&self) -> impl Iterator<Item = &[f64; 2]> {
+    /// Lists every region's first change, then every region's second, and so on. Larger ones lead each round.
+    fn ranked_changes(&self) -> impl Iterator<Item = (&str, &Change)> {
+        let mut ranked = Vec::new();
+        for (region, changes) in &self.changes {
+            ranked.extend(changes.iter().enumerate().map(|(rank, change)| (rank, region.as_str(), change)));
+        }
+        ranked.sort_by_key(|&(rank, _, change)| {
+            (rank, Reverse(change.size.abs_diff(change.previous_size.unwrap_or(0))))
+        });
+        ranked.into_iter().map(|(_, region, change)| (region, change))
+    }
+
+    fn positions(&self) -> impl Iterator<Item = [f64; 2]> {
+        let changes = self.changes.iter().flat_map(|(_, changes)| changes);
         let clusters = self
             .clusters
             .iter()
@@ -99,6 +182,40 @@ impl Map {
             .chain(self.layers.iter().flat_map(|layer| &layer.points))
             .chain(self.borders.iter().flat_map(|border| border.rings.iter().flatten()))
             .chain(self.links.as_flattened())
+            .copied()
+            .chain(changes.map(|change| [change.longitude, change.latitude]))
+    }
+}
+
+/// Tells which deliveries are at each point of a cluster or layer.
+struct DeliveriesByPoint<'a> {
+    keys: HashMap<(Option<usize>, [i32; 2]), Vec<&'a str>>,
+    do_keys_fit: bool,
+}
+
+impl<'a> DeliveriesByPoint<'a> {
+    fn new(deliveries: &'a [Delivery]) -> Self {
+        let mut keys: HashMap<_, Vec<&str>> = HashMap::new();
+        for delivery in deliveries {
+            keys.entry((delivery.cluster, units(0.0, delivery.position))).or_default().push(&delivery.key);
+        }
+        // In JSON, a key also takes two quotes, a comma and up to two brackets.
+        let bytes: usize = deliveries.iter().map(|delivery| delivery.key.len() + 5).sum();
+        Self { keys, do_keys_fit: bytes <= MAX_KEY_BYTES }
+    }
+
+    /// Gives the keys at each of the points that `Packer::pack` keeps.
+    fn at(&self, cluster: Option<usize>, points: &[[f64; 2]]) -> impl Iterator<Item = &[&'a str]> {
+        let kept = points.iter().filter(|point| is_finite(point));
+        kept.map(move |&point| self.keys.get(&(cluster, units(0.0, point))).map_or(&[][..], Vec::as_slice))
+    }
+
+    fn counts(&self, cluster: Option<usize>, points: &[[f64; 2]]) -> Option<Vec<usize>> {
+        (!self.keys.is_empty()).then(|| self.at(cluster, points).map(<[_]>::len).collect())
+    }
+
+    fn keys(&self, cluster: Option<usize>, points: &[[f64; 2]]) -> Option<Vec<&[&'a str]>> {
+        (!self.keys.is_empty() && self.do_keys_fit).then(|| self.at(cluster, points).collect())
     }
 }
 
@@ -112,13 +229,16 @@ impl Packer {
     /// Gives the range of positions, end excluded, that these now take up.
     fn pack(&mut self, positions: &[[f64; 2]]) -> [usize; 2] {
         let start = self.bytes.len() / 8;
-        for &[longitude, latitude] in positions.iter().filter(|position| is_finite(position)) {
-            for degrees in [east_of(self.meridian, longitude), latitude] {
-                self.bytes.extend(((degrees * UNITS_PER_DEGREE).round() as i32).to_le_bytes());
-            }
+        for &position in positions.iter().filter(|position| is_finite(position)) {
+            self.bytes.extend(units(self.meridian, position).into_iter().flat_map(i32::to_le_bytes));
         }
         [start, self.bytes.len() / 8]
     }
+}
+
+/// Rounds a position to the whole units in which the page gets it.
+fn units(meridian: f64, [longitude, latitude]: [f64; 2]) -> [i32; 2] {
+    [east_of(meridian, longitude), latitude].map(|degrees| (degrees * UNITS_PER_DEGREE).round() as i32)
 }
 
 fn is_finite(position: &[f64; 2]) -> bool {
@@ -130,9 +250,9 @@ fn east_of(meridian: f64, longitude: f64) -> f64 {
 }
 
 /// The longitude opposite the widest empty band, so that the map's seam cuts through nothing.
-fn meridian<'a>(positions: impl Iterator<Item = &'a [f64; 2]>) -> f64 {
+fn meridian(positions: impl Iterator<Item = [f64; 2]>) -> f64 {
     let mut taken = [false; 360];
-    for position in positions.filter(|position| is_finite(position)) {
+    for position in positions.filter(is_finite) {
         taken[position[0].rem_euclid(360.0) as usize % 360] = true;
     }
     let free_from = |start: usize| (start..start + 360).take_while(|degree| !taken[degree % 360]).count();
@@ -178,6 +298,9 @@ fn colours(clusters: &[&Cluster], meridian: f64) -> Vec<usize> {
     chosen
 }
 
+#[cfg(test)]
+#[path = "map_browser.rs"]
+mod browser;
 #[cfg(test)]
 #[path = "map_test.rs"]
 mod tests;

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::map::{Border, Map};
+use super::map::{Border, Map, OUTSIDE};
 use super::rows;
 use super::{file, geojson};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::project::{Scheme, Tenant};
 use crate::results::Output;
-use crate::results::picture::{Detail, Layer};
+use crate::results::picture::{Cluster, Detail};
 use crate::run::JobSpec;
 use crate::run::report::Report;
 
@@ -19,6 +19,8 @@ pub struct Results<'a> {
     pub regions: Vec<(String, Output)>,
     /// Each row is to name its region.
     pub is_regional: bool,
+    /// The names and numbers of the selected nodes that no region's output holds.
+    pub left_out: Vec<(String, u64)>,
 }
 
 pub struct Destination {
@@ -38,8 +40,12 @@ impl<'a> Results<'a> {
     /// Takes the outputs of the regions that succeeded out of `report`.
     pub fn of_run(tenant: &'a Tenant, job: &dyn JobSpec, report: &mut Report) -> Self {
         let succeeded = report.regions.iter_mut().filter(|region| region.error.is_none());
+        let left_out = [(OUTSIDE, report.outside), ("Without a usable position", report.invalid)]
+            .into_iter()
+            .filter_map(|(name, count)| Some((name.into(), count.filter(|&count| count > 0)?)));
         Self {
             tenant,
+            left_out: left_out.collect(),
             is_regional: job.abilities().is_regional,
             title: format!(
                 "{}: {}{}",
@@ -61,20 +67,14 @@ impl<'a> Results<'a> {
         }
     }
 
+    fn clusters(&self) -> Vec<Cluster> {
+        self.regions.iter().flat_map(|(_, output)| &output.picture.clusters).cloned().collect()
+    }
+
     fn map(&self) -> Map {
-        let mut map = Map { title: self.title.clone(), ..Map::default() };
+        let mut map = Map { title: self.title.clone(), undrawn: self.left_out.clone(), ..Map::default() };
         for (name, Output { picture, .. }) in &self.regions {
-            map.clusters.extend_from_slice(&picture.clusters);
-            map.links.extend(&picture.links);
-            for layer in &picture.layers {
-                match map.layers.iter_mut().find(|known| known.name == layer.name) {
-                    Some(Layer { count, points, .. }) => {
-                        *count += layer.count;
-                        points.extend(&layer.points);
-                    }
-                    None => map.layers.push(layer.clone()),
-                }
-            }
+            map.add(name, picture);
             if let Scheme::Areas(areas) = &self.tenant.scheme {
                 let region = areas.names().iter().position(|known| known == name);
                 map.borders
@@ -142,6 +142,14 @@ impl Destination {
         }
     }
 
+    /// Like `detail`, but a map of clusters also asks for their members, to tell which deliveries are at a point.
+    pub fn detail_for(&self, job: &dyn JobSpec) -> Detail {
+        match self.format {
+            Format::Map if job.abilities().has_outlines => Detail::Rows,
+            _ => self.detail(),
+        }
+    }
+
     /// Refuses a kind of file that the job's result cannot fill.
     pub fn check_for(&self, job: &dyn JobSpec) -> Result<()> {
         let abilities = job.abilities();
@@ -161,7 +169,7 @@ impl Destination {
     pub fn write(&self, results: &Results) -> Result<()> {
         file::write(&self.path, |out| match self.format {
             Format::Map => out.write_all(results.map().html().as_bytes()),
-            Format::GeoJson => geojson::write(out, &results.tenant.name, &results.map().clusters),
+            Format::GeoJson => geojson::write(out, &results.tenant.name, &results.clusters()),
             Format::Csv => {
                 let (columns, all) = results.table();
                 rows::csv(out, &columns, all)

@@ -3,8 +3,17 @@
 
 /** @typedef {[start: number, end: number]} Span A range of `xs` and `ys`. */
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
-/** @typedef {{id: string, region: string, size: number, colour: number, centroid: Span, outline: Span, points: Span}} PackedCluster */
+/**
+ * The points of a cluster or layer. `counts` and `keys` have one entry for each point, and tell which deliveries are there.
+ * @typedef {{points: Span, counts: number[] | null, keys: string[][] | null}} PackedPoints
+ */
+/** @typedef {PackedPoints & {id: string, region: string, size: number, colour: number, centroid: Span, outline: Span}} PackedCluster */
+/** @typedef {"pocket" | "grew" | "shrank" | "split" | "merged" | "gone"} ChangeKind */
 /** @typedef {(typeof clusters)[number]} Cluster */
+/** @typedef {(typeof layers)[number]} Layer */
+/** @typedef {(typeof changes)[number]} Change */
+/** @typedef {{x: number, y: number}} Place A position in the projection. */
+/** @typedef {{group: Cluster | Layer, at: number}} Point One dot; `at` is its index in `xs` and `ys`. */
 
 /** @param {string} id */
 function element(id) {
@@ -14,7 +23,9 @@ function element(id) {
 /**
  * @type {{
  *   meridian: number, unitsPerDegree: number, palette: string[], clusters: PackedCluster[], links: Span,
- *   layers: {name: string, tone: keyof typeof TONES, count: number, points: Span}[],
+ *   layers: (PackedPoints & {name: string, tone: keyof typeof TONES, count: number})[],
+ *   changes: {id: string, region: string, kind: ChangeKind, sentence: string, position: Span}[],
+ *   undrawn: {name: string, count: number}[],
  *   borders: {name: string, rings: Span[]}[],
  * }}
  */
@@ -38,9 +49,8 @@ function unpack(bytes) {
   const xs = new Float64Array(bytes.length / 8);
   const ys = new Float64Array(xs.length);
   for (let at = 0; at < xs.length; at++) {
-    const latitude = clamp(degrees(at * 8 + 4), -MERCATOR_LIMIT, MERCATOR_LIMIT);
     xs[at] = degrees(at * 8) / 360;
-    ys[at] = -Math.asinh(Math.tan(latitude * RADIANS)) / (2 * Math.PI);
+    ys[at] = yOf(degrees(at * 8 + 4));
   }
   return { xs, ys };
 }
@@ -48,6 +58,26 @@ function unpack(bytes) {
 /** @param {number} value @param {number} low @param {number} high */
 function clamp(value, low, high) {
   return Math.min(high, Math.max(low, value));
+}
+
+/** @param {number} longitude */
+function xOf(longitude) {
+  return ((longitude - data.meridian + 540) % 360) / 360 - 0.5;
+}
+
+/** @param {number} latitude */
+function yOf(latitude) {
+  return -Math.asinh(Math.tan(clamp(latitude, -MERCATOR_LIMIT, MERCATOR_LIMIT) * RADIANS)) / (2 * Math.PI);
+}
+
+/** @param {number} at @returns {Place} */
+function placeAt(at) {
+  return { x: xs[at], y: ys[at] };
+}
+
+/** @param {Place} place @returns {Box} */
+function boxAt({ x, y }) {
+  return { left: x, right: x, top: y, bottom: y };
 }
 
 /** @param {number} x */
@@ -85,20 +115,26 @@ function lengthOf(spans) {
 }
 
 /** Largest first. */
-const clusters = data.clusters.map((cluster, rank) => ({
+const clusters = data.clusters.map((cluster) => ({
   ...cluster,
-  rank,
   colour: data.palette[cluster.colour],
   box: boxOf([cluster.points, cluster.outline, cluster.centroid]),
 }));
 const layers = data.layers.map((layer) => ({ ...layer, colour: TONES[layer.tone], shown: true }));
+const clustersById = new Map(clusters.map((cluster) => [cluster.id, cluster]));
+/** The most important change comes first. A cluster that is gone has a change and nothing else. */
+const changes = data.changes.map((change) => ({ ...change, cluster: clustersById.get(change.id) }));
+const changesById = new Map(changes.map((change) => [change.id, change]));
 const borders = data.borders.map(({ name, rings }) => ({
   name,
   rings: rings.map((span) => ({ span, box: boxOf([span]) })),
 }));
 
 /** What the legend has switched on, besides layers. */
-const parts = { clusters: { shown: true }, outlines: { shown: true }, borders: { shown: true }, links: { shown: true } };
-
-/** @type {{cluster: Cluster | undefined}} */
-const selection = { cluster: undefined };
+const parts = {
+  clusters: { shown: true },
+  outlines: { shown: true },
+  changes: { shown: true },
+  borders: { shown: true },
+  links: { shown: true },
+};

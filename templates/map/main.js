@@ -18,6 +18,7 @@ function draw() {
   drawShapes();
   drawPoints();
   drawLabels();
+  drawMarkers();
   moveCanvases("");
   Object.assign(drawn, view, { milliseconds: performance.now() - started });
 }
@@ -47,7 +48,7 @@ function redraw() {
 function start() {
   const STEP_PIXELS = 90;
   const spans = [...clusters, ...layers].map((group) => group.points);
-  const shapes = [...clusters.flatMap((cluster) => [cluster.outline, cluster.centroid]), data.links];
+  const shapes = [...clusters.flatMap((cluster) => [cluster.outline, cluster.centroid]), ...changes.map((change) => change.position), data.links];
   const empty = lengthOf([...spans, ...shapes]) === 0;
   const home = lengthOf(spans) ? bulkOf(spans) : boxOf([...shapes, ...data.borders.flatMap((border) => border.rings)]);
   const reset = () => frame(home, 0.9);
@@ -62,37 +63,42 @@ function start() {
     "=": () => zoom(2),
     "-": () => zoom(0.5),
     0: reset,
-    Escape: () => select(undefined),
+    Escape: closeCard,
+    "/": focusSearch,
+    n: () => stepPoint(1),
+    p: () => stepPoint(-1),
   };
   addEventListener("keydown", (event) => {
     const action = keys[event.key];
-    const scrollsList = event.key.startsWith("Arrow") && element("list").contains(document.activeElement);
-    if (!action || scrollsList || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isTyping = event.target === searchBox;
+    if (!action || isTyping || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();
   });
-  listenForGestures((x, y) => select(clusterAt(x, y)));
+  surface.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") choose(choiceInMiddle());
+  });
+  listenForGestures((x, y, isTouch) => choose(choiceAt(x, y, isTouch ? 22 : 10)));
   element("zoom-in").addEventListener("click", () => zoom(2));
   element("zoom-out").addEventListener("click", () => zoom(0.5));
   element("reset").addEventListener("click", reset);
-  element("close").addEventListener("click", () => select(undefined));
-  element("list").addEventListener("scroll", showRows);
+  element("close").addEventListener("click", closeCard);
+  element("copy").addEventListener("click", copyLink);
+  addEventListener("hashchange", () => followLink(reset));
   baseMap.addEventListener("change", redraw);
   addEventListener("resize", () => {
     measure();
-    showRows();
     draw();
   });
 
   element("empty").hidden = !empty;
   element("scale").hidden = empty && !borders.length;
-  element("clusters").hidden = !clusters.length;
-  element("rows").style.height = `${clusters.length * ROW_HEIGHT}px`;
   showTotals();
   showLegend();
-  showRows();
+  startSearch();
   measure();
   reset();
+  followLink(reset);
   draw();
 }
 

@@ -91,32 +91,3 @@ function drawPoints() {
   }
   pointContext.putImageData(image, 0, 0);
 }
-
-/** The cluster with a point at this pixel, or else the smallest one around it. @param {number} x @param {number} y */
-function clusterAt(x, y) {
-  if (!parts.clusters.shown && !parts.outlines.shown) return undefined;
-  const visible = clusters.filter((cluster) => inView(cluster.box));
-  let reach = 12;
-  let nearest;
-  for (const cluster of visible) {
-    for (const [start, end] of [cluster.points, cluster.outline]) {
-      for (let at = start; at < end; at++) {
-        const across = Math.abs(pixelX(xs[at]) - x);
-        const distance = across < reach ? Math.hypot(across, pixelY(ys[at]) - y) : Infinity;
-        if (distance < reach) [reach, nearest] = [distance, cluster];
-      }
-    }
-  }
-  return nearest ?? visible.findLast((cluster) => encloses(cluster.outline, x, y));
-}
-
-/** @param {Span} ring @param {number} x @param {number} y */
-function encloses([start, end], x, y) {
-  let inside = false;
-  for (let at = start, last = end - 1; at < end; last = at++) {
-    const [fromY, toY] = [pixelY(ys[last]), pixelY(ys[at])];
-    if (fromY > y === toY > y) continue;
-    if (x < pixelX(xs[last] + ((xs[at] - xs[last]) * (y - fromY)) / (toY - fromY))) inside = !inside;
-  }
-  return inside;
-}

@@ -1,11 +1,9 @@
-// Borders, outlines and links under the points; names over them.
+// Borders, outlines and links are drawn under the points.
 
 const shapeContext = contextOf("shapes");
-const labelContext = contextOf("labels");
 // Past these the screen is a tangle, and drawing is slow.
 const MAX_OUTLINES = 600;
 const MAX_LINKS = 20000;
-const MAX_LABELS = 24;
 
 /** Adds a ring, without the vertices that are too close together or too far off screen to matter. @param {Path2D} path @param {Span} ring */
 function trace(path, [start, end]) {
@@ -62,6 +60,14 @@ function drawLinks() {
   shapeContext.stroke();
 }
 
+/** The clusters whose outlines are on screen, largest first. */
+function outlinedClusters() {
+  if (!parts.outlines.shown) return [];
+  // A cluster on a single spot has no outline to grow, so it gets a circle once streets are in sight.
+  const close = metresAt(view.y) / view.scale < 4;
+  return clusters.filter((cluster) => inView(cluster.box) && (close || sideOf(cluster.box) >= 10)).slice(0, MAX_OUTLINES);
+}
+
 function drawShapes() {
   shapeContext.clearRect(0, 0, view.width, view.height);
   for (const border of parts.borders.shown ? borders : []) {
@@ -70,41 +76,6 @@ function drawShapes() {
     paint(path, "#6f9dff10", BORDER_COLOUR, 1);
   }
   if (parts.links.shown) drawLinks();
-  if (parts.outlines.shown) {
-    // A cluster on a single spot has no outline to grow, so it gets a circle once streets are in sight.
-    const close = metresAt(view.y) / view.scale < 4;
-    const visible = clusters.filter((cluster) => inView(cluster.box) && (close || sideOf(cluster.box) >= 10));
-    for (const cluster of visible.slice(0, MAX_OUTLINES)) if (cluster !== selection.cluster) drawOutline(cluster);
-  }
+  for (const cluster of outlinedClusters()) if (cluster !== selection.cluster) drawOutline(cluster);
   if (selection.cluster) drawOutline(selection.cluster);
-}
-
-function drawLabels() {
-  const context = labelContext;
-  context.clearRect(0, 0, view.width, view.height);
-  Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 4, strokeStyle: "#0a0f1ad0" });
-  /** @type {{x: number, y: number, half: number}[]} */
-  const placed = [];
-  /** Writes above a box, unless another name is there. @param {string} text @param {string} colour @param {Box} box */
-  const write = (text, colour, box) => {
-    const [x, y] = [pixelX((box.left + box.right) / 2), pixelY(box.top) - 12];
-    const half = context.measureText(text).width / 2 + 6;
-    if (x < half || x > view.width - half || y < 8 || y > view.height) return;
-    if (placed.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 20)) return;
-    placed.push({ x, y, half });
-    context.fillStyle = colour;
-    context.strokeText(text, x, y);
-    context.fillText(text, x, y);
-  };
-
-  context.font = "600 14px system-ui, sans-serif";
-  for (const { name, rings } of parts.borders.shown ? borders : []) {
-    const boxes = rings.map((ring) => ring.box).sort((a, b) => sideOf(b) - sideOf(a));
-    if (boxes.length && sideOf(boxes[0]) > 120) write(name, "#93a1ba", boxes[0]);
-  }
-  context.font = "11px system-ui, sans-serif";
-  if (selection.cluster) write(selection.cluster.id, "#ffffff", selection.cluster.box);
-  if (!parts.clusters.shown) return;
-  const large = clusters.filter((cluster) => sideOf(cluster.box) > 24 && inView(cluster.box));
-  for (const cluster of large.slice(0, MAX_LABELS)) write(cluster.id, cluster.colour, cluster.box);
 }

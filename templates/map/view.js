@@ -49,16 +49,37 @@ function measure() {
   }
 }
 
-/** @param {Box} box @param {number} share How much of the screen it may fill. */
+/** The pixels, from the map's top left corner, that the card keeps for itself. It keeps none while it is in the panel. */
+function cardCorner() {
+  const GAP = 16;
+  const card = element("details").getBoundingClientRect();
+  const map = surface.getBoundingClientRect();
+  if (card.right <= map.left || card.top >= map.bottom) return undefined;
+  return { right: card.right - map.left + GAP, bottom: card.bottom - map.top + GAP };
+}
+
+/** Puts a box in the middle, clear of the card. @param {Box} box @param {number} share How much of the screen it may fill. */
 function frame(box, share) {
   if (box.left > box.right) return;
   view.x = (box.left + box.right) / 2;
   view.y = (box.top + box.bottom) / 2;
   const least = MIN_FRAME_METRES / metresAt(view.y);
-  const across = view.width / Math.max(box.right - box.left, least);
-  const down = view.height / Math.max(box.bottom - box.top, least);
-  view.scale = clamp(share * Math.min(across, down), MIN_SCALE, MAX_SCALE);
+  const width = Math.max(box.right - box.left, least);
+  const height = Math.max(box.bottom - box.top, least);
+  const card = cardCorner();
+  const clear = card ? Math.max((view.width - 2 * card.right) / width, (view.height - 2 * card.bottom) / height) : Infinity;
+  view.scale = clamp(Math.min((share * view.width) / width, (share * view.height) / height, clear), MIN_SCALE, MAX_SCALE);
   redraw();
+}
+
+/** Pans just enough to bring a place on screen and out from under the card. @param {Place} place */
+function reveal(place) {
+  const MARGIN = 16;
+  const [x, y] = [pixelX(place.x), pixelY(place.y)];
+  const card = cardCorner();
+  const toY = clamp(y, MARGIN, view.height - MARGIN);
+  const toX = clamp(x, card && toY < card.bottom ? card.right : MARGIN, view.width - MARGIN);
+  pan(toX - x, toY - y);
 }
 
 /** The box around the points, but for those far from the middle 94%. @param {Span[]} spans @returns {Box} */
@@ -99,7 +120,7 @@ function zoom(factor, x = view.width / 2, y = view.height / 2) {
   pan((view.width / 2 - x) * growth, (view.height / 2 - y) * growth);
 }
 
-/** @param {(x: number, y: number) => void} onTap */
+/** @param {(x: number, y: number, isTouch: boolean) => void} onTap */
 function listenForGestures(onTap) {
   const TAP_PIXELS = 5;
   /** @type {Map<number, {x: number, y: number}>} */
@@ -131,7 +152,7 @@ function listenForGestures(onTap) {
   });
   addEventListener("pointerup", (event) => {
     const { x, y } = place(event);
-    if (pointers.delete(event.pointerId) && travelled < TAP_PIXELS) onTap(x, y);
+    if (pointers.delete(event.pointerId) && travelled < TAP_PIXELS) onTap(x, y, event.pointerType === "touch");
   });
   addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   surface.addEventListener("dblclick", (event) => zoom(2, place(event).x, place(event).y));

@@ -1,0 +1,94 @@
+// The panel lists every change and cluster, or else what the search box has found.
+
+const searchBox = /** @type {HTMLInputElement} */ (element("search"));
+const changeList = new List(element("change-list"));
+const resultList = new List(element("list"));
+
+/** Drops case and accents, so that "brasilia" finds "Brasília". @param {string} text */
+function folded(text) {
+  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+}
+
+/** Reads a latitude and a longitude, such as `-15.79, -47.88` or `15.79°S, 47.88°W`. @param {string} text @returns {Place | undefined} */
+function parsePlace(text) {
+  const found = /^([-+]?\d+(?:\.\d*)?)°?\s*([NS])?[\s,;]+([-+]?\d+(?:\.\d*)?)°?\s*([EW])?$/.exec(text.trim().toUpperCase().replaceAll("−", "-"));
+  if (!found) return undefined;
+  const latitude = found[2] === "S" ? -Math.abs(Number(found[1])) : Number(found[1]);
+  const longitude = found[4] === "W" ? -Math.abs(Number(found[3])) : Number(found[3]);
+  return Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 ? { x: xOf(longitude), y: yOf(latitude) } : undefined;
+}
+
+/** Finds the points that hold a delivery with exactly this key. @param {string} key @returns {Row[]} */
+function rowsOfKey(key) {
+  /** @type {Row[]} */
+  const found = [];
+  for (const group of [...clusters, ...layers]) {
+    const index = group.keys?.findIndex((keys) => keys.includes(key)) ?? -1;
+    if (index < 0) continue;
+    const choice = choiceOfPoint({ group, at: group.points[0] + index });
+    found.push({ choice, text: `Delivery ${key}`, note: "id" in group ? group.id : group.name, colour: group.colour });
+  }
+  return found;
+}
+
+/**
+ * Keeps the items whose id or region contains the query. One with exactly that id comes first.
+ * @template {{id: string, region: string}} Item
+ * @param {Item[]} items @param {string} query
+ */
+function matching(items, query) {
+  if (!query) return items;
+  const wanted = folded(query);
+  const found = items.filter(({ id, region }) => folded(id).includes(wanted) || folded(region).includes(wanted));
+  return found.sort((a, b) => Number(folded(b.id) === wanted) - Number(folded(a.id) === wanted));
+}
+
+/** @param {Change} change @returns {Row} */
+function rowOfChange({ id, kind, sentence }) {
+  return { choice: choiceOfId(id), text: id, note: sentence, kind, colour: MARKERS[kind].colour };
+}
+
+function showResults() {
+  const query = searchBox.value.trim();
+  const place = parsePlace(query);
+  /** @type {Row[]} */
+  const rows = [
+    ...(place ? [{ choice: choiceOfPlace(place), text: `Go to ${placeText(place)}` }] : []),
+    ...(query ? rowsOfKey(query) : []),
+    // A cluster that is gone can be searched for too.
+    ...matching(query ? [...clusters, ...changes.filter((change) => !change.cluster)] : clusters, query).map((item) =>
+      "kind" in item ? rowOfChange(item) : { choice: choiceOfId(item.id), text: item.id, size: item.size, colour: item.colour },
+    ),
+  ];
+  element("changes").hidden = !changes.length || query !== "";
+  element("clusters").hidden = !clusters.length && !query;
+  const matches = rows.length === 1 ? "1 match" : `${rows.length ? countText(rows.length) : "No"} matches`;
+  element("list-title").textContent = query ? matches : "Clusters by size";
+  resultList.setRows(rows);
+}
+
+function focusSearch() {
+  searchBox.focus();
+  searchBox.select();
+}
+
+function startSearch() {
+  searchBox.addEventListener("input", () => {
+    // On a small screen the card takes the lists' place, and has to give it back.
+    if (!element("lists").offsetParent) choose({});
+    showResults();
+  });
+  searchBox.addEventListener("keydown", (event) => {
+    const [first] = resultList.rows;
+    if (event.isComposing) return;
+    if (event.key === "Enter" && first && searchBox.value.trim()) goTo(first.choice);
+    else if (event.key === "ArrowDown" && first) resultList.box.focus();
+    else if (event.key === "Escape" && !searchBox.value) surface.focus();
+    else return;
+    event.preventDefault();
+  });
+  element("changes-title").append(` (${countText(changes.length)})`);
+  element("changes").toggleAttribute("open", !isSmallScreen.matches);
+  changeList.setRows(changes.map(rowOfChange));
+  showResults();
+}

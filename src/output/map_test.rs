@@ -488,7 +488,8 @@ fn a_pinch_zooms() {
     let before = page.eval("view.scale");
     page.touch("touchStart", &[[50.0, 200.0], [150.0, 200.0]]);
     page.touch("touchMove", &[[50.0, 200.0], [350.0, 200.0]]);
-    page.touch("touchEnd", &[]);
+    // Lifting the fingers at this speed would start a fling, which swallows the next test's first tap.
+    page.touch("touchCancel", &[]);
     page.expect(&format!("Math.round(view.scale / {before})"), json!(3));
 }
 

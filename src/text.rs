@@ -21,6 +21,17 @@ pub fn plural(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// `a`, `a and b`, `a, b and c`, and then `a, b and 2 others`.
+pub fn listed(names: &[String]) -> String {
+    match names {
+        [first, second, others @ ..] if others.len() > 1 => {
+            format!("{first}, {second} and {} others", count(others.len()))
+        }
+        [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+        _ => names.concat(),
+    }
+}
+
 pub fn megabytes(bytes: u64) -> String {
     format!("{} MB", count(bytes.div_ceil(1 << 20)))
 }

@@ -9,6 +9,7 @@ mod cluster;
 #[allow(dead_code, unused_imports)]
 mod harness;
 mod load;
+mod quality;
 mod results;
 mod snap;
 
@@ -20,9 +21,11 @@ use self::harness::Server;
 
 type Topic = fn(&Server, &[usize]);
 
-const TOPICS: [(&str, Topic, &[usize]); 5] = [
+const TOPICS: [(&str, Topic, &[usize]); 7] = [
     ("cluster", cluster::measure, &[100_000, 1_000_000, 5_000_000]),
     ("load", load::nodes, &[500_000, 5_000_000]),
+    ("nights", quality::nights, &[30_000]),
+    ("quality", quality::shapes, &[1, 2, 3]),
     ("relationships", load::relationships, &[500_000]),
     ("results", results::measure, &[1_000_000]),
     ("snap", snap::measure, &[100_000, 1_000_000]),

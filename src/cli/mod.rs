@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod audit;
+mod changes;
 mod check;
 mod clean;
 mod connection;
@@ -64,6 +65,8 @@ enum Command {
     Plan(subject::Args),
     /// Run a job on a tenant's regions
     Run(run::Args),
+    /// Tell what the last run has changed in a tenant's clusters, most important first
+    Changes(changes::Args),
     /// Run a job as far as one step, and print or save that step's rows; writes nothing
     Show(show::Args),
     /// Try several values of a setting, and compare the results; writes nothing
@@ -134,6 +137,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Regions(args) => regions::run(args, global).await,
         Command::Plan(args) => plan::run(args, global).await,
         Command::Run(args) => run::run(args, global).await,
+        Command::Changes(args) => changes::run(args, global).await,
         Command::Show(args) => show::run(args, global).await,
         Command::Sweep(args) => sweep::run(args, global).await,
         Command::Export(args) => export::run(args, global).await,

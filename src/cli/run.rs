@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::global::Global;
-use super::{monitoring, print, subject};
-use crate::error::Result;
+use super::{changes, monitoring, print, subject};
+use crate::error::{Error, Result};
 use crate::jobs;
 use crate::output::metrics::Metrics;
 use crate::output::results::{Destination, Results};
@@ -28,10 +28,13 @@ pub struct Args {
     /// Write the result to FILE: its rows as .csv or .jsonl, clusters' outlines as .geojson, or a map as .html
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
+    /// Add to the rows of -o each node's previous id, and why an unassigned one has no cluster
+    #[arg(long, requires = "output")]
+    explain: bool,
     /// Accept regions other than the last run's, and clear the retired ones
     #[arg(long)]
     repartition: bool,
-    /// Write even if that removes all of a region's results, or more than max_removed
+    /// Write even if that removes all of a region's results, or more than max_removed; compute even if nothing has changed
     #[arg(long)]
     force: bool,
     /// Take only the Ith of N shares of the regions, counting from 0
@@ -77,6 +80,13 @@ async fn carry_out(args: &Args, global: &Global) -> Result<(Report, Arc<dyn Job>
         files.chain(args.map.as_deref().map(Destination::map)).collect::<Result<_>>()?;
     let job = jobs::find(&global.project()?, &args.subject.job)?;
     destinations.iter().try_for_each(|destination| destination.check_for(&*job))?;
+    if args.explain && !job.abilities().can_explain {
+        return Err(Error::usage(format!("the {} job cannot explain its rows", job.name()))
+            .hint("leave out --explain"));
+    }
+    if args.explain && !destinations.iter().any(Destination::takes_rows) {
+        return Err(Error::usage("--explain adds columns, but no file takes rows").hint("add -o FILE.csv"));
+    }
     let (job, session) = stop.guard(args.subject.open(global)).await?;
     let session = Arc::new(session);
     let request = Request {
@@ -85,6 +95,7 @@ async fn carry_out(args: &Args, global: &Global) -> Result<(Report, Arc<dyn Job>
         repartition: args.repartition,
         force: args.force,
         shard: args.shard,
+        explain: args.explain,
         detail: destinations.iter().map(|file| file.detail_for(&*job)).max().unwrap_or_default(),
         ..args.subject.request()
     };
@@ -119,6 +130,18 @@ pub fn show(report: &Report, job: &dyn Job) {
             .collect()
     });
     print::table(&[&["region", "status"], columns, &["time"]].concat(), &rows.collect::<Vec<_>>());
+    let news = Vec::from_iter(report.regions.iter().flat_map(|region| &region.output.picture.changes));
+    if !news.is_empty() {
+        print::line("What has changed:");
+        changes::show(
+            news,
+            changes::LINES - 1,
+            if report.dry_run { "--json" } else { "`gdsrun changes --all`" },
+        );
+    }
+    if !report.regions.is_empty() && report.regions.iter().all(RegionReport::is_unchanged) {
+        print::line("Nothing has changed since the last run, so nothing was computed.");
+    }
     if report.dry_run {
         print::line("This was a dry run; the database is unchanged.");
     }

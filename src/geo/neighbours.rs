@@ -32,12 +32,8 @@ impl Space {
     pub fn of(sites: &Sites, part: &Part) -> Self {
         let place = if part.frame == Frame::Sphere { 3 } else { 2 };
         let point = |&site: &u32| {
-            let features = &sites.features[site as usize * sites.dimensions..][..sites.dimensions];
-            part.frame
-                .metres(sites.positions[site as usize])
-                .into_iter()
-                .take(place)
-                .chain(features.iter().copied())
+            let place = part.frame.metres(sites.untied(site)).into_iter().take(place);
+            place.chain(sites.features_of(site).iter().copied())
         };
         Self {
             dimensions: place + sites.dimensions,

@@ -51,6 +51,27 @@ impl Sites {
         }
         sites
     }
+
+    pub fn features_of(&self, site: u32) -> &[f64] {
+        &self.features[site as usize * self.dimensions..][..self.dimensions]
+    }
+
+    /// The site's position, moved by at most 0.1 mm in a way that depends on that site alone.
+    ///
+    /// Rounded coordinates lie on a grid, where many neighbours are equally near. gds.knn breaks such ties by
+    /// chance, and one delivery more or less shifts all its draws. Untied, each site has one set of nearest ones.
+    pub fn untied(&self, site: u32) -> Position {
+        const MOST_DEGREES: f64 = 1e-9;
+        let position = self.positions[site as usize];
+        let mix = |hash: u64, value: &f64| {
+            let product = (hash ^ value.to_bits()).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            (product ^ product >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93).rotate_left(29)
+        };
+        let hash = position.iter().chain(self.features_of(site)).fold(1, mix);
+        let shares = [hash >> 32, hash & 0xFFFF_FFFF].map(|bits| bits as f64 / 2f64.powi(32));
+        // Moving towards (0, 0) keeps it on the globe.
+        [0, 1].map(|axis| position[axis] - (MOST_DEGREES * shares[axis]).copysign(position[axis]))
+    }
 }
 
 #[cfg(test)]
@@ -92,6 +113,20 @@ mod tests {
             let mut reversed = gather(&rows.iter().rev().copied().collect::<Vec<_>>());
             reversed.of_point.reverse();
             prop_assert_eq!(format!("{reversed:?}"), format!("{sites:?}"));
+        }
+    }
+
+    #[test]
+    fn untied_sites_of_a_grid_have_no_two_neighbours_equally_near() {
+        let points = Vec::from_iter((0..400).map(|i| [i % 20, i / 20].map(|c| 40.0 + f64::from(c) / 8192.0)));
+        let sites = Sites::gather(&points, 0, &[]);
+        let apart = |a: Position, b: Position| (a[0] - b[0]).hypot(a[1] - b[1]);
+        for site in 0..400 {
+            assert!(apart(sites.untied(site), sites.positions[site as usize]) < 1.5e-9);
+            let mut distances =
+                Vec::from_iter((0..400).map(|other| apart(sites.untied(site), sites.untied(other))));
+            distances.sort_by(f64::total_cmp);
+            assert!(distances[..12].is_sorted_by(|a, b| a < b), "{site}");
         }
     }
 

@@ -84,7 +84,8 @@ impl Map {
             cluster: member.cluster.map(|index| self.clusters.len() + index as usize),
         }));
         self.clusters.extend_from_slice(&picture.clusters);
-        self.changes.push((region.into(), picture.changes.clone()));
+        let placed = picture.changes.iter().filter(|change| change.position().is_some());
+        self.changes.push((region.into(), placed.cloned().collect()));
         self.links.extend(&picture.links);
         // An export of clusters lists the deliveries that lie in no region under the empty name.
         let is_outside = region.is_empty() && picture.members.is_some();
@@ -131,7 +132,7 @@ impl Map {
         let changes = Vec::from_iter(self.ranked_changes().map(|(region, change)| {
             json!({
                 "id": change.id, "region": region, "kind": change.kind, "sentence": change.sentence(),
-                "position": packer.pack(&[[change.longitude, change.latitude]]),
+                "position": packer.pack(change.position().as_slice()),
             })
         }));
         let undrawn =
@@ -183,7 +184,7 @@ impl Map {
             .chain(self.borders.iter().flat_map(|border| border.rings.iter().flatten()))
             .chain(self.links.as_flattened())
             .copied()
-            .chain(changes.map(|change| [change.longitude, change.latitude]))
+            .chain(changes.filter_map(Change::position))
     }
 }
 

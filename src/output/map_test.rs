@@ -30,8 +30,8 @@ fn change(id: &str, kind: ChangeKind, [before, size]: [u64; 2], [longitude, lati
         size,
         previous_size: Some(before),
         parents: Vec::new(),
-        latitude,
-        longitude,
+        latitude: Some(latitude),
+        longitude: Some(longitude),
     }
 }
 

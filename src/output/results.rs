@@ -11,7 +11,7 @@ use crate::project::{Scheme, Tenant};
 use crate::results::Output;
 use crate::results::picture::{Cluster, Detail};
 use crate::run::JobSpec;
-use crate::run::report::Report;
+use crate::run::report::{RegionReport, Report};
 
 pub struct Results<'a> {
     pub tenant: &'a Tenant,
@@ -37,9 +37,14 @@ enum Format {
 }
 
 impl<'a> Results<'a> {
-    /// Takes the outputs of the regions that succeeded out of `report`.
+    /// Takes the outputs of the regions that succeeded out of `report`, which keeps only their news.
     pub fn of_run(tenant: &'a Tenant, job: &dyn JobSpec, report: &mut Report) -> Self {
         let succeeded = report.regions.iter_mut().filter(|region| region.error.is_none());
+        let take = |region: &mut RegionReport| {
+            let output = std::mem::take(&mut region.output);
+            region.output.picture.changes.clone_from(&output.picture.changes);
+            (region.name.clone(), output)
+        };
         let left_out = [(OUTSIDE, report.outside), ("Without a usable position", report.invalid)]
             .into_iter()
             .filter_map(|(name, count)| Some((name.into(), count.filter(|&count| count > 0)?)));
@@ -53,9 +58,7 @@ impl<'a> Results<'a> {
                 report.job,
                 if report.dry_run { " (dry run)" } else { "" }
             ),
-            regions: succeeded
-                .map(|region| (region.name.clone(), std::mem::take(&mut region.output)))
-                .collect(),
+            regions: succeeded.map(take).collect(),
         }
     }
 
@@ -148,6 +151,10 @@ impl Destination {
             Format::Map if job.abilities().has_outlines => Detail::Rows,
             _ => self.detail(),
         }
+    }
+
+    pub fn takes_rows(&self) -> bool {
+        matches!(self.format, Format::Csv | Format::JsonLines)
     }
 
     /// Refuses a kind of file that the job's result cannot fill.

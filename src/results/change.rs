@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::cypher::Value;
+use crate::geo::Position;
 use crate::text;
 
 /// One piece of news about one cluster.
@@ -16,9 +18,9 @@ pub struct Change {
     pub previous_size: Option<u64>,
     /// The cluster that it split from, or those that it took in.
     pub parents: Vec<String>,
-    /// The latitude of its centroid, or of its last centroid if it is gone.
-    pub latitude: f64,
-    pub longitude: f64,
+    /// Its centroid. For one that is gone this is the stored one, which an edited step may have left out.
+    pub latitude: Option<f64>,
+    pub longitude: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -39,16 +41,14 @@ pub enum ChangeKind {
 }
 
 impl Change {
+    pub fn position(&self) -> Option<Position> {
+        Some([self.longitude?, self.latitude?])
+    }
+
     /// What happened, to follow the cluster's id: `grew from 120 to 310 deliveries`.
     pub fn sentence(&self) -> String {
         let (now, before) = (text::plural(self.size, "delivery"), self.previous_size.unwrap_or(0));
-        let parents = match &self.parents[..] {
-            [first, second, others @ ..] if others.len() > 1 => {
-                format!("{first}, {second} and {} others", others.len())
-            }
-            [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
-            parents => parents.concat(),
-        };
+        let parents = text::listed(&self.parents);
         match self.kind {
             ChangeKind::Pocket => format!("is a new pocket of {now}"),
             ChangeKind::Grew => format!("grew from {} to {now}", text::count(before)),
@@ -56,6 +56,31 @@ impl Change {
             ChangeKind::Split => format!("split from {parents} with {now}"),
             ChangeKind::Merged => format!("took in {parents}, and has {now}"),
             ChangeKind::Gone => format!("is gone; it had {}", text::plural(before, "delivery")),
+        }
+    }
+
+    /// The same fields as a Cypher map, for a report's figures.
+    pub fn value(&self) -> Value {
+        let kind = serde_json::json!(self.kind);
+        Value::map([
+            ("id", (&self.id).into()),
+            ("kind", kind.as_str().into()),
+            ("size", self.size.into()),
+            ("previous_size", self.previous_size.into()),
+            ("parents", self.parents.iter().collect()),
+            ("latitude", self.latitude.into()),
+            ("longitude", self.longitude.into()),
+        ])
+    }
+
+    /// Larger for what a dispatcher should read first. It counts the deliveries that the change concerns.
+    pub fn importance(&self) -> u64 {
+        // A new border between the same deliveries matters less than demand that has come or gone.
+        const DEMAND_OVER_BORDERS: u64 = 10;
+        let deliveries = self.size.abs_diff(self.previous_size.unwrap_or(0));
+        match self.kind {
+            ChangeKind::Split | ChangeKind::Merged => deliveries,
+            _ => deliveries * DEMAND_OVER_BORDERS,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::communities::{self, Changes, Holder, Holders, Store, Stored};
+use super::communities::{self, Holder, Holders, Store, Stored, Update};
 use super::comparable::Comparable;
 use super::nodes::{self, Nodes, Source};
 use super::output::Output;
@@ -26,7 +26,7 @@ pub struct CommunityRows {
     /// By the literal of each `community` value, its group.
     groups: HashMap<String, u32>,
     sizes: Vec<u64>,
-    changes: Changes,
+    update: Update,
 }
 
 struct Members {
@@ -96,7 +96,7 @@ impl CommunityRows {
             members,
             groups: HashMap::new(),
             sizes: Vec::new(),
-            changes: Changes::default(),
+            update: Update::default(),
         })
     }
 
@@ -155,13 +155,14 @@ impl Pending for CommunityRows {
         let digest = self.renumber();
         let stored = match self.wanted.comparable {
             true => Stored::default(),
-            false => Stored::read(&self.store, &self.members, false).await?,
+            false => Stored::read(&self.store).await?.with_leavers(&self.store, &self.members, false).await?,
         };
         let group_of = |place: usize| self.members.nodes.list[place].state.group;
         let region = self.store.partition.name();
-        self.changes = Changes::between(stored, region, &self.members, self.sizes.len(), group_of, digest);
-        let to_write = self.changes.moves.iter().filter(|(_, group)| group.is_some()).count() as u64;
-        Ok(Difference { to_write, removal: self.changes.removal, overtaken })
+        self.update = Update::between(stored, region, &self.members, self.sizes.len(), group_of, digest);
+        let to_write = self.update.moves.iter().filter(|(_, group)| group.is_some()).count() as u64;
+        let warnings = self.store.attached_to(&self.update.gone).await?;
+        Ok(Difference { to_write, removal: self.update.removal, overtaken, warnings })
     }
 
     async fn write(&self, writer: Writer<'_>) -> Result<u64> {
@@ -169,12 +170,13 @@ impl Pending for CommunityRows {
         let names = json!({ "community_label": self.store.label.as_deref().unwrap_or("Community") });
         let statement = self.store.partition.query("communities/write_nodes", names)?;
         let describe = |groups: &[usize]| {
-            (statement.clone().with_list("ids", groups.iter().map(|&group| &self.changes.ids[group])))
-                .with_list("sizes", groups.iter().map(|&group| self.sizes[group]))
+            let ids = statement.clone().with_list("ids", groups.iter().map(|&group| &self.update.ids[group]));
+            vec![ids.with_list("sizes", groups.iter().map(|&group| self.sizes[group]))]
         };
         let written =
-            communities::write(writer, &self.store, &self.members, &self.changes, describe, |_| {}).await?;
-        let cleared = self.changes.moves.iter().filter(|(_, group)| group.is_none()).count() as u64;
+            communities::write(writer, &self.store, &self.members, &self.update, None, describe, |_| {})
+                .await?;
+        let cleared = self.update.moves.iter().filter(|(_, group)| group.is_none()).count() as u64;
         Ok(written.holders.saturating_sub(cleared))
     }
 
@@ -182,7 +184,7 @@ impl Pending for CommunityRows {
         let members = || self.members.nodes.list.iter().filter_map(|node| Some((node, node.state.group?)));
         let mut table = empty_table(std::slice::from_ref(&self.store.property));
         for (node, group) in members().filter(|_| self.wanted.table) {
-            table.push([node.key.clone(), (&self.changes.ids[group as usize]).into()]);
+            table.push([node.key.clone(), (&self.update.ids[group as usize]).into()]);
         }
         let groups = || Comparable::Communities(members().map(|(node, group)| (node.id, group)).collect());
         Output { comparable: self.wanted.comparable.then(groups), ..table.into() }

@@ -57,16 +57,31 @@ impl Output {
     /// The names of the values in each of `rows`.
     pub fn columns(&self) -> Vec<String> {
         match self.picture.members {
-            Some(_) => ["key", "cluster_id", "latitude", "longitude"].map(String::from).into(),
+            Some(_) => {
+                let explaining = self.picture.explanations.iter().flat_map(|_| ["previous_id", "reason"]);
+                ["key", "cluster_id", "latitude", "longitude"]
+                    .into_iter()
+                    .chain(explaining)
+                    .map(String::from)
+                    .collect()
+            }
             None => self.table.columns.clone(),
         }
     }
 
     /// The table's rows. A picture's members, which are held far more compactly, become rows one at a time.
     pub fn rows(&self) -> impl Iterator<Item = Vec<Value>> {
-        let members = self.picture.members.iter().flatten().map(|member| {
+        let members = self.picture.members.iter().flatten().enumerate().map(|(place, member)| {
             let id = member.cluster.map(|index| &self.picture.clusters[index as usize].id);
-            vec![member.key.clone(), id.into(), member.position[1].into(), member.position[0].into()]
+            let mut row =
+                vec![member.key.clone(), id.into(), member.position[1].into(), member.position[0].into()];
+            if let Some(explanations) = &self.picture.explanations {
+                row.extend([
+                    explanations[place].previous_id.as_ref().into(),
+                    explanations[place].reason.into(),
+                ]);
+            }
+            row
         });
         members.chain(self.table.rows().map(<[Value]>::to_vec))
     }

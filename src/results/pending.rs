@@ -27,6 +27,8 @@ pub struct Difference {
     pub removal: Removal,
     /// The rows that were left out, since their nodes have come or gone while the job computed.
     pub overtaken: u64,
+    /// What else the write would take with it.
+    pub warnings: Vec<String>,
 }
 
 /// One partition's result, between its computation and its write.

@@ -26,6 +26,8 @@ pub struct Picture {
     pub links: Vec<[Position; 2]>,
     /// `None` unless the job's rows are its clusters' members.
     pub members: Option<Vec<Member>>,
+    /// One for each member, if the user has asked for them.
+    pub explanations: Option<Vec<Explanation>>,
 }
 
 #[derive(Clone, Default)]
@@ -70,4 +72,11 @@ pub struct Member {
     pub position: Position,
     /// An index into `clusters`.
     pub cluster: Option<u32>,
+}
+
+pub struct Explanation {
+    /// The id that the member held before this run.
+    pub previous_id: Option<String>,
+    /// Why it has no cluster.
+    pub reason: Option<&'static str>,
 }

@@ -119,7 +119,7 @@ impl Pending for Properties {
         }
         removal.removed = self.to_clear.len() as u64;
         removal.departed = self.unplaced.len() as u64;
-        Ok(Difference { to_write: self.to_write.len() as u64, removal, overtaken })
+        Ok(Difference { to_write: self.to_write.len() as u64, removal, overtaken, warnings: Vec::new() })
     }
 
     async fn write(&self, writer: Writer<'_>) -> Result<u64> {

@@ -282,7 +282,12 @@ impl Pending for Relationships {
             removal.departed += unplaced.len() as u64;
             self.unplaced = unplaced;
         }
-        Ok(Difference { to_write: (self.to_create.len() + self.to_update.len()) as u64, removal, overtaken })
+        Ok(Difference {
+            to_write: (self.to_create.len() + self.to_update.len()) as u64,
+            removal,
+            overtaken,
+            warnings: Vec::new(),
+        })
     }
 
     async fn write(&self, writer: Writer<'_>) -> Result<u64> {

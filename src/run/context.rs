@@ -56,6 +56,24 @@ impl Context {
         self.run.request.detail
     }
 
+    pub fn explains(&self) -> bool {
+        self.run.request.explain
+    }
+
+    pub fn is_forced(&self) -> bool {
+        self.run.request.force
+    }
+
+    /// The time that the steps see as `$now`, in RFC 3339.
+    pub fn now(&self) -> String {
+        self.run.request.now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    }
+
+    /// The steps that the job takes in this region.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
     /// Each process clears the nodes that lie in no region once, with its first region.
     pub fn wanted(&self) -> Wanted {
         Wanted {

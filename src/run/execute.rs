@@ -80,7 +80,7 @@ pub async fn execute(
         regions,
     };
     if request.mode == Mode::Write {
-        record::finish(&run.presence, report.status().name(), report.exit_status, json!(report.regions))
+        record::finish(&run.presence, report.status().name(), report.exit_status, report.for_the_record())
             .await;
     }
     if request.mode != Mode::Plan && report.exit_status == 0 {

@@ -177,7 +177,8 @@ async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result
         context.scope.reserve(gate, &context.gds, bytes, run.request.wait).await?;
     }
     work.compute(context).await?;
-    if let Some(removal) = work.removal() {
+    // A trial compares with nothing that is stored.
+    if let Some(removal) = work.removal().filter(|_| !context.is_trial()) {
         guard::enforce(context, removal).await?;
     }
     if let Some(lease) = lease {

@@ -74,6 +74,19 @@ fn in_order<S: Serializer>(steps: &[(String, f64)], out: S) -> Result<S::Ok, S::
 }
 
 impl Report {
+    /// The regions as a run's record keeps them. Hundreds of records are kept, so a long list of news is cut short.
+    pub(super) fn for_the_record(&self) -> serde_json::Value {
+        const MOST_CHANGES: usize = 10;
+        let of_region = |region: &RegionReport| {
+            let mut json = serde_json::json!(region);
+            if region.output.picture.changes.len() > MOST_CHANGES {
+                json["changes"] = serde_json::json!(region.output.picture.changes[..MOST_CHANGES]);
+            }
+            json
+        };
+        self.regions.iter().map(of_region).collect()
+    }
+
     /// That of the region which decided the exit status.
     pub fn status(&self) -> Status {
         let failed =
@@ -98,6 +111,11 @@ impl RegionReport {
     /// No figure may have one of these names.
     pub const FIELDS: [&str; 9] =
         ["name", "status", "points", "seconds", "steps", "settings", "cypher_hash", "warnings", "error"];
+
+    /// Whether the job has found its inputs as the last run did, and so has computed nothing.
+    pub fn is_unchanged(&self) -> bool {
+        self.figures.of_the_job.get("unchanged") == Some(&true.into())
+    }
 
     /// The `declared` columns of a job's table, and if it shows them, all other figures that its steps returned.
     pub fn columns<'a>(

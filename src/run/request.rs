@@ -38,6 +38,8 @@ pub struct Request {
     pub force: bool,
     /// How much of its result each region keeps for the caller.
     pub detail: Detail,
+    /// Each row is to say what its node held before, and why it has no result.
+    pub explain: bool,
     /// With a trial, the step whose rows to keep in place of the result.
     pub show: Option<Show>,
 }

@@ -31,6 +31,8 @@ pub struct Abilities {
     pub has_map: bool,
     /// Its result has outlines, for GeoJSON.
     pub has_outlines: bool,
+    /// Its rows can say why a node has no result.
+    pub can_explain: bool,
 }
 
 impl Default for Abilities {
@@ -46,6 +48,7 @@ impl Default for Abilities {
             shows_figures_of_steps: false,
             has_map: true,
             has_outlines: false,
+            can_explain: false,
         }
     }
 }

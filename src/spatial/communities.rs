@@ -16,6 +16,9 @@ use crate::run::step::Declaration;
 /// The steps that `pairs` stands for.
 const NEIGHBOURS_BY_GDS: [&str; 3] = ["project", "knn", "mutual"];
 
+/// The steps that project the pairs with a community for each site, and go on from those.
+pub const SEEDED: [&str; 2] = ["seeded_pairs", "seeded_communities"];
+
 /// The settings that choose among the steps.
 #[derive(Clone, Copy)]
 pub struct Method {
@@ -68,6 +71,14 @@ pub fn declarations() -> Vec<Declaration> {
         on_graph("pairs").takes(&[("partners", "LIST<LIST<INTEGER>>")]),
         on_graph("louvain").returns(&["site", "community"]),
         on_graph("leiden").returns(&["site", "community"]),
+    ]
+}
+
+pub fn seeded_declarations() -> [Declaration; 2] {
+    let [pairs, communities] = SEEDED.map(|name| Declaration::new(name).on_gds().with_graphs(&["graph"]));
+    [
+        pairs.takes(&[("partners", "LIST<LIST<INTEGER>>"), ("starting_communities", "LIST<INTEGER>")]),
+        communities.returns(&["site", "community"]),
     ]
 }
 
@@ -133,18 +144,37 @@ pub async fn by_knn(context: &Context, method: Method, sites: &Sites, part: &Par
 
 /// `partners` has a list for each site, and names each mutual pair once.
 pub async fn by_pairs(context: &Context, method: Method, partners: Vec<Vec<u32>>) -> Result<Communities> {
+    among_pairs(context, ["pairs", method.algorithm.step()], partners, Vec::new()).await
+}
+
+/// The same, starting from a community for each site. The job must have the `seeded_declarations`.
+pub async fn by_seeded_pairs(
+    context: &Context,
+    partners: Vec<Vec<u32>>,
+    seeds: Vec<u32>,
+) -> Result<Communities> {
+    among_pairs(context, SEEDED, partners, seeds).await
+}
+
+async fn among_pairs(
+    context: &Context,
+    [projecting, detecting]: [&str; 2],
+    partners: Vec<Vec<u32>>,
+    seeds: Vec<u32>,
+) -> Result<Communities> {
     let edges = partners.iter().map(|others| others.len() as u64).sum();
     let mut found = Communities { edges, ..Communities::of_lone_sites(partners.len()) };
     if edges > 0 {
-        context.step("pairs");
+        context.step(projecting);
         let graph = context.graph("mutual");
-        let project = context
-            .query("pairs")
-            .with("graph", &graph)
+        let mut project = (context.query(projecting).with("graph", &graph))
             .with_list("partners", partners.into_iter().map(Value::from_iter));
-        context.read("pairs", &project).await?;
+        if !seeds.is_empty() {
+            project = project.with_list("starting_communities", seeds);
+        }
+        context.read(projecting, &project).await?;
         drop(project);
-        detect(context, method.algorithm.step(), &graph, &mut found.of_site).await?;
+        detect(context, detecting, &graph, &mut found.of_site).await?;
         context.drop_graph(&graph).await?;
     }
     Ok(found)
@@ -153,7 +183,7 @@ pub async fn by_pairs(context: &Context, method: Method, partners: Vec<Vec<u32>>
 /// Leaves the mutual pairs in `mutual_graph`, and counts them.
 async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_graph: &str) -> Result<u64> {
     let graph = context.graph("sites");
-    let positions = || part.sites.iter().map(|&site| sites.positions[site as usize]);
+    let positions = || part.sites.iter().map(|&site| sites.untied(site));
     let feature = |column: usize| -> Value {
         let of_site =
             |&site: &u32| sites.features[site as usize * sites.dimensions + column] / METRES_PER_DEGREE;

@@ -1,7 +1,9 @@
 //! What jobs on positions share: the `selection` of a region's points, and their `communities`, which GDS finds
-//! among mutual nearest neighbours within the `memory` that is estimated here.
+//! among mutual nearest neighbours within the `memory` that is estimated here. A `fingerprint` spares that work
+//! when nothing has changed.
 
 pub mod communities;
+pub mod fingerprint;
 pub mod memory;
 pub mod selection;
 

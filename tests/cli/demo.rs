@@ -8,7 +8,11 @@ fn the_demo_draws_a_map_and_its_suggestions_work() {
     assert!(project.read("tour/map.html").contains("Eastside-1"));
     let clusters = server.clusters("gdsrun-demo");
     let assigned = clusters.iter().flatten().count();
-    assert!(assigned > clusters.len() / 2 && assigned < clusters.len());
+    assert!(assigned > clusters.len() * 9 / 10 && assigned < clusters.len());
+    // Ten neighbourhoods, six streets and the pocket, which is the second night's only news.
+    assert_eq!(std::collections::HashSet::<&String>::from_iter(clusters.iter().flatten()).len(), 17);
+    let news = Vec::from_iter(output.stdout.lines().filter(|line| line.contains(", at 54.")));
+    assert!(news.len() == 1 && news[0].contains("is a new pocket of 90 deliveries"), "{output}");
 
     let suggestions: Vec<&str> =
         output.stdout.lines().filter_map(|line| line.strip_prefix("  gdsrun ")).collect();

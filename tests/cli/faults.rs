@@ -24,11 +24,13 @@ enum Fault {
 enum Past {
     Nothing,
     OtherClusters,
+    /// Clusters of the same settings, since when a tenth of the deliveries has come.
+    LastNight,
     /// Clusters by city, since when deliveries have moved both ways. Each city then runs in a process of its own.
     Moves,
 }
 
-const PASTS: [Past; 3] = [Past::Nothing, Past::OtherClusters, Past::Moves];
+const PASTS: [Past; 4] = [Past::Nothing, Past::LastNight, Past::Moves, Past::OtherClusters];
 
 struct Trial<'a> {
     server: &'a Server,
@@ -38,9 +40,9 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(server: &'a Server, past: Past) -> Self {
+    fn new(server: &'a Server, past: Past, inertia: u8) -> Self {
         let (project, tenant) = (Project::new(server), server.tenant(&town(BERLIN, DELIVERIES as usize)));
-        let mut settings = String::from("jobs.cluster.batch_size = 50\n");
+        let mut settings = format!("jobs.cluster = {{ batch_size = 50, inertia = {inertia} }}\n");
         if matches!(past, Past::Moves) {
             settings += &format!("tenants.{tenant}.regions.property = 'city'");
         }
@@ -52,6 +54,11 @@ impl<'a> Trial<'a> {
         match past {
             Past::Nothing => {}
             Past::OtherClusters => drop(project.cluster(&tenant, &["--set", "radius_m=15"])),
+            Past::LastNight => {
+                project.select_only("d.id % 10 > 0");
+                project.cluster(&tenant, &[]);
+                project.select_only("true");
+            }
             Past::Moves => {
                 divide("[0, 0, 0, 1, 1, 1]");
                 project.cluster(&tenant, &[]);
@@ -98,23 +105,33 @@ impl<'a> Trial<'a> {
 }
 
 #[test]
-fn after_any_fault_one_more_run_gives_the_undisturbed_result() {
+fn without_inertia_one_more_run_after_any_fault_gives_the_undisturbed_result() {
+    try_faults(0, 0);
+}
+
+#[test]
+fn with_inertia_one_more_run_after_any_fault_gives_a_whole_result_within_a_hundredth_of_it() {
+    try_faults(1, DELIVERIES as usize / 100);
+}
+
+/// `leeway` is how many deliveries may end with another id than in an undisturbed run.
+fn try_faults(inertia: u8, leeway: usize) {
     use Fault::*;
-    let faults: usize = std::env::var("FAULTS").map_or(6, |count| count.parse().unwrap());
+    let faults: usize = std::env::var("FAULTS").map_or(4, |count| count.parse().unwrap());
     let server = Server::alone();
     let proxy = Proxy::to(&server);
-    let bystanders = PASTS.map(|past| Trial::new(&server, past));
+    let bystanders = PASTS.map(|past| Trial::new(&server, past, inertia));
     bystanders.iter().for_each(Trial::run_undisturbed);
     let look_at_bystanders = || bystanders.each_ref().map(|trial| (trial.state(), trial.last_write()));
     let (expected, mut random) = (look_at_bystanders(), fastrand::Rng::with_seed(1));
     let (mut usual, mut landed, mut attempt) = ([Duration::from_millis(500); PASTS.len()], 0, 0);
 
     while landed < faults {
-        // Ten faults and three pasts come in every combination.
-        let fault =
-            [Sigterm, Cut, Kill, Restart, Kill, Terminate, Sigterm, Terminate, Cut, Kill][landed % 10];
+        // Eleven faults and four pasts come in every combination. The two tests begin with different ones.
+        let order = [Sigterm, Cut, Kill, Restart, Kill, Terminate, Sigterm, Cut, Terminate, Cut, Kill];
+        let fault = order[(landed + 4 * usize::from(inertia)) % order.len()];
         let which = landed % PASTS.len();
-        let trial = Trial::new(&server, PASTS[which]);
+        let trial = Trial::new(&server, PASTS[which], inertia);
         attempt += 1;
         assert!(attempt < 5 * faults, "the runs end before their faults");
 
@@ -151,7 +168,9 @@ fn after_any_fault_one_more_run_gives_the_undisturbed_result() {
         if !matches!(fault, Restart) {
             usual[which] = (usual[which] + start.elapsed().mul_f64(1.2)) / 2;
         }
-        assert!(trial.state() == expected[which].0, "{story}");
+        let (state, undisturbed) = (trial.state(), &expected[which].0);
+        let differing = (0..DELIVERIES as usize).filter(|&at| state[0][at] != undisturbed[0][at]).count();
+        assert!(differing <= leeway && (leeway > 0 || state == *undisturbed), "{differing} differ: {story}");
         assert_eq!(server.graphs(), [""; 0], "{story}");
         assert!(look_at_bystanders() == expected, "{story}");
         proxy.cut();

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod audit;
+mod changes;
 mod check;
 mod cluster;
 mod connection;
@@ -26,7 +27,9 @@ mod load_relationships;
 mod load_slips;
 mod memory;
 mod names;
+mod nights;
 mod own_jobs;
+mod quality;
 mod races;
 mod records;
 mod regions;

@@ -7,12 +7,16 @@ use geo::{Contains, Coord, Polygon};
 
 /// Positions are `[longitude, latitude]`.
 pub struct City {
-    pub deliveries: Vec<[f64; 2]>,
+    /// Each with its day, from 1 to `LAST_DAY`.
+    pub deliveries: Vec<([f64; 2], u32)>,
     /// Nodes along the streets. One neighbourhood has none.
     pub roads: Vec<[f64; 2]>,
     /// The two banks of a river, each a name and an open ring.
     pub regions: Vec<(String, Vec<[f64; 2]>)>,
 }
+
+/// The first night sees the days before this one, which brings a new pocket of demand.
+pub const LAST_DAY: u32 = 31;
 
 type Metres = [f64; 2];
 
@@ -46,6 +50,9 @@ const NEIGHBOURHOODS: [Neighbourhood; 10] = [
     Neighbourhood { centre: [3100.0, 1600.0], radii: [380.0, 320.0], turn: -0.7, deliveries: 580 },
 ];
 const WITHOUT_ROADS: usize = 9;
+/// It has deliveries on the last day only.
+const POCKET: Neighbourhood =
+    Neighbourhood { centre: [-1750.0, -2100.0], radii: [90.0, 80.0], turn: 0.4, deliveries: 90 };
 
 /// Streets with houses on both sides: a cubic Bézier curve, and its number of deliveries.
 const RIBBONS: [([Metres; 4], usize); 6] = [
@@ -83,11 +90,18 @@ pub fn generate() -> City {
     let mut rng = Rng::with_seed(7);
     let banks = [("Westside", bank(-1.0)), ("Eastside", bank(1.0))];
     let mut deliveries = features(&mut rng).concat();
-    deliveries.extend(scatter(&mut rng, &deliveries, &banks.each_ref().map(|(_, ring)| polygon(ring))));
+    let pocket = deliver(&mut rng, POCKET.deliveries, |rng| POCKET.address(rng));
+    deliveries.extend(scatter(
+        &mut rng,
+        &[&deliveries[..], &pocket].concat(),
+        &banks.each_ref().map(|(_, ring)| polygon(ring)),
+    ));
     deliveries.extend(OUT_OF_TOWN);
     rng.shuffle(&mut deliveries);
     City {
-        deliveries: degrees(&deliveries),
+        deliveries: (degrees(&deliveries).into_iter().zip((1..=LAST_DAY).cycle()))
+            .chain(degrees(&pocket).into_iter().map(|position| (position, LAST_DAY)))
+            .collect(),
         roads: degrees(&roads()),
         regions: banks.iter().map(|(name, ring)| (name.to_string(), degrees(ring))).collect(),
     }
@@ -251,7 +265,7 @@ mod tests {
         assert_eq!(city.deliveries, generate().deliveries);
         assert!((11_500..12_500).contains(&city.deliveries.len()));
         let mut addresses = HashMap::new();
-        for delivery in &city.deliveries {
+        for (delivery, _) in &city.deliveries {
             *addresses.entry(delivery.map(f64::to_bits)).or_insert(0) += 1;
         }
         assert!(addresses.values().filter(|&&count| count >= 24).count() >= 5);
@@ -263,8 +277,9 @@ mod tests {
         let city = generate();
         let [west, east] = [0, 1].map(|at| polygon(&city.regions[at].1));
         assert!(west.is_valid() && east.is_valid() && !west.intersects(&east));
-        let inside =
-            |bank: &Polygon| city.deliveries.iter().filter(|&&at| bank.contains(&Coord::from(at))).count();
+        let inside = |bank: &Polygon| {
+            city.deliveries.iter().filter(|(at, _)| bank.contains(&Coord::from(*at))).count()
+        };
         let (west, east) = (inside(&west), inside(&east));
         assert!(west > 5000 && east > 5000);
         assert_eq!(city.deliveries.len() - west - east, OUT_OF_TOWN.len());

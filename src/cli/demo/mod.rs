@@ -19,7 +19,7 @@ use crate::ingest::Tenant;
 use crate::ingest::load::{self, Options};
 use crate::output::file;
 use crate::output::results::{Destination, Results};
-use crate::project::{FILE, Project};
+use crate::project::{FILE, Override, Project};
 use crate::results::picture::Detail;
 use crate::run::{Request, Session, execute};
 use crate::stop::Stop;
@@ -27,6 +27,7 @@ use crate::{jobs, server, text};
 
 const TENANT: &str = "gdsrun-demo";
 const SETTINGS: &str = include_str!("../../../templates/demo/gdsrun.toml");
+const SELECT: &str = "queries/cluster/select.cypher";
 const NEXT: &str = include_str!("../../../templates/demo/next.txt");
 
 #[derive(clap::Args)]
@@ -63,16 +64,26 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     }
 
     let (stop, mut reports) = (Stop::listen(None)?, Vec::new());
-    for (job, file, title) in
-        [("cluster", "map.html", "A generated city"), ("snap", "roads.html", "Deliveries and their roads")]
-    {
+    let today = |day: u32| vec![Override { key: "params.today".into(), value: day.to_string() }];
+    let mut runs = vec![
+        ("cluster", Vec::new(), Some(("map.html", "A generated city"))),
+        ("snap", Vec::new(), Some(("roads.html", "Deliveries and their roads"))),
+    ];
+    // A folder without the edited selection has no days.
+    if folder.join(SELECT).exists() {
+        runs.insert(0, ("cluster", today(city::LAST_DAY - 1), None));
+    }
+    for (job, sets, map) in runs {
+        if job == "cluster" && !global.json {
+            print::line(if map.is_some() { "\nTonight:" } else { "Last night:" });
+        }
         let job = jobs::find(&project, job)?;
         let opening = Session::open(project.clone(), &servers, tenant.clone(), job.clone());
         let session = Arc::new(stop.guard(opening).await?);
         // The demo's tenant may be left from another folder, with other regions.
         let ledger = session.ledger().await?;
         let repartition = ledger.check(&ledger.read(&session.data).await?).is_err();
-        let request = Request { detail: Detail::Places, repartition, ..Request::default() };
+        let request = Request { detail: Detail::Rows, sets, repartition, ..Request::default() };
         let mut report = execute(&job, &session, &request, &stop).await?;
         if !global.json {
             run::show(&report, &*job);
@@ -81,6 +92,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             global.json.then(|| print::json(&report));
             return Ok(report.exit_status.into());
         }
+        let Some((file, title)) = map else { continue };
         let results = Results { title: title.into(), ..Results::of_run(&session.tenant, &*job, &mut report) };
         Destination::map(&folder.join(file))?.write(&results)?;
         reports.push(report);
@@ -106,12 +118,19 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
     };
     let regions =
         json!({ "type": "FeatureCollection", "features": Vec::from_iter(city.regions.iter().map(polygon)) });
-    let files = [
+    let mut files = vec![
         (FILE, SETTINGS.into()),
         ("regions.geojson", regions.to_string()),
-        ("deliveries.csv", csv("delivery", &city.deliveries)),
-        ("roads.csv", csv("road", &city.roads)),
+        (
+            "deliveries.csv",
+            csv("delivery", ",day", city.deliveries.iter().map(|(at, day)| (at, format!(",{day}")))),
+        ),
+        ("roads.csv", csv("road", "", city.roads.iter().map(|at| (at, String::new())))),
     ];
+    // Settings that are there already may not give what this step needs.
+    if !folder.join(FILE).exists() {
+        files.push((SELECT, include_str!("../../../templates/demo/select.cypher").into()));
+    }
 
     let is_ours = std::fs::read_to_string(folder.join(FILE)).is_ok_and(|settings| settings.contains(TENANT));
     let names = files.iter().map(|(name, _)| *name).chain(["map.html", "roads.html"]);
@@ -119,15 +138,20 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
         return Err(Error::usage(format!("{} exists, and is not the demo's", taken.display()))
             .hint("name a new folder: gdsrun demo tour"));
     }
-    std::fs::create_dir_all(folder).map_err(|cause| Error::file("create", folder, cause))?;
-    let mut missing = files.iter().filter(|(name, _)| !folder.join(name).exists());
-    missing.try_for_each(|(name, content)| file::write_text(&folder.join(name), content))
+    for (name, content) in files.iter().filter(|(name, _)| !folder.join(name).exists()) {
+        let path = folder.join(name);
+        let parent = path.parent().unwrap_or(folder);
+        std::fs::create_dir_all(parent).map_err(|cause| Error::file("create", parent, cause))?;
+        file::write_text(&path, content)?;
+    }
+    Ok(())
 }
 
-/// The keys carry the tenant's name, since a database may hold them unique across tenants.
-fn csv(noun: &str, positions: &[Position]) -> String {
-    positions.iter().zip(1..).fold("id,lat,lon\n".into(), |mut csv, ([longitude, latitude], number)| {
-        let _ = writeln!(csv, "{TENANT}-{noun}-{number},{latitude:.6},{longitude:.6}");
+/// Each row has a position, and the cells for the columns `more`. The keys carry the tenant's name, since a
+/// database may hold them unique across tenants.
+fn csv<'a>(noun: &str, more: &str, rows: impl Iterator<Item = (&'a Position, String)>) -> String {
+    rows.zip(1..).fold(format!("id,lat,lon{more}\n"), |mut csv, (([longitude, latitude], cells), number)| {
+        let _ = writeln!(csv, "{TENANT}-{noun}-{number},{latitude:.6},{longitude:.6}{cells}");
         csv
     })
 }

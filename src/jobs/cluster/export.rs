@@ -13,6 +13,7 @@ use crate::db::Row;
 use crate::error::Result;
 use crate::geo::Position;
 use crate::project::{Region, Scheme};
+use crate::results::communities::Summary;
 use crate::results::picture::{Cluster, Detail, Layer, Member, Picture};
 use crate::run::{Request, Session};
 use crate::spatial::selection::{self, Selection};
@@ -89,6 +90,9 @@ pub async fn pictures(
     }
     if detail < Detail::Places {
         return Ok(pictures);
+    }
+    for (region, summary) in Summary::of_regions(&session.data, &session.ledger().await?.key).await? {
+        pictures.entry(region).or_default().changes = summary.last_changes().to_vec();
     }
 
     let selected = selected(session, regions, entries).await?;

@@ -5,32 +5,40 @@ use std::sync::Arc;
 use futures_util::future::try_join;
 
 use super::settings::ClusterSettings;
-use super::shapes::{self, Rules};
+use super::shapes::{self, Inertia, Rules};
 use crate::error::Result;
 use crate::geo::{Neighbours, Part, Sites, Space};
 use crate::process::blocking;
 use crate::run::Context;
-use crate::spatial::communities::{self, Communities};
+use crate::run::step::Step;
+use crate::spatial::communities::{self, Communities, SEEDED};
 
-/// A label for each site, which the sites of one cluster share.
+/// What the communities' steps have found in a region.
+pub struct Labels {
+    /// A label for each site, which the sites of one cluster share.
+    pub of_site: Vec<Option<u32>>,
+    pub edges: u64,
+    pub communities: u64,
+}
+
+/// `held` has the stored cluster of each site, as far as that is to have a say.
 pub async fn find(
     context: &Context,
     settings: &ClusterSettings,
     sites: &Sites,
     parts: &[Part],
-) -> Result<Vec<Option<u32>>> {
-    let mut labels = vec![None; sites.positions.len()];
-    let (mut edges, mut communities) = (0, 0);
+    held: &[Option<u32>],
+) -> Result<Labels> {
+    let mut labels = Labels { of_site: vec![None; sites.positions.len()], edges: 0, communities: 0 };
     for part in parts {
-        let (found, of_site) = of_part(context, settings, sites, part).await?;
-        edges += found.edges;
-        communities += found.count();
+        let held = part.sites.iter().map(|&site| held[site as usize]).collect();
+        let (found, of_site) = of_part(context, settings, sites, part, held).await?;
+        labels.edges += found.edges;
+        labels.communities += found.count() as u64;
         for (&site, label) in part.sites.iter().zip(of_site) {
-            labels[site as usize] = label.map(|label| part.sites[label as usize]);
+            labels.of_site[site as usize] = label.map(|label| part.sites[label as usize]);
         }
     }
-    context.note("edges", edges);
-    context.note("communities", communities);
     Ok(labels)
 }
 
@@ -39,24 +47,36 @@ async fn of_part(
     settings: &ClusterSettings,
     sites: &Sites,
     part: &Part,
+    held: Vec<Option<u32>>,
 ) -> Result<(Communities, Vec<Option<u32>>)> {
-    let &ClusterSettings { radius_m, min_cluster_size, detail, max_extent_m, merge, top_k, .. } = settings;
+    let &ClusterSettings { radius_m, min_cluster_size, detail, max_extent_m, merge, top_k, inertia, .. } =
+        settings;
     let space = Arc::new(Space::of(sites, part));
-    let search = |most: usize| {
-        let space = space.clone();
-        blocking(move || Neighbours::find(&space, most, radius_m))
+    let is_seeded = !merge && held.iter().any(Option::is_some) && may_seed(context);
+    let by_knn = settings.neighbours == communities::Neighbours::Gds && !is_seeded;
+    let searching = {
+        let (space, most) =
+            (space.clone(), if by_knn { shapes::NEIGHBOURS } else { shapes::NEIGHBOURS.max(top_k) });
+        blocking(move || {
+            let neighbours = Neighbours::find(&space, most, radius_m);
+            let inertia = Inertia::new(held, &neighbours, inertia);
+            (neighbours, inertia)
+        })
     };
-    let for_shapes = if merge { shapes::NEIGHBOURS } else { 1 };
-    let (found, neighbours) = match settings.neighbours {
+    let (found, (neighbours, inertia)) = if by_knn {
         // A seeded kNN uses one core, and leaves the others to this search.
-        communities::Neighbours::Gds => {
-            try_join(communities::by_knn(context, settings.method(), sites, part), search(for_shapes)).await?
-        }
-        communities::Neighbours::Exact => {
-            context.step("neighbours");
-            let neighbours = search(for_shapes.max(top_k)).await?;
-            (communities::by_pairs(context, settings.method(), neighbours.partners(top_k)).await?, neighbours)
-        }
+        try_join(communities::by_knn(context, settings.method(), sites, part), searching).await?
+    } else {
+        context.step("neighbours");
+        let (neighbours, inertia) = searching.await?;
+        let partners = neighbours.partners(top_k);
+        let found = if is_seeded {
+            let seeds = shapes::starting_communities(&partners, &inertia);
+            communities::by_seeded_pairs(context, partners, seeds).await?
+        } else {
+            communities::by_pairs(context, settings.method(), partners).await?
+        };
+        (found, (neighbours, inertia))
     };
 
     context.step("shapes");
@@ -64,10 +84,18 @@ async fn of_part(
     let rules = Rules { radius_m, min_cluster_size, detail, max_extent_m };
     blocking(move || {
         let labels = match merge {
-            true => shapes::clusters(&space, &neighbours, &weights, &found.of_site, rules),
-            false => shapes::unmerged(&space, &found.of_site, rules),
+            true => shapes::clusters(&space, &neighbours, &weights, &found.of_site, &inertia, rules),
+            false => shapes::unmerged(&space, &found.of_site, &inertia, rules),
         };
         (found, labels)
     })
     .await
+}
+
+/// The seeded steps must not stand in for one that the user has edited.
+fn may_seed(context: &Context) -> bool {
+    let is_replaced = |step: &&Step| {
+        !step.declaration.graphs.is_empty() && !SEEDED.contains(&step.declaration.name.as_str())
+    };
+    !context.steps().iter().filter(is_replaced).any(|step| step.is_users)
 }

@@ -3,6 +3,8 @@
 mod export;
 mod groups;
 mod labels;
+mod past;
+mod reasons;
 mod settings;
 mod shapes;
 mod work;
@@ -35,7 +37,7 @@ impl JobSpec for Cluster {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { knn_is_on_positions: true, has_outlines: true, ..Abilities::default() }
+        Abilities { knn_is_on_positions: true, has_outlines: true, can_explain: true, ..Abilities::default() }
     }
 
     fn declarations(&self) -> Vec<Declaration> {
@@ -50,15 +52,20 @@ impl JobSpec for Cluster {
         ];
         [selection::declaration(SELECTED_COLUMNS)]
             .into_iter()
+            .chain(communities::seeded_declarations())
             .chain(communities::declarations())
             .chain(writing)
             .collect()
     }
 
     fn steps(&self, project: &Project, target: &Target) -> Result<Vec<Declaration>> {
-        let method = target.settings.typed::<ClusterSettings>()?.method();
-        method.check_edits(project, NAME)?;
-        Ok(self.declarations().into_iter().filter(|step| method.takes(step)).collect())
+        let settings: ClusterSettings = target.settings.typed()?;
+        settings.method().check_edits(project, NAME)?;
+        let is_taken = |step: &Declaration| match communities::SEEDED.contains(&step.name.as_str()) {
+            true => !settings.merge && settings.inertia > 0.0,
+            false => settings.method().takes(step),
+        };
+        Ok(self.declarations().into_iter().filter(is_taken).collect())
     }
 
     fn acts_on(&self, setting: &str, target: &Target) -> bool {

@@ -107,6 +107,9 @@ pub struct ClusterSettings {
     pub max_extent_m: Option<f64>,
     /// Merge the communities into the shapes of the demand, and leave outliers out. False keeps them as GDS found them.
     pub merge: bool,
+    /// How clear the evidence must be before a stored cluster changes. 0 decides afresh in every run.
+    #[schemars(range(min = 0, max = 3))]
+    pub inertia: f64,
     /// Who finds the neighbours: "gds" with gds.knn.mutate, or "exact", a faster k-d tree in the runner.
     pub neighbours: Neighbours,
     /// The community algorithm: "louvain" or "leiden".
@@ -142,6 +145,7 @@ impl Default for ClusterSettings {
             detail: 1.0,
             max_extent_m: None,
             merge: true,
+            inertia: 1.0,
             neighbours: Neighbours::Gds,
             algorithm: Algorithm::Louvain,
             sample_rate: 1.0,

@@ -134,6 +134,7 @@ impl Work for Computation {
                 context
                     .warn(format!("{rows} left out, whose nodes have come or gone while the job computed"));
             }
+            difference.warnings.into_iter().for_each(|warning| context.warn(warning));
             if !context.is_trial() {
                 (self.removal, self.to_write) = (Some(difference.removal), difference.to_write);
                 context.note("written", if context.writes() { 0 } else { self.to_write });

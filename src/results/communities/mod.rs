@@ -1,14 +1,19 @@
 //! A result that is communities: each member holds its community's id, and each community may have a node.
 //!
 //! The cluster job and a user's community job both come here with a group for each node. [`Stored`] is what the
-//! database holds, [`Changes`] gives the groups their ids and is the difference, and `write` stores it.
+//! database holds, [`Update`] gives the groups their ids and is the difference, and `write` stores it.
+//! `news` tells people what has changed, and a [`Summary`] is what one run leaves for the next.
 
-mod changes;
+mod news;
 mod store;
 mod stored;
+mod summary;
+mod update;
 mod write;
 
-pub use changes::Changes;
+pub use news::{Now, news};
 pub use store::{Holder, Holders, Store, constraint};
-pub use stored::Stored;
-pub use write::{Phase, write};
+pub use stored::{Stored, StoredNode};
+pub use summary::{Summary, Unfinished};
+pub use update::Update;
+pub use write::{Phase, Summaries, finish, write};

@@ -7,6 +7,7 @@ use crate::db::indexes::Wanted;
 use crate::error::Result;
 use crate::results::ids;
 use crate::results::partition::Partition;
+use crate::text;
 
 pub struct Store {
     pub partition: Partition,
@@ -61,6 +62,34 @@ impl Store {
         });
         let query = self.partition.query(&format!("communities/{file}"), names)?;
         Ok(query.with("key", &self.partition.region_key).with("prefix", self.prefix()))
+    }
+
+    /// For each of `ids`, whether it is one that this region has handed out.
+    pub fn are_own(&self, ids: &[String]) -> Vec<bool> {
+        let prefix = self.prefix();
+        ids.iter().map(|id| ids::number(id, &prefix).is_some()).collect()
+    }
+
+    /// Sets `first_seen` and the other facts of `$histories` on the communities' nodes.
+    pub fn history(&self, sets_parents: bool) -> Result<Query> {
+        let names = json!({ "community_label": self.label, "sets_parents": sets_parents });
+        self.partition.query("communities/history", names)
+    }
+
+    /// A warning for each type of relationship that goes when the nodes of these communities do.
+    pub async fn attached_to(&self, gone: &[String]) -> Result<Vec<String>> {
+        let Some(label) = self.label.as_ref().filter(|_| !gone.is_empty()) else { return Ok(Vec::new()) };
+        let mut warnings = Vec::new();
+        for row in self.partition.db.read(&self.query("attached")?.with_list("ids", gone)).await? {
+            let (name, mut ids): (String, Vec<String>) = (row.get("type")?, row.get("ids")?);
+            ids.sort_unstable();
+            warnings.push(format!(
+                "deleting the `{label}` of {} also deletes {} of yours",
+                text::listed(&ids),
+                text::plural(row.get::<u64>("relationships")?, &format!("`{name}` relationship"))
+            ));
+        }
+        Ok(warnings)
     }
 
     /// What the region's ids begin with.

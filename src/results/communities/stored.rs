@@ -3,23 +3,35 @@
 use serde::Deserialize;
 
 use super::store::{Holders, Store};
+use super::summary::Summary;
 use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::{Error, Result};
+use crate::geo::Position;
 use crate::results::ids;
 
 /// The default is an empty database, which a trial compares with.
 #[derive(Default, Deserialize)]
 pub struct Stored {
-    was_written: bool,
+    pub was_written: bool,
+    /// When the region's last write began or ended, in RFC 3339.
+    pub written_at: Option<String>,
     pub(super) next_id: i64,
     /// The result that an unfinished write was storing, and the numbers that it chose.
     pub(super) pending_digest: Option<String>,
     pub(super) pending_ids: Vec<i64>,
-    /// Of the region's community nodes.
-    pub(super) ids: Vec<String>,
+    pub nodes: Vec<StoredNode>,
+    summary_json: Option<String>,
     #[serde(skip)]
     pub(super) leavers: Vec<Leaver>,
+}
+
+/// A community's own node. A user's step may have written it without a size or a centroid.
+#[derive(Clone, Deserialize)]
+pub struct StoredNode {
+    pub id: String,
+    pub size: Option<u64>,
+    pub centroid: Option<Position>,
 }
 
 /// A node that holds one of the region's ids, but is not among those that the job has considered.
@@ -32,20 +44,33 @@ pub struct Leaver {
 }
 
 impl Stored {
+    /// All but the leavers, which take a pass over the tenant to find.
+    pub async fn read(store: &Store) -> Result<Self> {
+        Ok(store.partition.db.read_as(&store.query("stored")?).await?.pop().unwrap_or_default())
+    }
+
+    pub fn summary(&self) -> Option<Summary> {
+        Summary::parse(self.summary_json.as_ref()?)
+    }
+
     /// `has_lease` says that nobody else hands out the region's ids meanwhile.
-    pub async fn read(store: &Store, holders: &impl Holders, has_lease: bool) -> Result<Self> {
+    pub async fn with_leavers(
+        mut self,
+        store: &Store,
+        holders: &impl Holders,
+        has_lease: bool,
+    ) -> Result<Self> {
         let (db, prefix) = (&store.partition.db, store.prefix());
-        let mut stored: Self = db.read_as(&store.query("stored")?).await?.pop().unwrap_or_default();
         let has_prefix = Vec::from_iter(holders.ids().iter().map(|id| id.starts_with(&prefix)));
         let holds = |place: &usize| holders.at(*place).held.is_some_and(|id| has_prefix[id as usize]);
         let known = (0..holders.count()).filter(holds).count();
-        let may_have_leavers = stored.was_written || !stored.ids.is_empty() || known > 0;
+        let may_have_leavers = self.was_written || !self.nodes.is_empty() || known > 0;
         // Counting is far cheaper than listing, and usually settles it.
         if may_have_leavers && db.read_one::<usize>(&store.query("count_holders")?, "holders").await? != known
         {
-            stored.leavers = leavers(store, holders, has_lease).await?;
+            self.leavers = leavers(store, holders, has_lease).await?;
         }
-        Ok(stored)
+        Ok(self)
     }
 }
 

@@ -1,8 +1,9 @@
-//! Changes a region's stored communities, in an order that is safe at every moment and beside other regions' runs.
+//! Update a region's stored communities, in an order that is safe at every moment and beside other regions' runs.
 
-use super::changes::Changes;
 use super::store::{Holders, Store};
 use super::stored::Leaver;
+use super::summary::Summary;
+use super::update::Update;
 use crate::cypher::templates::runner;
 use crate::cypher::{Query, Value};
 use crate::error::{Error, Result};
@@ -17,6 +18,12 @@ const MANY_NODES: u64 = 100;
 pub enum Phase {
     Communities,
     Members,
+}
+
+/// What the next run finds if this write breaks off, and if it ends.
+pub struct Summaries {
+    pub during: Summary,
+    pub after: Summary,
 }
 
 /// How many nodes a write has matched, of the holders and of the leavers.
@@ -35,52 +42,74 @@ struct Change<'a> {
 
 /// At every moment, each id that a node holds has its community node.
 ///
-/// `describe` gives the statement that writes the nodes of some groups. It is called only if they have a label.
+/// `describe` gives the statements that write the nodes of some groups. It is called only if they have a label.
 pub async fn write(
     writer: Writer<'_>,
     store: &Store,
     holders: &impl Holders,
-    changes: &Changes,
-    describe: impl Fn(&[usize]) -> Query + Sync,
+    update: &Update,
+    summaries: Option<&Summaries>,
+    describe: impl Fn(&[usize]) -> Vec<Query> + Sync,
     announce: impl Fn(Phase),
 ) -> Result<Written> {
     let (db, lease) = (writer.db, writer.lease);
-    let reserve = store.query("reserve")?.with("next_id", changes.next_id);
+    let reserve = store.query("reserve")?.with("next_id", update.next_id);
     let one_lane = Writer { batch_size: COMMUNITIES_A_BATCH, lanes: 1, ..writer };
     announce(Phase::Communities);
-    let pending =
-        reserve.clone().with("digest", &changes.digest).with_list("ids", changes.numbers.iter().copied());
-    lease.write(db, &pending).await?;
+    let pending = reserve.with("digest", &update.digest).with_list("ids", update.numbers.iter().copied());
+    lease.write(db, &pending.with("summary", summaries.map(|both| both.during.json()))).await?;
     if store.label.is_some() {
-        one_lane.write(&Vec::from_iter(0..changes.ids.len()), describe).await?;
+        let (groups, describe) = (Vec::from_iter(0..update.ids.len()), &describe);
+        let write_nodes = |groups| async move {
+            let mut batch = lease.begin(db).await?;
+            for query in describe(groups) {
+                batch.run(&query).await?;
+            }
+            batch.commit(0).await.map(|()| 0)
+        };
+        one_lane.each_batch(&groups, write_nodes).await?;
     }
 
     announce(Phase::Members);
-    progress::count(writer.bar, (changes.moves.len() + changes.leavers.len()) as u64);
+    progress::count(writer.bar, (update.moves.len() + update.leavers.len()) as u64);
     let moved = |&(place, to): &(u32, Option<u32>)| {
-        let (holder, to) = (holders.at(place as usize), to.map(|to| changes.ids[to as usize].as_str()));
+        let (holder, to) = (holders.at(place as usize), to.map(|to| update.ids[to as usize].as_str()));
         Change { node: holder.node, key: holder.key, from: holders.held(place as usize), to }
     };
     let written = Written {
         holders: writer
-            .each_batch(&changes.moves, |batch| {
+            .each_batch(&update.moves, |batch| {
                 write_batch(writer, store, batch.iter().map(moved).collect(), false)
             })
             .await?,
         leavers: writer
-            .each_batch(&changes.leavers, |batch| {
+            .each_batch(&update.leavers, |batch| {
                 write_batch(writer, store, batch.iter().map(left).collect(), true)
             })
             .await?,
     };
 
     announce(Phase::Communities);
-    if !changes.gone.is_empty() {
+    if !update.gone.is_empty() {
         let deleting = store.query("delete")?;
-        one_lane.write(&changes.gone, |batch| deleting.clone().with_list("ids", batch)).await?;
+        one_lane.write(&update.gone, |batch| deleting.clone().with_list("ids", batch)).await?;
     }
-    lease.write(db, &reserve.with("digest", Value::Null).with("ids", Value::Null)).await?;
+    finish(writer, store, update, summaries.map(|both| &both.after)).await?;
     Ok(written)
+}
+
+/// Records that no write is pending. It is all there is to store of a result that is as it was.
+pub async fn finish(
+    writer: Writer<'_>,
+    store: &Store,
+    update: &Update,
+    summary: Option<&Summary>,
+) -> Result<()> {
+    let finishing = (store.query("reserve")?.with("next_id", update.next_id))
+        .with("digest", Value::Null)
+        .with("ids", Value::Null)
+        .with("summary", summary.map(Summary::json));
+    writer.lease.write(writer.db, &finishing).await.map(drop)
 }
 
 fn left(leaver: &Leaver) -> Change<'_> {

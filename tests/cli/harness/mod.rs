@@ -3,6 +3,7 @@
 mod application;
 mod data_home;
 mod deliveries;
+pub mod labelled;
 mod output;
 mod postgres;
 mod project;
@@ -10,6 +11,7 @@ mod proxy;
 mod server;
 mod shop;
 mod tls;
+pub mod window;
 
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -2,12 +2,14 @@
 OPTIONAL MATCH (r:GdsrunRegion {key: $key})
 RETURN coalesce(r.state, 'new') <> 'new' AS was_written, coalesce(r.next_id, 1) AS next_id,
        r.pending_digest AS pending_digest, coalesce(r.pending_ids, []) AS pending_ids,
+       r.summary AS summary_json, toString(r.state_at) AS written_at,
 {% if community_label %}
        COLLECT {
          MATCH (c:{{ community_label | name }})
          WHERE {{ in_tenant("c") }} AND c.id STARTS WITH $prefix AND c.region = $region
-         RETURN c.id
-       } AS ids
+         RETURN {id: c.id, size: toIntegerOrNull(c.size),
+                 centroid: [at IN [c.centroid] WHERE at IS :: POINT NOT NULL | [at.x, at.y]][0]}
+       } AS nodes
 {% else %}
-       [] AS ids
+       [] AS nodes
 {% endif %}

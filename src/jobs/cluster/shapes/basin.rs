@@ -8,6 +8,8 @@ use super::density::Graph;
 pub struct Basin {
     pub weight: u64,
     pub sites: f32,
+    /// The prior of most of its weight, as far as joining two sets at a time can tell.
+    pub prior: Option<u32>,
     /// Mean sparsity, leaning to the densest sites.
     pub level: f32,
     /// Mean of [`Graph::dimension`].
@@ -28,6 +30,7 @@ impl Basin {
         Self {
             weight: u64::from(graph.weights[site]),
             sites: 1.0,
+            prior: graph.inertia.prior(site),
             level: sparsity,
             dimension: graph.dimension(site),
             room: graph.room(site),
@@ -46,6 +49,7 @@ impl Basin {
         Self {
             weight: self.weight + other.weight,
             sites,
+            prior: if other.weight > self.weight { other.prior } else { self.prior },
             level: blend(self.level, other.level, (other.say / say) as f32),
             dimension: blend(self.dimension, other.dimension, share),
             room: blend(self.room, other.room, share),

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::inertia::Inertia;
 use super::rules::{NEIGHBOURS, Rules};
 use crate::geo::{Neighbours, Space};
 
@@ -10,23 +11,37 @@ const LEAST_METRES: f32 = 0.001;
 /// Beyond this a dimension is chance, or a clump seen from afar.
 const MOST_DIMENSIONS: f32 = 3.0;
 /// The neighbours that are a site's own surroundings.
-const CLOSE: usize = 8;
+pub const CLOSE: usize = 8;
+
+/// Around each site, so many of the busiest addresses count as no busier than the next. Otherwise one block of
+/// flats would be a step in density, and cut its blob into a core and a ring.
+const BUSIEST: usize = 2;
 
 pub struct Graph<'a> {
     pub space: &'a Space,
     pub weights: &'a [u32],
     pub rules: Rules,
+    pub inertia: &'a Inertia,
     /// Half the logarithm of the mean weight around each site: four deliveries a site are like half the spacing.
     pub crowd: Vec<f32>,
     neighbours: &'a Neighbours,
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(space: &'a Space, neighbours: &'a Neighbours, weights: &'a [u32], rules: Rules) -> Self {
-        let mut graph = Self { space, weights, rules, crowd: Vec::new(), neighbours };
+    pub fn new(
+        space: &'a Space,
+        neighbours: &'a Neighbours,
+        weights: &'a [u32],
+        inertia: &'a Inertia,
+        rules: Rules,
+    ) -> Self {
+        let mut graph = Self { space, weights, rules, inertia, crowd: Vec::new(), neighbours };
         graph.crowd = graph.each(|site| {
             let around = graph.near(site, NEIGHBOURS).map(|(other, _)| other).chain([site]);
-            mean(around.map(|site| weights[site] as f32)).ln() / 2.0
+            let mut weights = Vec::from_iter(around.map(|site| weights[site]));
+            let rank = BUSIEST.min(weights.len() - 1);
+            let most = *weights.select_nth_unstable_by(rank, |a, b| b.cmp(a)).1;
+            mean(weights.into_iter().map(|weight| weight.min(most) as f32)).ln() / 2.0
         });
         graph
     }

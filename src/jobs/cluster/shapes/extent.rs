@@ -1,7 +1,9 @@
 //! Cuts clusters that reach further than `max_extent_m`.
 
+use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
+use super::inertia::Inertia;
 use crate::geo::Space;
 
 /// Widths in this many directions bound a diameter to within 0.5%.
@@ -11,8 +13,8 @@ const LEEWAY: f64 = 0.05;
 
 type Vector = [f64; 3];
 
-/// Afterwards no two sites of one label are more than `limit` apart.
-pub fn cut(space: &Space, labels: &mut [Option<u32>], limit: f64) {
+/// Afterwards no two sites of one label are more than `limit` apart. Cuts follow the stored borders if there are any.
+pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: f64) {
     let place = |site: u32| {
         let point = &space.point(site as usize)[..space.place];
         std::array::from_fn(|axis| point.get(axis).copied().unwrap_or(0.0))
@@ -22,16 +24,37 @@ pub fn cut(space: &Space, labels: &mut [Option<u32>], limit: f64) {
     let mut pending = Vec::from_iter(sites.chunk_by_mut(|&a, &b| labels[a as usize] == labels[b as usize]));
     while let Some(members) = pending.pop() {
         let (direction, extent) = longest(&Vec::from_iter(members.iter().map(|&site| place(site))));
-        if extent <= limit || members.len() == 1 {
+        let prior = |site: u32| inertia.prior(site as usize);
+        let has_borders = members.iter().any(|&site| prior(site) != prior(members[0]));
+        let allowed = if has_borders { inertia.extent_to_join(limit) } else { limit };
+        if extent <= allowed || members.len() == 1 {
             let first = members.iter().min().copied();
             members.iter().for_each(|&site| labels[site as usize] = first);
             continue;
         }
         let along = |site: u32| dot(place(site), direction);
         members.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
-        let at = where_to_cut(&Vec::from_iter(members.iter().map(|&site| along(site))), extent / limit);
+        let at = if has_borders {
+            gather_priors(members, prior)
+        } else {
+            where_to_cut(&Vec::from_iter(members.iter().map(|&site| along(site))), extent / limit)
+        };
         pending.extend(<[_; 2]>::from(members.split_at_mut(at)));
     }
+}
+
+/// Brings each prior's sites together where its median site stands, and gives the border nearest the middle.
+fn gather_priors(members: &mut [u32], prior: impl Fn(u32) -> Option<u32>) -> usize {
+    let mut places: BTreeMap<Option<u32>, Vec<usize>> = BTreeMap::new();
+    for (place, &site) in members.iter().enumerate() {
+        places.entry(prior(site)).or_default().push(place);
+    }
+    members.sort_by_cached_key(|&site| {
+        let own = &places[&prior(site)];
+        own[own.len() / 2]
+    });
+    let borders = (1..members.len()).filter(|&at| prior(members[at]) != prior(members[at - 1]));
+    borders.min_by_key(|at| at.abs_diff(members.len() / 2)).unwrap_or(members.len() / 2)
 }
 
 /// How many of the sorted `offsets` go to the first side. Three limits' length is cut 1 : 2, to end in thirds.

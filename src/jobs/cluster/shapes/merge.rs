@@ -12,19 +12,24 @@ const LINE_POWER: f32 = 2.4;
 /// From this fill on, a shape is no ribbon.
 const FULL: f32 = 0.6;
 
-/// Blurs are shares of the radius, and depths are differences in sparsity.
+/// The sharp pass blurs away differences in spacing below this share of the radius.
 const SHARP_BLUR: f32 = 0.13;
+/// The difference in sparsity, from its two sides up to the saddle, at which a sharp valley parts them.
 const SHARP_DEPTH: f32 = 0.165;
+/// How far a side's level leans towards its peak; see [`Basin::of_site`].
 const SHARP_LEAN: f32 = 2.0;
+/// How fast a valley loses weight as its shape thins to a ribbon.
 const SHARP_RIBBON_POWER: f32 = 0.4;
 
+/// These four measure the same in the broad pass, where depth counts from the sparser side.
 const BROAD_BLUR: f32 = 0.04;
 const BROAD_DEPTH: f32 = 0.09;
 const BROAD_LEAN: f32 = 6.0;
 const BROAD_RIBBON_POWER: f32 = 1.4;
+/// How often the broad pass averages each site's sparsity with its neighbours'.
 const SMOOTHINGS: usize = 2;
 /// A basin of n sites needs this much more depth, over the root of n.
-const CHANCE: f32 = 0.5;
+const CHANCE: f32 = 0.7;
 
 /// A fringe has at most this share of the sites of the cluster that it leans on.
 const FRINGE_SHARE: f32 = 0.4;
@@ -43,13 +48,15 @@ pub fn at_sharp_valleys(graph: &Graph, communities: &[u32]) -> Vec<u32> {
         let both = dense.with(sparse);
         // From the mean of the levels, so that a step in density counts although it has no valley.
         let depth = (height - (dense.level + sparse.level) / 2.0) * trust(graph, &both, SHARP_RIBBON_POWER);
-        (depth < SHARP_DEPTH || dense.weight.min(sparse.weight) < graph.least()).then_some(both)
+        let needed = SHARP_DEPTH + graph.inertia.depth_margin(dense.prior, sparse.prior);
+        (depth < needed || dense.weight.min(sparse.weight) < graph.least()).then_some(both)
     });
     // A tail or a patch of noise has no peak of its own. The noise step judges it beside its cluster.
     merger.visit(&saddles, |height, dense, sparse| {
-        let slight =
-            sparse.sites < FRINGE_SHARE * dense.sites && sparse.level > dense.level + FRINGE_CONTRAST;
-        (slight && height < sparse.level).then_some(dense)
+        let margin = graph.inertia.depth_margin(dense.prior, sparse.prior);
+        let slight = sparse.sites < FRINGE_SHARE * dense.sites
+            && sparse.level + margin > dense.level + FRINGE_CONTRAST;
+        (slight && height < sparse.level + margin).then_some(dense)
     });
     merger.labels(pieces)
 }
@@ -67,7 +74,9 @@ pub fn at_broad_valleys(graph: &Graph, communities: &[u32], clusters: &[u32]) ->
         // Repeated positions make a density far noisier than single points do.
         let singles = both.sites / both.weight as f32;
         let depth = (height - sparse.level) * trust(graph, &both, BROAD_RIBBON_POWER) * singles;
-        let needed = BROAD_DEPTH + CHANCE / dense.sites.min(sparse.sites).sqrt();
+        let needed = BROAD_DEPTH
+            + CHANCE / dense.sites.min(sparse.sites).sqrt()
+            + graph.inertia.depth_margin(dense.prior, sparse.prior);
         (depth < needed || dense.weight.min(sparse.weight) < graph.least()).then_some(both)
     });
     merger.labels(pieces)

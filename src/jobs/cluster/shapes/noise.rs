@@ -1,35 +1,56 @@
 //! Tells a cluster's tail, which stays, from a floor of noise around it, which does not.
 //!
-//! A tail thins out quickly, so few of its sites are much sparser than the rest. On a floor they all are.
+//! A tail thins out at least as fast as a Gaussian's, and no slower than it began to. Sites beyond that are a
+//! floor. Their number decides how many of the sparsest sites go, so one more delivery changes the result only a
+//! little.
 
-use super::density::Graph;
+use super::density::{CLOSE, Graph};
 
-/// The neighbours whose distances give a site's sparsity here.
-const NEAR: usize = 12;
-/// This quantile of a cluster's sparsities is its level. The other constants are sparsities above that.
-const TYPICAL: f32 = 0.6;
-/// There is a floor if most sites beyond `SPARSE - BAND` are beyond `SPARSE` too.
-const SPARSE: f32 = 0.9;
-const BAND: f32 = 0.35;
-/// Where a cluster ends with a floor around it, and without one.
-const ABOVE_FLOOR: f32 = 0.44;
-const FAR: f32 = 2.0;
+/// This quantile of a cluster's sparsities is its level. The next three constants are sparsities above that.
+const TYPICAL: f32 = 0.4;
+/// A tail is measured at this distance, at twice and at four times that, to predict it twice as far out.
+const TAIL_STEP: f32 = 0.25;
+/// Whatever the floor, a site within this stays.
+const CORE: f32 = 0.5;
+/// With or without a floor, a site beyond this goes.
+const FAR: f32 = 2.5;
+/// So many standard deviations of a tail's count are put down to chance.
+const DEVIATIONS: f32 = 2.0;
+/// How many sites go for each that is proven to be floor. The proof misses chance's share, and all near the core.
+const GAIN: f32 = 4.0;
 
+/// Each site's cluster, or `None` if it is noise. An address that is busy enough to be a cluster is never noise.
 pub fn unassign(graph: &Graph, clusters: &[u32]) -> Vec<Option<u32>> {
-    let sparsity = graph.each(|site| graph.spacing(site, NEAR).ln());
+    let sparsity = graph.each(|site| graph.spacing(site, CLOSE).ln());
     let mut sites = Vec::from_iter(0..clusters.len());
     sites.sort_unstable_by(|&a, &b| clusters[a].cmp(&clusters[b]).then(sparsity[a].total_cmp(&sparsity[b])));
     let mut labels = vec![None; clusters.len()];
     for members in sites.chunk_by(|&a, &b| clusters[a] == clusters[b]) {
-        let level = sparsity[members[(members.len() as f32 * TYPICAL) as usize]];
-        let beyond =
-            |step: f32| members.len() - members.partition_point(|&site| sparsity[site] <= level + step);
-        let floor = 2 * beyond(SPARSE) > beyond(SPARSE - BAND);
-        let limit = level + if floor { ABOVE_FLOOR } else { FAR };
+        let limit = limit(&Vec::from_iter(members.iter().map(|&site| sparsity[site])));
         for &site in members {
-            let kept = sparsity[site] <= limit || u64::from(graph.weights[site]) >= graph.least();
-            labels[site] = kept.then_some(clusters[site]);
+            let is_dense = sparsity[site] <= limit + graph.inertia.noise_margin(site);
+            let is_busy = u64::from(graph.weights[site]) >= graph.least();
+            labels[site] = (is_dense || is_busy).then_some(clusters[site]);
         }
     }
     labels
+}
+
+/// The sparsity above which a site is noise, given those of its cluster in ascending order.
+fn limit(sparsities: &[f32]) -> f32 {
+    let level = sparsities[(sparsities.len() as f32 * TYPICAL) as usize];
+    let beyond =
+        |step: f32| (sparsities.len() - sparsities.partition_point(|&own| own <= level + step)) as f32;
+    let floor_at = |step: f32| {
+        // Of a Gaussian's sites beyond any sparsity, this share lies a further `step` out.
+        let gaussian = (-2.0 * step).exp();
+        let thinning = (beyond(step) / beyond(0.0).max(1.0)).min(gaussian);
+        let tail = beyond(step) * thinning;
+        (beyond(2.0 * step) - tail - DEVIATIONS * (tail + 1.0).sqrt()) / (1.0 - thinning)
+    };
+    let floor = [1.0, 2.0, 4.0].map(|times| floor_at(times * TAIL_STEP)).into_iter().fold(0.0, f32::max);
+    match (GAIN * floor) as usize {
+        0 => level + FAR,
+        going => sparsities[sparsities.len().saturating_sub(going + 1)].clamp(level + CORE, level + FAR),
+    }
 }

@@ -13,6 +13,8 @@ const LINKS: usize = 10;
 #[derive(Clone, Copy)]
 pub struct Saddle {
     pub height: f32,
+    /// Its pieces have different priors.
+    crosses_priors: bool,
     pub pieces: [u32; 2],
 }
 
@@ -36,12 +38,13 @@ impl Terrain<'_> {
         self.graph.near(site, LINKS).filter(move |&(other, _)| inside(other))
     }
 
-    /// A site joins its nearest denser neighbour, unless that one is in another community.
+    /// A site joins its nearest denser neighbour, unless that one has another community or another prior.
     pub fn pieces(&self, communities: &[u32]) -> Pieces {
         let mut sets = Sets::new(communities.len());
+        let side = |site: usize| (communities[site], self.graph.inertia.prior(site));
         for (site, &own) in self.sparsity.iter().enumerate() {
             let denser = self.links(site).find(|&(other, _)| self.sparsity[other] < own);
-            if let Some((other, _)) = denser.filter(|&(other, _)| communities[other] == communities[site]) {
+            if let Some((other, _)) = denser.filter(|&(other, _)| side(other) == side(site)) {
                 sets.join(site, other);
             }
         }
@@ -62,21 +65,27 @@ impl Terrain<'_> {
             .collect()
     }
 
-    /// Lowest first. A link is as high as its sparser end, or as `gap` makes of its ends and its length.
+    /// Those within a prior first, and then the lowest first. A link is as high as its sparser end, or as `gap` makes of its ends and its length.
     pub fn saddles(&self, pieces: &Pieces, gap: impl Fn(usize, usize, f32) -> f32) -> Vec<Saddle> {
         let (mut saddles, mut own) = (Vec::new(), Vec::new());
         for members in pieces.members.chunk_by(|a, b| a.0 == b.0) {
             for (piece, site) in members.iter().map(|&(piece, site)| (piece, site as usize)) {
                 for (other, metres) in self.links(site).filter(|&(other, _)| pieces.of_site[other] != piece) {
                     let height = self.sparsity[site].max(self.sparsity[other]).max(gap(site, other, metres));
-                    own.push(Saddle { height, pieces: [piece, pieces.of_site[other]] });
+                    let crosses_priors = self.graph.inertia.prior(site) != self.graph.inertia.prior(other);
+                    own.push(Saddle { height, crosses_priors, pieces: [piece, pieces.of_site[other]] });
                 }
             }
             own.sort_unstable_by(|a, b| a.pieces[1].cmp(&b.pieces[1]).then(a.height.total_cmp(&b.height)));
             own.dedup_by_key(|saddle| saddle.pieces);
             saddles.append(&mut own);
         }
-        saddles.par_sort_unstable_by(|a, b| a.height.total_cmp(&b.height).then(a.pieces.cmp(&b.pieces)));
+        saddles.par_sort_unstable_by(|a, b| {
+            a.crosses_priors
+                .cmp(&b.crosses_priors)
+                .then(a.height.total_cmp(&b.height))
+                .then(a.pieces.cmp(&b.pieces))
+        });
         saddles
     }
 }

@@ -10,15 +10,27 @@ type Metres = [f64; 2];
 
 const USUAL: Rules = Rules { radius_m: 200.0, min_cluster_size: 5, detail: 1.0, max_extent_m: None };
 
-/// Squares of 150 m stand for the communities, which likewise cut across the shapes.
 fn find(points: &[Metres], weights: &[u32], rules: Rules) -> Vec<Option<u32>> {
+    find_after(&vec![None; points.len()], 0.0, points, weights, rules)
+}
+
+/// Squares of 150 m stand for the communities, which likewise cut across the shapes.
+fn find_after(
+    held: &[Option<u32>],
+    inertia: f64,
+    points: &[Metres],
+    weights: &[u32],
+    rules: Rules,
+) -> Vec<Option<u32>> {
     let space = Space { dimensions: 2, place: 2, coordinates: points.concat() };
     let mut squares = HashMap::new();
     let community = |(point, site): (&Metres, u32)| {
         *squares.entry(point.map(|axis| (axis / 150.0).floor() as i64)).or_insert(site)
     };
     let communities = Vec::from_iter(points.iter().zip(0..).map(community));
-    clusters(&space, &Neighbours::find(&space, NEIGHBOURS, rules.radius_m), weights, &communities, rules)
+    let neighbours = Neighbours::find(&space, NEIGHBOURS, rules.radius_m);
+    let inertia = Inertia::new(held.to_vec(), &neighbours, inertia);
+    clusters(&space, &neighbours, weights, &communities, &inertia, rules)
 }
 
 /// Of the clusters, the largest first.
@@ -79,6 +91,70 @@ fn a_floor_of_noise_joins_no_blob() {
 }
 
 #[test]
+fn a_clean_blob_keeps_its_tail_whatever_the_sample() {
+    for seed in 0..12 {
+        let points = blob(&mut Rng::with_seed(seed), [0.0, 0.0], 150.0, 2000);
+        let found = sizes(&find(&points, &[1; 2000], USUAL));
+        assert!(found[0] >= 1940, "seed {seed}: {found:?}");
+    }
+}
+
+#[test]
+fn the_noise_left_out_grows_with_the_floor_without_a_jump() {
+    let rng = &mut Rng::with_seed(1);
+    let points = [blob(rng, [500.0, 500.0], 70.0, 1000), patch(rng, [1000.0, 1000.0], 200)].concat();
+    let lost_of_the_blob = |floor: usize| {
+        let labels = find(&points[..1000 + floor], &[1; 1200][..1000 + floor], USUAL);
+        labels[..1000].iter().filter(|label| label.is_none()).count()
+    };
+    let lost = Vec::from_iter((0..=200).step_by(10).map(lost_of_the_blob));
+    assert!(lost[0] < 10 && lost.windows(2).all(|two| two[0].abs_diff(two[1]) < 50), "{lost:?}");
+}
+
+#[test]
+fn busy_addresses_do_not_cut_their_blob_into_core_and_ring() {
+    for (seed, stack) in [(1, 100), (2, 300), (3, 3000)] {
+        let points =
+            [vec![[0.0, 0.0], [15.0, 0.0]], blob(&mut Rng::with_seed(seed), [0.0, 0.0], 120.0, 600)].concat();
+        let found = sizes(&find(&points, &[vec![stack; 2], vec![1; 600]].concat(), USUAL));
+        assert!(found[0] >= 585, "a stack of {stack}: {found:?}");
+    }
+}
+
+#[test]
+fn a_doubtful_valley_is_left_as_it_was_and_a_clear_one_is_not() {
+    let clusters_at = |apart: f64, was_parted: bool| {
+        let rng = &mut Rng::with_seed(1);
+        let points = [blob(rng, [0.0, 0.0], 60.0, 500), blob(rng, [apart, 0.0], 60.0, 500)].concat();
+        let held =
+            Vec::from_iter(points.iter().map(|point| Some(u32::from(was_parted && point[0] > apart / 2.0))));
+        sizes(&find_after(&held, 1.0, &points, &[1; 1000], USUAL)).iter().filter(|&&size| size > 100).count()
+    };
+    assert_eq!([clusters_at(180.0, false), clusters_at(180.0, true)], [1, 2]);
+    assert_eq!([clusters_at(0.0, true), clusters_at(400.0, false)], [1, 2]);
+}
+
+#[test]
+fn a_newborn_cluster_needs_twice_the_deliveries_of_one_that_goes_on() {
+    let points = patch(&mut Rng::with_seed(1), [50.0, 50.0], 10);
+    let count = |held: Option<u32>, sites: usize| {
+        sizes(&find_after(&vec![held; sites], 1.0, &points[..sites], &vec![1; sites], USUAL)).len()
+    };
+    assert_eq!([count(Some(0), 4), count(Some(0), 5), count(None, 9), count(None, 10)], [0, 1, 0, 1]);
+}
+
+#[test]
+fn cuts_for_the_extent_stay_where_they_were() {
+    let rules = Rules { max_extent_m: Some(700.0), ..USUAL };
+    let points = patch(&mut Rng::with_seed(1), [3000.0, 20.0], 900);
+    let before = find(&points, &[1; 900], rules);
+    let shorter = Vec::from_iter((0..900).filter(|&site| points[site][0] > 200.0));
+    let (held, points): (Vec<_>, Vec<_>) = shorter.iter().map(|&site| (before[site], points[site])).unzip();
+    let after = find_after(&held, 1.0, &points, &vec![1; points.len()], rules);
+    assert_eq!(sizes(&after), sizes(&held));
+}
+
+#[test]
 fn more_detail_gives_more_clusters() {
     let rng = &mut Rng::with_seed(1);
     let centres = patch(rng, [1500.0, 1500.0], 40);
@@ -92,27 +168,56 @@ proptest! {
     #![proptest_config(crate::seeded(60))]
 
     #[test]
-    fn clusters_are_heavy_close_and_within_their_extent(
+    fn whatever_is_stored_clusters_are_heavy_close_and_within_their_extent(
         seed: u64,
         count in 1..300usize,
         side in prop::sample::select(vec![0.001, 300.0, 3000.0]),
         min_cluster_size in 1..20u64,
         max_extent_m in prop::option::of(50.0..1000.0),
+        inertia in prop::sample::select(vec![0.0, 0.3, 1.0, 3.0]),
     ) {
         let rng = &mut Rng::with_seed(seed);
         let (points, rules) = (patch(rng, [side, side / 3.0], count), Rules { min_cluster_size, max_extent_m, ..USUAL });
         let weights = Vec::from_iter((0..count).map(|_| if rng.u8(..10) == 0 { rng.u32(2..40) } else { 1 }));
-        let labels = find(&points, &weights, rules);
+        let held = Vec::from_iter((0..count).map(|_| rng.choice([None, Some(1), Some(2), Some(9)]).flatten()));
+        let labels = find_after(&held, inertia, &points, &weights, rules);
         for (site, label) in labels.iter().enumerate() {
             let members = Vec::from_iter((0..count).filter(|&other| labels[other] == *label));
             let distances = || members.iter().filter(|&&other| other != site).map(|&other| apart(points[site], points[other]));
             if label.is_none() {
-                prop_assert!(u64::from(weights[site]) < min_cluster_size.max(2));
+                let least = min_cluster_size.max(2) * if inertia > 0.0 { 2 } else { 1 };
+                prop_assert!(u64::from(weights[site]) < least);
                 continue;
             }
             prop_assert!(members.iter().map(|&member| u64::from(weights[member])).sum::<u64>() >= min_cluster_size);
             prop_assert!(members.len() == 1 || distances().any(|metres| metres <= rules.radius_m));
             prop_assert!(distances().all(|metres| max_extent_m.is_none_or(|limit| metres <= limit)));
         }
+    }
+
+    #[test]
+    fn only_the_grouping_of_what_is_stored_counts_and_without_inertia_not_even_that(seed: u64, count in 1..200usize) {
+        let rng = &mut Rng::with_seed(seed);
+        let (points, weights) = (patch(rng, [900.0, 300.0], count), vec![1; count]);
+        let rules = Rules { max_extent_m: Some(500.0), ..USUAL };
+        let held = Vec::from_iter(points.iter().map(|point| rng.bool().then_some((point[0] / 200.0) as u32)));
+        let renamed = Vec::from_iter(held.iter().map(|id| id.map(|id| 100 - id)));
+        let after = |held, inertia| find_after(held, inertia, &points, &weights, rules);
+        prop_assert_eq!(after(&held, 1.0), after(&renamed, 1.0));
+        prop_assert_eq!(after(&held, 0.0), find(&points, &weights, rules));
+    }
+
+    #[test]
+    fn the_same_data_again_moves_hardly_a_site(seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let centres = patch(rng, [900.0, 900.0], 6);
+        let points = Vec::from_iter(centres.into_iter().flat_map(|centre| blob(rng, centre, 60.0, 60)));
+        let first = find(&points, &[1; 360], USUAL);
+        let second = find_after(&first, 1.0, &points, &[1; 360], USUAL);
+        let mut shared: HashMap<_, usize> = HashMap::new();
+        first.iter().zip(&second).for_each(|pair| *shared.entry(pair).or_default() += 1);
+        let staying = |old| shared.iter().filter(|((from, _), _)| *from == old).map(|(_, count)| *count).max().unwrap();
+        let staying: usize = std::collections::HashSet::<_>::from_iter(&first).into_iter().map(staying).sum();
+        prop_assert!(staying >= 350, "{:?} became {:?}", sizes(&first), sizes(&second));
     }
 }

@@ -9,7 +9,7 @@ use crate::results::ids;
 
 /// All that a write changes.
 #[derive(Default)]
-pub struct Changes {
+pub struct Update {
     /// The id of each group.
     pub ids: Vec<String>,
     /// The place of each holder whose id changes, and its new group.
@@ -24,7 +24,15 @@ pub struct Changes {
     pub(super) next_id: i64,
 }
 
-impl Changes {
+impl Update {
+    /// Whether the database holds just this result already.
+    pub fn is_empty(&self) -> bool {
+        self.moves.is_empty()
+            && self.leavers.is_empty()
+            && self.gone.is_empty()
+            && self.kept == self.ids.len()
+    }
+
     /// `group_of` gives each holder's group, among `groups`. By `digest`, which must tell this result from any
     /// other, a run that repeats an unfinished write chooses the same ids.
     pub fn between(
@@ -37,8 +45,9 @@ impl Changes {
     ) -> Self {
         let prefix = ids::prefix(region);
         let number = |id: &String| ids::number(id, &prefix);
+        let stored_ids = Vec::from_iter(stored.nodes.into_iter().map(|node| node.id));
         let used =
-            stored.ids.iter().chain(holders.ids()).chain(stored.leavers.iter().map(|leaver| &leaver.id));
+            stored_ids.iter().chain(holders.ids()).chain(stored.leavers.iter().map(|leaver| &leaver.id));
         let next = used.filter_map(number).map(|number| number + 1).fold(stored.next_id, i64::max);
         let of_id = Vec::from_iter(holders.ids().iter().map(number));
         let held_number = |place: usize| of_id[holders.at(place).held? as usize];
@@ -67,7 +76,7 @@ impl Changes {
         }
 
         let present = HashSet::<&String>::from_iter(&ids);
-        let (kept, gone): (Vec<_>, Vec<_>) = stored.ids.into_iter().partition(|id| present.contains(id));
+        let (kept, gone): (Vec<_>, Vec<_>) = stored_ids.into_iter().partition(|id| present.contains(id));
         let next_id = numbers.iter().map(|number| number + 1).fold(next, i64::max);
         Self {
             ids,

@@ -1,0 +1,8 @@
+// Where each community has come from. What the user's own step sets is left to it.
+UNWIND $histories AS history
+MATCH (c:{{ community_label | name }} {id: history.id})
+WHERE {{ in_tenant("c") }}
+SET c.first_seen = coalesce(c.first_seen, datetime(history.first_seen)), c += history.properties
+{% if sets_parents %}
+SET c.parents = coalesce(history.parents, c.parents, [])
+{% endif %}

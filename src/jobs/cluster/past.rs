@@ -1,0 +1,143 @@
+//! What a region's last run has left, and what this one makes of it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::settings::ClusterSettings;
+use crate::cypher::{Statement, Value};
+use crate::geo::Sites;
+use crate::results::change::Change;
+use crate::results::communities::{self, Now, Stored, StoredNode, Summary};
+use crate::results::picture::Cluster;
+use crate::run::Context;
+use crate::spatial::selection::Selection;
+use crate::text;
+
+#[derive(Default)]
+pub struct Past {
+    /// `None` before the first run, and after one by a release that left none.
+    pub summary: Option<Summary>,
+    /// Each cluster's size after the last whole run. `None` if there has been none.
+    pub sizes: Option<BTreeMap<String, u64>>,
+    nodes: Vec<StoredNode>,
+    written_at: Option<String>,
+}
+
+/// A digest of the settings and edits under which the same deliveries would get other clusters.
+///
+/// The ways of finding neighbours all aim at the same pairs, so they are not among them.
+pub fn shaping(context: &Context, settings: &ClusterSettings, features: usize) -> String {
+    let &ClusterSettings {
+        radius_m, top_k, min_cluster_size, detail, max_extent_m, merge, algorithm, ..
+    } = settings;
+    let edited = context.steps().iter().filter(|step| step.is_users && !step.declaration.graphs.is_empty());
+    let edits =
+        Vec::from_iter(edited.map(|step| json!([step.query.statement.text(), step.query.parameters])));
+    let shaping =
+        json!([radius_m, top_k, min_cluster_size, detail, max_extent_m, merge, algorithm, features, edits]);
+    text::digest(shaping.to_string())
+}
+
+/// For each site, the id that most of its deliveries hold, as an index into `selection.ids`. Only `own` ids count.
+pub fn held_by_sites(selection: &Selection, sites: &Sites, own: &[bool]) -> Vec<Option<u32>> {
+    let own_ids = || {
+        let held = selection.points.iter().map(|point| point.held.filter(|&id| own[id as usize]));
+        sites.of_point.iter().zip(held).filter_map(|(&site, id)| Some((site as usize, id?)))
+    };
+    let mut held = vec![None; sites.positions.len()];
+    let mut disputed: BTreeMap<usize, BTreeMap<u32, u32>> = BTreeMap::new();
+    for (site, id) in own_ids() {
+        if *held[site].get_or_insert(id) != id {
+            disputed.entry(site).or_default();
+        }
+    }
+    for (site, id) in own_ids() {
+        if let Some(votes) = disputed.get_mut(&site) {
+            *votes.entry(id).or_default() += 1;
+        }
+    }
+    for (site, votes) in disputed {
+        let winner =
+            votes.into_iter().max_by_key(|&(id, votes)| (votes, Reverse(&selection.ids[id as usize])));
+        held[site] = winner.map(|(id, _)| id);
+    }
+    held
+}
+
+impl Past {
+    pub fn new(stored: &Stored, selection: &Selection) -> Self {
+        let summary = stored.summary();
+        let sizes = match summary.as_ref().and_then(|summary| summary.unfinished.as_ref()) {
+            Some(unfinished) => unfinished.previous_sizes.clone(),
+            None if stored.was_written || !stored.nodes.is_empty() => Some(sizes(&stored.nodes, selection)),
+            None => None,
+        };
+        Self { summary, sizes, nodes: stored.nodes.clone(), written_at: stored.written_at.clone() }
+    }
+
+    /// Whether there are stored clusters, and they may steady those of a run with this `shaping`.
+    pub fn can_steady(&self, shaping: &str) -> bool {
+        self.sizes.as_ref().is_some_and(|sizes| !sizes.is_empty())
+            && self.summary.as_ref().is_none_or(|summary| summary.shaping == shaping)
+    }
+
+    /// Whether each of `clusters` has a node that gives no other size.
+    pub fn has_sizes_of(&self, clusters: &[Cluster]) -> bool {
+        let sizes = self.sizes.as_ref();
+        clusters.iter().all(|cluster| sizes.and_then(|sizes| sizes.get(&cluster.id)) == Some(&cluster.size))
+    }
+
+    /// What has become of the stored clusters. A region's first run has nothing to compare with, and so no news.
+    pub fn news(
+        &self,
+        clusters: &[Cluster],
+        selection: &Selection,
+        memberships: impl Iterator<Item = Option<u32>>,
+    ) -> Vec<Change> {
+        let Some(sizes) = &self.sizes else { return Vec::new() };
+        let mut counts = vec![BTreeMap::<u32, u64>::new(); clusters.len()];
+        for (point, cluster) in selection.points.iter().zip(memberships) {
+            if let Some((cluster, held)) = cluster.zip(point.held) {
+                *counts[cluster as usize].entry(held).or_default() += 1;
+            }
+        }
+        let now = Vec::from_iter(clusters.iter().zip(counts).map(|(cluster, counts)| Now {
+            id: &cluster.id,
+            size: cluster.size,
+            centroid: cluster.centroid,
+            from:
+                counts.into_iter().map(|(id, count)| (selection.ids[id as usize].as_str(), count)).collect(),
+        }));
+        let unfinished = self.summary.as_ref().filter(|summary| summary.unfinished.is_some());
+        communities::news(sizes, &self.nodes, &now, unfinished.map_or(&[], |summary| &summary.changes))
+    }
+
+    /// What the runner adds to a cluster's node, beside what `describing` sets.
+    pub fn history(&self, id: &str, change: Option<&Change>, describing: &Statement, now: &str) -> Value {
+        let previous_size = self.sizes.as_ref().and_then(|sizes| sizes.get(id)).copied();
+        // A cluster from before there was a `first_seen` is at least as old as the last write.
+        let first_seen = previous_size.and(self.written_at.as_deref()).unwrap_or(now);
+        let parents = change.map(|change| &change.parents).filter(|parents| !parents.is_empty());
+        let properties = [("previous_size", previous_size.into())];
+        Value::map([
+            ("id", id.into()),
+            ("first_seen", first_seen.into()),
+            ("parents", parents.map(Value::from_iter).into()),
+            (
+                "properties",
+                Value::map(properties.into_iter().filter(|(name, _)| describing.find_name(name).is_none())),
+            ),
+        ])
+    }
+}
+
+/// The sizes that the nodes give. Where one gives none, the deliveries that hold the id are counted.
+fn sizes(nodes: &[StoredNode], selection: &Selection) -> BTreeMap<String, u64> {
+    let mut counts = vec![0; selection.ids.len()];
+    selection.points.iter().filter_map(|point| point.held).for_each(|id| counts[id as usize] += 1);
+    let counts = BTreeMap::<&String, u64>::from_iter(selection.ids.iter().zip(counts));
+    let size = |node: &StoredNode| node.size.or(counts.get(&node.id).copied()).unwrap_or(0);
+    nodes.iter().map(|node| (node.id.clone(), size(node))).collect()
+}

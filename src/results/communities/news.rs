@@ -1,0 +1,207 @@
+//! Tells what has really happened to a region's communities, and leaves out what chance does every night.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::stored::StoredNode;
+use crate::geo::Position;
+use crate::results::change::{Change, ChangeKind};
+
+/// A size must change by this many times its square root, which is the standard deviation of a random count.
+const DEVIATIONS: f64 = 3.0;
+
+/// A community of the new result.
+pub struct Now<'a> {
+    pub id: &'a str,
+    pub size: u64,
+    pub centroid: Position,
+    /// How many of its members hold each of the region's stored ids.
+    pub from: BTreeMap<&'a str, u64>,
+}
+
+/// The changes from the communities of `sizes` to those of `now`, most important first.
+///
+/// `carried` is the news of a write that broke off. Its moves cannot be seen any more, so it is taken at its word.
+pub fn news(
+    sizes: &BTreeMap<String, u64>,
+    nodes: &[StoredNode],
+    now: &[Now],
+    carried: &[Change],
+) -> Vec<Change> {
+    let present = HashMap::<&str, &Now>::from_iter(now.iter().map(|community| (community.id, community)));
+    let mut changes: HashMap<&str, Change> = HashMap::new();
+    let change = |community: &Now, kind, parents| Change {
+        id: community.id.into(),
+        kind,
+        size: community.size,
+        previous_size: sizes.get(community.id).copied(),
+        parents,
+        latitude: Some(community.centroid[1]),
+        longitude: Some(community.centroid[0]),
+    };
+
+    for old in carried {
+        match present.get(old.id.as_str()) {
+            Some(community) if old.kind != ChangeKind::Gone => {
+                changes.insert(&old.id, change(community, old.kind, old.parents.clone()));
+            }
+            None if old.kind == ChangeKind::Gone => drop(changes.insert(&old.id, old.clone())),
+            _ => {}
+        }
+    }
+    let explained =
+        HashSet::<&str>::from_iter(carried.iter().flat_map(|old| &old.parents).map(String::as_str));
+
+    // By stored id: the members that have gone to each community, and those of them that a split has taken.
+    let mut takers: HashMap<&str, Vec<(u64, &Now)>> = HashMap::new();
+    let mut split_off: HashMap<&str, u64> = HashMap::new();
+    for community in now {
+        for (&id, &members) in &community.from {
+            takers.entry(id).or_default().push((members, community));
+        }
+        if sizes.contains_key(community.id) || changes.contains_key(community.id) {
+            continue;
+        }
+        let others = || community.from.iter().filter(|(id, _)| **id != community.id);
+        let is_split = 2 * others().map(|(_, members)| members).sum::<u64>() > community.size;
+        let new = match others().max_by_key(|&(id, members)| (members, Reverse(id))).filter(|_| is_split) {
+            Some((&parent, members)) => {
+                *split_off.entry(parent).or_default() += members;
+                change(community, ChangeKind::Split, vec![parent.into()])
+            }
+            None => change(community, ChangeKind::Pocket, Vec::new()),
+        };
+        changes.insert(community.id, new);
+    }
+
+    let centroids = HashMap::<&str, _>::from_iter(nodes.iter().map(|node| (node.id.as_str(), node.centroid)));
+    let mut vanished = Vec::from_iter(sizes.iter().filter(|(id, _)| !present.contains_key(id.as_str())));
+    vanished.sort_by_key(|(_, size)| Reverse(**size));
+    for (id, &size) in vanished.into_iter().filter(|(id, _)| !explained.contains(id.as_str())) {
+        let takers = takers.remove(id.as_str()).unwrap_or_default();
+        let lives_on = 2 * takers.iter().map(|(members, _)| members).sum::<u64>() >= size;
+        match takers.iter().max_by_key(|(members, _)| *members).filter(|_| lives_on) {
+            Some((_, heir)) => {
+                let merged =
+                    changes.entry(heir.id).or_insert_with(|| change(heir, ChangeKind::Merged, Vec::new()));
+                if !merged.parents.contains(id) {
+                    merged.parents.push(id.clone());
+                }
+            }
+            None => {
+                let centroid = centroids.get(id.as_str()).copied().flatten();
+                changes.entry(id).or_insert(Change {
+                    id: id.clone(),
+                    kind: ChangeKind::Gone,
+                    size: 0,
+                    previous_size: Some(size),
+                    parents: Vec::new(),
+                    latitude: centroid.map(|[_, latitude]| latitude),
+                    longitude: centroid.map(|[longitude, _]| longitude),
+                });
+            }
+        }
+    }
+
+    for community in now.iter().filter(|community| !explained.contains(community.id)) {
+        let Some(&before) = sizes.get(community.id) else { continue };
+        let with_splits = community.size + split_off.get(community.id).copied().unwrap_or(0);
+        let is_clear =
+            |size: u64| size.abs_diff(before) as f64 > DEVIATIONS * (size.max(before) as f64).sqrt();
+        let kind = match (community.size > before, with_splits < before) {
+            (true, _) if is_clear(community.size) => ChangeKind::Grew,
+            (_, true) if is_clear(with_splits) => ChangeKind::Shrank,
+            _ => continue,
+        };
+        changes.entry(community.id).or_insert_with(|| change(community, kind, Vec::new()));
+    }
+
+    let mut changes = Vec::from_iter(changes.into_values());
+    changes.sort_by(|a, b| b.importance().cmp(&a.importance()).then_with(|| a.id.cmp(&b.id)));
+    changes
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::ChangeKind::*;
+    use super::*;
+
+    fn now<'a>(id: &'a str, size: u64, from: &[(&'a str, u64)]) -> Now<'a> {
+        Now { id, size, centroid: [4.0, 52.0], from: from.iter().copied().collect() }
+    }
+
+    fn sizes(before: &[(&str, u64)]) -> BTreeMap<String, u64> {
+        before.iter().map(|&(id, size)| (id.into(), size)).collect()
+    }
+
+    fn told(before: &[(&str, u64)], now: &[Now]) -> Vec<(String, ChangeKind, String)> {
+        let changes = news(&sizes(before), &[], now, &[]);
+        changes.into_iter().map(|change| (change.id, change.kind, change.parents.join(" "))).collect()
+    }
+
+    #[test]
+    fn a_size_that_only_wavers_is_no_news() {
+        assert_eq!(
+            told(&[("a", 1000), ("b", 9)], &[now("a", 1060, &[("a", 970)]), now("b", 5, &[("b", 5)])]),
+            []
+        );
+    }
+
+    #[test]
+    fn a_split_names_its_parent_which_has_not_shrunk() {
+        let after = [now("a", 600, &[("a", 590)]), now("b", 410, &[("a", 400)])];
+        assert_eq!(told(&[("a", 1000)], &after), [("b".into(), Split, "a".into())]);
+    }
+
+    #[test]
+    fn a_merger_names_what_it_took_in_which_is_not_gone() {
+        let after = [now("a", 900, &[("a", 500), ("b", 100), ("c", 290)])];
+        assert_eq!(told(&[("a", 500), ("b", 100), ("c", 300)], &after), [("a".into(), Merged, "c b".into())]);
+    }
+
+    #[test]
+    fn demand_that_comes_or_goes_precedes_a_new_border() {
+        let before = [("a", 1000), ("b", 100), ("c", 200), ("d", 50)];
+        let after = [
+            now("a", 600, &[("a", 600)]),
+            now("b", 300, &[("b", 100), ("d", 2)]),
+            now("c", 100, &[("c", 100)]),
+            now("e", 400, &[("a", 400)]),
+            now("f", 80, &[]),
+        ];
+        let kinds = Vec::from_iter(told(&before, &after).into_iter().map(|(_, kind, _)| kind));
+        assert_eq!(kinds, [Grew, Shrank, Pocket, Gone, Split]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn every_new_or_vanished_id_is_told_of_and_a_repeated_write_tells_the_same(
+            moves in prop::collection::vec((prop::option::of(0..5usize), prop::option::of(2..7usize), 1..60u64), 0..12),
+        ) {
+            const IDS: [&str; 7] = ["a", "b", "c", "d", "e", "f", "g"];
+            let (mut before, mut after) = (BTreeMap::new(), BTreeMap::new());
+            for (from, to, members) in moves {
+                if let Some(from) = from {
+                    *before.entry(IDS[from].to_owned()).or_default() += members;
+                }
+                let Some(to) = to else { continue };
+                let community = after.entry(to).or_insert(now(IDS[to], 0, &[]));
+                community.size += members;
+                if let Some(from) = from {
+                    *community.from.entry(IDS[from]).or_default() += members;
+                }
+            }
+            let after = Vec::from_iter(after.into_values());
+            let changes = news(&before, &[], &after, &[]);
+            for id in IDS.into_iter().filter(|id| before.contains_key(*id) != after.iter().any(|now| now.id == *id)) {
+                prop_assert!(changes.iter().any(|change| change.id == id || change.parents.iter().any(|parent| parent == id)));
+            }
+            let written = Vec::from_iter(after.iter().map(|own| now(own.id, own.size, &[(own.id, own.size)])));
+            prop_assert_eq!(news(&before, &[], &written, &changes), changes);
+        }
+    }
+}

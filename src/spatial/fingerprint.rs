@@ -1,0 +1,69 @@
+//! Tells whether a run would compute just what the last one did.
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::selection::Selection;
+use crate::cypher;
+use crate::run::Context;
+use crate::run::step::{SELECT, Step};
+use crate::text;
+
+/// A digest of the selected points, the settings and the Cypher that computes.
+pub struct Inputs(String);
+
+impl Inputs {
+    /// `None` if an edited step reads the database, and so may find something else each time.
+    pub fn of(context: &Context, selection: &Selection) -> Option<Self> {
+        let is_computing = |step: &&Step| !step.declaration.writes && step.declaration.name != SELECT;
+        if context.steps().iter().filter(is_computing).any(|step| step.is_users && reads_the_database(step)) {
+            return None;
+        }
+        // The values of `$now` and the like count only where a computing step uses them.
+        let steps = context.steps().iter().map(|step| {
+            let parameters = is_computing(&step).then(|| context.query(&step.declaration.name).parameters);
+            json!([step.query.statement.text(), parameters])
+        });
+        let about = json!([env!("CARGO_PKG_VERSION"), context.target.settings.own(), Vec::from_iter(steps)]);
+        let mut hash = Sha256::new_with_prefix(about.to_string());
+        for points in selection.points.chunks(4096) {
+            let mut bytes = Vec::new();
+            for point in points {
+                bytes.extend_from_slice(&point.node.to_le_bytes());
+                for value in point.position.iter().chain(selection.features(point)) {
+                    bytes.extend_from_slice(&value.to_le_bytes());
+                }
+            }
+            hash.update(bytes);
+        }
+        Some(Self(text::digest(hash.finalize())))
+    }
+
+    /// The fingerprint of these inputs while each point holds the id at its index in `ids`, or none.
+    pub fn with_ids(&self, ids: &[String], of_points: impl Iterator<Item = Option<u32>>) -> String {
+        // Numbering the ids as they come makes their order in `ids` count for nothing.
+        let (mut numbers, mut count, mut bytes) = (vec![0u32; ids.len()], 0, self.0.clone().into_bytes());
+        for index in of_points {
+            let number = index.map_or(0, |index| {
+                let index = index as usize;
+                if numbers[index] == 0 {
+                    count += 1;
+                    numbers[index] = count;
+                    bytes.extend_from_slice(ids[index].as_bytes());
+                }
+                numbers[index]
+            });
+            bytes.extend_from_slice(&number.to_le_bytes());
+        }
+        text::digest(bytes)
+    }
+}
+
+fn reads_the_database(step: &Step) -> bool {
+    let code = cypher::code(step.query.statement.text());
+    let is_reading = |token: &cypher::Token| {
+        ["MATCH", "LOAD", "asNode", "asNodes", "apoc"].iter().any(|word| token.is(word))
+    };
+    // A pattern needs no MATCH, but it has a relationship's bracket.
+    code.iter().any(is_reading) || code.windows(2).any(|two| two[0].is("-") && two[1].is("["))
+}

@@ -140,11 +140,11 @@ fn an_edited_writing_step_runs_in_a_night_without_change() {
 
 #[test]
 fn a_changed_setting_decides_afresh() {
-    let window = Window::new(Server::shared(), &steady_days(1, 30, 60), 30);
+    let window = Window::new(Server::shared(), &steady_days(1, 30, 120), 30);
     let shape = |report: Value| json!([report["clusters"], report["largest"], report["unassigned"]]);
-    let afresh = shape(window.run(30, &["--set", "detail=2", "--dry-run"]));
+    let afresh = shape(window.run(30, &["--set", "detail=4", "--dry-run"]));
     assert_ne!(shape(window.run(30, &[])), afresh);
-    assert_eq!(shape(window.run(30, &["--set", "detail=2"])), afresh);
+    assert_eq!(shape(window.run(30, &["--set", "detail=4"])), afresh);
 }
 
 #[test]

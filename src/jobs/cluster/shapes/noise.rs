@@ -18,6 +18,8 @@ const FAR: f32 = 2.5;
 const DEVIATIONS: f32 = 2.0;
 /// How many sites go for each that is proven to be floor. The proof misses chance's share, and all near the core.
 const GAIN: f32 = 4.0;
+/// A site that is this much less sparse than the floor's median site stands out from the floor, and stays.
+const ABOVE_FLOOR: f32 = 1.1;
 
 /// Each site's cluster, or `None` if it is noise. An address that is busy enough to be a cluster is never noise.
 pub fn unassign(graph: &Graph, clusters: &[u32]) -> Vec<Option<u32>> {
@@ -49,8 +51,9 @@ fn limit(sparsities: &[f32]) -> f32 {
         (beyond(2.0 * step) - tail - DEVIATIONS * (tail + 1.0).sqrt()) / (1.0 - thinning)
     };
     let floor = [1.0, 2.0, 4.0].map(|times| floor_at(times * TAIL_STEP)).into_iter().fold(0.0, f32::max);
-    match (GAIN * floor) as usize {
-        0 => level + FAR,
-        going => sparsities[sparsities.len().saturating_sub(going + 1)].clamp(level + CORE, level + FAR),
+    if floor < 1.0 {
+        return level + FAR;
     }
+    let sparsest_but = |sites: f32| sparsities[sparsities.len().saturating_sub(sites as usize + 1)];
+    sparsest_but(GAIN * floor).max(sparsest_but(floor / 2.0) - ABOVE_FLOOR).clamp(level + CORE, level + FAR)
 }

@@ -2,7 +2,7 @@
 
 use super::basin::Basin;
 use super::density::Graph;
-use super::pieces::{Pieces, Saddle, Terrain};
+use super::pieces::{LINKS, Pieces, Saddle, Terrain};
 use crate::geo::Sets;
 
 /// A link is a gap when this many times its length is more than the spacing at its ends.
@@ -11,6 +11,12 @@ const GAP: f32 = 1.25;
 const LINE_POWER: f32 = 2.4;
 /// From this fill on, a shape is no ribbon.
 const FULL: f32 = 0.6;
+/// A ribbon of so many sites is long enough for chance to leave a gap in it.
+const LONG: f32 = 400.0;
+/// The fill below which each side of such a gap must lie.
+const THIN: f32 = 0.2;
+/// The neighbours through which pieces touch across it.
+const RIBBON_LINKS: usize = 14;
 
 /// The sharp pass blurs away differences in spacing below this share of the radius.
 const SHARP_BLUR: f32 = 0.13;
@@ -39,18 +45,33 @@ const FRINGE_CONTRAST: f32 = 0.3;
 /// Clusters that gaps, necks and steps in density part, as each site's cluster.
 pub fn at_sharp_valleys(graph: &Graph, communities: &[u32]) -> Vec<u32> {
     let blur_m = SHARP_BLUR * graph.rules.radius_m as f32;
-    let terrain = Terrain { graph, sparsity: &graph.sparsity(blur_m), within: None };
+    let terrain = Terrain { graph, sparsity: &graph.sparsity(blur_m), links: LINKS, within: None };
     let pieces = terrain.pieces(communities);
-    let saddles = terrain
-        .saddles(&pieces, |a, b, metres| (GAP * metres + blur_m).ln() - graph.crowd[a].min(graph.crowd[b]));
+    let gap =
+        |a: usize, b: usize, metres: f32| (GAP * metres + blur_m).ln() - graph.crowd[a].min(graph.crowd[b]);
+    let is_shallow = |height: f32, dense: Basin, sparse: Basin| {
+        // From the mean of the levels, so that a step in density counts although it has no valley.
+        let depth = (height - (dense.level + sparse.level) / 2.0)
+            * trust(graph, &dense.with(sparse), SHARP_RIBBON_POWER);
+        depth < SHARP_DEPTH + graph.inertia.depth_margin(dense.prior, sparse.prior)
+    };
+    let saddles = terrain.saddles(&pieces, gap);
     let mut merger = Merger::new(terrain.basins(&pieces, SHARP_LEAN));
     merger.visit(&saddles, |height, dense, sparse| {
-        let both = dense.with(sparse);
-        // From the mean of the levels, so that a step in density counts although it has no valley.
-        let depth = (height - (dense.level + sparse.level) / 2.0) * trust(graph, &both, SHARP_RIBBON_POWER);
-        let needed = SHARP_DEPTH + graph.inertia.depth_margin(dense.prior, sparse.prior);
-        (depth < needed || dense.weight.min(sparse.weight) < graph.least()).then_some(both)
+        let is_light = dense.weight.min(sparse.weight) < graph.least();
+        (is_light || is_shallow(height, dense, sparse)).then(|| dense.with(sparse))
     });
+    // Somewhere along a long ribbon, chance leaves a gap that only longer links cross.
+    merger.visit(
+        &Terrain { links: RIBBON_LINKS, ..terrain }.saddles(&pieces, gap),
+        |height, dense, sparse| {
+            let both = dense.with(sparse);
+            (both.sites >= LONG
+                && dense.fill().max(sparse.fill()) < THIN
+                && is_shallow(height, dense, sparse))
+            .then_some(both)
+        },
+    );
     // A tail or a patch of noise has no peak of its own. The noise step judges it beside its cluster.
     merger.visit(&saddles, |height, dense, sparse| {
         let margin = graph.inertia.depth_margin(dense.prior, sparse.prior);
@@ -65,9 +86,9 @@ pub fn at_sharp_valleys(graph: &Graph, communities: &[u32]) -> Vec<u32> {
 pub fn at_broad_valleys(graph: &Graph, communities: &[u32], clusters: &[u32]) -> Vec<u32> {
     let sparsity = graph.sparsity(BROAD_BLUR * graph.rules.radius_m as f32);
     let sparsity = (0..SMOOTHINGS).fold(sparsity, |sparsity, _| graph.smooth(&sparsity, clusters));
-    let terrain = Terrain { graph, sparsity: &sparsity, within: Some(clusters) };
+    let terrain = Terrain { graph, sparsity: &sparsity, links: LINKS, within: Some(clusters) };
     let pieces = terrain.pieces(communities);
-    let saddles = terrain.saddles(&pieces, |_, _, _| f32::MIN);
+    let saddles = Terrain { links: RIBBON_LINKS, ..terrain }.saddles(&pieces, |_, _, _| f32::MIN);
     let mut merger = Merger::new(terrain.basins(&pieces, BROAD_LEAN));
     merger.visit(&saddles, |height, dense, sparse| {
         let both = dense.with(sparse);

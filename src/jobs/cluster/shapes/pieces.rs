@@ -7,7 +7,7 @@ use super::density::Graph;
 use crate::geo::Sets;
 
 /// The neighbours through which pieces form and touch.
-const LINKS: usize = 10;
+pub const LINKS: usize = 10;
 
 /// The lowest link between two pieces.
 #[derive(Clone, Copy)]
@@ -22,6 +22,8 @@ pub struct Saddle {
 pub struct Terrain<'a> {
     pub graph: &'a Graph<'a>,
     pub sparsity: &'a [f32],
+    /// How many of each site's neighbours it is linked to.
+    pub links: usize,
     /// No link leaves one of these clusters.
     pub within: Option<&'a [u32]>,
 }
@@ -35,7 +37,7 @@ pub struct Pieces {
 impl Terrain<'_> {
     fn links(&self, site: usize) -> impl Iterator<Item = (usize, f32)> {
         let inside = move |other: usize| self.within.is_none_or(|clusters| clusters[other] == clusters[site]);
-        self.graph.near(site, LINKS).filter(move |&(other, _)| inside(other))
+        self.graph.near(site, self.links).filter(move |&(other, _)| inside(other))
     }
 
     /// A site joins its nearest denser neighbour, unless that one has another community or another prior.

@@ -7,8 +7,10 @@ use rayon::prelude::*;
 
 use crate::geo::Neighbours;
 
-/// A valley within a stored cluster must be this much deeper before it parts the cluster.
+/// A broad valley within a stored cluster must be this much deeper before it parts the cluster.
 const TO_PART: f32 = 0.2;
+/// A sharp one must be this much deeper. Its depth hangs on single links, and on the order in which pieces join.
+const TO_PART_SHARPLY: f32 = 0.35;
 /// A valley between two stored clusters must be this much shallower before they join.
 const TO_JOIN: f32 = 0.135;
 /// A site that had a cluster must be this much sparser before it counts as noise.
@@ -48,10 +50,18 @@ impl Inertia {
         self.held[site]
     }
 
-    /// What to add to the depth that parts two sides with these priors.
+    /// What to add to the depth at which a broad valley parts two sides with these priors.
     pub fn depth_margin(&self, one: Option<u32>, other: Option<u32>) -> f32 {
+        self.margin(one, other, TO_PART)
+    }
+
+    pub fn sharp_depth_margin(&self, one: Option<u32>, other: Option<u32>) -> f32 {
+        self.margin(one, other, TO_PART_SHARPLY)
+    }
+
+    fn margin(&self, one: Option<u32>, other: Option<u32>, to_part: f32) -> f32 {
         match (one, other) {
-            (Some(one), Some(other)) if one == other => TO_PART * self.strength,
+            (Some(one), Some(other)) if one == other => to_part * self.strength,
             (Some(_), Some(_)) => -TO_JOIN * self.strength,
             _ => 0.0,
         }

@@ -53,7 +53,7 @@ pub fn at_sharp_valleys(graph: &Graph, communities: &[u32]) -> Vec<u32> {
         // From the mean of the levels, so that a step in density counts although it has no valley.
         let depth = (height - (dense.level + sparse.level) / 2.0)
             * trust(graph, &dense.with(sparse), SHARP_RIBBON_POWER);
-        depth < SHARP_DEPTH + graph.inertia.depth_margin(dense.prior, sparse.prior)
+        depth < SHARP_DEPTH + graph.inertia.sharp_depth_margin(dense.prior, sparse.prior)
     };
     let saddles = terrain.saddles(&pieces, gap);
     let mut merger = Merger::new(terrain.basins(&pieces, SHARP_LEAN));

@@ -2,6 +2,7 @@
 //!
 //! The command line is the interface; this library exports only its entry point.
 
+mod build;
 mod cli;
 mod coordination;
 mod cypher;

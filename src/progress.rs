@@ -8,6 +8,9 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, 
 static BARS: LazyLock<MultiProgress> =
     LazyLock::new(|| MultiProgress::with_draw_target(ProgressDrawTarget::hidden()));
 
+/// The name of the span whose `message` begins each log line within it.
+pub const TASK: &str = "task";
+
 /// Draws bars from now on, if stderr is a terminal.
 pub fn show() {
     BARS.set_draw_target(ProgressDrawTarget::stderr());

@@ -37,7 +37,7 @@ pub struct Args {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     args.fix_script.iter().try_for_each(|path| file::check(path))?;
     let project = global.project()?;
-    let servers = args.connection.servers(&project.root)?;
+    let servers = args.connection.servers(&project)?;
     let db = Db::connect(&servers.data).await?.one_member().await?;
     let gds = match &servers.gds {
         Some(gds) => Some(connect_gds(&db, Some(gds)).await?),

@@ -37,8 +37,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = Arc::new(global.project()?);
     let job = jobs::find(&project, jobs::USUAL)?;
     let tenant = subject::tenant_of(&project, &*job, args.tenant.as_deref())?;
-    let servers = args.connection.servers(&project.root)?;
-    let session = Session::open(project, &servers, tenant, job).await?;
+    let connections = args.connection.open(&project)?;
+    let session = Session::open(project, &connections, tenant, job).await?;
     let (ledger, tenant) = (session.ledger().await?, &session.tenant.name);
     let mut summaries = Summary::of_regions(&session.data, &ledger.key).await?;
     if !args.regions.is_empty() {

@@ -30,7 +30,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     if args.offline && args.connection.is_given() {
         tracing::warn!("the connection's flags have no effect with --offline");
     }
-    let servers = if args.offline { None } else { args.connection.find(&project.root)? };
+    let servers = if args.offline { None } else { args.connection.find(&project)? };
     let asked = match &servers {
         Some(servers) => Some(check::online(&project, servers, &cases.rendered, &mut findings).await),
         None => None,

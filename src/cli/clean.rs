@@ -22,7 +22,7 @@ pub struct Args {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = global.project()?;
     let mut servers = args.connection.leaders(&project).await?;
-    if let Some(gds) = args.connection.servers(&project.root)?.gds {
+    if let Some(gds) = args.connection.servers(&project)?.gds {
         servers.push(connect_gds(&servers[0], Some(&gds)).await?);
     }
 

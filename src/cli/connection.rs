@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::db::{Db, Endpoint, Password, Servers};
 use crate::error::{Error, Result};
 use crate::project::{Project, Tenant};
+use crate::run::Connections;
 use crate::server::{self, Running};
 use crate::text;
 
@@ -43,7 +45,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn servers(&self, project: &Path) -> Result<Servers> {
+    pub fn open(&self, project: &Project) -> Result<Arc<Connections>> {
+        self.servers(project).map(Connections::to)
+    }
+
+    pub fn servers(&self, project: &Project) -> Result<Servers> {
         self.find(project)?.ok_or_else(|| {
             Error::usage("no server is configured, and no local one is running")
                 .hint("set NEO4J_URI and NEO4J_PASSWORD, in the environment or in .env; or run `gdsrun server start`")
@@ -82,12 +88,12 @@ impl Args {
         self.mention_idle_gds_uri();
         tenant.iter().for_each(|tenant| self.mention_idle_database(tenant));
         let database = tenant.as_ref().and_then(|tenant| tenant.database.as_deref());
-        Ok((Db::connect(&self.servers(&project.root)?.data.in_database(database)).await?, tenant))
+        Ok((Db::connect(&self.servers(project)?.data.in_database(database)).await?, tenant))
     }
 
     /// For each of the project's databases, the member that takes its writes, and so knows its runs.
     pub async fn leaders(&self, project: &Project) -> Result<Vec<Db>> {
-        let (servers, mut leaders) = (self.servers(&project.root)?, Vec::new());
+        let (servers, mut leaders) = (self.servers(project)?, Vec::new());
         for database in project.databases() {
             leaders.push(Db::connect(&servers.data.in_database(database)).await?.one_member().await?);
         }
@@ -95,19 +101,32 @@ impl Args {
     }
 
     /// `None` if nothing names a server and no local one is running.
-    pub fn find(&self, project: &Path) -> Result<Option<Servers>> {
-        let default = Some(project.join(".env")).filter(|path| path.is_file());
-        let file = self
-            .env_file
-            .clone()
-            .or(default)
-            .map(|path| read_env_file(&path))
-            .transpose()?
-            .unwrap_or_default();
-        let variable = |name: &str| {
-            let set = |value: &String| !value.is_empty();
-            std::env::var(name).ok().filter(set).or_else(|| file.get(name).cloned().filter(set))
+    pub fn find(&self, project: &Project) -> Result<Option<Servers>> {
+        let of_target =
+            project.chosen_target.as_deref().filter(|_| self.env_file.is_none()).and_then(|name| {
+                Some((name, project.root.join(project.config.targets[name].env_file.as_ref()?)))
+            });
+        let in_target = |name, error| project.blame(&["targets", name, "env_file"], error);
+        let default = Some(project.root.join(".env")).filter(|path| path.is_file());
+        let file = match (&of_target, self.env_file.clone().or(default)) {
+            (Some((name, path)), _) => read_env_file(path).map_err(|error| in_target(name, error))?,
+            (None, Some(path)) => read_env_file(&path)?,
+            (None, None) => HashMap::new(),
         };
+        let variable = |name: &str| {
+            let mut values = [std::env::var(name).ok(), file.get(name).cloned()];
+            // A variable that a shell still holds must not lead a target to another target's server.
+            if of_target.is_some() {
+                values.reverse();
+            }
+            values.into_iter().flatten().find(|value| !value.is_empty())
+        };
+        if let Some((name, path)) =
+            of_target.as_ref().filter(|_| self.uri.is_none() && variable("NEO4J_URI").is_none())
+        {
+            let error = Error::usage(format!("{} names no server", path.display()));
+            return Err(in_target(name, error.hint("set NEO4J_URI in it")));
+        }
         for (other, ours) in OTHER_NAMES {
             if variable(other).is_some() && variable(ours).is_none() {
                 tracing::warn!("{other} is set, but gdsrun reads {ours}");

@@ -1,15 +1,26 @@
 //! `gdsrun diff`
 
+use std::cmp::Reverse;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
+use chrono::{DateTime, FixedOffset};
 use console::style;
 use serde_json::json;
 
 use super::global::Global;
-use super::print;
-use crate::error::Result;
-use crate::review::diff::{self, Change, Group};
+use super::{connection, print, subject};
+use crate::error::{Error, Result};
+use crate::jobs;
+use crate::output::results::Destinations;
+use crate::project::Project;
+use crate::review::Past;
+use crate::review::diff::{self, Change, Difference, Group};
+use crate::review::effect::{self, Effect, Trials};
 use crate::review::markdown::{self, Section};
+use crate::run::Request;
+use crate::run::tenants::Tenants;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,29 +30,110 @@ pub struct Args {
     /// Write it for a pull request's comment, cut to fit GitHub's limit
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
+    /// Also try each job that differs in both versions, and compare the results; needs a server, and writes nothing
+    #[arg(long)]
+    results: bool,
+    /// With --results, draw both on one map; for several, put {job} and {tenant} in its name
+    #[arg(long, value_name = "FILE.html", requires = "results")]
+    map: Option<PathBuf>,
+    /// With --results, the time that both versions see as $now [default: now]
+    #[arg(long, value_name = "TIME", value_parser = subject::time, requires = "results")]
+    as_of: Option<DateTime<FixedOffset>>,
+    #[command(flatten)]
+    tenants: subject::SomeTenants,
+    #[command(flatten)]
+    patience: subject::Patience,
+    #[command(flatten)]
+    connection: connection::Args,
 }
 
-pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
-    let groups = diff::since(&global.project()?, &args.reference)?;
+/// A larger graph would crowd the changes out of a comment.
+const LONGEST_DRAWING: usize = 10_000;
+
+pub async fn run(args: &Args, global: &Global) -> Result<ExitCode> {
+    let project = Arc::new(global.project()?);
+    if !args.results && !matches!(args.tenants.chosen(), Tenants::Named(names) if names.is_empty()) {
+        return Err(Error::usage("without --results, `diff` is about every tenant")
+            .hint("add --results, or name no tenant"));
+    }
+    let checkout = Past::at(&project.root, &args.reference)?;
+    let past = checkout.project().and_then(|past| {
+        let target = project.chosen_target.as_deref().filter(|name| past.config.targets.contains_key(*name));
+        past.with_target(target).map(Arc::new)
+    });
+    let difference = diff::between(&past, &project, &args.reference)?;
+    let effects = match args.results {
+        true => Some(effects(args, past.as_ref().ok(), &project, &difference.groups).await?),
+        false => None,
+    };
+
+    let Difference { groups, of_the_build, overview } = &difference;
+    let of_jobs = groups.iter().map(|group| Section {
+        heading: heading(group),
+        lines: group.changes.iter().flat_map(Change::lines).collect(),
+    });
+    let of_project = (!of_the_build.is_empty())
+        .then(|| Section { heading: "sources, build and targets".into(), lines: of_the_build.clone() });
+    let drawing =
+        Some(overview.drawing()).filter(|drawing| of_project.is_some() && drawing.len() < LONGEST_DRAWING);
+    let sections = Vec::from_iter(of_project.into_iter().chain(of_jobs));
     if global.json {
-        print::json(&json!({ "reference": args.reference, "groups": groups }));
-    } else if groups.is_empty() {
+        let build = json!({ "diff": of_the_build, "mermaid": overview.mermaid });
+        print::json(
+            &json!({ "reference": args.reference, "groups": groups, "build": build, "results": effects }),
+        );
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut effects = effects.unwrap_or_default();
+    effects.sort_by_key(|effect| Reverse(effect.comparison.changed));
+    let rows = Vec::from_iter(effects.iter().map(Effect::cells));
+    if sections.is_empty() {
         print::line("No tenant's Cypher or parameters change.");
     } else if args.markdown {
-        print::line(markdown::comment(&Vec::from_iter(groups.iter().map(section))));
+        let table = (!rows.is_empty())
+            .then(|| format!("#### Results\n\n{}", markdown::table(&Effect::HEADER, 3, &rows)));
+        let opening = String::from_iter(table.into_iter().chain(drawing).map(|block| block + "\n"));
+        print::line(markdown::comment(&opening, &sections));
     } else {
-        groups.iter().for_each(plain);
+        sections.iter().for_each(plain);
+        drawing.iter().for_each(print::line);
+        if !rows.is_empty() {
+            print::table(&Effect::HEADER, &rows);
+        } else if args.results {
+            print::line("No job of these tenants differs, so none was tried.");
+        }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+async fn effects(
+    args: &Args,
+    before: Option<&Arc<Project>>,
+    after: &Arc<Project>,
+    groups: &[Group],
+) -> Result<Vec<Effect>> {
+    let (stop, tenants) = (args.patience.listen()?, args.tenants.chosen());
+    let maps = Destinations::new(&[], args.map.as_deref())?;
+    let is_drawn = |name: &&str| jobs::find(after, name).is_ok_and(|job| job.abilities().has_map);
+    let drawn = effect::jobs(after, groups).into_iter().filter(is_drawn).count();
+    maps.check_apart(drawn > 1, !matches!(&tenants, Tenants::Named(names) if names.len() < 2))?;
+    if drawn == 0 && args.map.is_some() {
+        tracing::warn!("no map is drawn, since no job with positions differs");
+    }
+    let request = Request { as_of: args.as_of, wait: args.patience.wait(), ..Request::default() };
+    let connections = &args.connection.open(after)?;
+    Trials { before, after, connections, request, map: maps.0.first(), stop: &stop }
+        .effects(groups, &tenants)
+        .await
 }
 
 fn heading(group: &Group) -> String {
     format!("{}, for {}", group.job.escape_debug(), group.whom)
 }
 
-fn plain(group: &Group) {
-    print::line(style(heading(group)).bold());
-    for line in group.changes.iter().flat_map(Change::lines) {
+fn plain(section: &Section) {
+    print::line(style(&section.heading).bold());
+    for line in &section.lines {
         print::line(match line.chars().next() {
             Some('+') => style(line).green(),
             Some('-') => style(line).red(),
@@ -50,8 +142,4 @@ fn plain(group: &Group) {
         });
     }
     print::line("");
-}
-
-fn section(group: &Group) -> Section {
-    Section { heading: heading(group), lines: group.changes.iter().flat_map(Change::lines).collect() }
 }

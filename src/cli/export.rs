@@ -41,8 +41,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let tenant = subject::tenant_of(&project, &*job, args.tenant.as_deref())?;
     args.connection.mention_idle_gds_uri();
     args.connection.mention_idle_database(&tenant);
-    let servers = args.connection.servers(&project.root)?;
-    let session = Session::open(project, &servers, tenant, job.clone()).await?;
+    let connections = args.connection.open(&project)?;
+    let session = Session::open(project, &connections, tenant, job.clone()).await?;
     let name = &session.tenant.name;
 
     session.warn_of_mismatches().await?;

@@ -13,6 +13,9 @@ pub struct Global {
     /// The project's folder [default: the nearest one upwards with a gdsrun.toml]
     #[arg(long, global = true, value_name = "DIR", env = "GDSRUN_PROJECT")]
     pub project: Option<PathBuf>,
+    /// Use the connection and the settings of this one of [targets]
+    #[arg(long, global = true, value_name = "NAME", env = "GDSRUN_TARGET")]
+    pub target: Option<String>,
     /// Print the result as one line of JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -29,6 +32,7 @@ pub struct Global {
 
 impl Global {
     pub fn project(&self) -> Result<Project> {
-        Project::find(self.project.as_deref(), jobs::catalog())
+        Project::find(self.project.as_deref(), jobs::catalog())?
+            .with_target(self.target.as_deref().filter(|name| !name.is_empty()))
     }
 }

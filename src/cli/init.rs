@@ -14,6 +14,7 @@ use crate::project::{FILE, copies, manifest};
 use crate::{jobs, text};
 
 const SETTINGS: &str = include_str!("../../templates/init/gdsrun.toml");
+const TEST: &str = include_str!("../../templates/init/most_are_assigned.cypher");
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,8 +27,8 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let mut files = vec![
         (FILE.to_owned(), SETTINGS.to_owned()),
         ("gdsrun.schema.json".into(), format!("{:#}\n", schema::config())),
-        (".gitignore".into(), ".env\n".into()),
-        (".dockerignore".into(), "**/.env\n.git\n".into()),
+        (".gitignore".into(), ".env\n.env.*\n".into()),
+        (".dockerignore".into(), "**/.env\n**/.env.*\n.git\n".into()),
     ];
     // A folder with a job.toml is the user's own job, whatever its name.
     let is_the_users = |job: &str| folder.join("queries").join(job).join(manifest::FILE).exists();
@@ -36,6 +37,9 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
             let source = templates::source(None, &path)?.unwrap_or_default();
             files.push((format!("queries/{path}"), copies::stamped(&source)));
         }
+    }
+    if !is_the_users(jobs::USUAL) {
+        files.push((format!("queries/{}/tests/most_are_assigned.cypher", jobs::USUAL), TEST.into()));
     }
     let (mut created, mut kept) = (Vec::new(), Vec::new());
     for (name, content) in files {

@@ -9,9 +9,7 @@ use encoding_rs::Encoding;
 use super::global::Global;
 use super::{connection, monitoring, print};
 use crate::error::Result;
-use crate::ingest::Tenant;
-use crate::ingest::compare::{self, Configured};
-use crate::ingest::load::{self, EndKey, Format, Options, PointColumn, Rename, Report, TypedColumn};
+use crate::ingest::load::{self, EndKey, Format, Options, PointColumn, Rename, Report, Rows, TypedColumn};
 use crate::output::metrics::Metrics;
 use crate::stop::Stop;
 use crate::text;
@@ -41,6 +39,9 @@ pub struct Args {
     /// Give every node this tenant, which joins the key; or look for relationships' ends in it
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     tenant: Option<String>,
+    /// The column that names each row's tenant. With --tenant, only that tenant's rows are loaded
+    #[arg(long, value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
+    tenant_column: Option<String>,
     /// Make a point from two columns, or from one with `POINT (lon lat)` or `(lat, lon)`
     #[arg(long = "point", value_name = "PROPERTY=LAT,LON")]
     points: Vec<PointColumn>,
@@ -58,10 +59,10 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     skip_rows: Option<u64>,
     /// The character between cells, or `tab` [default: a comma, semicolon, tab or bar]
-    #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
+    #[arg(long, value_name = "CHARACTER", value_parser = load::delimiter)]
     delimiter: Option<u8>,
     /// The file's encoding, such as latin1 or utf-16 [default: utf-8]
-    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    #[arg(long, value_name = "NAME", value_parser = load::encoding)]
     encoding: Option<&'static Encoding>,
     /// Set this property to the time of the write
     #[arg(long, value_name = "PROPERTY", value_parser = NonEmptyStringValueParser::new())]
@@ -110,8 +111,10 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 
 async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
     let project = global.project()?;
-    let (db, tenant) = args.connection.for_tenant(&project, args.tenant.as_deref()).await?;
-    compare::warn_of_idle_tenant(tenant.as_ref());
+    args.connection.mention_idle_gds_uri();
+    if let Some(name) = &args.tenant {
+        args.connection.mention_idle_database(&project.tenant(Some(name))?);
+    }
     let options = Options {
         path: args.source.clone(),
         query: args.query.clone(),
@@ -124,8 +127,9 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
         name: name.into(),
         ends: args.relationship.as_ref().map(|_| [args.from.clone(), args.to.clone()]),
         keys: args.keys.clone(),
-        tenant: tenant.as_ref().and_then(Tenant::of),
-        configured: Some(Configured::of(&project)?),
+        tenant: None,
+        tenant_column: None,
+        configured: None,
         points: args.points.clone(),
         types: args.types.clone(),
         renames: args.renames.clone(),
@@ -137,7 +141,11 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
         max_rejects: args.max_rejects.unwrap_or(0),
         rejects: args.rejects.clone(),
     };
-    load::run(&db, &options).await
+    let rows = match &args.tenant_column {
+        Some(column) => Rows::ByColumn(column, args.tenant.as_slice()),
+        None => Rows::Of(args.tenant.as_deref()),
+    };
+    load::run(&project, &*args.connection.open(&project)?, options, rows).await
 }
 
 fn show(name: &str, report: &Report) {
@@ -170,17 +178,4 @@ fn show(name: &str, report: &Report) {
 
 fn up_to(most: u64) -> RangedU64ValueParser<usize> {
     (1..=most).into()
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | br"\t" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("give one ASCII character other than a quote, or `tab`"),
-    }
-}
-
-fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(name.as_bytes())
-        .ok_or("use a name such as utf-8, utf-16, latin1, windows-1250 or shift_jis")
 }

@@ -7,7 +7,7 @@ use console::style;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::Writer;
-use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, FormattedFields};
 use tracing_subscriber::registry::LookupSpan;
 
 use crate::error::Error;
@@ -65,6 +65,11 @@ where
             Level::ERROR => write!(out, "{} ", style("error:").for_stderr().red().bold())?,
             Level::WARN => write!(out, "{} ", style("warning:").for_stderr().yellow().bold())?,
             _ => {}
+        }
+        for span in context.event_scope().into_iter().flatten().filter(|span| span.name() == progress::TASK) {
+            if let Some(title) = span.extensions().get::<FormattedFields<N>>() {
+                write!(out, "{title}: ")?;
+            }
         }
         context.format_fields(out.by_ref(), event)?;
         writeln!(out)

@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod audit;
+mod build;
 mod changes;
 mod check;
 mod clean;
@@ -22,6 +23,7 @@ mod reference;
 mod regions;
 mod render;
 mod run;
+mod running;
 mod runs;
 mod schedule;
 mod schema;
@@ -51,7 +53,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Generate a city, load, cluster and snap it, and draw its maps; starts the local server if none is configured
+    /// Generate a city as a project, build two nights of it, and draw its maps; starts the local server if none is configured
     Demo(demo::Args),
     /// Start a project: gdsrun.toml, its JSON Schema and the editable queries; overwrites nothing
     Init(init::Args),
@@ -65,6 +67,8 @@ enum Command {
     Plan(subject::Args),
     /// Run a job on a tenant's regions
     Run(run::Args),
+    /// Load the sources and run the jobs of [build], in order, for one tenant or all
+    Build(build::Args),
     /// Tell what the last run has changed in a tenant's clusters, most important first
     Changes(changes::Args),
     /// Run a job as far as one step, and print or save that step's rows; writes nothing
@@ -79,7 +83,7 @@ enum Command {
     Clean(clean::Args),
     /// Show the final Cypher with its parameters; needs no server
     Render(render::Args),
-    /// Show what has changed since a commit, in Cypher and parameters, and for whom; needs no server
+    /// Show what has changed since a commit, in Cypher and parameters, and for whom; with --results, in the results too
     Diff(diff::Args),
     /// Check the templates and settings, also against the server if there is one
     Check(check::Args),
@@ -89,7 +93,7 @@ enum Command {
     Dedupe(dedupe::Args),
     /// Check the database's constraints, keys, positions and results; changes nothing
     Audit(audit::Args),
-    /// Print an Airflow DAG or a Kubernetes CronJob that fans out over the regions
+    /// Print an Airflow DAG or a Kubernetes CronJob that fans out over the tenants of [build], or the regions of one job
     Schedule(schedule::Args),
     /// Print the JSON Schema of gdsrun.toml or of a run's report
     Schema(schema::Args),
@@ -137,6 +141,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Regions(args) => regions::run(args, global).await,
         Command::Plan(args) => plan::run(args, global).await,
         Command::Run(args) => run::run(args, global).await,
+        Command::Build(args) => build::run(args, global).await,
         Command::Changes(args) => changes::run(args, global).await,
         Command::Show(args) => show::run(args, global).await,
         Command::Sweep(args) => sweep::run(args, global).await,
@@ -150,7 +155,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Init(args) => init::run(args, global),
         Command::New(args) => new::run(&args, global),
         Command::Render(args) => render::run(&args, global),
-        Command::Diff(args) => diff::run(&args, global),
+        Command::Diff(args) => diff::run(&args, global).await,
         Command::Check(args) => check::run(args, global).await,
         Command::Schema(args) => Ok(schema::run(&args, global)),
         Command::Completions { shell } => {

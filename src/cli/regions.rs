@@ -1,6 +1,5 @@
 //! `gdsrun regions`
 
-use std::collections::BTreeSet;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -11,12 +10,11 @@ use super::print::{self, cell};
 use super::{connection, subject};
 use crate::coordination::activity;
 use crate::cypher::Value;
-use crate::db::tenants::stored_tenants;
-use crate::db::{Db, Servers};
 use crate::error::Result;
-use crate::project::{Extent, Project, Target, Tenant};
+use crate::project::{Extent, Target};
 use crate::run::census::Census;
-use crate::run::{Job, Place, Session};
+use crate::run::tenants::Tenants;
+use crate::run::{Place, Session};
 use crate::{jobs, spatial};
 
 #[derive(clap::Args)]
@@ -55,10 +53,10 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         .then(|| subject::tenant_of(&project, &*job, args.tenant.as_deref()))
         .transpose()?;
     args.connection.mention_idle_gds_uri();
-    let servers = args.connection.servers(&project.root)?;
+    let connections = args.connection.open(&project)?;
     let tenants = match named {
         Some(tenant) => vec![tenant],
-        None => all_tenants(&project, &servers, &*job).await?,
+        None => Tenants::All.of_job(&project, &connections, &*job).await?,
     };
 
     let request = args.values.request();
@@ -66,7 +64,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let mut listed = Vec::new();
     for tenant in tenants {
         args.connection.mention_idle_database(&tenant);
-        let session = Session::open(project.clone(), &servers, tenant, job.clone()).await?;
+        let session = Session::open(project.clone(), &connections, tenant, job.clone()).await?;
         session.warn_of_mismatches().await?;
         let ledger = session.ledger().await?;
         let stored = ledger.read(&session.data).await?;
@@ -93,33 +91,6 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         false => show(listed),
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// One tenant for each set of nodes that the job has.
-async fn all_tenants(project: &Project, servers: &Servers, job: &dyn Job) -> Result<Vec<Tenant>> {
-    let schema = job.adapt(project.unnamed_tenant()?).schema;
-    let declared =
-        project.declared_tenants().map(|name| project.tenant(Some(name))).collect::<Result<Vec<_>>>()?;
-    if job.abilities().is_shared {
-        let mut databases = BTreeSet::from([None]);
-        let with_database = declared.into_iter().filter(|tenant| databases.insert(tenant.database.clone()));
-        return Ok([project.unnamed_tenant()?].into_iter().chain(with_database).collect());
-    }
-    let mut names = BTreeSet::new();
-    match schema.tenant_property() {
-        Some(property) => {
-            let db = Db::connect(&servers.data).await?;
-            names.extend(stored_tenants(&db, job.searched_label(&schema), property).await?);
-        }
-        None if declared.is_empty() => return Ok(vec![project.tenant(None)?]),
-        None => {}
-    }
-    // A tenant that is declared with another id is not also a tenant of that id's name.
-    for tenant in &declared {
-        names.remove(&tenant.id.plain());
-    }
-    names.extend(declared.into_iter().map(|tenant| tenant.name));
-    names.iter().map(|name| project.tenant(Some(name))).collect()
 }
 
 fn show(listed: Vec<Listed>) {

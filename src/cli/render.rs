@@ -11,7 +11,7 @@ use super::print;
 use crate::error::{Error, Result};
 use crate::project::Override;
 use crate::review::files::{Files, terminated};
-use crate::review::{Case, Cases, Filter, parameter_line};
+use crate::review::{Case, Cases, Filter, Overview, parameter_line};
 use crate::text;
 
 const USUAL_FOLDER: &str = "rendered";
@@ -42,15 +42,28 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let (job, tenant) = (args.job.as_deref(), args.tenant.as_deref());
     let cases =
         Cases::of(&project, Filter { job, tenant, regions: &args.regions, sets: &args.sets }).complete()?;
+    let overview = if job.is_none() { Overview::of(&project)? } else { Overview::default() };
     let Some(folder) = args.out.clone().or(args.check.then(|| project.root.join(USUAL_FOLDER))) else {
         if global.json {
-            print::json(&json!({ "cases": Vec::from_iter(cases.iter().map(as_json)) }))
+            let build = json!({ "settings": overview.lines, "mermaid": overview.mermaid });
+            print::json(&json!({ "cases": Vec::from_iter(cases.iter().map(as_json)), "build": build }))
         } else {
+            if !overview.lines.is_empty() {
+                let lines = overview
+                    .lines
+                    .iter()
+                    .map(String::as_str)
+                    .chain(overview.mermaid.iter().flat_map(|graph| graph.lines()));
+                print::line(format_args!(
+                    "// ==== build\n\n{}",
+                    String::from_iter(lines.map(|line| format!("// {line}\n")))
+                ));
+            }
             show(&cases)
         }
         return Ok(ExitCode::SUCCESS);
     };
-    let files = Files::of(&project, &cases);
+    let files = Files::of(&project, &cases, &overview);
     let drift = if args.check { files.drift(&folder) } else { files.write(&folder)? };
     let is_stale = args.check && !drift.is_empty();
     if is_stale {
@@ -87,7 +100,7 @@ fn fix(args: &Args, global: &Global, folder: &Path) -> String {
 fn as_json(case: &Case) -> serde_json::Value {
     let steps = case.steps.iter().map(|step| {
         let declaration = &step.declaration;
-        json!({ "name": declaration.name, "writes": declaration.writes, "cypher": step.query.statement.text() })
+        json!({ "name": declaration.name, "writes": declaration.writes, "test": declaration.is_test, "cypher": step.query.statement.text() })
     });
     json!({
         "job": case.job.name(), "tenant": case.tenant, "region": case.region,

@@ -1,69 +1,54 @@
 //! `gdsrun run`
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::global::Global;
-use super::{changes, monitoring, print, subject};
+use super::{build, changes, print, running};
+use crate::build::{Build, Graph};
 use crate::error::{Error, Result};
 use crate::jobs;
 use crate::output::metrics::Metrics;
-use crate::output::results::{Destination, Results};
+use crate::output::results::Destinations;
+use crate::project::Project;
 use crate::run::report::{RegionReport, Report};
-use crate::run::{Job, Mode, Request, Shard, execute};
+use crate::run::tenants::Tenants;
+use crate::run::{Job, Request, Shard, execute};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    subject: subject::Args,
-    #[command(flatten)]
-    patience: subject::Patience,
-    /// Compute everything, and write nothing to the database
-    #[arg(long)]
-    dry_run: bool,
-    /// Draw the result as a map, in one HTML file
-    #[arg(long, value_name = "FILE.html")]
-    map: Option<PathBuf>,
-    /// Write the result to FILE: its rows as .csv or .jsonl, clusters' outlines as .geojson, or a map as .html
-    #[arg(short, long, value_name = "FILE")]
-    output: Vec<PathBuf>,
-    /// Add to the rows of -o each node's previous id, and why an unassigned one has no cluster
-    #[arg(long, requires = "output")]
-    explain: bool,
-    /// Accept regions other than the last run's, and clear the retired ones
-    #[arg(long)]
-    repartition: bool,
-    /// Write even if that removes all of a region's results, or more than max_removed; compute even if nothing has changed
-    #[arg(long)]
-    force: bool,
+    /// cluster, snap, or a job of your own in queries/
+    job: String,
     /// Take only the Ith of N shares of the regions, counting from 0
     #[arg(long, value_name = "I/N", conflicts_with = "regions")]
     shard: Option<Shard>,
     #[command(flatten)]
-    monitoring: monitoring::Files,
+    running: running::Args,
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
-    args.monitoring.check()?;
-    let (outcome, job) = match carry_out(&args, global).await {
+    args.running.monitoring.check()?;
+    let share = args.shard.map_or_else(|| args.running.scope.regions.join(","), |shard| shard.to_string());
+    let tenant = match args.running.tenants.chosen() {
+        Tenants::Named(names) if names.len() < 2 => names.into_iter().next(),
+        _ => return build::finish(&args.running, global, &share, for_several(&args, global).await),
+    };
+    let (outcome, job) = match for_one(&args, tenant.as_deref(), global).await {
         Ok((report, job)) => (Ok(report), Some(job)),
         Err(error) => (Err(error), None),
     };
 
-    let subject = &args.subject;
-    let share = args.shard.map_or_else(|| subject.regions.join(","), |shard| shard.to_string());
     // Prometheus keeps the label `job` for itself.
     let labels = [
-        ("job_name", subject.job.as_str()),
-        ("tenant", subject.tenant.as_deref().unwrap_or_default()),
+        ("job_name", args.job.as_str()),
+        ("tenant", tenant.as_deref().unwrap_or_default()),
         ("share", &share),
     ];
     let exit_status =
         outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |report| report.exit_status);
     let mut metrics = Metrics::new("run", &labels, exit_status);
     outcome.iter().for_each(|report| metrics.add_run(report));
-    args.monitoring.write(&outcome, &metrics);
+    args.running.monitoring.write(&outcome, &metrics);
 
     let report = outcome?;
     match job.filter(|_| !global.json) {
@@ -73,49 +58,51 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     Ok(exit_status.into())
 }
 
-async fn carry_out(args: &Args, global: &Global) -> Result<(Report, Arc<dyn Job>)> {
-    let stop = args.patience.listen()?;
-    let files = args.output.iter().map(|path| Destination::by_extension(path));
-    let destinations: Vec<Destination> =
-        files.chain(args.map.as_deref().map(Destination::map)).collect::<Result<_>>()?;
-    let job = jobs::find(&global.project()?, &args.subject.job)?;
-    destinations.iter().try_for_each(|destination| destination.check_for(&*job))?;
-    if args.explain && !job.abilities().can_explain {
+/// The project, and the files that the job is to fill.
+fn open(args: &Args, global: &Global) -> Result<(Arc<Project>, Destinations)> {
+    let (destinations, project) = (args.running.destinations()?, global.project()?);
+    let job = jobs::find(&project, &args.job)?;
+    destinations.0.iter().try_for_each(|destination| destination.check_for(&*job))?;
+    if args.running.request().explain && !job.abilities().can_explain {
         return Err(Error::usage(format!("the {} job cannot explain its rows", job.name()))
             .hint("leave out --explain"));
     }
-    if args.explain && !destinations.iter().any(Destination::takes_rows) {
-        return Err(Error::usage("--explain adds columns, but no file takes rows").hint("add -o FILE.csv"));
-    }
-    let (job, session) = stop.guard(args.subject.open(global)).await?;
+    Ok((Arc::new(project), destinations))
+}
+
+async fn for_one(args: &Args, tenant: Option<&str>, global: &Global) -> Result<(Report, Arc<dyn Job>)> {
+    let stop = args.running.patience.listen()?;
+    let (project, destinations) = open(args, global)?;
+    let (job, session) = stop.guard(args.running.scope.open(project, &args.job, tenant)).await?;
     let session = Arc::new(session);
-    let request = Request {
-        mode: if args.dry_run { Mode::Dry } else { Mode::Write },
-        wait: args.patience.wait(),
-        repartition: args.repartition,
-        force: args.force,
-        shard: args.shard,
-        explain: args.explain,
-        detail: destinations.iter().map(|file| file.detail_for(&*job)).max().unwrap_or_default(),
-        ..args.subject.request()
-    };
+    let request =
+        Request { shard: args.shard, detail: destinations.detail_for(&*job), ..args.running.request() };
     let mut report = execute(&job, &session, &request, &stop).await?;
 
     if stop.reason().is_none()
-        && (report.exit_status == 0 || report.regions.iter().any(|region| region.error.is_none()))
+        && let Some(failure) = destinations.write(&session.tenant, &*job, &mut report)
     {
-        let results = Results::of_run(&session.tenant, &*job, &mut report);
-        for destination in destinations {
-            if let Err(error) = destination.write(&results) {
-                tracing::error!("{error}");
-                report.exit_status = error.kind.exit_status();
-            }
-        }
+        report.exit_status = failure.exit_status();
     }
     if let Some(reason) = stop.reason().filter(|_| report.exit_status != 0) {
         tracing::error!("{reason}");
     }
     Ok((report, job))
+}
+
+async fn for_several(args: &Args, global: &Global) -> Result<crate::build::Report> {
+    let stop = args.running.patience.listen()?;
+    let (project, destinations) = open(args, global)?;
+    let tasks = Build {
+        graph: Graph::of_one_job(&project, &args.job)?,
+        project,
+        tenants: args.running.tenants.chosen(),
+        shard: None,
+        request: Request { shard: args.shard, ..args.running.request() },
+        destinations: &destinations,
+        is_exclusive: false,
+    };
+    build::carry_out(&tasks, &args.running.scope.connection, &stop).await
 }
 
 pub fn show(report: &Report, job: &dyn Job) {

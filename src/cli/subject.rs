@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::jobs;
 use crate::project::{NO_TENANT, Override, Project, Scheme, Tenant};
 use crate::review::{Cases, Filter, check};
+use crate::run::tenants::Tenants;
 use crate::run::{Job, Request, Session};
 use crate::stop::Stop;
 
@@ -23,6 +24,14 @@ pub struct Args {
     /// The tenant whose nodes to use
     #[arg(long)]
     pub tenant: Option<String>,
+    #[command(flatten)]
+    pub scope: Scope,
+}
+
+/// What all commands that run jobs take, whichever jobs and tenants they are about.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Scope {
     /// Only this region; repeat it for several
     #[arg(long = "region", value_name = "REGION")]
     pub regions: Vec<String>,
@@ -32,7 +41,25 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=32))]
     parallel: Option<usize>,
     #[command(flatten)]
-    connection: connection::Args,
+    pub connection: connection::Args,
+}
+
+#[derive(clap::Args)]
+pub struct SomeTenants {
+    /// The tenant whose nodes to use; repeat it for several
+    #[arg(long = "tenant", value_name = "TENANT")]
+    names: Vec<String>,
+    /// Every tenant that is in gdsrun.toml or has a node
+    #[arg(long, conflicts_with = "names")]
+    all_tenants: bool,
+}
+
+impl SomeTenants {
+    pub fn chosen(&self) -> Tenants {
+        let mut seen = std::collections::HashSet::new();
+        let names = self.names.iter().filter(|name| seen.insert(*name)).cloned();
+        if self.all_tenants { Tenants::All } else { Tenants::Named(names.collect()) }
+    }
 }
 
 #[derive(clap::Args)]
@@ -67,13 +94,27 @@ impl Patience {
 }
 
 impl Args {
-    /// Checks all that needs no server, and then connects.
     pub async fn open(&self, global: &Global) -> Result<(Arc<dyn Job>, Session)> {
-        let project = Arc::new(global.project()?);
-        let job = jobs::find(&project, &self.job)?;
-        let tenant = tenant_of(&project, &*job, self.tenant.as_deref())?;
+        self.scope.open(Arc::new(global.project()?), &self.job, self.tenant.as_deref()).await
+    }
+
+    pub fn request(&self) -> Request {
+        self.scope.request()
+    }
+}
+
+impl Scope {
+    /// Checks all that needs no server, and then connects.
+    pub async fn open(
+        &self,
+        project: Arc<Project>,
+        name: &str,
+        tenant: Option<&str>,
+    ) -> Result<(Arc<dyn Job>, Session)> {
+        let job = jobs::find(&project, name)?;
+        let tenant = tenant_of(&project, &*job, tenant)?;
         let filter = Filter {
-            job: Some(&self.job),
+            job: Some(name),
             tenant: Some(tenant.name.as_str()).filter(|_| tenant.declared || !job.abilities().is_shared),
             regions: &self.regions,
             sets: &self.values.sets,
@@ -89,12 +130,12 @@ impl Args {
         }
         let findings = cases.rendered.iter().flat_map(|case| check::lint(&*job, &case.target, &case.steps));
         check::distinct(findings.collect()).iter().for_each(|finding| tracing::warn!("{}", finding.error));
-        let servers = self.connection.servers(&project.root)?;
+        let connections = self.connection.open(&project)?;
         if !job.declarations().iter().any(|step| step.on_gds) && !job.abilities().projects_from_the_store {
             self.connection.mention_idle_gds_uri();
         }
         self.connection.mention_idle_database(&tenant);
-        Ok((job.clone(), Session::open(project, &servers, tenant, job).await?))
+        Ok((job.clone(), Session::open(project, &connections, tenant, job).await?))
     }
 
     pub fn request(&self) -> Request {
@@ -130,7 +171,7 @@ impl Values {
 }
 
 /// Without an offset it is UTC, so that it means the same on every machine.
-fn time(text: &str) -> Result<DateTime<FixedOffset>, &'static str> {
+pub fn time(text: &str) -> Result<DateTime<FixedOffset>, &'static str> {
     let text = text.replacen(' ', "T", 1);
     let local = (text.parse().or_else(|_| NaiveDateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M")))
         .or_else(|_| text.parse::<NaiveDate>().map(NaiveDateTime::from));

@@ -115,7 +115,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 fn compare_with_the_first(regions: &mut [RegionReport], firsts: &mut HashMap<String, Comparable>) {
     for region in regions {
         let Some(result) = region.output.comparable.take() else { continue };
-        let differing = firsts.get(&region.name).map_or(Some(0), |first| result.differing(first));
+        let differing = firsts
+            .get(&region.name)
+            .map_or(0, |first| Comparable::compare(Some(first), Some(&result)).changed);
         region.figures.of_the_job.entry(DIFFERING.into()).or_insert(differing.into());
         firsts.entry(region.name.clone()).or_insert(result);
     }

@@ -1,6 +1,6 @@
 //! Decides who may have heap on the GDS server, from one look at its transactions and graphs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::activity::{Activity, Graph, Owner, Role};
 
@@ -23,6 +23,8 @@ pub struct Snapshot {
     pub transactions: Vec<Activity>,
     /// The graphs that no reservation covers, with their bytes.
     pub graphs: Vec<(Graph, u64)>,
+    /// The runs of the process that looks. They wait for each other as one run's regions do.
+    pub own_runs: HashSet<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -127,7 +129,8 @@ impl Snapshot {
             return Decision::Admit;
         }
         let mut ahead = self.reservations().filter(|other| other.granted).chain(earlier.iter().copied());
-        Decision::Wait { free, is_behind_own_run: ahead.any(|other| other.run == applicant.run) }
+        let is_own = |other: &Activity| other.run == applicant.run || self.own_runs.contains(&other.run);
+        Decision::Wait { free, is_behind_own_run: ahead.any(is_own) }
     }
 }
 
@@ -151,31 +154,48 @@ mod tests {
 
     fn servers() -> impl Strategy<Value = Snapshot> {
         (samples::transactions(), samples::graphs(), 0..40u64).prop_map(|(transactions, graphs, bytes)| {
-            Snapshot { transactions, graphs: graphs.into_iter().map(|graph| (graph, bytes)).collect() }
+            Snapshot {
+                own_runs: HashSet::new(),
+                transactions,
+                graphs: graphs.into_iter().map(|graph| (graph, bytes)).collect(),
+            }
         })
     }
 
     #[test]
     fn a_reservation_stands_for_its_regions_graphs_and_steps() {
         let transactions = vec![granted(1, 60), activity(1, 0, Role::Work, 60)];
-        assert_eq!(Snapshot { transactions, graphs: vec![(graph(1, 0), 30)] }.free(BUDGET), 40);
+        assert_eq!(
+            Snapshot { own_runs: HashSet::new(), transactions, graphs: vec![(graph(1, 0), 30)] }.free(BUDGET),
+            40
+        );
     }
 
     #[test]
     fn graphs_without_a_reservation_count_by_their_size() {
         let graphs = vec![(graph(1, 1), 30), (graph(2, 0), 5)];
-        assert_eq!(Snapshot { transactions: vec![granted(1, 60)], graphs }.free(BUDGET), 5);
+        assert_eq!(
+            Snapshot { own_runs: HashSet::new(), transactions: vec![granted(1, 60)], graphs }.free(BUDGET),
+            5
+        );
     }
 
     #[test]
     fn a_dead_runs_step_holds_what_it_was_admitted_with() {
         let transactions = vec![Activity { terminated: true, ..activity(1, 0, Role::Work, 70) }];
-        assert_eq!(Snapshot { transactions, graphs: vec![(graph(1, 0), 30)] }.free(BUDGET), 30);
+        assert_eq!(
+            Snapshot { own_runs: HashSet::new(), transactions, graphs: vec![(graph(1, 0), 30)] }.free(BUDGET),
+            30
+        );
     }
 
     #[test]
     fn other_peoples_graphs_count_against_the_heap_or_else_the_budget() {
-        let server = Snapshot { transactions: Vec::new(), graphs: vec![(named("theirs"), 30)] };
+        let server = Snapshot {
+            own_runs: HashSet::new(),
+            transactions: Vec::new(),
+            graphs: vec![(named("theirs"), 30)],
+        };
         assert_eq!(server.free(BUDGET), 100);
         assert_eq!(server.free(Limits { heap: None, ..BUDGET }), 70);
         let heap_only = Limits { budget: None, ..BUDGET };

@@ -1,6 +1,6 @@
 //! The memory gate: work starts only when the GDS server's heap has room for it beside all else.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
@@ -21,6 +21,8 @@ pub struct Gate {
     limits: Limits,
     /// Sizing a graph walks all of it, so each version of a graph is sized once.
     sizes: Mutex<HashMap<Graph, u64>>,
+    /// The runs that have applied here.
+    own_runs: Mutex<HashSet<String>>,
 }
 
 impl Gate {
@@ -34,7 +36,7 @@ impl Gate {
                     .hint("set `memory_budget` in gdsrun.toml"));
             }
         };
-        Ok(Self { db, limits: Limits { heap, budget }, sizes: Mutex::default() })
+        Ok(Self { db, limits: Limits { heap, budget }, sizes: Mutex::default(), own_runs: Mutex::default() })
     }
 
     /// The room on an otherwise empty server.
@@ -64,7 +66,7 @@ impl Gate {
             graphs.push((graph, bytes));
         }
         *sizes = graphs.iter().cloned().collect();
-        Ok(Snapshot { transactions, graphs })
+        Ok(Snapshot { transactions, graphs, own_runs: self.own_runs.lock().await.clone() })
     }
 
     /// Looks at the server, after removing what runs have left that died while this one was queueing.
@@ -94,9 +96,10 @@ impl Gate {
             .hint(format!("raise {raise}; or use smaller regions, or settings that need less; `gdsrun plan` shows what each needs")))
     }
 
-    /// Reserves `bytes`, first come first served. It queues behind its own run, and for `wait` behind others.
+    /// Reserves `bytes`, first come first served. It queues behind the runs of its own process, and for `wait` behind others.
     pub async fn admit(&self, applicant: Owner<'_>, bytes: u64, wait: Duration) -> Result<Hold> {
         self.check_capacity(bytes)?;
+        self.own_runs.lock().await.insert(applicant.run.into());
         let tags = |granted: bool| {
             let mut tags = activity::tags(applicant.run, Role::Memory, Some(applicant.scope));
             tags.extend([("bytes".into(), bytes.into()), ("granted".into(), granted.into())]);

@@ -44,13 +44,7 @@ impl Lease {
         wait: Duration,
     ) -> Result<Self> {
         let (db, run_id, key) = (&presence.data, &presence.run_id, ledger.region_key(region));
-        db.write(&runner("lease_node").with("key", &key).with("format", FORMAT)).await?;
-        let lock = Hold::open(db, activity::tags(run_id, Role::Lease, Some(scope))).await?;
-        let locking = runner("lock").with("key", &key).with("run_id", run_id);
-        tokio::select! {
-            locked = lock.run(&locking) => locked?,
-            refusal = give_up(presence, scope, &key, wait) => return Err(refusal.unwrap_or_else(|error| error)),
-        }
+        let lock = lock(presence, scope, &key, wait).await?;
 
         let claiming = runner("claim")
             .with("key", &key)
@@ -214,6 +208,19 @@ impl Batch<'_> {
         self.transaction.close().await;
         error
     }
+}
+
+/// Holds the lock of the `GdsrunLease` node with this key. It queues for at most `wait`.
+pub(super) async fn lock(presence: &Presence, scope: usize, key: &str, wait: Duration) -> Result<Hold> {
+    let (db, run_id) = (&presence.data, &presence.run_id);
+    db.write(&runner("lease_node").with("key", key).with("format", FORMAT)).await?;
+    let lock = Hold::open(db, activity::tags(run_id, Role::Lease, Some(scope))).await?;
+    let locking = runner("lock").with("key", key).with("run_id", run_id);
+    tokio::select! {
+        locked = lock.run(&locking) => locked?,
+        refusal = give_up(presence, scope, key, wait) => return Err(refusal.unwrap_or_else(|error| error)),
+    }
+    Ok(lock)
 }
 
 fn lost() -> Error {

@@ -20,6 +20,7 @@ pub mod ledger;
 mod presence;
 pub mod record;
 mod scope;
+mod turns;
 
 pub use catalog::graphs;
 pub use garbage::dead_runs;
@@ -29,3 +30,4 @@ pub use lease::Lease;
 pub use ledger::Ledger;
 pub use presence::Presence;
 pub use scope::Scope;
+pub use turns::Turns;

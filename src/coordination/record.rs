@@ -37,6 +37,9 @@ pub struct Record {
 
 #[derive(Deserialize)]
 struct Stored {
+    /// It is a build, which has no record of its own although it writes.
+    #[serde(default)]
+    takes_turns: bool,
     format: i64,
     run_id: String,
     job: String,
@@ -156,7 +159,8 @@ pub async fn list(db: &Db, filter: &Filter<'_>) -> Result<Vec<Record>> {
     for live in present.into_iter().filter(|live| filter.admits(&live.job, &live.tenant, &live.run_id)) {
         if !records.iter().any(|record| record.run_id == live.run_id) {
             let is_recorded = !db.read(&list.clone().with("id", &live.run_id)).await?.is_empty();
-            records.push(live.open(!is_recorded)?);
+            let is_dry = !is_recorded && !live.takes_turns;
+            records.push(live.open(is_dry)?);
         }
     }
     Ok(records)

@@ -78,6 +78,15 @@ impl Statement {
         allowed_codes(self.text()).iter().any(|allowed| allowed == code)
     }
 
+    /// Whether it has the line `// gdsrun: warn`.
+    pub fn only_warns(&self) -> bool {
+        let is_it = |token: &Token| {
+            let squeezed = token.text.replace(char::is_whitespace, "").to_lowercase();
+            token.kind == Kind::Comment && squeezed.starts_with("//gdsrun:warn")
+        };
+        lexer::tokens(self.text()).iter().any(is_it)
+    }
+
     /// Points `error` at the template text behind the bytes `span` of this statement.
     pub fn blame(&self, error: Error, span: Range<usize>) -> Error {
         let Some(origin) = self.0.origins.iter().rfind(|origin| origin.output.start <= span.start) else {

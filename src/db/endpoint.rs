@@ -88,7 +88,7 @@ impl Endpoint {
     }
 
     /// `host:port`.
-    pub(super) fn address(&self) -> String {
+    pub fn address(&self) -> String {
         let address = self.uri.split(['/', '?']).nth(2).unwrap_or_default();
         if address.ends_with(']') || !address.contains(':') {
             format!("{address}:7687")

@@ -71,7 +71,24 @@ impl Metrics {
         }
     }
 
-    fn add_cost(&mut self, seconds: f64, peak_memory: Option<u64>) {
+    pub fn add_task(&mut self, task: &Labels, status: &str, seconds: f64) {
+        self.set(
+            "task_status",
+            "1 for the status that the task ended with.",
+            &[task, &[("status", status)]].concat(),
+            1.0,
+        );
+        self.set("task_duration_seconds", "Seconds that the task took.", task, seconds);
+    }
+
+    /// Takes over the gauges of another command that this process has carried out.
+    pub fn absorb(&mut self, other: Self) {
+        for (name, (help, samples)) in other.gauges {
+            self.gauges.entry(name).or_insert((help, String::new())).1.push_str(&samples);
+        }
+    }
+
+    pub fn add_cost(&mut self, seconds: f64, peak_memory: Option<u64>) {
         self.set("duration_seconds", "Its time.", &[], seconds);
         peak_memory
             .inspect(|&bytes| self.set("peak_memory_bytes", "The process's peak memory.", &[], bytes as f64));
@@ -81,7 +98,8 @@ impl Metrics {
         let name = format!("gdsrun_{}_{name}", self.command);
         let sample =
             format!("{name}{{{}}} {value}\n", [self.common.clone(), labels(own)].join(",").trim_matches(','));
-        self.gauges.entry(name).or_insert((help, String::new())).1.push_str(&sample);
+        let (_, samples) = self.gauges.entry(name).or_insert((help, String::new()));
+        samples.push_str(&sample);
     }
 }
 

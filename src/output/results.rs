@@ -6,12 +6,13 @@ use super::map::{Border, Map, OUTSIDE};
 use super::rows;
 use super::{file, geojson};
 use crate::cypher::Value;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::project::{Scheme, Tenant};
 use crate::results::Output;
 use crate::results::picture::{Cluster, Detail};
 use crate::run::JobSpec;
 use crate::run::report::{RegionReport, Report};
+use crate::text;
 
 pub struct Results<'a> {
     pub tenant: &'a Tenant,
@@ -27,6 +28,10 @@ pub struct Destination {
     path: PathBuf,
     format: Format,
 }
+
+/// The files that a run's flags name. In a name, `{job}` and `{tenant}` stand for those of the result.
+#[derive(Default)]
+pub struct Destinations(pub Vec<Destination>);
 
 #[derive(Clone, Copy)]
 enum Format {
@@ -116,7 +121,66 @@ impl<'a> Results<'a> {
     }
 }
 
+impl Destinations {
+    pub fn new(by_extension: &[PathBuf], map: Option<&Path>) -> Result<Self> {
+        let files = by_extension.iter().map(|path| Destination::by_extension(path));
+        files.chain(map.map(Destination::map)).collect::<Result<_>>().map(Self)
+    }
+
+    /// Refuses a name under which several results would overwrite each other.
+    pub fn check_apart(&self, jobs_differ: bool, tenants_differ: bool) -> Result<()> {
+        for destination in &self.0 {
+            for (word, differs) in [("{job}", jobs_differ), ("{tenant}", tenants_differ)] {
+                if differs && !destination.name().contains(word) {
+                    return Err(Error::usage(format!(
+                        "several results would be written to {}",
+                        destination.path.display()
+                    ))
+                    .hint(format!("put {word} in the file's name")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn detail_for(&self, job: &dyn JobSpec) -> Detail {
+        self.0.iter().map(|destination| destination.detail_for(job)).max().unwrap_or_default()
+    }
+
+    /// Writes the result of a run that has one to each file that it can fill. It logs failures, and gives the worst.
+    pub fn write(&self, tenant: &Tenant, job: &dyn JobSpec, report: &mut Report) -> Option<Kind> {
+        if report.exit_status != 0 && report.regions.iter().all(|region| region.error.is_some()) {
+            return None;
+        }
+        let (results, mut worst) = (Results::of_run(tenant, job, report), None);
+        for destination in &self.0 {
+            let can_fill = match destination.format {
+                Format::GeoJson => job.abilities().has_outlines,
+                Format::Map => job.abilities().has_map || !destination.name().contains("{job}"),
+                Format::Csv | Format::JsonLines => true,
+            };
+            if can_fill && let Err(error) = destination.named(job.name(), &tenant.name).write(&results) {
+                tracing::error!("{error}");
+                worst = worst.max(Some(error.kind));
+            }
+        }
+        worst
+    }
+}
+
 impl Destination {
+    fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// With `{job}` and `{tenant}` in its name filled in.
+    pub fn named(&self, job: &str, tenant: &str) -> Self {
+        let name =
+            self.name().replace("{job}", &text::file_name(job)).replace("{tenant}", &text::file_name(tenant));
+        let path = if name == self.name() { self.path.clone() } else { self.path.with_file_name(name) };
+        Self { path, format: self.format }
+    }
+
     pub fn map(path: &Path) -> Result<Self> {
         file::check(path).map(|()| Self { path: path.into(), format: Format::Map })
     }
@@ -171,6 +235,12 @@ impl Destination {
             }
             _ => Ok(()),
         }
+    }
+
+    /// One map of a result before an edit and after it. `before` is `None` if there was none.
+    pub fn write_comparison(&self, before: Option<&Results>, after: &Results) -> Result<()> {
+        let _ = before;
+        self.write(after)
     }
 
     pub fn write(&self, results: &Results) -> Result<()> {

@@ -18,30 +18,64 @@ const LONGEST_DAG_ID: usize = 52;
 /// time, and up to 7 for the pod's index.
 const LONGEST_CRON_JOB_NAME: usize = 47;
 
+/// In the DAG's template, a line that begins so starts the part for one job, and then the part for a graph.
+const PART: &str = "# ==== ";
+
 #[derive(Serialize)]
 pub struct Plan<'a> {
-    pub job: &'a str,
+    /// `None` for the graph of `[build]`.
+    pub job: Option<&'a str>,
     pub cron: &'a str,
     pub parallel: usize,
+    /// Flags for every command, such as the target.
+    pub options: Vec<String>,
 }
 
-/// One tenant's CronJob.
+/// One CronJob.
 pub struct Pods {
-    pub tenant: Option<String>,
+    pub tenants: Vec<String>,
     pub count: usize,
 }
 
+/// What runs once, and then the jobs that run for each tenant before anything else has to.
+#[derive(Default)]
+pub struct Stage<'a> {
+    pub once: Vec<Task<'a>>,
+    pub each: Vec<Task<'a>>,
+}
+
+pub struct Task<'a> {
+    pub name: &'a str,
+    pub needs: &'a [String],
+}
+
+fn list<T>(items: &[T], literal: impl Fn(&T) -> String) -> String {
+    format!("[{}]", Vec::from_iter(items.iter().map(literal)).join(", "))
+}
+
 /// No `tenants` means all.
-pub fn airflow(plan: &Plan, tenants: &[String], project: &Path) -> String {
+pub fn airflow(plan: &Plan, stages: &[Stage], tenants: &[String], project: &Path) -> String {
+    let texts = |texts: &[String]| list(texts, |text| quoted(text));
+    let task = |task: &Task| {
+        let id = label(task.name, LONGEST_DAG_ID);
+        format!(r#"{{"name": {}, "id": "{id}", "needs": {}}}"#, quoted(task.name), texts(task.needs))
+    };
+    let stage = |stage: &Stage| {
+        format!(r#"{{"once": {}, "each": {}}}"#, list(&stage.once, task), list(&stage.each, task))
+    };
     let settings = [
-        ("DAG_ID", quoted(&name(plan.job, tenants, LONGEST_DAG_ID))),
-        ("JOB", quoted(plan.job)),
-        ("TENANTS", format!("[{}]", Vec::from_iter(tenants.iter().map(|name| quoted(name))).join(", "))),
+        ("DAG_ID", quoted(&name(plan.job.unwrap_or("build"), tenants, LONGEST_DAG_ID))),
+        ("JOB", quoted(plan.job.unwrap_or_default())),
+        ("STAGES", list(stages, stage)),
+        ("TENANTS", texts(tenants)),
         ("PROJECT", quoted(&project.to_string_lossy())),
         ("SCHEDULE", quoted(plan.cron)),
         ("PARALLEL", plan.parallel.to_string()),
+        ("OPTIONS", texts(&plan.options)),
     ];
-    let filled = DAG.lines().map(|line| {
+    let parts = Vec::from_iter(DAG.split(PART));
+    let template = format!("{}# {}", parts[0], parts[if plan.job.is_some() { 1 } else { 2 }].trim_end());
+    let filled = template.lines().map(|line| {
         let set = line.split_once(" = ").and_then(|(left, _)| {
             let (_, value) = settings.iter().find(|(name, _)| left.split(':').next() == Some(name))?;
             Some(format!("{left} = {value}"))
@@ -57,10 +91,12 @@ pub fn kubernetes(plan: &Plan, all: &[Pods], image: &str, secret: &str) -> Strin
     let cron_job = |pods: &Pods| {
         // Kubernetes expands $(NAME) in arguments, and reads $$ as $.
         let literal = |text: &str| text.replace('$', "$$");
-        let mut arguments = vec!["run".into(), literal(plan.job)];
-        arguments.extend(pods.tenant.iter().map(|tenant| format!("--tenant={}", literal(tenant))));
+        let mut arguments = plan.job.map_or(vec!["build".into()], |job| vec!["run".into(), literal(job)]);
+        arguments.extend(pods.tenants.iter().map(|tenant| format!("--tenant={}", literal(tenant))));
+        arguments.extend((plan.job.is_none() && pods.tenants.is_empty()).then(|| "--all-tenants".into()));
+        arguments.extend(plan.options.iter().map(|option| literal(option)));
         let values = json!({
-            "name": name(plan.job, pods.tenant.as_slice(), LONGEST_CRON_JOB_NAME), "plan": plan, "pods": pods.count,
+            "name": name(plan.job.unwrap_or("build"), &pods.tenants, LONGEST_CRON_JOB_NAME), "plan": plan, "pods": pods.count, "is_sharded": plan.job.is_some() || pods.count > 1,
             "arguments": arguments, "image": image, "secret": secret,
         });
         templates.render_str(CRON_JOB, Serde(values)).expect("the embedded template is valid") + "\n"
@@ -85,16 +121,20 @@ fn quoted(text: &str) -> String {
     quoted + "\""
 }
 
-/// A DNS label of at most `longest` characters. If it had to be changed or cut, it ends in a hash.
 fn name(job: &str, tenants: &[String], longest: usize) -> String {
+    let start = format!("gdsrun-{job}");
+    label(&tenants.iter().fold(start, |name, tenant| format!("{name}-{tenant}")), longest)
+}
+
+/// A DNS label of at most `longest` characters. If it had to be changed or cut, it ends in a hash.
+fn label(whole: &str, longest: usize) -> String {
     const HASH: usize = 8;
-    let whole = tenants.iter().fold(format!("gdsrun-{job}"), |name, tenant| format!("{name}-{tenant}"));
     let plain = whole.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     if plain == whole && whole.len() <= longest && !whole.ends_with('-') {
-        return whole;
+        return plain;
     }
     let start = &plain[..plain.len().min(longest - HASH - 1)];
-    format!("{}-{}", start.trim_end_matches('-'), &text::digest(&whole)[..HASH])
+    format!("{}-{}", start.trim_end_matches('-'), &text::digest(whole)[..HASH])
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ use toml::Table;
 
 use super::catalog::Catalog;
 use super::schema::CommonNames;
+use super::source::SourceConfig;
 
 /// The settings of a gdsrun project.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -36,6 +37,22 @@ pub struct Config {
     pub jobs: Option<Layers>,
     /// Tenants that have regions or settings of their own. Others need no entry.
     pub tenants: BTreeMap<String, TenantConfig>,
+    /// Files and PostgreSQL queries that `build` loads, by name.
+    pub sources: BTreeMap<String, SourceConfig>,
+    /// The sources and jobs that `build` runs, each with those that it needs.
+    pub build: BTreeMap<String, Vec<String>>,
+    /// Deployments with a connection and settings of their own, by the name that --target gives.
+    pub targets: BTreeMap<String, TargetConfig>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TargetConfig {
+    /// The file with its connection's variables, relative to gdsrun.toml. They win over the environment's.
+    pub env_file: Option<PathBuf>,
+    /// Each job's settings for this target. A tenant's win over them.
+    #[schemars(with = "Option<JobLayers>")]
+    pub jobs: Option<Layers>,
 }
 
 /// By job, the keys that one layer sets.
@@ -107,6 +124,9 @@ impl Config {
             }
         }
         restore(&mut self.jobs, Some(file));
+        for (name, target) in &mut self.targets {
+            restore(&mut target.jobs, inner(file, "targets", name));
+        }
         for (name, tenant) in &mut self.tenants {
             let of_tenant = inner(file, "tenants", name);
             restore(&mut tenant.jobs, of_tenant);

@@ -33,6 +33,8 @@ pub struct Project {
     pub config: Config,
     pub catalog: &'static Catalog,
     pub(super) document: Document,
+    /// The one of `[targets]` that applies.
+    pub chosen_target: Option<String>,
     /// By job.
     pub(super) rules: BTreeMap<String, Result<Rules>>,
     /// Of the user's own jobs. A broken one is an error in `rules`, and stops no other job.
@@ -135,7 +137,9 @@ impl Project {
         let mut settings = self.rules(job)?.defaults();
         let own = self.config.tenants.get(&tenant.name);
         let regional = own.and_then(|own| own.region.get(&region.name)?.jobs.as_ref());
-        for layers in [self.config.jobs.as_ref(), own.and_then(|own| own.jobs.as_ref()), regional] {
+        let of_target = self.chosen_target.as_ref().and_then(|name| self.config.targets[name].jobs.as_ref());
+        for layers in [self.config.jobs.as_ref(), of_target, own.and_then(|own| own.jobs.as_ref()), regional]
+        {
             if let Some(layer) = layers.and_then(|layers| layers.get(job)) {
                 settings = settings.under(layer).map_err(|flaw| flaw.error)?;
             }
@@ -173,6 +177,17 @@ impl Project {
         rules.as_ref().map_err(Error::clone)
     }
 
+    /// Whether `--set` can give the job a value of this name.
+    pub fn has_setting(&self, job: &str, name: &str) -> bool {
+        self.rules(job).is_ok_and(|rules| rules.defaults().own().contains_key(name))
+            || self.known_params(job).iter().any(|known| known == name)
+    }
+
+    /// Points `error` at the key of gdsrun.toml that has this path.
+    pub fn blame(&self, path: &[&str], error: Error) -> Error {
+        self.document.blame(path, error)
+    }
+
     /// The `params` that a layer gives, and the `$parameters` that the project's own templates mention.
     fn known_params(&self, job: &str) -> Vec<String> {
         let given =
@@ -189,6 +204,9 @@ impl Project {
     /// Every `jobs` table of the file, with its path.
     pub(super) fn layers(&self) -> Vec<(Vec<&str>, &Layers)> {
         let mut all = vec![(vec!["jobs"], &self.config.jobs)];
+        all.extend(
+            self.config.targets.iter().map(|(name, target)| (vec!["targets", name, "jobs"], &target.jobs)),
+        );
         for (name, tenant) in &self.config.tenants {
             all.push((vec!["tenants", name, "jobs"], &tenant.jobs));
             for (region, config) in &tenant.region {

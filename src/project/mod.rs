@@ -14,6 +14,7 @@ mod open;
 pub mod reserved;
 mod result;
 mod schema;
+pub mod source;
 mod target;
 mod tenant;
 

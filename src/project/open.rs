@@ -10,8 +10,10 @@ use super::folder::{FILE, Project};
 use super::layers::Rules;
 use super::limits;
 use super::manifest::{self, Manifest};
+use super::source::holds_password;
 use crate::cypher::templates::Templates;
 use crate::error::{Error, Result};
+use crate::text;
 
 impl Project {
     pub fn find(named: Option<&Path>, catalog: &'static Catalog) -> Result<Self> {
@@ -31,11 +33,13 @@ impl Project {
     pub fn open(root: &Path, catalog: &'static Catalog) -> Result<Self> {
         let file = root.join(FILE);
         let document = if file.exists() { Document::read(&file, FILE)? } else { Document::default() };
+        refuse_passwords(&document)?;
         let mut project = Self {
             root: root.into(),
             templates: Templates::new(Some(root.join("queries"))),
             config: document.typed()?,
             document,
+            chosen_target: None,
             catalog,
             rules: catalog.jobs.iter().map(|job| (job.name.into(), Ok(job.rules.clone()))).collect(),
             manifests: BTreeMap::new(),
@@ -66,6 +70,18 @@ impl Project {
         Ok(project)
     }
 
+    /// The project with one of its `[targets]`, whose settings and connection then apply.
+    pub fn with_target(mut self, name: Option<&str>) -> Result<Self> {
+        if let Some(wrong) = name.filter(|name| !self.config.targets.contains_key(*name)) {
+            let hint = text::suggest(wrong, self.config.targets.keys().map(String::as_str));
+            return Err(Error::usage(format!("{FILE} has no target `{wrong}`")).hint(format!(
+                "{hint}; --target or GDSRUN_TARGET names it, and [targets.NAME] declares it"
+            )));
+        }
+        self.chosen_target = name.map(String::from);
+        Ok(self)
+    }
+
     fn read_manifests(&mut self) {
         let folders = std::fs::read_dir(self.queries()).into_iter().flatten().flatten();
         let jobs = folders.filter(|folder| folder.path().join(manifest::FILE).is_file());
@@ -75,4 +91,20 @@ impl Project {
             self.rules.insert(job, manifest.map(|manifest| Rules::like(&manifest.settings)));
         }
     }
+}
+
+/// It comes before any other check of the file, since those show the line that they are about.
+fn refuse_passwords(document: &Document) -> Result<()> {
+    for (name, source) in document.table.get("sources").and_then(toml::Value::as_table).into_iter().flatten()
+    {
+        let is_secret = |(key, value): (&String, &toml::Value)| {
+            key.to_lowercase().contains("password")
+                || key != "query" && value.as_str().is_some_and(holds_password)
+        };
+        if let Some((key, _)) = source.as_table().into_iter().flatten().find(|entry| is_secret(*entry)) {
+            return Err(Error::usage(format!("{FILE}: `sources.{name}.{key}` holds a password"))
+                .hint("take it out of the file, and set PGPASSWORD or use ~/.pgpass"));
+        }
+    }
+    Ok(())
 }

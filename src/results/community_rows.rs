@@ -9,10 +9,9 @@ use serde_json::json;
 use super::communities::{self, Holder, Holders, Store, Stored, Update};
 use super::comparable::Comparable;
 use super::nodes::{self, Nodes, Source};
-use super::output::Output;
+use super::output::{Output, Rows, Table, row};
 use super::partition::Partition;
 use super::pending::{Difference, Pending, Wanted};
-use super::properties::empty_table;
 use super::writer::Writer;
 use crate::cypher::Value;
 use crate::db::Row;
@@ -165,6 +164,13 @@ impl Pending for CommunityRows {
         Ok(Difference { to_write, removal: self.update.removal, overtaken, warnings })
     }
 
+    fn rows(&self) -> Rows<'_> {
+        Box::new(self.members.nodes.list.iter().filter(|node| node.state.has_row).map(|node| {
+            let id = Value::from(node.state.group.map(|group| &self.update.ids[group as usize]));
+            row(node.id, &node.key, [("community", id.clone()), (self.store.property.as_str(), id)])
+        }))
+    }
+
     async fn write(&self, writer: Writer<'_>) -> Result<u64> {
         // Without a label this is never sent.
         let names = json!({ "community_label": self.store.label.as_deref().unwrap_or("Community") });
@@ -182,7 +188,7 @@ impl Pending for CommunityRows {
 
     fn output(self: Box<Self>) -> Output {
         let members = || self.members.nodes.list.iter().filter_map(|node| Some((node, node.state.group?)));
-        let mut table = empty_table(std::slice::from_ref(&self.store.property));
+        let mut table = Table::of_nodes(&[], std::slice::from_ref(&self.store.property));
         for (node, group) in members().filter(|_| self.wanted.table) {
             table.push([node.key.clone(), (&self.update.ids[group as usize]).into()]);
         }

@@ -1,6 +1,9 @@
 //! As much of a result as it takes to count the rows in which another differs from it.
 
 use std::collections::HashMap;
+use std::hash::Hash;
+
+use serde::Serialize;
 
 use super::ids;
 
@@ -11,38 +14,122 @@ pub enum Comparable {
     Communities(Vec<(i64, u32)>),
 }
 
+/// How a later result differs from an earlier one. A row is a node, or a pair of nodes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Comparison {
+    pub rows: usize,
+    pub rows_before: usize,
+    pub added: usize,
+    pub removed: usize,
+    /// The rows that have other values or, up to renaming, another community.
+    pub altered: usize,
+    /// The sum of those three.
+    pub changed: usize,
+    pub communities: Option<Regrouping>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Regrouping {
+    pub before: usize,
+    pub after: usize,
+    /// The earlier communities that go on as one later community, mostly of the same members.
+    pub kept: usize,
+    /// The earlier ones from which several later ones have most of their members.
+    pub split: usize,
+    /// The earlier ones that have given most of their members to a later one, together with another.
+    pub merged: usize,
+}
+
 impl Comparable {
-    /// The rows that only one of the two has, or that have other values or, up to renaming, another community.
-    pub fn differing(&self, other: &Self) -> Option<usize> {
-        match (self, other) {
-            (Self::Rows(ours), Self::Rows(theirs)) => Some(count_differing(ours.iter().copied(), theirs)),
-            (Self::Communities(ours), Self::Communities(theirs)) => {
-                let theirs = Vec::from_iter(theirs.iter().map(|&(node, group)| (node, i64::from(group))));
-                let of_node = HashMap::<i64, i64>::from_iter(theirs.iter().copied());
-                let groups = ours.iter().map(|&(_, group)| group as usize + 1).max().unwrap_or(0);
-                let overlaps = ours.iter().filter_map(|(node, group)| Some((*group, *of_node.get(node)?)));
-                let numbers = ids::choose(groups, overlaps, i64::from(u32::MAX) + 1);
-                Some(count_differing(
-                    ours.iter().map(|&(node, group)| (node, numbers[group as usize])),
-                    &theirs,
-                ))
+    /// `None` stands for a result that does not exist, and results of two kinds have no row in common.
+    pub fn compare(before: Option<&Self>, after: Option<&Self>) -> Comparison {
+        match (before, after) {
+            (Some(Self::Communities(before)), Some(Self::Communities(after))) => {
+                compare_communities(before, after)
             }
-            _ => None,
+            (Some(Self::Communities(before)), None) => compare_communities(before, &[]),
+            (None, Some(Self::Communities(after))) => compare_communities(&[], after),
+            (Some(Self::Rows(before)), Some(Self::Rows(after))) => {
+                compare_rows(before.clone(), after.clone())
+            }
+            _ => {
+                let [removed, added] = [before, after].map(|result| result.map_or(0, Self::len));
+                Comparison {
+                    rows: added,
+                    rows_before: removed,
+                    added,
+                    removed,
+                    changed: added + removed,
+                    ..Comparison::default()
+                }
+            }
+        }
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Rows(rows) => rows.len(),
+            Self::Communities(members) => members.len(),
         }
     }
 }
 
-fn count_differing<T: Copy + Ord>(ours: impl Iterator<Item = (T, T)>, theirs: &[(T, T)]) -> usize {
-    let (mut ours, mut theirs) = (Vec::from_iter(ours), theirs.to_vec());
-    ours.sort_unstable();
-    theirs.sort_unstable();
-    let (mut left, mut right, mut differing) = (0, 0, 0);
-    while let (Some(one), Some(other)) = (ours.get(left), theirs.get(right)) {
-        differing += usize::from(one != other);
+fn compare_rows<T: Copy + Ord>(mut before: Vec<(T, T)>, mut after: Vec<(T, T)>) -> Comparison {
+    before.sort_unstable();
+    after.sort_unstable();
+    let (mut left, mut right, mut shared, mut altered) = (0, 0, 0, 0);
+    while let (Some(one), Some(other)) = (before.get(left), after.get(right)) {
+        shared += usize::from(one.0 == other.0);
+        altered += usize::from(one.0 == other.0 && one.1 != other.1);
         left += usize::from(one.0 <= other.0);
         right += usize::from(other.0 <= one.0);
     }
-    differing + (ours.len() - left) + (theirs.len() - right)
+    let (added, removed) = (after.len() - shared, before.len() - shared);
+    let changed = added + removed + altered;
+    Comparison {
+        rows: after.len(),
+        rows_before: before.len(),
+        added,
+        removed,
+        altered,
+        changed,
+        communities: None,
+    }
+}
+
+fn compare_communities(before: &[(i64, u32)], after: &[(i64, u32)]) -> Comparison {
+    let earlier = HashMap::<i64, u32>::from_iter(before.iter().copied());
+    let overlaps = || after.iter().filter_map(|(node, group)| Some((*group, *earlier.get(node)?)));
+    let groups = after.iter().map(|&(_, group)| group as usize + 1).max().unwrap_or(0);
+    let numbers =
+        ids::choose(groups, overlaps().map(|(new, old)| (new, i64::from(old))), i64::from(u32::MAX) + 1);
+    let rows = compare_rows(
+        before.iter().map(|&(node, group)| (node, i64::from(group))).collect(),
+        after.iter().map(|&(node, group)| (node, numbers[group as usize])).collect(),
+    );
+
+    let [old_sizes, new_sizes] =
+        [before, after].map(|members| counts(members.iter().map(|(_, group)| *group)));
+    let shared = counts(overlaps());
+    let is_most_of_new = |&(&(new, _), &members): &(&(u32, u32), &usize)| 2 * members > new_sizes[&new];
+    let is_most_of_old = |&(&(_, old), &members): &(&(u32, u32), &usize)| 2 * members > old_sizes[&old];
+    let children = counts(shared.iter().filter(is_most_of_new).map(|((_, old), _)| *old));
+    let parents = counts(shared.iter().filter(is_most_of_old).map(|((new, _), _)| *new));
+    let is_alone = |&(&(new, old), _): &(&(u32, u32), &usize)| children[&old] == 1 && parents[&new] == 1;
+    let regrouping = Regrouping {
+        before: old_sizes.len(),
+        after: new_sizes.len(),
+        kept: shared.iter().filter(is_most_of_new).filter(is_most_of_old).filter(is_alone).count(),
+        split: children.values().filter(|&&children| children > 1).count(),
+        merged: parents.values().filter(|&&parents| parents > 1).sum(),
+    };
+    Comparison { communities: Some(regrouping), ..rows }
+}
+
+fn counts<T: Hash + Eq>(items: impl Iterator<Item = T>) -> HashMap<T, usize> {
+    let mut counts = HashMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
 }
 
 #[cfg(test)]
@@ -54,7 +141,17 @@ mod tests {
     #[test]
     fn an_added_a_removed_and_a_changed_row_each_count_once() {
         let (before, after) = (vec![(1, 5), (2, 5), (3, 5)], vec![(4, 5), (2, 6), (1, 5)]);
-        assert_eq!(Comparable::Rows(after).differing(&Comparable::Rows(before)), Some(3));
+        let found = Comparable::compare(Some(&Comparable::Rows(before)), Some(&Comparable::Rows(after)));
+        assert_eq!([found.added, found.removed, found.altered, found.changed], [1, 1, 1, 3]);
+    }
+
+    #[test]
+    fn communities_are_kept_split_or_merged() {
+        let of = |groups: &[u32]| Comparable::Communities((0..).zip(groups.iter().copied()).collect());
+        let found =
+            Comparable::compare(Some(&of(&[0, 0, 1, 1, 1, 2, 2, 3])), Some(&of(&[5, 5, 1, 1, 2, 3, 3, 3])));
+        assert_eq!(found.communities, Some(Regrouping { before: 4, after: 4, kept: 1, split: 1, merged: 2 }));
+        assert_eq!(found.changed, 2);
     }
 
     proptest! {
@@ -66,10 +163,10 @@ mod tests {
         ) {
             let before = Comparable::Communities((0..).zip(groups.iter().copied()).collect());
             let mut renamed = Vec::from_iter((0..).zip(groups.iter().map(|group| 4 - group)));
-            prop_assert_eq!(Comparable::Communities(renamed.clone()).differing(&before), Some(0));
+            prop_assert_eq!(Comparable::compare(Some(&before), Some(&Comparable::Communities(renamed.clone()))).changed, 0);
             renamed[0].1 = 5;
             let was_alone = !groups[1..].contains(&groups[0]);
-            prop_assert_eq!(Comparable::Communities(renamed).differing(&before), Some(usize::from(!was_alone)));
+            prop_assert_eq!(Comparable::compare(Some(&before), Some(&Comparable::Communities(renamed))).changed, usize::from(!was_alone));
         }
     }
 }

@@ -22,9 +22,9 @@ mod relationships;
 mod values;
 mod writer;
 
-pub use comparable::Comparable;
+pub use comparable::{Comparable, Comparison};
 pub use kinds::{export, read_node_ids, read_pending, select_nodes};
-pub use output::{Output, Table};
+pub use output::{Output, Rows, Table, row};
 pub use partition::Partition;
 pub use pending::{Pending, Wanted};
 pub use values::fingerprint;

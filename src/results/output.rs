@@ -6,6 +6,14 @@ use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::Result;
 
+/// A result as a test gets it: a map for each row.
+pub type Rows<'a> = Box<dyn Iterator<Item = Value> + Send + 'a>;
+
+/// One of `Rows`. A column of the result that is itself called `key` keeps its name.
+pub fn row<'a>(node: i64, key: &Value, columns: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    Value::map([("node", node.into()), ("key", key.clone())].into_iter().chain(columns))
+}
+
 #[derive(Default)]
 pub struct Output {
     pub picture: Picture,
@@ -26,6 +34,21 @@ pub struct Table {
 impl Table {
     pub fn new(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { columns: columns.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// The node's key, the `ends` of a relationship, and then `properties`. A property that is itself called `key`
+    /// keeps its name, and the node's key becomes `node_key`.
+    pub fn of_nodes(ends: &[&str], properties: &[String]) -> Self {
+        let key = if properties.iter().any(|name| name == "key") { "node_key" } else { "key" };
+        Self::new([key].iter().chain(ends).copied().chain(properties.iter().map(String::as_str)))
+    }
+
+    /// Each row as a map from the columns' names.
+    pub fn maps(&self) -> Rows<'_> {
+        Box::new(
+            self.rows()
+                .map(|row| Value::map(self.columns.iter().map(String::as_str).zip(row.iter().cloned()))),
+        )
     }
 
     /// `row` has a value for each column.

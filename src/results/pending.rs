@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::guard::Removal;
-use super::output::Output;
+use super::output::{Output, Rows};
 use super::writer::Writer;
 use crate::db::Row;
 use crate::error::Result;
@@ -13,6 +13,8 @@ use crate::error::Result;
 pub struct Wanted {
     /// Its rows, for a file.
     pub table: bool,
+    /// Its rows, for a test.
+    pub rows: bool,
     /// It is a trial, which is compared with other trials and not with what is stored.
     pub comparable: bool,
     /// The results of the tenant's nodes that lie in no region are to be removed too.
@@ -42,6 +44,9 @@ pub trait Pending: Send + Sync {
 
     /// Call it after the last row. It refuses rows that must not be stored.
     async fn compare(&mut self) -> Result<Difference>;
+
+    /// The result as a test gets it, after `compare`.
+    fn rows(&self) -> Rows<'_>;
 
     /// Gives the number of nodes or relationships that it has set.
     async fn write(&self, writer: Writer<'_>) -> Result<u64>;

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::comparable::Comparable;
 use super::guard::Removal;
 use super::nodes::{self, Node, Nodes, Source};
-use super::output::{Output, Table};
+use super::output::{Output, Rows, Table, row};
 use super::partition::Partition;
 use super::pending::{Difference, Pending, Wanted};
 use super::values::fingerprint;
@@ -98,7 +98,8 @@ impl Pending for Properties {
         let state = &mut self.nodes.list[place].state;
         state.has_row = true;
         state.computed = fingerprint_of_result(&values);
-        if self.wanted.table || state.computed != state.stored && !self.wanted.comparable {
+        if self.wanted.table || self.wanted.rows || state.computed != state.stored && !self.wanted.comparable
+        {
             state.row = (self.values.len() / values.len()) as u32;
             self.values.extend(values);
         }
@@ -120,6 +121,16 @@ impl Pending for Properties {
         removal.removed = self.to_clear.len() as u64;
         removal.departed = self.unplaced.len() as u64;
         Ok(Difference { to_write: self.to_write.len() as u64, removal, overtaken, warnings: Vec::new() })
+    }
+
+    fn rows(&self) -> Rows<'_> {
+        Box::new(self.nodes.list.iter().filter(|node| node.state.has_row).map(|node| {
+            row(
+                node.id,
+                &node.key,
+                self.names.iter().map(String::as_str).zip(self.values_of(node).iter().cloned()),
+            )
+        }))
     }
 
     async fn write(&self, writer: Writer<'_>) -> Result<u64> {
@@ -145,7 +156,7 @@ impl Pending for Properties {
 
     fn output(self: Box<Self>) -> Output {
         let with_result = || self.nodes.list.iter().filter_map(|node| Some((node, node.state.computed?)));
-        let mut table = empty_table(&self.names);
+        let mut table = Table::of_nodes(&[], &self.names);
         for (node, _) in with_result().filter(|_| self.wanted.table) {
             table.push([node.key.clone()].into_iter().chain(self.values_of(node).iter().cloned()));
         }
@@ -155,15 +166,9 @@ impl Pending for Properties {
     }
 }
 
-/// A property that is itself called `key` keeps its name, and the node's key becomes `node_key`.
-pub fn empty_table(names: &[String]) -> Table {
-    let key = if names.iter().any(|name| name == "key") { "node_key" } else { "key" };
-    Table::new([key].into_iter().chain(names.iter().map(String::as_str)))
-}
-
 /// The stored values of the nodes that have any.
 pub async fn export(partition: &Partition, names: &[String]) -> Result<Table> {
-    let mut table = empty_table(names);
+    let mut table = Table::of_nodes(&[], names);
     for node in nodes::read(partition, names, true, |stored| stored).await? {
         table.push([node.key].into_iter().chain(node.state));
     }

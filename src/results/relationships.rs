@@ -8,7 +8,7 @@ use serde_json::json;
 use super::comparable::Comparable;
 use super::guard::Removal;
 use super::nodes::{self, NODES_A_QUERY, Node, Nodes, Source};
-use super::output::{Output, Table};
+use super::output::{Output, Rows, Table, row};
 use super::partition::Partition;
 use super::pending::{Difference, Pending, Wanted};
 use super::values::fingerprint;
@@ -290,6 +290,19 @@ impl Pending for Relationships {
         })
     }
 
+    fn rows(&self) -> Rows<'_> {
+        Box::new(self.pairs.iter().map(|pair| {
+            let node = &self.nodes.list[pair.node as usize];
+            let other = [
+                ("other", pair.other.into()),
+                ("other_key", self.other_of(pair).map(|other| &other.key).into()),
+            ];
+            let properties =
+                self.properties().iter().map(String::as_str).zip(self.values_of(pair).iter().cloned());
+            row(node.id, &node.key, other.into_iter().chain(properties))
+        }))
+    }
+
     async fn write(&self, writer: Writer<'_>) -> Result<u64> {
         let changes =
             self.to_create.len() + self.to_update.len() + self.to_delete.len() + self.unplaced.len();
@@ -313,7 +326,7 @@ impl Pending for Relationships {
 
     fn output(self: Box<Self>) -> Output {
         let node = |pair: &Pair| &self.nodes.list[pair.node as usize];
-        let mut table = empty_table(self.properties());
+        let mut table = Table::of_nodes(&["other_key"], self.properties());
         for pair in self.pairs.iter().filter(|_| self.wanted.table) {
             let keys = [node(pair).key.clone(), self.other_of(pair).map(|other| &other.key).into()];
             table.push(keys.into_iter().chain(self.values_of(pair).iter().cloned()));
@@ -324,12 +337,6 @@ impl Pending for Relationships {
         let rows = || Comparable::Rows(self.pairs.iter().map(row).collect());
         Output { comparable: self.wanted.comparable.then(rows), ..table.into() }
     }
-}
-
-/// A property that is itself called `key` keeps its name, and the node's key becomes `node_key`.
-fn empty_table(properties: &[String]) -> Table {
-    let key = if properties.iter().any(|name| name == "key") { "node_key" } else { "key" };
-    Table::new([key, "other_key"].into_iter().chain(properties.iter().map(String::as_str)))
 }
 
 /// The stored relationships, with every property that any of them has.
@@ -349,7 +356,7 @@ pub async fn export(partition: &Partition, names: &Names) -> Result<Table> {
     names.each_stored(partition, true, take).await?;
     found.sort_unstable_by_key(|(ends, ..)| *ends);
     let columns = Vec::from_iter(columns);
-    let mut table = empty_table(&columns);
+    let mut table = Table::of_nodes(&["other_key"], &columns);
     for (_, keys, properties) in found {
         let value = |column: &String| {
             properties.iter().find(|(name, _)| name == column).map(|(_, value)| value).into()

@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::jobs;
 use crate::project::{Extent, Override, Project, Region, Scheme, Target, Tenant};
 use crate::run::Job;
-use crate::run::render_steps;
 use crate::run::step::Step;
+use crate::run::{render_steps, test_declarations};
 
 /// The parameters that say whose case it is, and where.
 pub const OF_THE_PLACE: [&str; 7] =
@@ -22,6 +22,7 @@ pub struct Case {
     /// `None` for any value of the region property without an entry.
     pub region: Option<String>,
     pub target: Target,
+    /// Its steps, and then its tests.
     pub steps: Vec<Step>,
 }
 
@@ -81,17 +82,18 @@ impl Cases {
     }
 
     fn add_tenant(&mut self, project: &Project, job: &Arc<dyn Job>, name: Option<&str>, filter: Filter) {
-        let tenant = name.map_or_else(|| project.unnamed_tenant(), |name| project.tenant(Some(name)));
-        let tenant = tenant.map(|tenant| job.adapt(tenant));
-        let chosen = tenant.and_then(|tenant| Ok((regions(project, &tenant, filter)?, Arc::new(tenant))));
-        let (regions, tenant) = match chosen {
-            Ok(chosen) => chosen,
+        let tenant = match name.map_or_else(|| project.unnamed_tenant(), |name| project.tenant(Some(name))) {
+            Ok(tenant) => tenant,
             Err(error) => return self.fail(error),
         };
-        let unadapted = name.map_or_else(|| project.unnamed_tenant(), |name| project.tenant(Some(name)));
-        if let Err(error) = unadapted.and_then(|tenant| jobs::check_claims(project, &**job, &tenant)) {
+        if let Err(error) = jobs::check_claims(project, &**job, &tenant) {
             self.fail(error);
         }
+        let (tenant, tests) = (Arc::new(job.adapt(tenant)), test_declarations(project, &**job));
+        let regions = match regions(project, &tenant, filter) {
+            Ok(regions) => regions,
+            Err(error) => return self.fail(error),
+        };
         for region in regions {
             let target = match project.target(job.name(), &tenant, region, filter.sets) {
                 Ok(target) => target,
@@ -104,12 +106,14 @@ impl Cases {
                 }
                 Err(error) => self.fail(error),
             }
-            let steps = Vec::from_iter(
+            let mut steps = Vec::from_iter(
                 steps.into_iter().filter_map(|step| step.map_err(|error| self.fail(error)).ok()),
             );
             if let Err(error) = job.check_steps(&steps) {
                 self.fail(error);
             }
+            let rendered = tests.iter().map(|test| test.render(project, &target));
+            steps.extend(rendered.filter_map(|test| test.map_err(|error| self.fail(error)).ok()));
             let region = Some(target.region.name.clone()).filter(|name| !name.is_empty());
             self.rendered.push(Case {
                 job: job.clone(),
@@ -148,7 +152,10 @@ impl Case {
     pub fn of_the_tenant(&self, project: &Project) -> Option<Self> {
         let region = Region { name: String::new(), extent: self.target.region.extent.clone() };
         let target = project.target(self.job.name(), &self.target.tenant, region, &[]).ok()?;
-        let steps = render_steps(project, &*self.job, &target).ok()?;
+        let mut steps = render_steps(project, &*self.job, &target).ok()?;
+        for test in test_declarations(project, &*self.job) {
+            steps.push(test.render(project, &target).ok()?);
+        }
         Some(Self { job: self.job.clone(), tenant: self.tenant.clone(), region: None, target, steps })
     }
 

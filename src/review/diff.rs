@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use similar::TextDiff;
 
 use super::cases::{Case, Cases, OF_THE_PLACE};
-use super::past::Past;
+use super::overview::Overview;
 use crate::cypher;
 use crate::error::Result;
 use crate::project::Project;
@@ -46,22 +48,45 @@ pub enum Change {
     },
 }
 
-pub fn since(project: &Project, reference: &str) -> Result<Vec<Group>> {
-    let now = Cases::all(project).complete()?;
-    let past = Past::at(&project.root, reference)?;
+/// All that differs between two versions of a project.
+pub struct Difference {
+    pub groups: Vec<Group>,
+    /// The lines of a unified diff of the sources, the graph and the targets.
+    pub of_the_build: Vec<String>,
+    pub overview: Overview,
+}
+
+/// `past` is the project at `reference`, unless that cannot be opened.
+pub fn between(past: &Result<Arc<Project>>, project: &Project, reference: &str) -> Result<Difference> {
+    let (now, overview) = (Cases::all(project).complete()?, Overview::of(project)?);
     // The change under review may be the very one that mends the project.
-    let then = past.project().map_or_else(
-        |error| Cases { errors: vec![error], ..Cases::default() },
-        |project| Cases::all(&project),
-    );
+    let mut then = match past {
+        Ok(past) => Cases::all(past),
+        Err(error) => Cases { errors: vec![error.clone()], ..Cases::default() },
+    };
+    let before =
+        past.iter().flat_map(|past| Overview::of(past).map_err(|error| then.errors.push(error))).next();
     for error in then.errors {
         tracing::warn!("at {reference}, {}; what it spoiled is shown as new", error.message);
     }
     let jobs = BTreeSet::from_iter(then.rendered.iter().chain(&now).map(|case| case.job.name()));
-    Ok(jobs
-        .into_iter()
-        .flat_map(|job| groups(job, &by_place(&then.rendered, job), &by_place(&now, job)))
-        .collect())
+    let groups =
+        jobs.into_iter().flat_map(|job| groups(job, &by_place(&then.rendered, job), &by_place(&now, job)));
+    let before = before.unwrap_or_default().lines;
+    let only_in = |sign: char, one: &[String], other: &[String]| {
+        let other = BTreeSet::from_iter(other);
+        Vec::from_iter(one.iter().filter(|line| !other.contains(line)).map(|line| format!("{sign} {line}")))
+    };
+    let of_the_build =
+        [only_in('-', &before, &overview.lines), only_in('+', &overview.lines, &before)].concat();
+    Ok(Difference { groups: groups.collect(), of_the_build, overview })
+}
+
+impl Group {
+    /// Whether the tenant is among those that it concerns. `is_declared` says that it has settings of its own.
+    pub fn concerns(&self, tenant: &str, is_declared: bool) -> bool {
+        self.affected.iter().any(|place| place.tenant.as_ref().map_or(!is_declared, |name| name == tenant))
+    }
 }
 
 type ByPlace<'a> = BTreeMap<Affected, &'a Case>;

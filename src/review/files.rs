@@ -6,6 +6,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::cases::{Case, OF_THE_PLACE, parameter_line};
+use super::overview::Overview;
 use crate::error::{Error, Result};
 use crate::output::file;
 use crate::project::{Project, Region};
@@ -15,6 +16,8 @@ use crate::{cypher, text};
 /// A file's first line. Only files that have it are ever replaced or deleted.
 const MARK: &str = "// Written by `gdsrun render`; do not edit.\n";
 
+const MARKDOWN_MARK: &str = "<!-- Written by `gdsrun render`; do not edit. -->\n";
+
 /// By path within the folder.
 #[derive(Default)]
 pub struct Files(BTreeMap<PathBuf, String>);
@@ -23,8 +26,11 @@ pub struct Files(BTreeMap<PathBuf, String>);
 type Lines = BTreeMap<String, String>;
 
 impl Files {
-    pub fn of(project: &Project, cases: &[Case]) -> Self {
+    pub fn of(project: &Project, cases: &[Case], overview: &Overview) -> Self {
         let mut files = Self::default();
+        if !overview.lines.is_empty() {
+            files.0.insert("build.md".into(), format!("{MARKDOWN_MARK}\n{}", overview.markdown()));
+        }
         for cases in cases.chunk_by(|a, b| a.job.name() == b.job.name()) {
             let folder = PathBuf::from(text::file_name(cases[0].job.name()));
             let mut job = JobFiles { project, folder, files: &mut files, names: BTreeMap::new() };
@@ -79,8 +85,12 @@ fn stored(path: &Path) -> Option<String> {
 
 fn is_ours(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    (extension == "cypher" || extension == "params")
-        && stored(path).is_some_and(|text| text.starts_with(MARK))
+    let mark = match extension.to_str() {
+        Some("cypher" | "params") => MARK,
+        Some("md") => MARKDOWN_MARK,
+        _ => return false,
+    };
+    stored(path).is_some_and(|text| text.starts_with(mark))
 }
 
 /// The lines of `own` that `below` does not have already.
@@ -134,7 +144,12 @@ impl JobFiles<'_> {
         if let Some(name) = self.names.get(&key) {
             return name.clone();
         }
-        let name = format!("{}.cypher", text::file_name(&format!("{}{}", key.0, self.variant(case, step))));
+        let (folder, name) = match key.0.strip_prefix("tests/").filter(|_| step.declaration.is_test) {
+            Some(name) => ("tests/", name),
+            None => ("", key.0.as_str()),
+        };
+        let name =
+            format!("{folder}{}.cypher", text::file_name(&format!("{name}{}", self.variant(case, step))));
         self.add(&name, &format!("{};\n", terminated(&key.1)));
         self.names.insert(key, name.clone());
         name

@@ -16,17 +16,43 @@ pub struct Section {
     pub lines: Vec<String>,
 }
 
-/// All of the sections if they fit. Otherwise the start of as many as fit, and a note on what is missing.
-pub fn comment(sections: &[Section]) -> String {
+/// A table whose first `names` columns are users' text. It shows the first rows only, and counts the others.
+pub fn table(header: &[&str], names: usize, rows: &[Vec<String>]) -> String {
+    const MOST_ROWS: usize = 40;
+    const LONGEST_NAME: usize = 30;
+    let text = |name: &String| {
+        let entity = |c: char| {
+            if c.is_alphanumeric() || c == ' ' { c.to_string() } else { format!("&#{};", u32::from(c)) }
+        };
+        format!(
+            "<code>{}</code>",
+            String::from_iter(
+                console::truncate_str(name, LONGEST_NAME, "…").chars().take(LONGEST_NAME).map(entity)
+            )
+        )
+    };
+    let mut table = format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(header.len()));
+    for row in rows.iter().take(MOST_ROWS) {
+        let cells = row[..names].iter().map(text).chain(row[names..].iter().cloned());
+        table += &format!("| {} |\n", Vec::from_iter(cells).join(" | "));
+    }
+    if rows.len() > MOST_ROWS {
+        table += &format!("\nLeft out: {}, which change less.\n", plural(rows.len() - MOST_ROWS, "row"));
+    }
+    table
+}
+
+/// After `opening`, which must leave room: all of the sections if they fit. Otherwise the start of as many as fit, and a note on what is missing.
+pub fn comment(opening: &str, sections: &[Section]) -> String {
     let whole =
         Vec::from_iter(sections.iter().map(|section| block(&section.heading, &section.lines))).join("\n");
-    if whole.len() <= LONGEST_COMMENT {
-        return whole;
+    if opening.len() + whole.len() <= LONGEST_COMMENT {
+        return format!("{opening}{whole}");
     }
-    let mut comment = String::new();
+    let mut comment = opening.to_owned();
     let (mut missing_lines, mut missing_sections) = (0, 0);
     for (index, section) in sections.iter().enumerate() {
-        let room = LONGEST_COMMENT - comment.len();
+        let room = LONGEST_COMMENT.saturating_sub(comment.len());
         let share = (room / (sections.len() - index)).max(SMALLEST_SHARE).min(room);
         match start_of(section, share) {
             Some((text, lines)) => {
@@ -98,7 +124,7 @@ mod tests {
             let sections = Vec::from_iter(shapes.iter().map(|(letter, width, lines)| {
                 section(&letter.repeat(*width), &letter.repeat(*width), *lines)
             }));
-            let comment = comment(&sections);
+            let comment = comment("", &sections);
             prop_assert!(comment.len() <= 65_536);
 
             let fences = Vec::from_iter(comment.lines().filter(|line| line.starts_with("```")));
@@ -115,7 +141,7 @@ mod tests {
 
     #[test]
     fn a_long_section_does_not_hide_the_next() {
-        let comment = comment(&[section("long", "x", 50_000), section("short", "y", 1)]);
+        let comment = comment("", &[section("long", "x", 50_000), section("short", "y", 1)]);
         assert!(comment.contains("` short `\n\n```diff\n+y\n```\n") && comment.contains("0 whole sections"));
     }
 }

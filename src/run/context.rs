@@ -27,6 +27,7 @@ pub struct Context {
     pub gds: Db,
     pub bar: ProgressBar,
     pub(super) steps: Vec<Step>,
+    pub(super) tests: Vec<Step>,
     pub(super) run: Arc<Run>,
     pub(super) scope: Arc<Scope>,
     pub(super) notes: Arc<Mutex<Notes>>,
@@ -56,6 +57,14 @@ impl Context {
         self.run.request.detail
     }
 
+    pub fn has_tests(&self) -> bool {
+        !self.tests.is_empty()
+    }
+
+    pub fn tests_take_rows(&self) -> bool {
+        self.tests.iter().any(|test| test.placeholders.contains_key("rows"))
+    }
+
     pub fn explains(&self) -> bool {
         self.run.request.explain
     }
@@ -78,6 +87,7 @@ impl Context {
     pub fn wanted(&self) -> Wanted {
         Wanted {
             table: self.detail() == Detail::Rows,
+            rows: self.tests_take_rows(),
             comparable: self.is_trial(),
             clears_unplaced: self.scope.owner().scope == 0 && !self.is_trial(),
         }

@@ -14,25 +14,22 @@ use super::explain::explain;
 use super::job::Job;
 use super::report::{RegionReport, Report, seconds};
 use super::request::{Mode, Request};
-use super::session::{Session, connect_gds};
-use super::shared::Run;
-use super::spec::render_steps;
+use super::session::Session;
+use super::shared::{Planned, Run};
+use super::spec::{render_steps, test_declarations};
 use super::step::{self, Step};
 use super::{idle, region, unknown};
 use crate::coordination::ledger::{self, Entries};
-use crate::coordination::{Gate, Ledger, Presence, record};
+use crate::coordination::{Ledger, Presence, record};
 use crate::db::Db;
 use crate::db::names::NameKind;
 use crate::error::{Error, Kind, Result};
 use crate::process::peak_memory;
-use crate::project::{Extent, Region, Scheme, Target};
+use crate::project::{Extent, Region, Scheme};
 use crate::stop::Stop;
 use crate::text;
 
 const EXPLAINED_AT_ONCE: usize = 3;
-
-/// A region, and the steps that the job takes there.
-type Planned = (Target, Vec<Step>);
 
 /// An `Err` means that no region was started. A region's own failure is in the report.
 pub async fn execute(
@@ -47,10 +44,10 @@ pub async fn execute(
     let run_id = &run.presence.run_id;
     let span = tracing::info_span!("run", run_id, job = session.job.name(), tenant = session.tenant.name);
 
-    let parallel = request.parallel.unwrap_or_else(|| rayon::current_num_threads().clamp(2, 4));
-    let regions = planned.into_iter().enumerate().map(|(number, (target, steps))| {
+    let parallel = request.side_by_side();
+    let regions = planned.into_iter().enumerate().map(|(number, planned)| {
         let (run, span) = (&run, span.clone());
-        async move { (number, region::run(run, job, number, target, steps).await) }.instrument(span)
+        async move { (number, region::run(run, job, number, planned).await) }.instrument(span)
     });
     let regions = stream::iter(regions).buffer_unordered(parallel).collect::<Vec<_>>();
     let (mut regions, strays) = future::join(regions, survey(&run)).await;
@@ -94,7 +91,7 @@ pub async fn execute(
 async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Result<(Run, Vec<Planned>)> {
     let Session { project, tenant, job, .. } = &**session;
     let writes = request.mode == Mode::Write;
-    if session.gds.is_some() && job.abilities().projects_from_the_store {
+    if session.connections.servers.gds.is_some() && job.abilities().projects_from_the_store {
         return Err(Error::usage(format!(
             "the {} job projects from the store, so GDS must run there",
             job.name()
@@ -104,11 +101,19 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     let ledger = session.ledger().await?;
     let entries = ledger.read(&session.data).await?;
     let mut planned = Vec::new();
+    let declared = if matches!(request.mode, Mode::Write | Mode::Dry) {
+        test_declarations(project, &**job)
+    } else {
+        Vec::new()
+    };
     for region in choose_regions(session, request, &ledger, &entries).await? {
         let target = project.target(job.name(), tenant, region, &request.sets)?;
         let steps = render_steps(project, &**job, &target)?;
         check_shown(request, &steps)?;
-        planned.push((target, steps));
+        // A retired region only has its result removed, which no test may hold up for ever.
+        let declared = declared.iter().filter(|_| !matches!(target.region.extent, Extent::Retired));
+        let tests = declared.map(|test| test.render(project, &target)).collect::<Result<_>>()?;
+        planned.push(Planned { target, steps, tests });
     }
     idle::mention(session, request, &planned);
     for mismatch in session.mismatches().await? {
@@ -119,22 +124,21 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     }
 
     let needs_gds = job.declarations().iter().any(|step| step.on_gds);
-    let gds = if needs_gds { Some(connect_gds(&session.data, session.gds.as_ref()).await?) } else { None };
+    let budget = project.config.memory_budget.map(|size| size.as_u64());
+    let (gds, gate) = match needs_gds {
+        true => Some(session.connections.gds(tenant.database.as_deref(), budget).await?).unzip(),
+        false => (None, None),
+    };
     explain_all(session, gds.as_ref(), &planned, request).await?;
     if writes {
         session.data.ensure(&[ledger::constraints(), job.constraints(&tenant.schema)].concat()).await?;
         ledger.store(&session.data, request.repartition).await?;
     }
 
-    let budget = project.config.memory_budget.map(|size| size.as_u64());
-    let gate = match &gds {
-        Some(gds) => Some(Gate::new(gds.clone(), budget).await?),
-        None => None,
-    };
     let about = [("job", job.name()), ("tenant", &tenant.name), ("regions", &request.regions.join(", "))];
     let presence = Presence::show(session.data.one_member().await?, gds, &about).await?;
     if writes {
-        let region = |(target, steps): &Planned| {
+        let region = |Planned { target, steps, .. }: &Planned| {
             let (name, settings) = (&target.region.name, target.settings.all());
             json!({ "name": name, "settings": settings, "cypher_hash": step::fingerprint(steps) })
         };
@@ -217,7 +221,7 @@ async fn explain_all(
     request: &Request,
 ) -> Result<()> {
     let (data, writes) = (&session.data, request.mode == Mode::Write);
-    let all = || planned.iter().flat_map(|(_, steps)| steps);
+    let all = || planned.iter().flat_map(|planned| planned.steps.iter().chain(&planned.tests));
     let mut seen = HashSet::new();
     let mut steps = Vec::from_iter(all().filter(|step| seen.insert(step.query.statement.text())));
     // An account that may only read can plan a write no more than run it.

@@ -19,6 +19,14 @@ pub async fn explain(db: &Db, step: &Step) -> Result<Vec<Name>> {
         true => Error { kind: Kind::Usage, ..error },
         false => error,
     })?;
+    if writes && step.declaration.is_test {
+        let code = cypher::code(statement.text());
+        let writing = ["SET", "MERGE", "CREATE", "DELETE", "REMOVE", "CALL"];
+        let clause = writing.iter().find_map(|word| code.iter().find(|token| token.is(word)));
+        let error =
+            Error::usage("this test writes").hint("a test only reads, and returns the rows that are wrong");
+        return Err(statement.blame(error, clause.map_or(0..0, |token| token.span.clone())));
+    }
     if writes && !step.declaration.writes {
         return Err(Error::usage(format!("{} writes, but is not a writing step", statement.file())).hint(
             "a dry run would write too: move it to a writing step, which is `writes = true` in a job.toml",

@@ -17,6 +17,8 @@ pub struct Figures {
     pub place: Option<Place>,
     pub memory: Option<Memory>,
     pub removal: Option<Removal>,
+    /// What became of each test.
+    pub tests: Vec<Value>,
     /// How many rows each step has returned.
     pub step_rows: BTreeMap<String, u64>,
     /// The job has found nothing to compute on, although the region may have nodes.
@@ -79,6 +81,9 @@ impl Figures {
         if let Some(Removal { stored, removed, departed }) = self.removal {
             add("stored", stored.into());
             add("removed", (removed + departed).into());
+        }
+        if !self.tests.is_empty() {
+            add("tests", Value::List(self.tests.clone()));
         }
         add("step_rows", Value::map(self.step_rows.iter().map(|(step, &rows)| (step.as_str(), rows.into()))));
         all.extend(self.of_the_job.clone());

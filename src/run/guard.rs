@@ -8,7 +8,6 @@ use crate::results::guard::{Removal, Verdict};
 pub async fn enforce(context: &Context, removal: Removal) -> Result<()> {
     let max_removed = context.run.session.project.config.max_removed;
     let what = removal.describe(max_removed);
-    context.figures(|figures| figures.removal = Some(removal));
     match removal.verdict(max_removed) {
         Verdict::Allow => {}
         Verdict::Refuse if context.run.request.force => {

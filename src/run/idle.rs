@@ -2,14 +2,15 @@
 
 use super::request::Request;
 use super::session::Session;
+use super::shared::Planned;
 use super::spec::render_steps;
 use super::step::Step;
-use crate::project::{Override, Target};
+use crate::project::Override;
 
 /// So many regions are rendered once more for each `--set`; the others are taken to be like them.
 const REGIONS_TRIED: usize = 20;
 
-pub fn mention(session: &Session, request: &Request, planned: &[(Target, Vec<Step>)]) {
+pub fn mention(session: &Session, request: &Request, planned: &[Planned]) {
     for (at, set) in request.sets.iter().enumerate() {
         if let Some(later) = request.sets[at + 1..].iter().find(|later| later.name() == set.name()) {
             if later.value != set.value {
@@ -19,7 +20,7 @@ pub fn mention(session: &Session, request: &Request, planned: &[(Target, Vec<Ste
             tracing::warn!("--set {set} has no effect: with these settings no step uses `{}`", set.name());
         }
     }
-    let steps = || planned.iter().flat_map(|(_, steps)| steps);
+    let steps = || planned.iter().flat_map(|planned| planned.steps.iter().chain(&planned.tests));
     // Schedulers pass it to every job, so this is no warning.
     if request.as_of.is_some()
         && steps().next().is_some()
@@ -30,18 +31,21 @@ pub fn mention(session: &Session, request: &Request, planned: &[(Target, Vec<Ste
 }
 
 /// Whether `set` changes a setting, and yet neither a statement, nor a parameter, nor what the job's code does.
-fn is_idle(session: &Session, request: &Request, set: &Override, planned: &[(Target, Vec<Step>)]) -> bool {
+fn is_idle(session: &Session, request: &Request, set: &Override, planned: &[Planned]) -> bool {
     let Session { project, job, tenant, .. } = session;
     let others = Vec::from_iter(request.sets.iter().filter(|other| other.name() != set.name()).cloned());
     let is_same = |(one, other): (&Step, &Step)| {
         one.query.statement.text() == other.query.statement.text()
             && one.query.parameters == other.query.parameters
     };
-    let is_idle_in = |(target, steps): &(Target, Vec<Step>)| {
+    let is_idle_in = |Planned { target, steps, tests }: &Planned| {
         let Ok(without) = project.target(job.name(), tenant, target.region.clone(), &others) else {
             return false;
         };
         without.settings.all() != target.settings.all()
+            && tests.iter().all(|test| {
+                test.declaration.render(project, &without).is_ok_and(|before| is_same((&before, test)))
+            })
             && !job.acts_on(set.name(), target)
             && render_steps(project, &**job, &without)
                 .is_ok_and(|before| before.len() == steps.len() && before.iter().zip(steps).all(is_same))

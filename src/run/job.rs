@@ -16,6 +16,8 @@ use crate::results::picture::Detail;
 /// A stored result, by region. What lies in no region comes under the empty name.
 pub type Exported = std::collections::BTreeMap<String, Output>;
 
+pub use crate::results::Rows;
+
 #[async_trait]
 pub trait Job: JobSpec {
     /// Reads the region and prices the work, projecting nothing.
@@ -33,11 +35,14 @@ pub trait Job: JobSpec {
 
 /// A job's work on one region. A plan stops after `bytes`, and a dry run omits `write`.
 #[async_trait]
-pub trait Work: Send {
+pub trait Work: Send + Sync {
     /// The most heap that it takes on the GDS server; `None` if it cannot tell.
     fn bytes(&self) -> Option<u64>;
 
     async fn compute(&mut self, context: &Context) -> Result<()>;
+
+    /// The computed result as a test gets it. It is asked for only if `Context::tests_take_rows`.
+    fn rows(&self) -> Rows<'_>;
 
     /// What `write` would take away, if `compute` can tell. The runner holds it against the removal guard.
     fn removal(&self) -> Option<Removal> {

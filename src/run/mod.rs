@@ -2,9 +2,10 @@
 //!
 //! A job is a [`JobSpec`], which says what it is and can do, and a [`Job`], which does it. `execute` checks all
 //! that can fail early, and hands each region to `region`, which takes the job's [`Work`] through lease, memory
-//! gate, computation, removal guard and write. A job sees the run only through its [`Context`].
+//! gate, computation, tests, removal guard and write. A job sees the run only through its [`Context`].
 
 pub mod census;
+mod connections;
 mod context;
 mod diagnosis;
 mod execute;
@@ -25,14 +26,17 @@ mod shard;
 mod shared;
 mod spec;
 pub mod step;
+pub mod tenants;
+mod testing;
 pub mod unknown;
 
+pub use connections::{Connections, connect_gds};
 pub use context::Context;
 pub use execute::execute;
 pub use explain::explain;
 pub use figures::{Memory, Place};
-pub use job::{Exported, Job, Work};
+pub use job::{Exported, Job, Rows, Work};
 pub use request::{Mode, Request, Show};
-pub use session::{Session, connect_gds};
+pub use session::Session;
 pub use shard::Shard;
-pub use spec::{Abilities, JobSpec, render_steps};
+pub use spec::{Abilities, JobSpec, render_steps, test_declarations};

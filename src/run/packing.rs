@@ -24,7 +24,10 @@ impl Context {
     pub async fn room_to_pack(&self) -> Result<Option<Hold>> {
         let Run { session, gate, .. } = &*self.run;
         let is_whole = matches!(self.target.region.extent, Extent::Everything) && !self.is_edited(SELECT);
-        let Some(gate) = gate.as_ref().filter(|_| is_whole && session.gds.is_none()) else { return Ok(None) };
+        let Some(gate) = gate.as_ref().filter(|_| is_whole && session.connections.servers.gds.is_none())
+        else {
+            return Ok(None);
+        };
         let counting = built_in("runner/count_tenant", self.target.variables())?.query();
         let rows: u64 = self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?;
         if rows < FEWEST_ROWS || gate.free().await? < 4 * rows * BYTES_A_ROW {

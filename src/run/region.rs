@@ -11,31 +11,28 @@ use super::guard;
 use super::job::Job;
 use super::report::{Notes, RegionReport, Status, seconds};
 use super::request::Mode;
-use super::shared::Run;
-use super::step::{self, Step};
+use super::shared::{Planned, Run};
+use super::step::{self};
+use super::testing;
 use crate::coordination::activity::{self, Activity, Role};
 use crate::coordination::ledger::LastRun;
 use crate::coordination::{Lease, Scope};
 use crate::cypher::Value;
 use crate::error::{Error, Kind, Result, Situation};
 use crate::process::bug;
-use crate::project::{Extent, Override, Target};
+use crate::project::{Extent, Override};
 use crate::results::Output;
 use crate::{progress, text};
 
-pub async fn run(
-    run: &Arc<Run>,
-    job: &Arc<dyn Job>,
-    number: usize,
-    target: Target,
-    steps: Vec<Step>,
-) -> RegionReport {
+pub async fn run(run: &Arc<Run>, job: &Arc<dyn Job>, number: usize, planned: Planned) -> RegionReport {
+    let _slot = run.session.connections.slot().await;
+    let Planned { target, steps, .. } = &planned;
     let start = Instant::now();
     let (name, settings) = (target.region.name.clone(), target.settings.all());
-    let cypher_hash = step::fingerprint(&steps);
+    let cypher_hash = step::fingerprint(steps);
     let notes = Arc::new(Mutex::new(Notes::default()));
 
-    let outcome = supervise(run, job, number, target, steps, &notes).await;
+    let outcome = supervise(run, job, number, planned, &notes).await;
     let mut notes = std::mem::take(&mut *notes.lock().unwrap_or_else(PoisonError::into_inner));
     notes.step(None);
     let status = match &outcome {
@@ -78,8 +75,7 @@ async fn supervise(
     run: &Arc<Run>,
     job: &Arc<dyn Job>,
     number: usize,
-    target: Target,
-    steps: Vec<Step>,
+    Planned { target, steps, tests }: Planned,
     notes: &Arc<Mutex<Notes>>,
 ) -> Result<Output> {
     let bar = progress::spinner(target.region.name.replace(char::is_control, " ")).with_message("lease");
@@ -97,6 +93,7 @@ async fn supervise(
         gds: presence.gds.as_ref().unwrap_or(&presence.data).tagged(tags)?,
         bar: bar.clone(),
         steps,
+        tests,
         run: run.clone(),
         scope: scope.clone(),
         notes: notes.clone(),
@@ -178,7 +175,10 @@ async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result
     }
     work.compute(context).await?;
     // A trial compares with nothing that is stored.
-    if let Some(removal) = work.removal().filter(|_| !context.is_trial()) {
+    let removal = work.removal().filter(|_| !context.is_trial());
+    context.figures(|figures| figures.removal = removal);
+    testing::run(context, &*work).await?;
+    if let Some(removal) = removal {
         guard::enforce(context, removal).await?;
     }
     if let Some(lease) = lease {

@@ -157,7 +157,7 @@ impl Notes {
     }
 }
 
-pub(super) fn seconds(start: Instant) -> f64 {
+pub fn seconds(start: Instant) -> f64 {
     round(start.elapsed().as_secs_f64())
 }
 

@@ -53,6 +53,11 @@ pub struct Show {
 }
 
 impl Request {
+    /// How many regions run at once.
+    pub fn side_by_side(&self) -> usize {
+        self.parallel.unwrap_or_else(|| rayon::current_num_threads().clamp(2, 4))
+    }
+
     /// `$now` and `$run_id`.
     pub fn parameters(&self, run_id: &str) -> Parameters {
         Parameters::from([("now".into(), Value::DateTime(self.now())), ("run_id".into(), run_id.into())])

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::connections::Connections;
 use super::mismatch::{self, Mismatch};
 use super::spec::JobSpec;
 use crate::coordination::ledger::{Ledger, Subject};
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Value};
+use crate::db::Db;
 use crate::db::tenants::{stored_ids, stored_tenants};
-use crate::db::{Db, Endpoint, Servers};
 use crate::error::{Error, Result};
 use crate::project::{Extent, Project, Region, Scheme, Tenant, limits};
 use crate::text;
@@ -28,8 +29,7 @@ pub struct Session {
     pub job: Arc<dyn JobSpec>,
     /// Routed, if the address is.
     pub data: Db,
-    /// Set when GDS runs on another server than the data.
-    pub gds: Option<Endpoint>,
+    pub connections: Arc<Connections>,
     /// Set it to have several runs share one reading of the points.
     pub memo: Option<Memo>,
 }
@@ -38,15 +38,22 @@ impl Session {
     /// Connects, and settles the tenant's id.
     pub async fn open(
         project: Arc<Project>,
-        servers: &Servers,
+        connections: &Arc<Connections>,
         tenant: Tenant,
         job: Arc<dyn JobSpec>,
     ) -> Result<Self> {
         let mut tenant = job.adapt(tenant);
-        let data = Db::connect(&servers.data.in_database(tenant.database.as_deref())).await?;
+        let data = connections.data(tenant.database.as_deref()).await?;
         tenant.id = settle_id(&data, &project, &tenant, &*job).await?;
         tenant.id_is_settled = true;
-        Ok(Self { project, tenant: Arc::new(tenant), job, data, gds: servers.gds.clone(), memo: None })
+        Ok(Self {
+            project,
+            tenant: Arc::new(tenant),
+            job,
+            data,
+            connections: connections.clone(),
+            memo: None,
+        })
     }
 
     /// Whether a tenant property tells the job's nodes from other tenants'.
@@ -129,16 +136,6 @@ impl Session {
         let region = |(name, values)| Region { name, extent: Extent::Values(property.into(), values) };
         Ok(values.into_iter().map(region).collect())
     }
-}
-
-/// Connections that all reach the one server that holds the graphs.
-pub async fn connect_gds(data: &Db, elsewhere: Option<&Endpoint>) -> Result<Db> {
-    let gds = match elsewhere {
-        Some(endpoint) => Db::connect(endpoint).await?.one_member().await?,
-        None => data.one_member().await?,
-    };
-    gds.require_gds().await?;
-    Ok(gds)
 }
 
 async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn JobSpec) -> Result<Value> {

@@ -36,9 +36,14 @@ impl Shard {
     /// find different ones.
     pub fn keep(self, scheme: &Scheme, regions: &mut Vec<Region>) {
         let (drawn, mut turns) = (scheme.regions().map_or(0, |regions| regions.len() as u64), 0..);
-        regions.retain(|region| {
-            let by_name = || u64::from_str_radix(&text::digest(&region.name), 16).unwrap_or(0);
-            turns.next().filter(|&turn| turn < drawn).unwrap_or_else(by_name) % self.count == self.index
+        regions.retain(|region| match turns.next().filter(|&turn| turn < drawn) {
+            Some(turn) => turn % self.count == self.index,
+            None => self.takes(&region.name),
         });
+    }
+
+    /// Whether a name falls to this shard.
+    pub fn takes(self, name: &str) -> bool {
+        u64::from_str_radix(&text::digest(name), 16).unwrap_or(0) % self.count == self.index
     }
 }

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::request::Request;
 use super::session::Session;
+use super::step::Step;
 use crate::coordination::ledger::Entries;
 use crate::coordination::{Gate, Ledger, Presence};
 use crate::cypher::Parameters;
+use crate::project::Target;
 use crate::stop::Stop;
 
 pub struct Run {
@@ -19,5 +21,12 @@ pub struct Run {
     pub entries: Entries,
     /// `$now` and `$run_id`.
     pub parameters: Parameters,
-    pub gate: Option<Gate>,
+    pub gate: Option<Arc<Gate>>,
+}
+
+/// A region, and what the job does there.
+pub struct Planned {
+    pub target: Target,
+    pub steps: Vec<Step>,
+    pub tests: Vec<Step>,
 }

@@ -4,7 +4,7 @@ use super::step::{Declaration, SELECT, Step};
 use crate::cypher::Query;
 use crate::db::indexes::Wanted;
 use crate::error::Result;
-use crate::project::{Location, Project, Schema, Scheme, Target, Tenant};
+use crate::project::{Location, Override, Project, Schema, Scheme, Target, Tenant};
 
 /// What a job can do, and what it needs. The default is a regional job on one label that owns its write.
 #[derive(Clone, Copy)]
@@ -70,6 +70,11 @@ pub trait JobSpec: Send + Sync {
     /// The figures by which a sweep compares its trials.
     fn trial_columns(&self) -> &[&'static str] {
         self.columns()
+    }
+
+    /// The overrides under which a run gives its whole result, and not only what is pending.
+    fn for_the_whole_result(&self) -> Vec<Override> {
+        Vec::new()
     }
 
     /// The tenant as this job sees it, which may be with another label, key or division.
@@ -138,4 +143,20 @@ pub fn render_steps(project: &Project, job: &dyn JobSpec, target: &Target) -> Re
     let steps = declarations.iter().map(|step| step.render(project, target)).collect::<Result<Vec<_>>>()?;
     job.check_steps(&steps)?;
     Ok(steps)
+}
+
+/// The job's tests: each .cypher file in its folder `tests` that is not one of its steps.
+pub fn test_declarations(project: &Project, job: &dyn JobSpec) -> Vec<Declaration> {
+    let files =
+        std::fs::read_dir(project.queries().join(job.name()).join("tests")).into_iter().flatten().flatten();
+    let mut files = Vec::from_iter(files.filter_map(|file| file.file_name().into_string().ok()));
+    files.sort();
+    let names =
+        files.iter().filter(|file| !file.starts_with('.')).filter_map(|file| file.strip_suffix(".cypher"));
+    let declare = |name: &str| Declaration {
+        is_test: true,
+        ..Declaration::new(&format!("tests/{name}")).takes(&[("figures", "MAP"), ("rows", "LIST<MAP>")])
+    };
+    let steps = job.declarations();
+    names.map(declare).filter(|test| steps.iter().all(|step| step.file != test.file)).collect()
 }

@@ -21,6 +21,8 @@ pub struct Declaration {
     /// It runs where GDS is, which need not be where the data is.
     pub on_gds: bool,
     pub writes: bool,
+    /// It is a test, which must return no row.
+    pub is_test: bool,
     pub returns: Vec<String>,
     /// The parameters that the job supplies as it runs, with their Cypher types.
     pub inputs: BTreeMap<String, &'static str>,
@@ -89,6 +91,7 @@ impl Declaration {
             let statement = project.templates.render(&file, &variables)?;
             self.check_columns(&statement)?;
             self.check_graphs(&statement)?;
+            self.check_can_fail(&statement)?;
             Ok(FilledIn { statement, is_users })
         })?;
         let mut known = target.provided();
@@ -124,6 +127,16 @@ impl Declaration {
             return Ok(());
         };
         Err(self.lacks(statement, missing, &columns))
+    }
+
+    fn check_can_fail(&self, statement: &Statement) -> Result<()> {
+        let code = cypher::code(statement.text());
+        if !self.is_test || code.iter().any(|token| token.is("RETURN") || token.is("YIELD")) {
+            return Ok(());
+        }
+        let error = Error::usage("this test has no RETURN, so it could never fail")
+            .hint("a test only reads, and returns the rows that are wrong");
+        Err(statement.blame(error, code.last().map_or(0..0, |token| token.span.clone())))
     }
 
     pub(super) fn lacks(&self, statement: &Statement, missing: &str, columns: &[String]) -> Error {
@@ -196,6 +209,7 @@ impl Step {
                 "INTEGER" => Value::Integer(0),
                 "FLOAT" => 0.0.into(),
                 "BOOLEAN" => true.into(),
+                "MAP" => Value::Map(Parameters::new()),
                 "ZONED DATETIME" => Value::DateTime(Default::default()),
                 _ => Value::List(Vec::new()),
             };

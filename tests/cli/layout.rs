@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::sources::{Module, Sources};
 
 /// A folder may import only those of later groups, and the files directly in `src/`.
-const ORDER: [&[&str]; 13] = [
+const ORDER: [&[&str]; 14] = [
     &["cli"],
     &["review"],
+    &["build"],
     &["output"],
     &["server"],
     &["ingest"],

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod audit;
+mod build;
+mod build_errors;
 mod changes;
 mod check;
 mod cluster;
@@ -10,6 +12,7 @@ mod connection;
 mod dedupe;
 mod demo;
 mod editing;
+mod effect;
 mod examples;
 mod faults;
 mod fence;
@@ -17,6 +20,7 @@ mod garbage;
 mod guard;
 pub mod harness;
 mod identity;
+mod job_tests;
 mod layout;
 mod leases;
 mod limits;
@@ -25,6 +29,7 @@ mod load_files;
 mod load_postgres;
 mod load_relationships;
 mod load_slips;
+mod load_tenants;
 mod memory;
 mod names;
 mod nights;

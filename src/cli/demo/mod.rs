@@ -11,23 +11,34 @@ use serde_json::json;
 
 use self::city::City;
 use super::global::Global;
-use super::{connection, print, run};
-use crate::db::Db;
+use super::{connection, print};
+use crate::build::{Build, Graph, Outcome, Report};
 use crate::error::{Error, Result};
 use crate::geo::Position;
-use crate::ingest::Tenant;
-use crate::ingest::load::{self, Options};
 use crate::output::file;
-use crate::output::results::{Destination, Results};
+use crate::output::results::{Destination, Destinations};
+use crate::project::config::Config;
 use crate::project::{FILE, Override, Project};
-use crate::results::picture::Detail;
-use crate::run::{Request, Session, execute};
+use crate::run::tenants::Tenants;
+use crate::run::{Connections, Request, Session};
 use crate::stop::Stop;
 use crate::{jobs, server, text};
 
 const TENANT: &str = "gdsrun-demo";
 const SETTINGS: &str = include_str!("../../../templates/demo/gdsrun.toml");
-const SELECT: &str = "queries/cluster/select.cypher";
+const QUERIES: [(&str, &str); 5] = [
+    ("queries/cluster/select.cypher", include_str!("../../../templates/demo/queries/cluster/select.cypher")),
+    (
+        "queries/cluster/tests/no_giant.cypher",
+        include_str!("../../../templates/demo/queries/cluster/tests/no_giant.cypher"),
+    ),
+    ("queries/stops/job.toml", include_str!("../../../templates/demo/queries/stops/job.toml")),
+    ("queries/stops/project.cypher", include_str!("../../../templates/demo/queries/stops/project.cypher")),
+    (
+        "queries/stops/components.cypher",
+        include_str!("../../../templates/demo/queries/stops/components.cypher"),
+    ),
+];
 const NEXT: &str = include_str!("../../../templates/demo/next.txt");
 
 #[derive(clap::Args)]
@@ -42,63 +53,52 @@ pub struct Args {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let folder = &args.dir;
     scaffold(folder, &city::generate())?;
-    let project = Arc::new(Project::open(folder, jobs::catalog())?);
-    let around = if folder.join(".env").exists() { folder.clone() } else { global.project()?.root };
+    let project = Arc::new(open(folder)?);
+    // The user's own project may name a server, in the folder around the demo's.
+    let around = if folder.join(".env").exists() { project.clone() } else { Arc::new(global.project()?) };
     if args.connection.find(&around)?.is_none() {
         server::start(&server::Options::default())?;
     }
-    let servers = args.connection.servers(&around)?;
+    let (connections, stop) = (args.connection.open(&around)?, Stop::listen(None)?);
 
-    let db = Db::connect(&servers.data).await?;
-    let tenant = project.tenant(Some(TENANT))?;
-    for (file, label) in
-        [("deliveries.csv", tenant.schema.name("label")), ("roads.csv", tenant.schema.name("road_label"))]
-    {
-        let options = Options {
-            tenant: Tenant::of(&tenant),
-            points: vec!["location=lat,lon".parse().map_err(Error::failed)?],
-            ..Options::nodes(&folder.join(file), label, &["id"])
-        };
-        let loaded = load::run(&db, &options).await?;
-        tracing::info!("Loaded {} as {label}, for the tenant {TENANT}", text::plural(loaded.rows, "row"));
-    }
-
-    let (stop, mut reports) = (Stop::listen(None)?, Vec::new());
-    let today = |day: u32| vec![Override { key: "params.today".into(), value: day.to_string() }];
-    let mut runs = vec![
-        ("cluster", Vec::new(), Some(("map.html", "A generated city"))),
-        ("snap", Vec::new(), Some(("roads.html", "Deliveries and their roads"))),
-    ];
-    // A folder without the edited selection has no days.
-    if folder.join(SELECT).exists() {
-        runs.insert(0, ("cluster", today(city::LAST_DAY - 1), None));
-    }
-    for (job, sets, map) in runs {
-        if job == "cluster" && !global.json {
-            print::line(if map.is_some() { "\nTonight:" } else { "Last night:" });
-        }
-        let job = jobs::find(&project, job)?;
-        let opening = Session::open(project.clone(), &servers, tenant.clone(), job.clone());
-        let session = Arc::new(stop.guard(opening).await?);
-        // The demo's tenant may be left from another folder, with other regions.
-        let ledger = session.ledger().await?;
-        let repartition = ledger.check(&ledger.read(&session.data).await?).is_err();
-        let request = Request { detail: Detail::Rows, sets, repartition, ..Request::default() };
-        let mut report = execute(&job, &session, &request, &stop).await?;
-        if !global.json {
-            run::show(&report, &*job);
-        }
+    let graph = Graph::of(&project)?;
+    let maps = Destinations(vec![Destination::map(&folder.join("{job}.html"))?]);
+    let mut build = Build {
+        project: project.clone(),
+        graph: graph.select(&["+cluster".into()])?,
+        tenants: Tenants::Named(vec![TENANT.into()]),
+        shard: None,
+        request: Request {
+            repartition: has_other_regions(&project, &connections).await?,
+            ..Request::default()
+        },
+        destinations: &Destinations::default(),
+        is_exclusive: true,
+    };
+    if project.has_setting("cluster", "today") {
+        build.request.sets =
+            vec![Override { key: "cluster.today".into(), value: (city::LAST_DAY - 1).to_string() }];
+        let report = night("Last night", &build, &connections, &stop, global).await?;
         if report.exit_status != 0 {
-            global.json.then(|| print::json(&report));
             return Ok(report.exit_status.into());
         }
-        let Some((file, title)) = map else { continue };
-        let results = Results { title: title.into(), ..Results::of_run(&session.tenant, &*job, &mut report) };
-        Destination::map(&folder.join(file))?.write(&results)?;
-        reports.push(report);
     }
+    build.request.sets.clear();
+    let report =
+        night("Tonight", &Build { graph, destinations: &maps, ..build }, &connections, &stop, global).await?;
+    if report.exit_status != 0 {
+        return Ok(report.exit_status.into());
+    }
+    for (job, name) in [("cluster", "map.html"), ("snap", "roads.html")] {
+        let drawn = folder.join(format!("{job}.html"));
+        if drawn.exists() {
+            std::fs::rename(&drawn, folder.join(name))
+                .map_err(|cause| Error::file("rename", &drawn, cause))?;
+        }
+    }
+
     if global.json {
-        print::json(&reports[0]);
+        print_clusters(&report);
     } else {
         let shown = |path: &Path| text::shell_word(&path.to_string_lossy());
         let next = NEXT.trim_end().replace("{map}", &shown(&folder.join("map.html")));
@@ -107,6 +107,56 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         );
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A demo's folder whose settings have no `[build]` gets the sources and the built-in jobs of a new one.
+fn open(folder: &Path) -> Result<Project> {
+    let mut project = Project::open(folder, jobs::catalog())?;
+    if project.config.build.is_empty() {
+        let usual: Config = toml::from_str(SETTINGS).expect("the demo's own settings are valid");
+        (project.config.sources, project.config.build) = (usual.sources, usual.build);
+        project.config.build.remove("stops");
+    }
+    Ok(project)
+}
+
+/// The demo's tenant may be left from another folder, with other regions.
+async fn has_other_regions(project: &Arc<Project>, connections: &Arc<Connections>) -> Result<bool> {
+    for name in project.jobs() {
+        let job = jobs::find(project, name)?;
+        let session = Session::open(project.clone(), connections, project.tenant(Some(TENANT))?, job).await?;
+        let ledger = session.ledger().await?;
+        if ledger.check(&ledger.read(&session.data).await?).is_err() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+async fn night(
+    title: &str,
+    build: &Build<'_>,
+    connections: &Arc<Connections>,
+    stop: &Stop,
+    global: &Global,
+) -> Result<Report> {
+    let report = build.run(connections, stop).await?;
+    if !global.json {
+        print::line(format_args!("\n{title}:"));
+        super::build::show(&report);
+    } else if report.exit_status != 0 {
+        print::json(&report);
+    }
+    Ok(report)
+}
+
+/// The demo's JSON is the report of its cluster run.
+fn print_clusters(report: &Report) {
+    for task in report.tasks.iter().filter(|task| task.name == "cluster") {
+        if let Outcome::Ran(run) = &task.outcome {
+            print::json(run);
+        }
+    }
 }
 
 /// Writes the city's files. It keeps those that are there, and refuses a folder that is something else's.
@@ -127,24 +177,20 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
         ),
         ("roads.csv", csv("road", "", city.roads.iter().map(|at| (at, String::new())))),
     ];
-    // Settings that are there already may not give what this step needs.
+    // Settings that are there already may not give what these steps need.
     if !folder.join(FILE).exists() {
-        files.push((SELECT, include_str!("../../../templates/demo/select.cypher").into()));
+        files.extend(QUERIES.map(|(name, text)| (name, text.into())));
     }
 
     let is_ours = std::fs::read_to_string(folder.join(FILE)).is_ok_and(|settings| settings.contains(TENANT));
-    let names = files.iter().map(|(name, _)| *name).chain(["map.html", "roads.html"]);
+    let names =
+        files.iter().map(|(name, _)| *name).chain(["map.html", "roads.html", "cluster.html", "snap.html"]);
     if let Some(taken) = names.map(|name| folder.join(name)).find(|path| !is_ours && path.exists()) {
         return Err(Error::usage(format!("{} exists, and is not the demo's", taken.display()))
             .hint("name a new folder: gdsrun demo tour"));
     }
-    for (name, content) in files.iter().filter(|(name, _)| !folder.join(name).exists()) {
-        let path = folder.join(name);
-        let parent = path.parent().unwrap_or(folder);
-        std::fs::create_dir_all(parent).map_err(|cause| Error::file("create", parent, cause))?;
-        file::write_text(&path, content)?;
-    }
-    Ok(())
+    let mut missing = files.iter().filter(|(name, _)| !folder.join(name).exists());
+    missing.try_for_each(|(name, content)| file::write_with_folders(&folder.join(name), content))
 }
 
 /// Each row has a position, and the cells for the columns `more`. The keys carry the tenant's name, since a

@@ -40,7 +40,7 @@ pub async fn nodes(label: &Label<'_>, key: &[&str], configured: &Configured) -> 
                 load.check_new_tenant(tenant).await?;
             }
         }
-        None => check_tenant_is_named(&profile, key, configured, "add its column as a --key")?,
+        None => check_tenant_is_named(&profile, key, configured, "name its column with --tenant-column")?,
     }
     load.check_constraints(has_nodes)?;
     if has_nodes {

@@ -5,13 +5,14 @@ use std::hash::BuildHasher;
 
 use super::columns::{Columns, rename_hint, same_name};
 use super::infer::{self, Evidence};
-use super::options::{Options, PointColumn};
+use super::options::{Options, PointColumn, TenantColumn};
 use super::position;
 use super::report::Property;
 use super::source::Source;
 use super::types::Type;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
+use crate::project::limits;
 use crate::text::{shell_word, shown};
 
 const LONGEST_KEY: usize = 8_000;
@@ -24,6 +25,8 @@ pub struct Mapping {
     nameless: Vec<usize>,
     /// A column that repeats the tenant, and the id that it must hold.
     tenant: Option<(usize, String)>,
+    /// The column that names each row's tenant, and whose rows are wanted.
+    tenant_column: Option<(usize, TenantColumn)>,
     /// The field that holds the rows' tenants, if it is no part of their nodes' key.
     unkeyed_tenant: Option<usize>,
 }
@@ -60,8 +63,13 @@ impl Mapping {
             keys: stored.len(),
             nameless: Vec::new(),
             tenant: None,
+            tenant_column: None,
             unkeyed_tenant: None,
         };
+        if let Some(tenants) = &options.tenant_column {
+            mapping.tenant_column =
+                Some((columns.find("--tenant-column", &tenants.column)?, tenants.clone()));
+        }
         let mut used = Vec::new();
         for (key, stored) in options.key_columns().into_iter().zip(stored) {
             let column = columns.find("--key", key)?;
@@ -163,6 +171,22 @@ impl Mapping {
         self.fields.iter().enumerate().map(describe).collect()
     }
 
+    /// Whether the source's present row is of a tenant that is to be loaded. One of no tenant is a reject.
+    pub fn is_wanted(&self, row: &dyn Source) -> Result<bool> {
+        let Some((column, tenants)) = &self.tenant_column else { return Ok(true) };
+        match row.cell(*column).filter(|tenant| !tenant.trim().is_empty()) {
+            Some(tenant) => limits::check_tenant(tenant).map(|()| tenants.takes(tenant)),
+            None => {
+                row.check()?;
+                Err(Error::usage(format!(
+                    "the row has no tenant in the column {}",
+                    shown(&row.columns()[*column])
+                ))
+                .hint("every row needs one: fill it in, or remove the row"))
+            }
+        }
+    }
+
     /// A value for each property, from the source's present row. An error makes the row a reject.
     pub fn values(&self, row: &dyn Source) -> Result<Vec<Value>> {
         row.check()?;
@@ -179,7 +203,7 @@ impl Mapping {
                 "the row belongs to the tenant {}, not to `{id}`",
                 shown(other)
             ))
-            .hint("to load several tenants, leave out --tenant and add their column as a --key"));
+            .hint("name that column with --tenant-column, which loads all tenants, or only the rows of --tenant"));
         }
         let mut values = Vec::with_capacity(self.fields.len());
         for field in &self.fields {
@@ -273,8 +297,17 @@ pub struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    /// A reject is an error, and has no say in the types.
-    pub fn see(&mut self, row: &dyn Source) -> Result<()> {
+    /// Whether the row is to be loaded. A reject is an error, and has no say in the types. Another tenant's row
+    /// has a say, so that a column has one type whoever is loaded.
+    pub fn see(&mut self, row: &dyn Source) -> Result<bool> {
+        let is_wanted = self.mapping.is_wanted(row)?;
+        match self.see_values(row) {
+            Err(error) if is_wanted => Err(error),
+            _ => Ok(is_wanted),
+        }
+    }
+
+    fn see_values(&mut self, row: &dyn Source) -> Result<()> {
         let values = self.mapping.values(row)?;
         self.see_tenant(row, &values[..self.mapping.keys]);
         for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {

@@ -1,9 +1,11 @@
 //! What to load, and how.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use encoding_rs::Encoding;
+use serde::Serialize;
 
 use super::types::Type;
 use crate::ingest::Tenant;
@@ -23,6 +25,7 @@ pub struct Options {
     pub ends: Option<[Vec<EndKey>; 2]>,
     pub keys: Vec<String>,
     pub tenant: Option<Tenant>,
+    pub tenant_column: Option<TenantColumn>,
     /// Without it the flags are taken on trust, and not compared with what is stored.
     pub configured: Option<Configured>,
     pub points: Vec<PointColumn>,
@@ -41,29 +44,6 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn nodes(path: &Path, label: &str, keys: &[&str]) -> Self {
-        Self {
-            path: path.into(),
-            format: Format::default(),
-            query: None,
-            name: label.into(),
-            ends: None,
-            restart: false,
-            max_rejects: 0,
-            rejects: None,
-            keys: keys.iter().map(|&key| key.into()).collect(),
-            tenant: None,
-            configured: None,
-            points: Vec::new(),
-            types: Vec::new(),
-            renames: Vec::new(),
-            timestamp: None,
-            batch_size: BATCH_SIZE,
-            workers: None,
-            dry_run: false,
-        }
-    }
-
     /// Each further lane cuts a round of relationships into many more, smaller batches.
     pub(super) fn lanes(&self) -> usize {
         self.workers.unwrap_or(if self.ends.is_some() { 2 } else { 4 })
@@ -91,6 +71,36 @@ impl Options {
         }
         keys
     }
+}
+
+/// The column that names each row's tenant, and the tenants whose rows are to be loaded.
+#[derive(Clone, Debug, Serialize)]
+pub struct TenantColumn {
+    pub column: String,
+    /// The property that holds a node's tenant.
+    pub property: String,
+    /// `None` is all tenants.
+    pub only: Option<BTreeSet<String>>,
+    pub except: BTreeSet<String>,
+}
+
+impl TenantColumn {
+    pub(super) fn takes(&self, tenant: &str) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(tenant)) && !self.except.contains(tenant)
+    }
+}
+
+pub fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | br"\t" => Ok(b'\t'),
+        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
+        _ => Err("give one ASCII character other than a quote, or `tab`"),
+    }
+}
+
+pub fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("use a name such as utf-8, utf-16, latin1, windows-1250 or shift_jis")
 }
 
 /// How a CSV file is laid out. What is left open is found from its first lines.

@@ -44,7 +44,7 @@ impl Reader {
         let (mut survey, mut rows) = (mapping.survey(), 0u64);
         while source.advance()? {
             match survey.see(&*source) {
-                Ok(()) => rows += 1,
+                Ok(is_wanted) => rows += u64::from(is_wanted),
                 Err(error) => rejects.add(&name, source.line(), error, &source.written())?,
             }
             if source.line().is_multiple_of(50_000) {
@@ -76,7 +76,9 @@ impl Iterator for Reader {
                 outcome => return outcome.err().map(Err),
             }
             // The survey has reported the others.
-            if let Ok(values) = self.mapping.values(&*self.source) {
+            if self.mapping.is_wanted(&*self.source) == Ok(true)
+                && let Ok(values) = self.mapping.values(&*self.source)
+            {
                 let written = if self.keeps_text { self.source.written() } else { String::new() };
                 return Some(Ok(Row { line: self.source.line(), values, written }));
             }

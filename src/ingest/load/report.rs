@@ -35,6 +35,26 @@ pub struct Report {
     pub peak_memory_bytes: Option<u64>,
 }
 
+impl Report {
+    /// The sum of two passes over one source.
+    pub(super) fn with(self, later: &Self) -> Self {
+        let (rows, seconds) = (self.rows + later.rows, self.seconds + later.seconds);
+        Self {
+            tenant: None,
+            rows,
+            created: self.created + later.created,
+            updated: self.updated + later.updated,
+            rejected: self.rejected + later.rejected,
+            skipped: self.skipped + later.skipped,
+            total: later.total,
+            seconds,
+            rows_per_second: per_second(rows, Duration::from_secs_f64(seconds)),
+            peak_memory_bytes: later.peak_memory_bytes,
+            ..self
+        }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Property {
     pub name: String,

@@ -20,9 +20,9 @@ use crate::results::change::Change;
 use crate::results::communities::{self, Phase, Store, Stored, Summaries, Summary, Unfinished, Update};
 use crate::results::guard::Removal;
 use crate::results::picture::{Cluster, Detail, Explanation, Layer, Member, Picture};
-use crate::results::{Comparable, Output, Writer};
+use crate::results::{Comparable, Output, Writer, row};
 use crate::run::step::SELECT;
-use crate::run::{Context, Work};
+use crate::run::{Context, Rows, Work};
 use crate::spatial::fingerprint::Inputs;
 use crate::spatial::memory;
 use crate::spatial::selection::{self, Point, Selection};
@@ -292,6 +292,19 @@ impl Work for Clustering {
         self.report(context);
         store.attached_to(&self.update.gone).await?.into_iter().for_each(|warning| context.warn(warning));
         Ok(())
+    }
+
+    fn rows(&self) -> Rows<'_> {
+        Box::new(self.selection.points.iter().enumerate().map(|(place, point)| {
+            let group = self.groups.of_site[self.sites.of_point[place] as usize];
+            let id = group.map(|group| &self.clusters[group as usize].id);
+            let [longitude, latitude] = point.position.map(Value::from);
+            row(
+                point.node,
+                &point.key,
+                [("cluster_id", id.into()), ("latitude", latitude), ("longitude", longitude)],
+            )
+        }))
     }
 
     fn removal(&self) -> Option<Removal> {

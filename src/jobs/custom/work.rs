@@ -16,7 +16,7 @@ use crate::project::manifest::{Manifest, step_name};
 use crate::results::guard::Removal;
 use crate::results::picture::Detail;
 use crate::results::{self, Comparable, Output, Pending, Table, fingerprint};
-use crate::run::{Context, Work};
+use crate::run::{Context, Rows, Work};
 use crate::text;
 
 pub struct Computation {
@@ -79,7 +79,7 @@ impl Computation {
             count += 1;
             match pending {
                 Some(pending) => pending.take(row)?,
-                None if wanted.table => table.push_row(row)?,
+                None if wanted.table || wanted.rows => table.push_row(row)?,
                 None if wanted.comparable => fingerprints.push((fingerprint(row.values()?.values()), 0)),
                 None => {}
             }
@@ -144,6 +144,10 @@ impl Work for Computation {
             return Ok(());
         }
         tenancy::check(context, &self.steps.manifest, &self.steps.inputs).await
+    }
+
+    fn rows(&self) -> Rows<'_> {
+        self.pending.as_ref().map_or_else(|| self.table.maps(), |pending| pending.rows())
     }
 
     fn removal(&self) -> Option<Removal> {

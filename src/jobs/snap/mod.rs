@@ -21,6 +21,7 @@ use self::settings::{
 use crate::coordination::ledger::Entries;
 use crate::db::indexes::Wanted;
 use crate::error::Result;
+use crate::project::Override;
 use crate::project::catalog::Definition;
 use crate::project::{Region, Schema, Target};
 use crate::results::picture::Detail;
@@ -63,6 +64,10 @@ impl JobSpec for Snap {
 
     fn results(&self, schema: &Schema) -> Vec<String> {
         vec![format!("{}.{}", schema.name(EVENT_LABEL), schema.name(SNAP_RUN_ID))]
+    }
+
+    fn for_the_whole_result(&self) -> Vec<Override> {
+        vec![Override { key: "resnap".into(), value: "changed".into() }]
     }
 
     fn columns(&self) -> &[&'static str] {

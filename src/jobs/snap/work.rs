@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::geo::Position;
 use crate::results::picture::{Detail, Layer, Picture, Tone};
 use crate::results::{Comparable, Output, Table};
-use crate::run::{Context, Work};
+use crate::run::{Context, Rows, Work};
 use crate::text;
 
 /// So many events do not all vanish while a run lasts.
@@ -29,6 +29,8 @@ pub struct Snapping {
     drawing: Drawing,
     /// Only for a file of rows.
     table: Table,
+    /// Only for a test: the same rows, after each event's node.
+    tested: Table,
     /// Only in a sweep: each event's node and its road's.
     links: Vec<(u64, u64)>,
 }
@@ -48,6 +50,7 @@ impl Snapping {
             figures: Figures::default(),
             drawing: Drawing::default(),
             table: Table::new(COLUMNS),
+            tested: Table::new(["node"].into_iter().chain(COLUMNS)),
             links: Vec::new(),
         };
         context.step("roads");
@@ -99,6 +102,9 @@ impl Snapping {
                 }
                 for result in results.iter().filter(|_| context.detail() == Detail::Rows) {
                     self.table.push(result.row());
+                }
+                for result in results.iter().filter(|_| lease.is_none() && context.tests_take_rows()) {
+                    self.tested.push([result.event.node.into()].into_iter().chain(result.row()));
                 }
                 let linked = results
                     .iter()
@@ -158,10 +164,17 @@ impl Work for Snapping {
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {
-        if context.writes() { Ok(()) } else { self.snap(context, None).await }
+        // Tests must see the whole result before any of it is written, which takes a pass of its own.
+        if context.writes() && !context.has_tests() { Ok(()) } else { self.snap(context, None).await }
+    }
+
+    fn rows(&self) -> Rows<'_> {
+        self.tested.maps()
     }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
+        (self.figures, self.drawing, self.tested) = Default::default();
+        self.table = Table::new(COLUMNS);
         self.snap(context, Some(lease)).await?;
         let store =
             runner("snap/store_radius").with("key", &lease.key).with("radius_m", self.settings.radius_m);

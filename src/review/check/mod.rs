@@ -9,6 +9,7 @@ pub use self::finding::{Finding, Severity};
 pub use self::lint::lint;
 pub use self::online::{Versions, online};
 use super::Cases;
+use crate::build::Graph;
 use crate::error::Error;
 use crate::project::Project;
 use crate::run::step::Step;
@@ -39,7 +40,21 @@ pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
         findings.extend(lint(&*case.job, &case.target, &case.steps));
     }
     findings.extend(names::files(project));
+    findings.extend(graph(project));
     distinct(findings)
+}
+
+/// What is wrong with `[build]` and the sources. Their files may be absent, as they are in CI.
+fn graph(project: &Project) -> Vec<Finding> {
+    let graph = match Graph::of(project) {
+        Ok(graph) => graph,
+        Err(error) => return vec![Finding::error("build", error)],
+    };
+    let never_loaded = |name: &String| {
+        let error = Error::usage(format!("[build] does not name the source `{name}`, so it is never loaded"));
+        Finding::warning("unused-source", project.blame(&["sources", name], error.hint("add it to [build]")))
+    };
+    project.config.sources.keys().filter(|name| graph.find(name).is_none()).map(never_loaded).collect()
 }
 
 /// Each message once, errors first.

@@ -9,13 +9,17 @@ use crate::error::Error;
 use crate::output::file;
 use crate::project::copies::Copy;
 use crate::project::{Project, manifest};
+use crate::run::test_declarations;
 use crate::{jobs, text};
 
 pub fn files(project: &Project) -> Vec<Finding> {
     let (mut steps, mut broken) = (Vec::new(), Vec::new());
     for name in project.jobs() {
         match jobs::find(project, name) {
-            Ok(job) => steps.extend(job.declarations().iter().map(|step| step.path(name))),
+            Ok(job) => {
+                let all = [job.declarations(), test_declarations(project, &*job)].concat();
+                steps.extend(all.iter().map(|step| step.path(name)));
+            }
             Err(_) => broken.push(name),
         }
     }

@@ -17,6 +17,11 @@ use self::json_lines::JsonLines;
 use super::Options;
 use crate::error::{Error, Result};
 
+/// A digest of a file's bytes. A pipe has none.
+pub fn fingerprint(path: &std::path::Path) -> Result<Option<String>> {
+    if path.is_file() { Input::open(path, None)?.fingerprint() } else { Ok(None) }
+}
+
 /// A file or a pipe.
 pub fn open(options: &Options) -> Result<Box<dyn Source>> {
     let mut input = Input::open(&options.path, options.format.encoding)?;

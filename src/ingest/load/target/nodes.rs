@@ -131,7 +131,8 @@ impl Target for Nodes<'_> {
     async fn finish(&self) -> Result<()> {
         let Label { db, name, .. } = self.label;
         db.await_online(&self.constraint()).await?;
-        let by_tenant = self.tenant_property().map(|property| Wanted::range(name, property));
+        let of_column = self.options.tenant_column.as_ref().map(|tenants| tenants.property.as_str());
+        let by_tenant = self.tenant_property().or(of_column).map(|property| Wanted::range(name, property));
         let by_place = self.options.points.iter().map(|point| Wanted::point(name, &point.property));
         db.ensure(&Vec::from_iter(by_tenant.into_iter().chain(by_place))).await
     }

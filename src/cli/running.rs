@@ -1,0 +1,63 @@
+//! The flags that `run` and `build` share.
+
+use std::path::PathBuf;
+
+use super::{monitoring, subject};
+use crate::error::{Error, Result};
+use crate::output::results::{Destination, Destinations};
+use crate::run::{Mode, Request};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    pub tenants: subject::SomeTenants,
+    #[command(flatten)]
+    pub scope: subject::Scope,
+    #[command(flatten)]
+    pub patience: subject::Patience,
+    /// Compute everything, and write nothing to the database
+    #[arg(long)]
+    dry_run: bool,
+    /// Draw the result as a map, in one HTML file
+    #[arg(long, value_name = "FILE.html")]
+    map: Option<PathBuf>,
+    /// Write the result to FILE: its rows as .csv or .jsonl, outlines as .geojson, or a map as .html. For several
+    /// results, put {job} and {tenant} in its name
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+    /// Add to the rows of -o each node's previous id, and why an unassigned one has no cluster
+    #[arg(long, requires = "output")]
+    explain: bool,
+    /// Accept regions other than the last run's, and clear the retired ones
+    #[arg(long)]
+    repartition: bool,
+    /// Write even if that removes all of a region's results, or more than max_removed; work even if nothing has changed
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    pub monitoring: monitoring::Files,
+}
+
+impl Args {
+    pub fn request(&self) -> Request {
+        Request {
+            mode: if self.dry_run { Mode::Dry } else { Mode::Write },
+            wait: self.patience.wait(),
+            repartition: self.repartition,
+            force: self.force,
+            explain: self.explain,
+            ..self.scope.request()
+        }
+    }
+
+    pub fn destinations(&self) -> Result<Destinations> {
+        let destinations = Destinations::new(&self.output, self.map.as_deref())?;
+        if self.explain && !destinations.0.iter().any(Destination::takes_rows) {
+            return Err(
+                Error::usage("--explain adds columns, but no file takes rows").hint("add -o FILE.csv")
+            );
+        }
+        Ok(destinations)
+    }
+}

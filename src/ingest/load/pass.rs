@@ -1,0 +1,201 @@
+//! One load into one database: check all rows, make sure of the constraint, and write.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use indicatif::ProgressBar;
+
+use super::checkpoint::Checkpoint;
+use super::columns::Columns;
+use super::flags;
+use super::lanes::Lanes;
+use super::options::{Options, Rename};
+use super::reader::Reader;
+use super::rejects::Rejects;
+use super::report::{self, Property, Report, Tally};
+use super::source::{self, Source, postgres};
+use super::target::{self, Target, Writer};
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::process::blocking;
+use crate::{progress, text};
+
+struct Load<'a> {
+    db: &'a Db,
+    options: &'a Options,
+    target: &'a dyn Target,
+    rejects: Arc<Rejects>,
+    bar: ProgressBar,
+}
+
+pub async fn run(db: &Db, options: &Options) -> Result<Report> {
+    let start = Instant::now();
+    flags::check(options)?;
+    let bar = progress::spinner(&options.name);
+    let mut source = open_source(options, &bar).await?;
+    let name = source.input().name.clone();
+    let options = &with_tenant_as_key(options, &*source).map_err(|error| error.within(&name))?;
+    let keys =
+        Columns::new(source.columns(), &options.renames).and_then(|columns| columns.key_properties(options));
+    let options = &Options { keys: keys.map_err(|error| error.within(name))?, ..options.clone() };
+
+    let target = &*target::open(db, options).await?;
+    let load = Load { db, options, target, rejects: Arc::new(Rejects::new(options)?), bar };
+    let reader = load.survey(source).await?;
+    let (source, properties, rows) =
+        (reader.name.clone(), reader.mapping.properties(), reader.rows + load.rejects.count());
+    announce(&properties);
+
+    load.bar.set_message("making sure of the constraint");
+    target.prepare(&properties).await?;
+    let before = target.total().await?;
+    let [written, created, skipped, _] = match target.writer(&properties)? {
+        Some(writer) => load.write(reader, writer).await?,
+        None => [0; 4],
+    };
+    let total = target.total().await?;
+    if total < before + created {
+        tracing::warn!(
+            "the database now has {}, fewer than expected: was something deleted during the load?",
+            text::count(total)
+        );
+    }
+
+    let name = Some(options.name.clone());
+    Ok(Report {
+        source,
+        label: name.clone().filter(|_| options.ends.is_none()),
+        relationship: name.filter(|_| options.ends.is_some()),
+        tenant: target.tenant(),
+        dry_run: options.dry_run,
+        properties,
+        rows,
+        created,
+        updated: if options.dry_run { 0 } else { written - created },
+        rejected: load.rejects.count(),
+        skipped,
+        total,
+        seconds: start.elapsed().as_secs_f64(),
+        rows_per_second: report::per_second(rows - skipped, start.elapsed()),
+        peak_memory_bytes: crate::process::peak_memory(),
+    })
+}
+
+/// Where the rows of several tenants are loaded together, their column is one more part of the key.
+fn with_tenant_as_key(options: &Options, source: &dyn Source) -> Result<Options> {
+    let mut options = options.clone();
+    let Some(tenants) = &mut options.tenant_column else { return Ok(options) };
+    let columns = Columns::new(source.columns(), &options.renames)?;
+    let column = columns.find("--tenant-column", &tenants.column)?;
+    let is_another = |name: &String| columns.find("", name).ok() != Some(column);
+    options.keys.retain(is_another);
+    options.renames.retain(|rename| is_another(&rename.column));
+    tenants.column = format!("#{}", column + 1);
+    let is_key = options.tenant.is_none() && options.ends.is_none();
+    if options.ends.is_none() && options.keys.is_empty() {
+        return Err(Error::usage("no --key names a column").hint("the tenant alone cannot tell rows apart"));
+    }
+    options
+        .renames
+        .push(Rename { column: tenants.column.clone(), property: is_key.then(|| tenants.property.clone()) });
+    if is_key {
+        options.keys.insert(0, tenants.property.clone());
+    }
+    Ok(options)
+}
+
+async fn open_source(options: &Options, bar: &ProgressBar) -> Result<Box<dyn Source>> {
+    let copied = match &options.query {
+        Some(query) => Some(postgres::copy(options, query, bar).await?),
+        None => None,
+    };
+    let options = options.clone();
+    blocking(move || copied.map_or_else(|| source::open(&options), postgres::Copied::open)).await?
+}
+
+impl Load<'_> {
+    async fn survey(&self, source: Box<dyn Source>) -> Result<Reader> {
+        let (options, stored) = (self.options.clone(), self.target.key_types().await?);
+        let (rejects, bar) = (self.rejects.clone(), self.bar.clone());
+        blocking(move || Reader::survey(source, &options, &stored, &rejects, &bar)).await?
+    }
+
+    /// Gives the tally's counts.
+    async fn write(&self, reader: Reader, writer: Writer) -> Result<[u64; 4]> {
+        let (options, source, rows) = (self.options, reader.name.clone(), reader.rows);
+        let mut checkpoint = None;
+        if let Some(fingerprint) = reader.fingerprint.as_ref().filter(|_| !options.dry_run) {
+            let (query, properties) = (&writer.query, reader.mapping.properties());
+            let mut meaning = format!(
+                "{:?}",
+                (
+                    fingerprint,
+                    query.statement.text(),
+                    &query.parameters,
+                    properties,
+                    &options.format,
+                    &options.renames
+                )
+            );
+            meaning
+                .extend(options.tenant_column.iter().map(|tenants| serde_json::json!(tenants).to_string()));
+            let target =
+                format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::cypher::Value::Null));
+            checkpoint = Some(Checkpoint::new(self.db, self.target, [&source, &target], &meaning).await?);
+        }
+        let resumed = match &checkpoint {
+            Some(checkpoint) if options.restart => checkpoint.delete().await.map(|()| 0)?,
+            Some(checkpoint) => checkpoint.line().await?,
+            None => 0,
+        };
+
+        let lanes = Arc::new(Lanes {
+            db: self.db.clone(),
+            writer,
+            batch_size: options.batch_size,
+            source: source.clone(),
+            rejects: self.rejects.clone(),
+            tally: Tally::default(),
+            passed: (0..options.lanes()).map(|_| resumed.into()).collect(),
+        });
+        let work = async {
+            tokio::select! {
+                outcome = lanes.run(reader) => outcome,
+                never = lanes.tally.show(&self.bar, rows) => match never {},
+            }
+        };
+        let outcome = match &checkpoint {
+            Some(checkpoint) => checkpoint.follow(&lanes, work).await,
+            None => work.await,
+        };
+
+        let counts @ [written, _, skipped, refused] = lanes.tally.counts();
+        if options.dry_run {
+            return outcome.map(|()| counts);
+        }
+        let state =
+            format!("{} of {} were written", text::count(written + skipped), text::plural(rows, "row"));
+        outcome.inspect_err(|_| tracing::warn!("at least {state}; running the command again is safe"))?;
+        if let Some(checkpoint) = checkpoint {
+            checkpoint.delete().await?;
+        }
+        if written + skipped + refused != rows {
+            return Err(
+                Error::failed(format!("{source} changed during the load: {state}")).hint("load it again")
+            );
+        }
+        progress::spin(&self.bar);
+        self.bar.set_message("indexing");
+        self.target.finish().await.map(|()| counts)
+    }
+}
+
+fn announce(properties: &[Property]) {
+    let typed = |property: &Property| format!("{} {}", text::shown(&property.name), property.kind);
+    tracing::info!("types: {}", properties.iter().map(typed).collect::<Vec<_>>().join(", "));
+    for property in properties {
+        if let Some(remark) = &property.remark {
+            tracing::warn!("{} is text, since {remark}; --type sets its type", text::shown(&property.name));
+        }
+    }
+}

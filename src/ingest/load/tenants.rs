@@ -1,0 +1,123 @@
+//! Brings each tenant's rows to where that tenant is stored.
+
+use std::collections::BTreeSet;
+
+use super::options::{EndKey, Options, TenantColumn};
+use super::pass;
+use super::report::Report;
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::ingest::Tenant;
+use crate::ingest::compare::{self, Configured};
+use crate::ingest::label::Label;
+use crate::project::{self, FILE, Project};
+use crate::run::Connections;
+
+/// Whose rows a source holds.
+pub enum Rows<'a> {
+    /// All are this tenant's, or nobody's.
+    Of(Option<&'a str>),
+    /// A column names each row's tenant. Only these tenants' rows are loaded; if there are none, all rows.
+    ByColumn(&'a str, &'a [String]),
+}
+
+pub async fn run(
+    project: &Project,
+    connections: &Connections,
+    options: Options,
+    rows: Rows<'_>,
+) -> Result<Report> {
+    let options = Options { configured: Some(Configured::of(project)?), ..options };
+    match rows {
+        Rows::ByColumn(column, only) => by_column(project, connections, &options, column, only).await,
+        Rows::Of(name) => {
+            let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
+            let db = connections.data(tenant.as_ref().and_then(|tenant| tenant.database.as_deref())).await?;
+            compare::warn_of_idle_tenant(tenant.as_ref());
+            pass::run(&db, &Options { tenant: tenant.as_ref().and_then(Tenant::of), ..options }).await
+        }
+    }
+}
+
+/// Most tenants are loaded together. One with a database, an id or a tenant property of its own gets its own pass.
+async fn by_column(
+    project: &Project,
+    connections: &Connections,
+    options: &Options,
+    column: &str,
+    only: &[String],
+) -> Result<Report> {
+    let schema = project.schema(None)?;
+    let is_apart = |tenant: &project::Tenant| {
+        tenant.database.is_some()
+            || tenant.id_is_settled
+            || tenant.schema.tenant_property() != schema.tenant_property()
+    };
+    let declared =
+        project.declared_tenants().map(|name| project.tenant(Some(name))).collect::<Result<Vec<_>>>()?;
+    let apart = Vec::from_iter(declared.into_iter().filter(is_apart));
+    let spellings = |tenant: &project::Tenant| BTreeSet::from([tenant.name.clone(), tenant.id.plain()]);
+    let Some(property) = schema.tenant_property() else {
+        return Err(Error::usage(format!(
+            "the column `{column}` names tenants, but {FILE} has `tenant = false`"
+        ))
+        .hint("leave out the tenant column, or name the tenant property under [schema]"));
+    };
+    let together = TenantColumn {
+        column: column.into(),
+        property: property.into(),
+        only: (!only.is_empty()).then(|| only.iter().cloned().collect()),
+        except: apart.iter().flat_map(spellings).collect(),
+    };
+
+    let mut passes = Vec::new();
+    if only.is_empty() || only.iter().any(|name| together.takes(name)) {
+        let db = connections.data(None).await?;
+        let ends = with_tenants(&db, options, &together).await?;
+        passes.push((db, Options { ends, tenant_column: Some(together.clone()), ..options.clone() }));
+    }
+    for tenant in apart.iter().filter(|tenant| only.is_empty() || only.contains(&tenant.name)) {
+        let own = TenantColumn { only: Some(spellings(tenant)), except: BTreeSet::new(), ..together.clone() };
+        let options = Options { tenant: Tenant::of(tenant), tenant_column: Some(own), ..options.clone() };
+        passes.push((connections.data(tenant.database.as_deref()).await?, options));
+    }
+    if passes.len() > 1 && (options.rejects.is_some() || options.query.is_none() && !options.path.is_file()) {
+        return Err(Error::usage("some tenants are stored apart, so the rows must be read once for each")
+            .hint("load a file and not a pipe, and name no file for the rejects; or load one --tenant at a time"));
+    }
+
+    let mut whole: Option<Report> = None;
+    for (db, options) in passes {
+        let report = pass::run(&db, &options).await?;
+        whole = Some(match whole {
+            Some(earlier) => earlier.with(&report),
+            None => report,
+        });
+    }
+    let report = whole
+        .ok_or_else(|| Error::usage("--tenant names no tenant").hint("give its name, and not its id"))?;
+    if report.rows == 0 && !only.is_empty() {
+        tracing::warn!("no row has {} in the column `{column}`", only.join(" or "));
+    }
+    Ok(report)
+}
+
+/// The ends of relationships, each looked for in its row's tenant unless its label is shared by all.
+async fn with_tenants(
+    db: &Db,
+    options: &Options,
+    tenants: &TenantColumn,
+) -> Result<Option<[Vec<EndKey>; 2]>> {
+    let mut ends = options.ends.clone();
+    for keys in ends.iter_mut().flatten() {
+        let label = keys[0].label.clone();
+        let is_named = keys.iter().any(|key| key.property == tenants.property);
+        if !is_named && Label::whole(db, &label).has(&tenants.property).await? {
+            keys.insert(
+                0,
+                EndKey { label, property: tenants.property.clone(), column: tenants.column.clone() },
+            );
+        }
+    }
+    Ok(ends)
+}

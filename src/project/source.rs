@@ -1,0 +1,83 @@
+//! A table under `[sources]`: the flags of `load`, as keys.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SourceConfig {
+    /// A CSV or JSON Lines file, gzipped or not, relative to gdsrun.toml.
+    pub path: Option<PathBuf>,
+    /// In place of `path`: postgres://user@host/database. Its password is PGPASSWORD, and may not stand here.
+    pub url: Option<String>,
+    /// The SELECT to load from `url`.
+    pub query: Option<String>,
+    /// Load nodes of this label.
+    pub label: Option<String>,
+    /// Load relationships of this type, between nodes that exist.
+    pub relationship: Option<String>,
+    /// Where a relationship starts, as "LABEL.KEY=COLUMN"; a list for a key of several.
+    pub from: Option<Texts>,
+    /// Where it ends.
+    pub to: Option<Texts>,
+    /// The column or columns that identify a node, or tell apart the relationships of one pair.
+    pub key: Option<Texts>,
+    /// The tenant of every row.
+    pub tenant: Option<String>,
+    /// The column that names each row's tenant.
+    pub tenant_column: Option<String>,
+    /// By property, the columns of a point, such as { location = "lat,lon" }.
+    pub point: BTreeMap<String, String>,
+    /// By column, its type, such as { zip = "text" }.
+    #[serde(rename = "type")]
+    pub types: BTreeMap<String, String>,
+    /// By column, the property that it becomes; "" leaves it out.
+    pub rename: BTreeMap<String, String>,
+    /// The names of the columns, for a file without a header.
+    pub columns: Vec<String>,
+    /// How many lines to pass over first.
+    pub skip_rows: Option<u64>,
+    /// The character between cells, or "tab".
+    pub delimiter: Option<String>,
+    /// The file's encoding, such as "latin1".
+    pub encoding: Option<String>,
+    /// The property that gets the time of the write.
+    pub timestamp: Option<String>,
+    /// The most rows in one transaction.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub batch_size: Option<usize>,
+    /// How many transactions run side by side.
+    #[schemars(range(min = 1, max = 16))]
+    pub workers: Option<usize>,
+    /// How many bad rows to leave out, instead of stopping at the first.
+    pub max_rejects: Option<u64>,
+    /// The file that gets those rows, relative to gdsrun.toml.
+    pub rejects: Option<PathBuf>,
+}
+
+/// The values of a flag that may be repeated.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected text, or a list of text")]
+pub enum Texts {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Texts {
+    pub fn all(texts: &Option<Self>) -> &[String] {
+        match texts {
+            None => &[],
+            Some(Texts::One(text)) => std::slice::from_ref(text),
+            Some(Texts::Several(texts)) => texts,
+        }
+    }
+}
+
+/// Whether an address has a password, after the user's name or as a parameter.
+pub(super) fn holds_password(address: &str) -> bool {
+    let account = address.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
+    account.is_some_and(|(account, _)| account.contains(':')) || address.to_lowercase().contains("password=")
+}

@@ -1,0 +1,161 @@
+//! What an edit does to the results: each job that differs is tried in both versions, on the same data and `$now`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::diff::Group;
+use crate::error::{Error, Result};
+use crate::output::results::{Destination, Results};
+use crate::project::{Project, Tenant};
+use crate::results::{Comparable, Comparison};
+use crate::run::report::Report;
+use crate::run::tenants::Tenants;
+use crate::run::{Connections, Job, Mode, Request, Session, execute};
+use crate::stop::Stop;
+use crate::{jobs, text};
+
+#[derive(Serialize)]
+pub struct Effect {
+    pub job: String,
+    pub tenant: String,
+    pub region: String,
+    #[serde(flatten)]
+    pub comparison: Comparison,
+}
+
+pub struct Trials<'a> {
+    /// `None` if the project could not be opened at the earlier commit.
+    pub before: Option<&'a Arc<Project>>,
+    pub after: &'a Arc<Project>,
+    pub connections: &'a Arc<Connections>,
+    pub request: Request,
+    pub map: Option<&'a Destination>,
+    pub stop: &'a Stop,
+}
+
+/// One version's result.
+struct Tried {
+    job: Arc<dyn Job>,
+    tenant: Arc<Tenant>,
+    report: Report,
+}
+
+/// The jobs that differ and still exist.
+pub fn jobs<'a>(project: &Project, groups: &'a [Group]) -> BTreeSet<&'a str> {
+    groups
+        .iter()
+        .map(|group| group.job.as_str())
+        .filter(|name| project.jobs().any(|job| job == *name))
+        .collect()
+}
+
+impl Trials<'_> {
+    pub async fn effects(&self, groups: &[Group], tenants: &Tenants) -> Result<Vec<Effect>> {
+        let mut effects = Vec::new();
+        for name in jobs(self.after, groups) {
+            let job = jobs::find(self.after, name)?;
+            for tenant in tenants.of_job(self.after, self.connections, &*job).await? {
+                if groups
+                    .iter()
+                    .any(|group| group.job == name && group.concerns(&tenant.name, tenant.declared))
+                {
+                    effects.extend(self.of_tenant(name, tenant).await?);
+                }
+            }
+        }
+        Ok(effects)
+    }
+
+    async fn of_tenant(&self, job: &str, tenant: Tenant) -> Result<Vec<Effect>> {
+        let name = tenant.name.clone();
+        let mut after = self
+            .tried(self.after, job, tenant)
+            .await
+            .map_err(|error| error.within(format_args!("{job} for {name}")))?;
+        let mut before = None;
+        if let Some(project) = self.before.filter(|project| project.jobs().any(|known| known == job)) {
+            // The change under review may be the very one that mends the job.
+            match async { self.tried(project, job, project.tenant(Some(&name))?).await }.await {
+                Ok(tried) => before = Some(tried),
+                Err(error) if error.kind == crate::error::Kind::Later || self.stop.reason().is_some() => {
+                    return Err(error);
+                }
+                Err(error) => tracing::warn!(
+                    "the earlier {job} fails for {name}, so all its rows count as added: {}",
+                    error.message
+                ),
+            }
+        }
+
+        let regions =
+            |tried: &Tried| Vec::from_iter(tried.report.regions.iter().map(|region| region.name.clone()));
+        let mut names = regions(&after);
+        let vanished = Vec::from_iter(before.iter().flat_map(regions).filter(|name| !names.contains(name)));
+        names.extend(vanished);
+        let effects = Vec::from_iter(names.into_iter().map(|region| {
+            let [old, new] = [before.as_ref(), Some(&after)].map(|tried| tried?.result(&region));
+            Effect {
+                job: job.into(),
+                tenant: name.clone(),
+                comparison: Comparable::compare(old, new),
+                region,
+            }
+        }));
+        if let Some(map) = self.map.filter(|_| after.job.abilities().has_map) {
+            map.named(job, &name)
+                .write_comparison(before.as_mut().map(Tried::results).as_ref(), &after.results())?;
+        }
+        Ok(effects)
+    }
+
+    async fn tried(&self, project: &Arc<Project>, name: &str, tenant: Tenant) -> Result<Tried> {
+        let job = jobs::find(project, name)?;
+        let session = Arc::new(
+            self.stop.guard(Session::open(project.clone(), self.connections, tenant, job.clone())).await?,
+        );
+        let request = Request {
+            mode: Mode::Trial,
+            sets: job.for_the_whole_result(),
+            detail: self.map.map(|map| map.detail_for(&*job)).unwrap_or_default(),
+            ..self.request.clone()
+        };
+        let report = execute(&job, &session, &request, self.stop).await?;
+        let errors = report.regions.iter().filter_map(|region| region.error.as_ref());
+        match errors.max_by_key(|error| error.kind) {
+            Some(error) => Err(Error::clone(error)),
+            None => Ok(Tried { job, tenant: session.tenant.clone(), report }),
+        }
+    }
+}
+
+impl Tried {
+    fn result(&self, region: &str) -> Option<&Comparable> {
+        self.report.regions.iter().find(|known| known.name == region)?.output.comparable.as_ref()
+    }
+
+    fn results(&mut self) -> Results<'_> {
+        Results::of_run(&self.tenant, &*self.job, &mut self.report)
+    }
+}
+
+impl Effect {
+    pub const HEADER: [&str; 8] =
+        ["job", "tenant", "region", "rows", "added", "removed", "altered", "communities"];
+
+    pub fn cells(&self) -> Vec<String> {
+        let Comparison { rows, added, removed, altered, communities, .. } = &self.comparison;
+        let communities = communities.as_ref().map_or("-".into(), |all| {
+            let [before, after, kept, split, merged] =
+                [all.before, all.after, all.kept, all.split, all.merged].map(text::count);
+            format!("{before} to {after}: {kept} kept, {split} split, {merged} merged")
+        });
+        let names = [&self.job, &self.tenant, &self.region].map(String::clone);
+        names
+            .into_iter()
+            .chain([*rows, *added, *removed, *altered].map(text::count))
+            .chain([communities])
+            .collect()
+    }
+}

@@ -1,0 +1,75 @@
+//! The connections and the memory gate that all runs of one process share.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+
+use crate::coordination::Gate;
+use crate::db::{Db, Endpoint, Servers};
+use crate::error::Result;
+
+/// `None` is the connection's own database.
+type ByDatabase<T> = Mutex<HashMap<Option<String>, T>>;
+
+pub struct Connections {
+    pub servers: Servers,
+    data: ByDatabase<Db>,
+    gds: ByDatabase<Db>,
+    /// By the address of its server, whose heap all databases share.
+    gates: Mutex<HashMap<String, Arc<Gate>>>,
+    slots: Semaphore,
+}
+
+impl Connections {
+    /// Opens no socket yet.
+    pub fn to(servers: Servers) -> Arc<Self> {
+        Self::for_regions(servers, Semaphore::MAX_PERMITS)
+    }
+
+    /// No more than `most` regions run at once, however many runs there are.
+    pub fn for_regions(servers: Servers, most: usize) -> Arc<Self> {
+        let (data, gds, gates) = Default::default();
+        Arc::new(Self { servers, data, gds, gates, slots: Semaphore::new(most) })
+    }
+
+    pub async fn data(&self, database: Option<&str>) -> Result<Db> {
+        let (mut known, key) = (self.data.lock().await, database.map(String::from));
+        if !known.contains_key(&key) {
+            known.insert(key.clone(), Db::connect(&self.servers.data.in_database(database)).await?);
+        }
+        Ok(known[&key].clone())
+    }
+
+    /// The GDS server of a database, and the gate to its heap.
+    pub(super) async fn gds(&self, database: Option<&str>, budget: Option<u64>) -> Result<(Db, Arc<Gate>)> {
+        let (mut known, key) = (self.gds.lock().await, database.map(String::from));
+        if !known.contains_key(&key) {
+            known.insert(
+                key.clone(),
+                connect_gds(&self.data(database).await?, self.servers.gds.as_ref()).await?,
+            );
+        }
+        let (gds, mut gates) = (known[&key].clone(), self.gates.lock().await);
+        let address = gds.endpoint().address();
+        if !gates.contains_key(&address) {
+            gates.insert(address.clone(), Arc::new(Gate::new(gds.clone(), budget).await?));
+        }
+        Ok((gds, gates[&address].clone()))
+    }
+
+    /// Waits until one more region may run.
+    pub(super) async fn slot(&self) -> Option<SemaphorePermit<'_>> {
+        self.slots.acquire().await.ok()
+    }
+}
+
+/// Connections that all reach the one server that holds the graphs.
+pub async fn connect_gds(data: &Db, elsewhere: Option<&Endpoint>) -> Result<Db> {
+    let gds = match elsewhere {
+        Some(endpoint) => Db::connect(endpoint).await?.one_member().await?,
+        None => data.one_member().await?,
+    };
+    gds.require_gds().await?;
+    Ok(gds)
+}

@@ -1,0 +1,60 @@
+//! `diff --results`
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::harness::*;
+
+/// A committed project with a job of its own, and a tenant with two groups of 20 that lie 150 m apart.
+fn committed() -> (Project, String) {
+    let project = Project::new(Server::shared());
+    let tenant = Server::shared()
+        .tenant(&[disc(BERLIN, 10.0, 20), disc(offset(BERLIN, 150.0, 0.0), 10.0, 20)].concat());
+    let step =
+        "MATCH (d:Delivery {tenant_id: $tenant}) WHERE d.id < 30 RETURN id(d) AS node, d.id / 10 AS ten";
+    project.job("tens", "steps = [{ file = 'a.cypher' }]\nresult.properties = ['ten']", &[("a", step)]);
+    project.write("gdsrun.toml", "jobs.cluster = { neighbours = 'exact', min_cluster_size = 5 }\n");
+    for arguments in
+        ["init --quiet", "add .", "-c user.name=t -c user.email=t@example.com commit --quiet --message t"]
+    {
+        Output::of(Command::new("git").args(arguments.split(' ')).current_dir(project.path(""))).exits(0);
+    }
+    (project, tenant)
+}
+
+#[test]
+fn only_the_jobs_that_differ_are_tried_and_nothing_is_written() {
+    let (project, tenant) = committed();
+    project.edit(
+        "queries/tens/a.cypher",
+        "d.id < 30 RETURN id(d) AS node, d.id / 10",
+        "5 <= d.id RETURN id(d) AS node, d.id / 20",
+    );
+    let results =
+        project.line(&format!("diff --results --tenant {tenant} --json")).exits(0).json()["results"].take();
+    let figures =
+        ["job", "rows", "added", "removed", "altered", "changed"].map(|field| results[0][field].clone());
+    assert_eq!(json!([results.as_array().unwrap().len(), figures]), json!([1, ["tens", 35, 10, 5, 20, 35]]));
+    assert_eq!(
+        Server::shared().value(&format!("MATCH (d:Delivery {{tenant_id: '{tenant}'}}) RETURN count(d.ten)")),
+        0
+    );
+}
+
+#[test]
+fn a_comment_and_a_map_show_what_a_setting_does_to_the_clusters() {
+    let (project, tenant) = committed();
+    project.write("gdsrun.toml", "jobs.cluster = { neighbours = 'exact', min_cluster_size = 21, top_k = 30, merge = false }\nbuild.cluster = []");
+    let output =
+        project.line(&format!("diff --results --tenant {tenant} --markdown --map effect.html")).exits(0);
+    output.prints("| <code>cluster</code> |").prints("| 2 to ").prints("+ $top_k = 30").prints("```mermaid");
+    assert!(project.read("effect.html").contains("all-2"));
+}
+
+#[test]
+fn an_edit_that_fails_is_an_error_and_no_result() {
+    let (project, tenant) = committed();
+    project.edit("queries/tens/a.cypher", "/ 10", "/ 0");
+    project.line(&format!("diff --results --tenant {tenant}")).exits(1).says("by zero");
+}

@@ -1,5 +1,12 @@
 //! The map: one HTML file that needs no network. Positions are `[longitude, latitude]`.
 
+#[path = "map_comparison.rs"]
+pub mod comparison;
+#[path = "map_differences.rs"]
+mod differences;
+#[path = "map_matching.rs"]
+mod matching;
+
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -69,7 +76,7 @@ pub struct Delivery {
     pub cluster: Option<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Border {
     pub name: String,
     pub rings: Vec<Vec<[f64; 2]>>,
@@ -102,15 +109,27 @@ impl Map {
     }
 
     pub fn html(&self) -> String {
-        let mut order = Vec::from_iter(0..self.clusters.len());
-        order.sort_by_key(|&index| Reverse(self.clusters[index].size));
+        let order = self.largest_first();
         let mut packer = Packer { meridian: meridian(self.positions()), bytes: Vec::new() };
         let colours =
             colours(&Vec::from_iter(order.iter().map(|&index| &self.clusters[index])), packer.meridian);
+        let data = self.data(order.into_iter().zip(colours), &mut packer);
+        page(&self.title, &data, &packer, None)
+    }
+
+    /// Gives the indexes of the clusters in the order in which the page lists them.
+    fn largest_first(&self) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..self.clusters.len());
+        order.sort_by_key(|&index| Reverse(self.clusters[index].size));
+        order
+    }
+
+    /// Describes the map for the page. `coloured` gives each cluster's index and colour, largest cluster first.
+    fn data(&self, coloured: impl Iterator<Item = (usize, usize)>, packer: &mut Packer) -> serde_json::Value {
         let deliveries = DeliveriesByPoint::new(&self.deliveries);
 
         // The page reads these fields in templates/map/data.js.
-        let clusters = Vec::from_iter(order.into_iter().zip(colours).map(|(index, colour)| {
+        let clusters = Vec::from_iter(coloured.map(|(index, colour)| {
             let cluster = &self.clusters[index];
             json!({
                 "id": cluster.id, "region": cluster.region, "size": cluster.size, "colour": colour,
@@ -143,22 +162,11 @@ impl Map {
         }));
         let links = Vec::from_iter(self.links.iter().filter(|link| link.iter().all(is_finite)).copied());
         let links = packer.pack(links.as_flattened());
-        let data = json!({
+        json!({
             "meridian": packer.meridian, "unitsPerDegree": UNITS_PER_DEGREE, "palette": PALETTE,
             "clusters": clusters, "layers": layers, "borders": borders, "links": links,
             "changes": changes, "undrawn": undrawn,
-        });
-
-        let values = context! {
-            title => self.title.as_str(),
-            style => STYLE,
-            script => SCRIPT,
-            data => Serde(data),
-            positions => STANDARD.encode(packer.bytes),
-        };
-        Environment::new()
-            .render_named_str("page.html", PAGE, values)
-            .expect("the embedded page renders whatever the data")
+        })
     }
 
     /// Lists every region's first change, then every region's second, and so on. Larger ones lead each round.
@@ -186,6 +194,22 @@ impl Map {
             .copied()
             .chain(changes.filter_map(Change::position))
     }
+}
+
+/// Fills in the page. `comparison` is the style and the script that only a comparison's page has.
+fn page(title: &str, data: &serde_json::Value, packer: &Packer, comparison: Option<(&str, &str)>) -> String {
+    let (style, script) = comparison.unwrap_or_default();
+    let values = context! {
+        title => title,
+        style => [STYLE, style].concat(),
+        script => [SCRIPT, script].concat(),
+        is_comparison => comparison.is_some(),
+        data => Serde(data),
+        positions => STANDARD.encode(&packer.bytes),
+    };
+    Environment::new()
+        .render_named_str("page.html", PAGE, values)
+        .expect("the embedded page renders whatever the data")
 }
 
 /// Tells which deliveries are at each point of a cluster or layer.

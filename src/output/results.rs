@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::map::{Border, Map, OUTSIDE};
+use super::map::{Border, Map, OUTSIDE, comparison};
 use super::rows;
 use super::{file, geojson};
 use crate::cypher::Value;
@@ -239,8 +239,10 @@ impl Destination {
 
     /// One map of a result before an edit and after it. `before` is `None` if there was none.
     pub fn write_comparison(&self, before: Option<&Results>, after: &Results) -> Result<()> {
-        let _ = before;
-        self.write(after)
+        let html = comparison::html(before.map(Results::map), after.map());
+        file::write(&self.path, |out| out.write_all(html.as_bytes()))?;
+        tracing::info!("Wrote {}", self.path.display());
+        Ok(())
     }
 
     pub fn write(&self, results: &Results) -> Result<()> {

@@ -44,7 +44,7 @@ function showCard() {
   else element("news").textContent = id !== undefined && !cluster ? "This map has no cluster with this id." : "";
 
   if (cluster) showFacts("facts", clusterFacts(cluster));
-  else showFacts("facts", change ? { Region: change.region, "Was at": placeText(placeAt(change.position[0])) } : {});
+  else showFacts("facts", change ? { Region: change.region, [change.kind === "gone" ? "Was at" : "Will be at"]: placeText(placeAt(change.position[0])) } : {});
   showFacts("point-facts", point ? pointFacts(point) : { Position: place && placeText(place) });
 }
 

@@ -21,15 +21,18 @@ function element(id) {
 }
 
 /**
- * @type {{
+ * @typedef {{
  *   meridian: number, unitsPerDegree: number, palette: string[], clusters: PackedCluster[], links: Span,
  *   layers: (PackedPoints & {name: string, tone: keyof typeof TONES, count: number})[],
  *   changes: {id: string, region: string, kind: ChangeKind, sentence: string, position: Span}[],
  *   undrawn: {name: string, count: number}[],
  *   borders: {name: string, rings: Span[]}[],
- * }}
+ * }} Packed
  */
-const data = JSON.parse(element("data").textContent);
+
+/** What is on the map. Only comparison.js replaces it. @type {Packed} */
+// eslint-disable-next-line prefer-const
+let data = JSON.parse(element("data").textContent);
 
 const TONES = { muted: "#6b7891", normal: "#4fd2f7", alert: "#ff5d5d" };
 const BORDER_COLOUR = "#51648a";
@@ -114,21 +117,28 @@ function lengthOf(spans) {
   return spans.reduce((sum, [start, end]) => sum + end - start, 0);
 }
 
-/** Largest first. */
-const clusters = data.clusters.map((cluster) => ({
-  ...cluster,
-  colour: data.palette[cluster.colour],
-  box: boxOf([cluster.points, cluster.outline, cluster.centroid]),
-}));
-const layers = data.layers.map((layer) => ({ ...layer, colour: TONES[layer.tone], shown: true }));
-const clustersById = new Map(clusters.map((cluster) => [cluster.id, cluster]));
-/** The most important change comes first. A cluster that is gone has a change and nothing else. */
-const changes = data.changes.map((change) => ({ ...change, cluster: clustersById.get(change.id) }));
-const changesById = new Map(changes.map((change) => [change.id, change]));
-const borders = data.borders.map(({ name, rings }) => ({
-  name,
-  rings: rings.map((span) => ({ span, box: boxOf([span]) })),
-}));
+/** @param {Packed} packed */
+function contentsOf(packed) {
+  /** Largest first. */
+  const clusters = packed.clusters.map((cluster) => ({
+    ...cluster,
+    colour: packed.palette[cluster.colour],
+    box: boxOf([cluster.points, cluster.outline, cluster.centroid]),
+  }));
+  const layers = packed.layers.map((layer) => ({ ...layer, colour: TONES[layer.tone], shown: true, isBold: false }));
+  const clustersById = new Map(clusters.map((cluster) => [cluster.id, cluster]));
+  /** The most important change comes first. A cluster that is gone has a change and nothing else. */
+  const changes = packed.changes.map((change) => ({ ...change, cluster: clustersById.get(change.id) }));
+  const changesById = new Map(changes.map((change) => [change.id, change]));
+  const borders = packed.borders.map(({ name, rings }) => ({
+    name,
+    rings: rings.map((span) => ({ span, box: boxOf([span]) })),
+  }));
+  return { clusters, layers, clustersById, changes, changesById, borders };
+}
+
+// eslint-disable-next-line prefer-const -- comparison.js replaces these along with `data`.
+let { clusters, layers, clustersById, changes, changesById, borders } = contentsOf(data);
 
 /** What the legend has switched on, besides layers. */
 const parts = {

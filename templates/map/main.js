@@ -4,6 +4,8 @@ let updatePending = false;
 let restTimer = 0;
 /** The view that the canvases hold, and how long it took to draw. */
 const drawn = { ...view, milliseconds: 0 };
+/** What each key does. @type {Record<string, (() => void) | undefined>} */
+const shortcuts = {};
 
 /** @param {string} transform */
 function moveCanvases(transform) {
@@ -53,8 +55,7 @@ function start() {
   const home = lengthOf(spans) ? bulkOf(spans) : boxOf([...shapes, ...data.borders.flatMap((border) => border.rings)]);
   const reset = () => frame(home, 0.9);
 
-  /** @type {Record<string, (() => void) | undefined>} */
-  const keys = {
+  Object.assign(shortcuts, {
     ArrowLeft: () => pan(STEP_PIXELS, 0),
     ArrowRight: () => pan(-STEP_PIXELS, 0),
     ArrowUp: () => pan(0, STEP_PIXELS),
@@ -67,9 +68,9 @@ function start() {
     "/": focusSearch,
     n: () => stepPoint(1),
     p: () => stepPoint(-1),
-  };
+  });
   addEventListener("keydown", (event) => {
-    const action = keys[event.key];
+    const action = shortcuts[event.key];
     const isTyping = event.target === searchBox;
     if (!action || isTyping || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
@@ -95,6 +96,8 @@ function start() {
   element("scale").hidden = empty && !borders.length;
   showTotals();
   showLegend();
+  foldLegend();
+  isSmallScreen.addEventListener("change", foldLegend);
   startSearch();
   measure();
   reset();

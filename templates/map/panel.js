@@ -44,7 +44,7 @@ function showLegend() {
   /** @param {{shown: boolean}} part @param {string} name @param {string} colour @param {"dot" | "line"} shape @param {number} [count] */
   const add = (part, name, colour, shape, count) => {
     // Without `autocomplete`, Back would restore the box's last state on a page that shows everything again.
-    const box = Object.assign(document.createElement("input"), { type: "checkbox", checked: true, autocomplete: "off" });
+    const box = Object.assign(document.createElement("input"), { type: "checkbox", checked: part.shown, autocomplete: "off" });
     box.addEventListener("change", () => {
       part.shown = box.checked;
       redraw();
@@ -55,7 +55,7 @@ function showLegend() {
     if (count !== undefined) label.append(make("b", countText(count)));
     element("base-map-switch").before(label);
   };
-  if (clusters.length) add(parts.clusters, "Clustered points", `conic-gradient(${data.palette.join()})`, "dot");
+  if (lengthOf(clusters.map((cluster) => cluster.points))) add(parts.clusters, "Clustered points", `conic-gradient(${data.palette.join()})`, "dot");
   for (const layer of layers) add(layer, layer.name, layer.colour, "dot", layer.count);
   if (clusters.length) add(parts.outlines, "Outlines", `linear-gradient(90deg, ${data.palette.join()})`, "line");
   if (lengthOf([data.links])) add(parts.links, "Links, when zoomed in", LINK_COLOUR, "line");
@@ -66,9 +66,6 @@ function showLegend() {
     const key = make("p", ...kinds.map((kind) => make("span", iconOf(kind), MARKERS[kind].name)));
     element("base-map-switch").before(Object.assign(key, { id: "kinds" }));
   }
-
-  isSmallScreen.addEventListener("change", foldLegend);
-  foldLegend();
 }
 
 /** On a small screen the legend folds away behind a button. */

@@ -85,7 +85,8 @@ function drawPoints() {
   const radius = dotRadius([...shownLayers, ...shownClusters].map((group) => group.points));
   const bright = dotOf(radius, 0.9);
   const dim = selection.cluster ? dotOf(radius, 0.35) : bright;
-  for (const layer of shownLayers) plot(buffer, layer.points, pixelOf(layer.colour), bright);
+  const bold = dotOf(Math.max(radius, 2.5 * view.density), 1);
+  for (const layer of shownLayers) plot(buffer, layer.points, pixelOf(layer.colour), layer.isBold ? bold : bright);
   for (const cluster of shownClusters) {
     plot(buffer, cluster.points, pixelOf(cluster.colour), cluster === selection.cluster ? bright : dim);
   }

@@ -12,6 +12,9 @@
 
 /** @type {Choice} */
 let selection = {};
+/** The fields that every link has besides its choice, such as a comparison's side. @type {string[]} */
+// eslint-disable-next-line prefer-const
+let pageFields = [];
 
 /** @param {string} id @returns {Choice} */
 function choiceOfId(id) {
@@ -32,12 +35,17 @@ function choiceOfPlace(place, groups = [...layers, ...clusters]) {
   return point ? choiceOfPoint(point) : { place };
 }
 
-/** @param {Choice} choice */
-function fragmentOf({ id, place }) {
-  const fields = [];
+/** @param {Choice} choice @param {string[]} leading The fields to put first. */
+function fragmentOf({ id, place }, leading = []) {
+  const fields = [...leading];
   if (id !== undefined) fields.push(`cluster=${encodeURIComponent(id)}`);
   if (place) fields.push(`at=${latitudeAt(place.y).toFixed(7)},${longitudeAt(place.x).toFixed(7)}`);
   return fields.length ? `#${fields.join("&")}` : "";
+}
+
+/** @param {Choice} choice */
+function addressOf(choice) {
+  return location.href.split("#")[0] + fragmentOf(choice, pageFields);
 }
 
 /** @param {string} fragment @returns {Choice} */
@@ -65,7 +73,7 @@ function choose(choice) {
   const isSame = fragmentOf(choice) === fragmentOf(selection);
   showSelection(choice);
   if (choice.place) reveal(choice.place);
-  const address = location.href.split("#")[0] + fragmentOf(choice);
+  const address = addressOf(choice);
   if (isSame || isSameGroup) history.replaceState(null, "", address);
   else history.pushState(null, "", address);
 }

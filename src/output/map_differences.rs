@@ -1,0 +1,106 @@
+//! Builds the map that shows where two results differ. It has one layer for each kind of `Difference`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::matching::Pair;
+use super::{Delivery, Map, is_finite, units};
+use crate::geo::Position;
+use crate::results::picture::{Cluster, Layer};
+
+/// The layers are in this order, by which templates/map/comparison.js colours them.
+#[derive(Clone, Copy, PartialEq)]
+enum Difference {
+    Unchanged,
+    Altered,
+    Added,
+    Removed,
+}
+
+/// Compares each delivery's cluster. The sides must already share their ids.
+pub fn of_deliveries(before: &Map, after: &Map, pairs: &[Pair]) -> Map {
+    let mut found = Vec::new();
+    let mut deliveries = Vec::new();
+    for pair in pairs {
+        let delivery = match (pair.before, pair.after) {
+            (_, Some(index)) => &after.deliveries[index],
+            (Some(index), None) => &before.deliveries[index],
+            (None, None) => continue,
+        };
+        let difference = match pair.clusters(before, after) {
+            [Some(old), Some(new)] if before.clusters[old].id != after.clusters[new].id => {
+                Difference::Altered
+            }
+            [None, Some(_)] => Difference::Added,
+            [Some(_), None] => Difference::Removed,
+            _ => Difference::Unchanged,
+        };
+        found.push((difference, delivery.position));
+        if difference != Difference::Unchanged {
+            deliveries.push(Delivery {
+                key: delivery.key.clone(),
+                position: delivery.position,
+                cluster: None,
+            });
+        }
+    }
+    let names = ["Unchanged", "Changed cluster", "Gained a cluster", "Lost its cluster"];
+    Map { deliveries, ..map_of(after, names, &found) }
+}
+
+/// What one side has at a position.
+#[derive(Default, PartialEq)]
+struct Contents<'a> {
+    layers: BTreeSet<&'a str>,
+    /// The far ends of the links that start here.
+    links: BTreeSet<[i32; 2]>,
+}
+
+/// Compares the layers and links at each position, for a job that does not list its deliveries.
+pub fn of_positions(before: &Map, after: &Map) -> Map {
+    let mut places: BTreeMap<[i32; 2], (Position, [Contents; 2])> = BTreeMap::new();
+    for (side, map) in [before, after].into_iter().enumerate() {
+        for layer in &map.layers {
+            for &point in layer.points.iter().filter(|point| is_finite(point)) {
+                let (_, sides) = places.entry(units(0.0, point)).or_insert((point, Default::default()));
+                sides[side].layers.insert(&layer.name);
+            }
+        }
+        for &[start, end] in map.links.iter().filter(|link| link.iter().all(is_finite)) {
+            let (_, sides) = places.entry(units(0.0, start)).or_insert((start, Default::default()));
+            sides[side].links.insert(units(0.0, end));
+        }
+    }
+    let found = Vec::from_iter(places.into_values().map(|(position, [old, new])| {
+        let difference = if old == new {
+            Difference::Unchanged
+        } else if old == Contents::default() {
+            Difference::Added
+        } else if new == Contents::default() {
+            Difference::Removed
+        } else {
+            Difference::Altered
+        };
+        (difference, position)
+    }));
+    map_of(after, ["Unchanged", "Changed layer or link", "Only after", "Only before"], &found)
+}
+
+/// Sorts the positions into layers, and keeps the later side's outlines and borders to find one's way by.
+fn map_of(after: &Map, names: [&str; 4], found: &[(Difference, Position)]) -> Map {
+    let mut layers = names.map(|name| Layer { name: name.into(), ..Layer::default() });
+    let mut drawn = BTreeSet::new();
+    for &(difference, position) in found {
+        let layer = &mut layers[difference as usize];
+        layer.count += 1;
+        if drawn.insert((difference as usize, units(0.0, position))) {
+            layer.points.push(position);
+        }
+    }
+    let outlines = after.clusters.iter().map(|cluster| Cluster { points: Vec::new(), ..cluster.clone() });
+    Map {
+        layers: layers.into(),
+        clusters: outlines.collect(),
+        borders: after.borders.clone(),
+        ..Map::default()
+    }
+}

@@ -159,9 +159,11 @@ impl Build<'_> {
         if self.request.mode != Mode::Write || !self.is_exclusive {
             return self.run_with(connections, None, stop).await;
         }
-        let turns = stop.guard(async { Turns::join(&connections.data(None).await?, "build").await }).await?;
+        let turns =
+            stop.guard(async { Turns::join(&connections.databases.get(None).await?, "build").await }).await?;
         // Two builds that overtook each other would each find a task busy, and both skip what follows it.
-        let names = Vec::from_iter(self.graph.nodes.iter().map(|node| &node.name));
+        let names =
+            self.graph.nodes.iter().map(|node| self.what_it_stores(node)).collect::<Result<Vec<_>>>()?;
         let tenants = if let Tenants::Named(names) = &self.tenants { Some(names) } else { None };
         let whole = json!([names, tenants, self.request.regions, self.shard.map(|shard| shard.to_string())]);
         let busy = "another build of the same tasks is running";
@@ -175,6 +177,15 @@ impl Build<'_> {
         let outcome = outcome.await;
         turns.leave().await;
         outcome
+    }
+
+    /// It tells a node from one of the same name in another project that shares the database.
+    fn what_it_stores(&self, node: &Node) -> Result<String> {
+        if node.kind == Kind::Source {
+            return Ok(source::key(&self.project, &node.name));
+        }
+        let job = jobs::find(&self.project, &node.name)?;
+        Ok(json!([node.name, job.results(&job.adapt(self.project.unnamed_tenant()?).schema)]).to_string())
     }
 
     async fn run_with(

@@ -67,7 +67,7 @@ pub async fn load(
         return Ok(Outcome::Unchanged);
     }
     if options.dry_run {
-        return Ok(Outcome::Loaded(load::run(project, connections, options, rows).await?.into()));
+        return Ok(Outcome::Loaded(load::run(project, &connections.databases, options, rows).await?.into()));
     }
 
     // The old record goes first, since a load that breaks off leaves the rows of neither file.
@@ -76,7 +76,7 @@ pub async fn load(
         record = Record { fingerprint, ..Record::default() };
         record.save(&db, &key).await?;
     }
-    let report = load::run(project, connections, options.clone(), rows).await?;
+    let report = load::run(project, &connections.databases, options.clone(), rows).await?;
     record.is_whole |= tenants.is_empty();
     record.tenants.extend(tenants.iter().cloned());
     record.total = total(&db, &options).await?;
@@ -89,7 +89,7 @@ pub async fn load(
 async fn database(project: &Project, connections: &Connections, name: &str) -> Result<Db> {
     let tenant =
         project.config.sources[name].tenant.as_ref().and_then(|name| project.config.tenants.get(name));
-    connections.data(tenant.and_then(|tenant| tenant.database.as_deref())).await
+    connections.databases.get(tenant.and_then(|tenant| tenant.database.as_deref())).await
 }
 
 /// `None` for a query or a pipe, of which nobody can tell whether it has changed.

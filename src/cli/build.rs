@@ -61,7 +61,7 @@ pub async fn carry_out(build: &Build<'_>, connection: &connection::Args, stop: &
     let connections =
         Connections::for_regions(connection.servers(&build.project)?, build.request.side_by_side());
     let explaining = async {
-        let (data, mut seen) = (connections.data(None).await?, HashSet::new());
+        let (data, mut seen) = (connections.databases.get(None).await?, HashSet::new());
         let of_the_user = cases.iter().flat_map(|case| &case.steps).filter(|step| step.is_users);
         // A run explains its other steps itself, since they may need another server or more privileges.
         for step in of_the_user.filter(|step| !step.declaration.on_gds && !step.declaration.writes) {

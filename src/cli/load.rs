@@ -145,7 +145,7 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
         Some(column) => Rows::ByColumn(column, args.tenant.as_slice()),
         None => Rows::Of(args.tenant.as_deref()),
     };
-    load::run(&project, &*args.connection.open(&project)?, options, rows).await
+    load::run(&project, &args.connection.open(&project)?.databases, options, rows).await
 }
 
 fn show(name: &str, report: &Report) {

@@ -6,16 +6,14 @@ use std::sync::Arc;
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 
 use crate::coordination::Gate;
-use crate::db::{Db, Endpoint, Servers};
+use crate::db::{Databases, Db, Endpoint, Servers};
 use crate::error::Result;
-
-/// `None` is the connection's own database.
-type ByDatabase<T> = Mutex<HashMap<Option<String>, T>>;
 
 pub struct Connections {
     pub servers: Servers,
-    data: ByDatabase<Db>,
-    gds: ByDatabase<Db>,
+    pub databases: Databases,
+    /// By the name of the database.
+    gds: Mutex<HashMap<Option<String>, Db>>,
     /// By the address of its server, whose heap all databases share.
     gates: Mutex<HashMap<String, Arc<Gate>>>,
     slots: Semaphore,
@@ -29,16 +27,8 @@ impl Connections {
 
     /// No more than `most` regions run at once, however many runs there are.
     pub fn for_regions(servers: Servers, most: usize) -> Arc<Self> {
-        let (data, gds, gates) = Default::default();
-        Arc::new(Self { servers, data, gds, gates, slots: Semaphore::new(most) })
-    }
-
-    pub async fn data(&self, database: Option<&str>) -> Result<Db> {
-        let (mut known, key) = (self.data.lock().await, database.map(String::from));
-        if !known.contains_key(&key) {
-            known.insert(key.clone(), Db::connect(&self.servers.data.in_database(database)).await?);
-        }
-        Ok(known[&key].clone())
+        let (databases, (gds, gates)) = (Databases::on(servers.data.clone()), Default::default());
+        Arc::new(Self { servers, databases, gds, gates, slots: Semaphore::new(most) })
     }
 
     /// The GDS server of a database, and the gate to its heap.
@@ -47,7 +37,7 @@ impl Connections {
         if !known.contains_key(&key) {
             known.insert(
                 key.clone(),
-                connect_gds(&self.data(database).await?, self.servers.gds.as_ref()).await?,
+                connect_gds(&self.databases.get(database).await?, self.servers.gds.as_ref()).await?,
             );
         }
         let (gds, mut gates) = (known[&key].clone(), self.gates.lock().await);

@@ -43,7 +43,7 @@ impl Session {
         job: Arc<dyn JobSpec>,
     ) -> Result<Self> {
         let mut tenant = job.adapt(tenant);
-        let data = connections.data(tenant.database.as_deref()).await?;
+        let data = connections.databases.get(tenant.database.as_deref()).await?;
         tenant.id = settle_id(&data, &project, &tenant, &*job).await?;
         tenant.id_is_settled = true;
         Ok(Self {

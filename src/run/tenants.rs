@@ -58,7 +58,7 @@ async fn all(project: &Project, connections: &Connections, job: &dyn JobSpec) ->
     let mut names = BTreeSet::new();
     match schema.tenant_property() {
         Some(property) => {
-            let db = connections.data(None).await?;
+            let db = connections.databases.get(None).await?;
             names.extend(stored_tenants(&db, job.searched_label(&schema), property).await?);
         }
         None if declared.is_empty() => return Ok(vec![project.tenant(None)?]),

@@ -86,7 +86,7 @@ fn a_row_without_a_tenant_loads_nothing_and_skips_the_jobs() {
     let pipeline = Pipeline::new(Server::shared());
     pipeline.project.edit("deliveries.csv", &format!("\n3,{}", pipeline.tenants[0]), "\n3,");
     let output = pipeline.project.line(&format!("build --tenant {}", pipeline.tenants[1])).exits(2);
-    output.says("deliveries.csv:5").says("no tenant in the column `account`").prints("skipped");
+    output.says(": deliveries.csv, line 5").says("no tenant in the column `account`").prints("skipped");
     assert_eq!(pipeline.stored(), [[0; 3]; 3]);
 }
 

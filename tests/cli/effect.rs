@@ -49,7 +49,7 @@ fn a_comment_and_a_map_show_what_a_setting_does_to_the_clusters() {
     let output =
         project.line(&format!("diff --results --tenant {tenant} --markdown --map effect.html")).exits(0);
     output.prints("| <code>cluster</code> |").prints("| 2 to ").prints("+ $top_k = 30").prints("```mermaid");
-    assert!(project.read("effect.html").contains("all-2"));
+    assert!(project.read("effect.html").contains(" (before)"));
 }
 
 #[test]

@@ -52,7 +52,7 @@ const NEIGHBOURHOODS: [Neighbourhood; 10] = [
 const WITHOUT_ROADS: usize = 9;
 /// It has deliveries on the last day only.
 const POCKET: Neighbourhood =
-    Neighbourhood { centre: [-1750.0, -2100.0], radii: [90.0, 80.0], turn: 0.4, deliveries: 90 };
+    Neighbourhood { centre: [-1750.0, -2100.0], radii: [50.0, 45.0], turn: 0.4, deliveries: 90 };
 
 /// Streets with houses on both sides: a cubic Bézier curve, and its number of deliveries.
 const RIBBONS: [([Metres; 4], usize); 6] = [

@@ -1,7 +1,7 @@
 //! Whether `audit` looks for the names that are stored. With a wrong one it would pass a label that it never saw, or
 //! propose a fix that quarantines every node.
 
-use super::configured::{Configured, properties_of};
+use super::configured::Configured;
 use super::flags::require_property;
 use super::keys::listed;
 use super::profile::{self, Profile};
@@ -10,6 +10,7 @@ use crate::db::Db;
 use crate::error::Result;
 use crate::ingest::expected;
 use crate::ingest::label::Label;
+use crate::project::Location;
 use crate::project::limits;
 use crate::text::{shell_word, shown};
 
@@ -32,9 +33,9 @@ pub async fn names(db: &Db, label: Option<&str>, key: &[String], configured: &Co
             );
         }
         let sample = profile::sample(db, &name).await?;
-        let mut wanted = Vec::from_iter(expected.keys.iter().flatten());
-        wanted.extend(expected.locations.iter().flat_map(properties_of));
-        wanted.retain(|property| !sample.is_empty() && sample.iter().all(|stored| stored.name != **property));
+        let mut wanted = Vec::from_iter(expected.keys.iter().flatten().map(String::as_str));
+        wanted.extend(expected.locations.iter().flat_map(Location::properties));
+        wanted.retain(|property| !sample.is_empty() && sample.iter().all(|stored| stored.name != *property));
         for property in wanted {
             if !Label::whole(db, &name).has(property).await? {
                 tracing::warn!(

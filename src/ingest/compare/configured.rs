@@ -3,8 +3,8 @@
 use crate::error::Result;
 use crate::ingest::expected::{self, Expected};
 use crate::project::Project;
+use crate::project::Schema;
 use crate::project::config::TenantId;
-use crate::project::{Location, Schema};
 
 /// What gdsrun.toml says about the data.
 #[derive(Clone, Debug)]
@@ -46,12 +46,5 @@ impl Configured {
     /// `None` for a label that no job uses.
     pub(super) fn expected(&self, label: &str) -> Option<Expected> {
         expected::by_label(&self.schemas).remove(label)
-    }
-}
-
-pub(super) fn properties_of(location: &Location) -> Vec<&String> {
-    match location {
-        Location::Point(name) => vec![name],
-        Location::Numbers { latitude, longitude } => vec![latitude, longitude],
     }
 }

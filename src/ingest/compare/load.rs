@@ -1,6 +1,6 @@
 //! Whether a load names its nodes and relationships as the stored ones are named.
 
-use super::configured::{Configured, properties_of};
+use super::configured::Configured;
 use super::keys::{covers, is_same_key, listed};
 use super::profile::{self, Profile};
 use super::spelling::Slip;
@@ -281,7 +281,7 @@ pub fn properties(
     if let Some(location) = wanted.first().filter(|_| !wanted.iter().any(is_set)) {
         tracing::warn!(
             "jobs read the position of a {label} from {}, not from {}; check --point, or [schema] in gdsrun.toml",
-            listed(&properties_of(location)),
+            listed(&location.properties()),
             shown(point)
         );
     }

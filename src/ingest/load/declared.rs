@@ -101,7 +101,9 @@ impl Declared<'_> {
     }
 
     fn options(&self) -> Result<Options> {
-        let (source, root) = (self.source, &self.project.root);
+        let (source, here) = (self.source, std::env::current_dir().unwrap_or_default());
+        // Messages name a file as shortly as they can.
+        let root = self.project.root.strip_prefix(here).unwrap_or(&self.project.root);
         let delimiter = source.delimiter.as_deref().map(options::delimiter).transpose();
         let encoding = source.encoding.as_deref().map(options::encoding).transpose();
         let ends =

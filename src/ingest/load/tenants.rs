@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use super::options::{EndKey, Options, TenantColumn};
 use super::pass;
 use super::report::Report;
-use crate::db::Db;
+use crate::db::{Databases, Db};
 use crate::error::{Error, Result};
 use crate::ingest::Tenant;
 use crate::ingest::compare::{self, Configured};
 use crate::ingest::label::Label;
 use crate::project::{self, FILE, Project};
-use crate::run::Connections;
 
 /// Whose rows a source holds.
 pub enum Rows<'a> {
@@ -23,16 +22,16 @@ pub enum Rows<'a> {
 
 pub async fn run(
     project: &Project,
-    connections: &Connections,
+    databases: &Databases,
     options: Options,
     rows: Rows<'_>,
 ) -> Result<Report> {
     let options = Options { configured: Some(Configured::of(project)?), ..options };
     match rows {
-        Rows::ByColumn(column, only) => by_column(project, connections, &options, column, only).await,
+        Rows::ByColumn(column, only) => by_column(project, databases, &options, column, only).await,
         Rows::Of(name) => {
             let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
-            let db = connections.data(tenant.as_ref().and_then(|tenant| tenant.database.as_deref())).await?;
+            let db = databases.get(tenant.as_ref().and_then(|tenant| tenant.database.as_deref())).await?;
             compare::warn_of_idle_tenant(tenant.as_ref());
             pass::run(&db, &Options { tenant: tenant.as_ref().and_then(Tenant::of), ..options }).await
         }
@@ -42,7 +41,7 @@ pub async fn run(
 /// Most tenants are loaded together. One with a database, an id or a tenant property of its own gets its own pass.
 async fn by_column(
     project: &Project,
-    connections: &Connections,
+    databases: &Databases,
     options: &Options,
     column: &str,
     only: &[String],
@@ -72,14 +71,14 @@ async fn by_column(
 
     let mut passes = Vec::new();
     if only.is_empty() || only.iter().any(|name| together.takes(name)) {
-        let db = connections.data(None).await?;
+        let db = databases.get(None).await?;
         let ends = with_tenants(&db, options, &together).await?;
         passes.push((db, Options { ends, tenant_column: Some(together.clone()), ..options.clone() }));
     }
     for tenant in apart.iter().filter(|tenant| only.is_empty() || only.contains(&tenant.name)) {
         let own = TenantColumn { only: Some(spellings(tenant)), except: BTreeSet::new(), ..together.clone() };
         let options = Options { tenant: Tenant::of(tenant), tenant_column: Some(own), ..options.clone() };
-        passes.push((connections.data(tenant.database.as_deref()).await?, options));
+        passes.push((databases.get(tenant.database.as_deref()).await?, options));
     }
     if passes.len() > 1 && (options.rejects.is_some() || options.query.is_none() && !options.path.is_file()) {
         return Err(Error::usage("some tenants are stored apart, so the rows must be read once for each")

@@ -1,0 +1,30 @@
+//! One pool for each database that a process uses.
+
+use std::collections::HashMap;
+
+use tokio::sync::Mutex;
+
+use super::database::Db;
+use super::endpoint::Endpoint;
+use crate::error::Result;
+
+pub struct Databases {
+    server: Endpoint,
+    pools: Mutex<HashMap<Option<String>, Db>>,
+}
+
+impl Databases {
+    /// Opens no socket yet.
+    pub fn on(server: Endpoint) -> Self {
+        Self { server, pools: Mutex::default() }
+    }
+
+    /// `None` is the connection's own database.
+    pub async fn get(&self, database: Option<&str>) -> Result<Db> {
+        let (mut pools, key) = (self.pools.lock().await, database.map(String::from));
+        if !pools.contains_key(&key) {
+            pools.insert(key.clone(), Db::connect(&self.server.in_database(database)).await?);
+        }
+        Ok(pools[&key].clone())
+    }
+}

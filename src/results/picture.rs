@@ -40,6 +40,21 @@ pub struct Cluster {
     pub outline: Vec<Position>,
     /// Distinct positions.
     pub points: Vec<Position>,
+    /// Set if it is one of the zones that tile its region. Its `outline` is then the outer ring of its largest piece.
+    pub zone: Option<Zone>,
+}
+
+#[derive(Clone, Default)]
+pub struct Zone {
+    /// Each is a closed outer ring, counter-clockwise, and then its holes. None crosses ±180°.
+    /// A depot that has no deliveries has none.
+    pub polygons: Vec<Vec<Vec<Position>>>,
+    /// The sum of its deliveries' weights, and the most that it may be.
+    pub load: f64,
+    pub capacity: f64,
+    /// Into how many separate areas its deliveries fall.
+    pub pieces: u64,
+    pub depot: Option<Position>,
 }
 
 /// Points outside clusters, which a map's legend shows and hides. Later layers lie on top.

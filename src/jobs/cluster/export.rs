@@ -86,7 +86,7 @@ pub async fn pictures(
     {
         let clusters = &mut pictures.entry(region.clone()).or_default().clusters;
         places.insert(id.clone(), (region.clone(), clusters.len() as u32));
-        clusters.push(Cluster { id, region, size, centroid, outline, points: Vec::new() });
+        clusters.push(Cluster { id, region, size, centroid, outline, points: Vec::new(), zone: None });
     }
     if detail < Detail::Places {
         return Ok(pictures);

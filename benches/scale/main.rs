@@ -12,6 +12,7 @@ mod load;
 mod quality;
 mod results;
 mod snap;
+mod zones;
 
 use std::time::Instant;
 
@@ -21,7 +22,7 @@ use self::harness::Server;
 
 type Topic = fn(&Server, &[usize]);
 
-const TOPICS: [(&str, Topic, &[usize]); 7] = [
+const TOPICS: [(&str, Topic, &[usize]); 8] = [
     ("cluster", cluster::measure, &[100_000, 1_000_000, 5_000_000]),
     ("load", load::nodes, &[500_000, 5_000_000]),
     ("nights", quality::nights, &[30_000]),
@@ -29,6 +30,7 @@ const TOPICS: [(&str, Topic, &[usize]); 7] = [
     ("relationships", load::relationships, &[500_000]),
     ("results", results::measure, &[1_000_000]),
     ("snap", snap::measure, &[100_000, 1_000_000]),
+    ("zones", zones::measure, &[100_000, 1_000_000]),
 ];
 
 fn main() {

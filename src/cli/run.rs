@@ -17,7 +17,7 @@ use crate::run::{Job, Request, Shard, execute};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// cluster, snap, or a job of your own in queries/
+    /// cluster, zones, snap, or a job of your own in queries/
     job: String,
     /// Take only the Ith of N shares of the regions, counting from 0
     #[arg(long, value_name = "I/N", conflicts_with = "regions")]

@@ -19,7 +19,7 @@ use crate::stop::Stop;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// cluster, snap, or a job of your own in queries/
+    /// cluster, zones, snap, or a job of your own in queries/
     pub job: String,
     /// The tenant whose nodes to use
     #[arg(long)]

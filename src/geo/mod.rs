@@ -25,5 +25,5 @@ pub use parts::{Part, parts};
 pub use pole::{Pole, Unflattened};
 pub use sets::Sets;
 pub use sites::Sites;
-pub use sphere::{METRES_PER_DEGREE, Position, centroid, cutoff, distance, is_usable, on_sphere};
+pub use sphere::{METRES_PER_DEGREE, Position, centroid, cutoff, distance, is_usable, near, on_sphere};
 pub use tree::{Nearest, Tree};

@@ -59,7 +59,7 @@ pub(super) fn canonical([longitude, latitude]: Position) -> Position {
 }
 
 /// The same meridian within 180° of `centre`; untouched if it is there already.
-pub(super) fn near(longitude: f64, centre: f64) -> f64 {
+pub fn near(longitude: f64, centre: f64) -> f64 {
     let offset = longitude - centre;
     if offset.abs() <= 180.0 { longitude } else { longitude - 360.0 * (offset / 360.0).round() }
 }

@@ -3,6 +3,7 @@
 mod cluster;
 mod custom;
 mod snap;
+mod zones;
 
 use std::sync::{Arc, LazyLock};
 
@@ -17,7 +18,7 @@ use crate::spatial;
 type BuiltIn = (Definition, Arc<dyn Job>);
 
 /// A new built-in job is its folder, its queries, and an entry here.
-const BUILT_IN: [fn() -> BuiltIn; 2] = [cluster::job, snap::job];
+const BUILT_IN: [fn() -> BuiltIn; 3] = [cluster::job, snap::job, zones::job];
 
 /// The job of a command that names none.
 pub const USUAL: &str = cluster::NAME;
@@ -68,6 +69,11 @@ pub fn check_claims(project: &Project, job: &dyn JobSpec, tenant: &Tenant) -> Re
         }
     }
     Ok(())
+}
+
+/// Whether a built-in job leaves all its results to the user's jobs, and so is at fault only if it is run.
+pub fn always_gives_way(project: &Project, job: &dyn JobSpec, schema: &Schema) -> bool {
+    job.results(schema).iter().all(|result| gives_way(project, job.name(), result, schema))
 }
 
 /// A built-in job leaves a result to the user's jobs, unless it has reserved the name under which it stores it.

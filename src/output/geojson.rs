@@ -31,12 +31,23 @@ struct Properties<'a> {
     size: u64,
     centroid_latitude: f64,
     centroid_longitude: f64,
+    #[serde(flatten)]
+    zone: Option<ZoneProperties>,
+}
+
+#[derive(Serialize)]
+struct ZoneProperties {
+    load: f64,
+    capacity: f64,
+    pieces: u64,
+    depot_latitude: Option<f64>,
+    depot_longitude: Option<f64>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type")]
 struct MultiPolygon {
-    coordinates: Vec<[Vec<[f64; 2]>; 1]>,
+    coordinates: Vec<Vec<Vec<Position>>>,
 }
 
 /// Writes one feature a line. Output is buffered.
@@ -52,8 +63,18 @@ pub fn write(out: impl Write, tenant: &str, clusters: &[Cluster]) -> io::Result<
             size: *size,
             centroid_latitude: *centroid_latitude,
             centroid_longitude: *centroid_longitude,
+            zone: cluster.zone.as_ref().map(|zone| ZoneProperties {
+                load: zone.load,
+                capacity: zone.capacity,
+                pieces: zone.pieces,
+                depot_latitude: zone.depot.map(|[_, latitude]| latitude),
+                depot_longitude: zone.depot.map(|[longitude, _]| longitude),
+            }),
         };
-        let coordinates = pieces(cluster).iter().map(|piece| [ring(piece)]).collect();
+        let coordinates = match &cluster.zone {
+            Some(zone) => zone.polygons.clone(),
+            None => pieces(cluster).iter().map(|piece| vec![ring(piece)]).collect(),
+        };
         out.write_all(if at == 0 { b"\n" } else { b",\n" })?;
         serde_json::to_writer(&mut out, &Feature { properties, geometry: MultiPolygon { coordinates } })?;
     }
@@ -174,6 +195,7 @@ mod tests {
     #[test]
     fn a_cluster_is_a_feature_with_its_outline_turned_counter_clockwise() {
         let cluster = || Cluster {
+            zone: None,
             id: "north-1".into(),
             region: "north".into(),
             size: 12,

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::communities::{self, Holder, Holders, Store, Stored, Update};
+use super::communities::{self, Holder, Holders, Naming, Store, Stored, Update};
 use super::comparable::Comparable;
 use super::nodes::{self, Nodes, Source};
 use super::output::{Output, Rows, Table, row};
@@ -82,6 +82,7 @@ impl CommunityRows {
         let store = Store {
             write: partition.query("communities/write_members", json!({ "property": property }))?,
             ids_parameter: "ids",
+            named_by: None,
             is_write_edited: false,
             edited_selection: None,
             partition,
@@ -158,7 +159,13 @@ impl Pending for CommunityRows {
         };
         let group_of = |place: usize| self.members.nodes.list[place].state.group;
         let region = self.store.partition.name();
-        self.update = Update::between(stored, region, &self.members, self.sizes.len(), group_of, digest);
+        self.update = Update::between(
+            stored,
+            region,
+            &self.members,
+            group_of,
+            Naming::ByOverlap { groups: self.sizes.len(), digest },
+        );
         let to_write = self.update.moves.iter().filter(|(_, group)| group.is_some()).count() as u64;
         let warnings = self.store.attached_to(&self.update.gone).await?;
         Ok(Difference { to_write, removal: self.update.removal, overtaken, warnings })

@@ -82,7 +82,7 @@ impl Output {
         match self.picture.members {
             Some(_) => {
                 let explaining = self.picture.explanations.iter().flat_map(|_| ["previous_id", "reason"]);
-                ["key", "cluster_id", "latitude", "longitude"]
+                ["key", self.picture.id_column.unwrap_or("id"), "latitude", "longitude"]
                     .into_iter()
                     .chain(explaining)
                     .map(String::from)

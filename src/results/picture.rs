@@ -26,6 +26,8 @@ pub struct Picture {
     pub links: Vec<[Position; 2]>,
     /// `None` unless the job's rows are its clusters' members.
     pub members: Option<Vec<Member>>,
+    /// What the members' rows call the id of their cluster.
+    pub id_column: Option<&'static str>,
     /// One for each member, if the user has asked for them.
     pub explanations: Option<Vec<Explanation>>,
 }

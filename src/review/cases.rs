@@ -86,7 +86,8 @@ impl Cases {
             Ok(tenant) => tenant,
             Err(error) => return self.fail(error),
         };
-        if let Err(error) = jobs::check_claims(project, &**job, &tenant) {
+        let is_in_use = filter.job.is_some() || !jobs::always_gives_way(project, &**job, &tenant.schema);
+        if is_in_use && let Err(error) = jobs::check_claims(project, &**job, &tenant) {
             self.fail(error);
         }
         let (tenant, tests) = (Arc::new(job.adapt(tenant)), test_declarations(project, &**job));

@@ -69,6 +69,11 @@ impl Context {
         self.run.request.explain
     }
 
+    /// Whether no region of the tenant had a result of this job when the run began.
+    pub fn is_first_run(&self) -> bool {
+        self.run.entries.regions.is_empty()
+    }
+
     pub fn is_forced(&self) -> bool {
         self.run.request.force
     }

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::selection::Selection;
 use crate::cypher;
 use crate::run::Context;
-use crate::run::step::{SELECT, Step};
+use crate::run::step::Step;
 use crate::text;
 
 /// A digest of the selected points, the settings and the Cypher that computes.
@@ -15,7 +15,7 @@ pub struct Inputs(String);
 impl Inputs {
     /// `None` if an edited step reads the database, and so may find something else each time.
     pub fn of(context: &Context, selection: &Selection) -> Option<Self> {
-        let is_computing = |step: &&Step| !step.declaration.writes && step.declaration.name != SELECT;
+        let is_computing = |step: &&Step| step.declaration.on_gds;
         if context.steps().iter().filter(is_computing).any(|step| step.is_users && reads_the_database(step)) {
             return None;
         }
@@ -30,7 +30,9 @@ impl Inputs {
             let mut bytes = Vec::new();
             for point in points {
                 bytes.extend_from_slice(&point.node.to_le_bytes());
-                for value in point.position.iter().chain(selection.features(point)) {
+                for value in
+                    point.position.iter().chain(selection.features(point)).chain(&[selection.weight(point)])
+                {
                     bytes.extend_from_slice(&value.to_le_bytes());
                 }
             }

@@ -1,11 +1,14 @@
 //! What jobs on positions share: the `selection` of a region's points, and their `communities`, which GDS finds
 //! among mutual nearest neighbours within the `memory` that is estimated here. A `fingerprint` spares that work
-//! when nothing has changed.
+//! when nothing has changed. A `survey` is all that a run reads before it computes, its `past` included.
 
 pub mod communities;
+pub mod export;
 pub mod fingerprint;
 pub mod memory;
+pub mod past;
 pub mod selection;
+pub mod survey;
 
 use crate::cypher::Parameters;
 use crate::geo;

@@ -18,6 +18,7 @@ use crate::text;
 pub const COLUMNS: Columns = &["node", "key", "latitude", "longitude"];
 
 const MOST_FEATURES: usize = 64;
+const HEAVIEST: f64 = 1e15;
 
 #[derive(Default)]
 pub struct Selection {
@@ -27,6 +28,10 @@ pub struct Selection {
     pub ids: Vec<String>,
     pub dimensions: usize,
     features: Vec<f64>,
+    /// By row, if the rows have a `weight`.
+    weights: Vec<f64>,
+    /// What is wrong with the first weight that is unusable. Only a job that weighs its points minds.
+    pub bad_weight: Option<String>,
     /// Rows without a usable position, or with a missing feature.
     pub invalid: u64,
 }
@@ -49,6 +54,7 @@ struct Reading<'a> {
     ids: HashMap<String, u32>,
     /// `None` before the first row.
     has_features: Option<bool>,
+    has_weight: Option<bool>,
 }
 
 pub fn declaration(columns: Columns) -> Declaration {
@@ -105,6 +111,7 @@ impl<'a> Reading<'a> {
             held_column,
             ids: HashMap::new(),
             has_features: None,
+            has_weight: None,
         }
     }
 
@@ -123,6 +130,16 @@ impl<'a> Reading<'a> {
             self.selection.invalid += 1;
             return Ok(());
         };
+        if *self.has_weight.get_or_insert_with(|| row.has("weight")) {
+            let value = row.value("weight")?;
+            let weight = value.as_number().filter(|weight| (0.0..=HEAVIEST).contains(weight));
+            if weight.is_none() && self.selection.bad_weight.is_none() {
+                let (value, key) = (text::shown(&value.to_string()), row.key()?);
+                self.selection.bad_weight =
+                    Some(format!("`weight` is {value} for the node with the key {key}"));
+            }
+            self.selection.weights.push(weight.unwrap_or(0.0));
+        }
         let id =
             self.held_column.map(|column| row.value(column)).transpose()?.filter(|id| *id != Value::Null);
         let next = self.ids.len() as u32;
@@ -206,6 +223,10 @@ impl Selection {
         self.dimensions = numbers.len();
         self.features.extend(numbers);
         Ok(true)
+    }
+
+    pub fn weight(&self, point: &Point) -> f64 {
+        self.weights.get(point.row as usize).copied().unwrap_or(1.0)
     }
 
     pub fn features(&self, point: &Point) -> &[f64] {

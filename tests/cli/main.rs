@@ -50,3 +50,4 @@ mod slips;
 mod snap;
 mod snapshots;
 mod topology;
+mod zones;

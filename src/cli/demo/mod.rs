@@ -102,20 +102,18 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     } else {
         let shown = |path: &Path| text::shell_word(&path.to_string_lossy());
         let next = NEXT.trim_end().replace("{map}", &shown(&folder.join("map.html")));
-        print::line(
-            next.replace("{roads}", &shown(&folder.join("roads.html"))).replace("{folder}", &shown(folder)),
-        );
+        print::line(next.replace("{folder}", &shown(folder)));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// A demo's folder whose settings have no `[build]` gets the sources and the built-in jobs of a new one.
+/// A demo's folder whose settings have no `[build]` gets the sources of a new one, and the jobs that need no settings.
 fn open(folder: &Path) -> Result<Project> {
     let mut project = Project::open(folder, jobs::catalog())?;
     if project.config.build.is_empty() {
         let usual: Config = toml::from_str(SETTINGS).expect("the demo's own settings are valid");
         (project.config.sources, project.config.build) = (usual.sources, usual.build);
-        project.config.build.remove("stops");
+        project.config.build.retain(|name, _| !["stops", "zones"].contains(&name.as_str()));
     }
     Ok(project)
 }
@@ -183,8 +181,13 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
     }
 
     let is_ours = std::fs::read_to_string(folder.join(FILE)).is_ok_and(|settings| settings.contains(TENANT));
-    let names =
-        files.iter().map(|(name, _)| *name).chain(["map.html", "roads.html", "cluster.html", "snap.html"]);
+    let names = files.iter().map(|(name, _)| *name).chain([
+        "map.html",
+        "roads.html",
+        "cluster.html",
+        "snap.html",
+        "zones.html",
+    ]);
     if let Some(taken) = names.map(|name| folder.join(name)).find(|path| !is_ours && path.exists()) {
         return Err(Error::usage(format!("{} exists, and is not the demo's", taken.display()))
             .hint("name a new folder: gdsrun demo tour"));

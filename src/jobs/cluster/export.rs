@@ -1,25 +1,17 @@
-//! The clusters that the database holds, as the pictures that a run would give.
-
-use std::collections::{BTreeMap, HashMap};
+//! The clusters that the database holds.
 
 use serde::Deserialize;
 
-use super::settings::SELECTED_COLUMNS;
-use crate::coordination::activity;
-use crate::coordination::ledger::{Entries, LastRun};
-use crate::cypher::Value;
+use super::settings::{CLUSTER_ID, SELECTED_COLUMNS};
 use crate::cypher::templates::built_in;
-use crate::db::Row;
 use crate::error::Result;
 use crate::geo::Position;
-use crate::project::{Region, Scheme};
-use crate::results::communities::Summary;
-use crate::results::picture::{Cluster, Detail, Layer, Member, Picture};
-use crate::run::{Request, Session};
-use crate::spatial::selection::{self, Selection};
+use crate::results::picture::Cluster;
+use crate::run::Session;
+use crate::spatial::export::Stored;
 
 #[derive(Deserialize)]
-struct Stored {
+struct Node {
     id: String,
     region: String,
     size: u64,
@@ -27,119 +19,18 @@ struct Stored {
     outline: Vec<Position>,
 }
 
-/// The deliveries that an edited select.cypher gives, by node id, each with the index of its region and its position.
-type Selected = HashMap<i64, (usize, Position)>;
-
-/// `None` if select.cypher is as built in, and so takes every delivery.
-async fn selected(session: &Session, regions: &[Region], entries: &Entries) -> Result<Option<Selected>> {
-    let Session { project, job, tenant, .. } = session;
-    if !project.copy(&selection::declaration(SELECTED_COLUMNS).path(job.name()))?.edited {
-        return Ok(None);
-    }
-    let mut selected = Selected::new();
-    for (index, region) in regions.iter().enumerate() {
-        let mut request = entries.last_run(&region.name).map(replay).unwrap_or_default();
-        let target = |sets: &[_]| project.target(job.name(), tenant, region.clone(), sets);
-        // The project may have lost a setting since.
-        request.sets.retain(|set| target(std::slice::from_ref(set)).is_ok());
-        let select = selection::declaration(SELECTED_COLUMNS).render(project, &target(&request.sets)?)?;
-        let query = select.query.with_all(&request.parameters(&activity::new_run_id()));
-        let selection = Selection::read(&session.data, &query, region).await?;
-        selected.extend(selection.points.iter().map(|point| (point.node, (index, point.position))));
-    }
-    Ok(Some(selected))
-}
-
-/// A request with the `$now` and the overrides of a region's last run.
-fn replay(last: &LastRun) -> Request {
-    Request {
-        as_of: last.now.as_ref().and_then(|now| now.parse().ok()),
-        sets: last.sets.iter().filter_map(|set| set.parse().ok()).collect(),
-        ..Request::default()
-    }
-}
-
-/// By region. Unassigned deliveries that lie in none come under the empty name.
-///
-/// A delivery without a cluster is an outlier only if the region's last run would have selected it.
-pub async fn pictures(
-    session: &Session,
-    regions: &[Region],
-    entries: &Entries,
-    detail: Detail,
-) -> Result<BTreeMap<String, Picture>> {
+pub async fn stored(session: &Session) -> Result<Stored<'_>> {
     let tenant = &session.tenant;
-    let mut names = serde_json::json!(tenant.schema);
-    names["region_property"] = match &tenant.scheme {
-        Scheme::Property(property) => property.as_str().into(),
-        _ => serde_json::Value::Null,
+    let query =
+        built_in("runner/cluster/export_clusters", &tenant.schema)?.query().with("tenant", &tenant.id);
+    let cluster = |Node { id, region, size, centroid, outline }| Cluster {
+        id,
+        region,
+        size,
+        centroid,
+        outline,
+        ..Cluster::default()
     };
-    let query = |name| built_in(name, &names).map(|statement| statement.query().with("tenant", &tenant.id));
-
-    let mut pictures: BTreeMap<String, Picture> = BTreeMap::new();
-    for region in regions.iter().filter(|_| detail == Detail::Rows) {
-        pictures.entry(region.name.clone()).or_default().members = Some(Vec::new());
-    }
-    let mut places: HashMap<String, (String, u32)> = HashMap::new();
-    for Stored { id, region, size, centroid, outline } in
-        session.data.read_as(&query("runner/cluster/export_clusters")?).await?
-    {
-        let clusters = &mut pictures.entry(region.clone()).or_default().clusters;
-        places.insert(id.clone(), (region.clone(), clusters.len() as u32));
-        clusters.push(Cluster { id, region, size, centroid, outline, points: Vec::new(), zone: None });
-    }
-    if detail < Detail::Places {
-        return Ok(pictures);
-    }
-    for (region, summary) in Summary::of_regions(&session.data, &session.ledger().await?.key).await? {
-        pictures.entry(region).or_default().changes = summary.last_changes().to_vec();
-    }
-
-    let selected = selected(session, regions, entries).await?;
-    let take = |row: Row| {
-        let (node, place): (i64, _) = (row.get("node")?, places.get(&row.value("cluster_id")?.plain()));
-        let found = selected.as_ref().and_then(|selected| selected.get(&node));
-        if selected.is_some() && found.is_none() && place.is_none() {
-            return Ok(());
-        }
-        let Some(position) = found.map(|&(_, at)| at).or(row.position()?) else { return Ok(()) };
-        let selecting = found.map(|&(index, _)| &regions[index].name);
-        let region = match (place.map(|(region, _)| region).or(selecting), &tenant.scheme) {
-            (Some(region), _) => region.clone(),
-            (None, Scheme::Whole) => Region::everything().name,
-            (None, Scheme::Areas(areas)) => {
-                areas.locate(position).map(|at| areas.names()[at].clone()).unwrap_or_default()
-            }
-            (None, Scheme::Property(_)) => Some(row.value("region")?)
-                .filter(|name| *name != Value::Null && !name.as_number().is_some_and(f64::is_nan))
-                .map(|name| name.plain())
-                .unwrap_or_default(),
-        };
-        let (picture, cluster) = (pictures.entry(region).or_default(), place.map(|&(_, cluster)| cluster));
-        match (cluster, &mut picture.layers[..]) {
-            (Some(cluster), _) => picture.clusters[cluster as usize].points.push(position),
-            (None, [unassigned]) => {
-                unassigned.count += 1;
-                unassigned.points.push(position);
-            }
-            (None, _) => picture.layers.push(Layer::unassigned(1, vec![position])),
-        }
-        if detail == Detail::Rows {
-            picture.members.get_or_insert_default().push(Member {
-                key: row.value("key")?,
-                position,
-                cluster,
-            });
-        }
-        Ok(())
-    };
-    session.data.each(&query("runner/cluster/export_members")?, take).await?;
-    for Picture { clusters, layers, .. } in pictures.values_mut() {
-        let clustered = clusters.iter_mut().map(|cluster| &mut cluster.points);
-        for points in clustered.chain(layers.iter_mut().map(|layer| &mut layer.points)) {
-            points.sort_unstable_by_key(|position| position.map(f64::to_bits));
-            points.dedup();
-        }
-    }
-    Ok(pictures)
+    let clusters = session.data.read_as(&query).await?.into_iter().map(cluster).collect();
+    Ok(Stored { columns: SELECTED_COLUMNS, property: tenant.schema.name(CLUSTER_ID), clusters })
 }

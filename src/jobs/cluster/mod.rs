@@ -3,7 +3,6 @@
 mod export;
 mod groups;
 mod labels;
-mod past;
 mod reasons;
 mod settings;
 mod shapes;
@@ -23,7 +22,7 @@ use crate::project::{Project, Region, Schema, Target};
 use crate::results::picture::Detail;
 use crate::run::step::Declaration;
 use crate::run::{Abilities, Context, Exported, Job, JobSpec, Session, Work};
-use crate::spatial::{communities, selection};
+use crate::spatial::{self, communities, selection};
 
 struct Cluster;
 
@@ -107,7 +106,6 @@ impl Job for Cluster {
         entries: &Entries,
         detail: Detail,
     ) -> Result<Exported> {
-        let pictures = export::pictures(session, regions, entries, detail).await?;
-        Ok(pictures.into_iter().map(|(region, picture)| (region, picture.into())).collect())
+        spatial::export::pictures(session, regions, entries, detail, export::stored(session).await?).await
     }
 }

@@ -15,5 +15,5 @@ pub use news::{Now, news};
 pub use store::{Holder, Holders, Store, constraint};
 pub use stored::{Stored, StoredNode};
 pub use summary::{Summary, Unfinished};
-pub use update::Update;
-pub use write::{Phase, Summaries, finish, write};
+pub use update::{Naming, Update};
+pub use write::{Phase, Summaries, Written, finish, write};

@@ -15,6 +15,8 @@ pub struct Store {
     pub property: String,
     /// The label of the communities' own nodes, if they have any.
     pub label: Option<String>,
+    /// A node that has this property is the region's, although its id is a name of the user's and no `REGION-N`.
+    pub named_by: Option<&'static str>,
     /// Writes a batch of `$nodes` with their `$keys`, `$previous` ids, and new ids as `ids_parameter`.
     pub write: Query,
     pub ids_parameter: &'static str,
@@ -57,6 +59,7 @@ impl Store {
         let names = json!({
             "property": self.property,
             "community_label": self.label,
+            "named_by": self.named_by,
             // An edited selection may find a node's region elsewhere than on the node.
             "region_is_on_the_node": self.edited_selection.is_none(),
         });
@@ -64,10 +67,10 @@ impl Store {
         Ok(query.with("key", &self.partition.region_key).with("prefix", self.prefix()))
     }
 
-    /// For each of `ids`, whether it is one that this region has handed out.
-    pub fn are_own(&self, ids: &[String]) -> Vec<bool> {
+    /// Tells whether an id is a `REGION-N` of this region.
+    pub fn has_numbered(&self) -> impl Fn(&str) -> bool + use<> {
         let prefix = self.prefix();
-        ids.iter().map(|id| ids::number(id, &prefix).is_some()).collect()
+        move |id| ids::number(id, &prefix).is_some()
     }
 
     /// Sets `first_seen` and the other facts of `$histories` on the communities' nodes.

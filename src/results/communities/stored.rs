@@ -1,5 +1,7 @@
 //! What the database holds of a region's communities.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use super::store::{Holders, Store};
@@ -53,6 +55,11 @@ impl Stored {
         Summary::parse(self.summary_json.as_ref()?)
     }
 
+    /// The ids of the region's nodes that are names of the user's.
+    pub(super) fn names(&self, prefix: &str) -> BTreeSet<String> {
+        self.nodes.iter().filter(|node| !node.id.starts_with(prefix)).map(|node| node.id.clone()).collect()
+    }
+
     /// `has_lease` says that nobody else hands out the region's ids meanwhile.
     pub async fn with_leavers(
         mut self,
@@ -61,32 +68,43 @@ impl Stored {
         has_lease: bool,
     ) -> Result<Self> {
         let (db, prefix) = (&store.partition.db, store.prefix());
-        let has_prefix = Vec::from_iter(holders.ids().iter().map(|id| id.starts_with(&prefix)));
-        let holds = |place: &usize| holders.at(*place).held.is_some_and(|id| has_prefix[id as usize]);
+        let names = self.names(&prefix);
+        let is_counted =
+            Vec::from_iter(holders.ids().iter().map(|id| id.starts_with(&prefix) || names.contains(id)));
+        let holds = |place: &usize| holders.at(*place).held.is_some_and(|id| is_counted[id as usize]);
         let known = (0..holders.count()).filter(holds).count();
         let may_have_leavers = self.was_written || !self.nodes.is_empty() || known > 0;
         // Counting is far cheaper than listing, and usually settles it.
-        if may_have_leavers && db.read_one::<usize>(&store.query("count_holders")?, "holders").await? != known
+        if may_have_leavers
+            && db
+                .read_one::<usize>(&store.query("count_holders")?.with_list("names", &names), "holders")
+                .await?
+                != known
         {
-            self.leavers = leavers(store, holders, has_lease).await?;
+            self.leavers = leavers(store, holders, &names, has_lease).await?;
         }
         Ok(self)
     }
 }
 
-async fn leavers(store: &Store, holders: &impl Holders, has_lease: bool) -> Result<Vec<Leaver>> {
+async fn leavers(
+    store: &Store,
+    holders: &impl Holders,
+    names: &BTreeSet<String>,
+    has_lease: bool,
+) -> Result<Vec<Leaver>> {
     let (partition, prefix, mut leavers) = (&store.partition, store.prefix(), Vec::new());
     // Under the lease the region's ids do not change, so a selection that misses one has misread it.
     let must_agree = store.edited_selection.as_ref().filter(|_| has_lease && store.is_in_the_property());
     let take = |row: Row| {
         let (node, id): (i64, String) = (row.get("node")?, row.get("id")?);
-        if ids::number(&id, &prefix).is_none() {
+        if ids::number(&id, &prefix).is_none() && !names.contains(&id) {
             return Ok(());
         }
         match (holders.find(node), must_agree) {
             (Some(place), Some((select, column))) if holders.held(place) != Some(&id) => {
                 return Err(Error::usage(format!(
-                    "{} does not return the stored id `{id}` as `{column}`, so every cluster would be replaced",
+                    "{} does not return the stored id `{id}` as `{column}`, so every id would be replaced",
                     select.file()
                 ))
                 .hint(format!("return d.{} AS {column}", store.property)));
@@ -101,7 +119,7 @@ async fn leavers(store: &Store, holders: &impl Holders, has_lease: bool) -> Resu
         }
         Ok(())
     };
-    partition.db.each(&store.query("holders")?, take).await?;
+    partition.db.each(&store.query("holders")?.with_list("names", names), take).await?;
     // Runs that lock nodes in one order do not deadlock.
     leavers.sort_unstable_by_key(|leaver| leaver.node);
     Ok(leavers)

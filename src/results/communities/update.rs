@@ -24,6 +24,15 @@ pub struct Update {
     pub(super) next_id: i64,
 }
 
+/// How the groups of a result get their ids.
+pub enum Naming {
+    /// So many groups each take the stored `REGION-N` that they overlap most, or a new one. By the digest, which must
+    /// tell this result from any other, a run that repeats an unfinished write chooses the same ids.
+    ByOverlap { groups: usize, digest: String },
+    /// The user has named each.
+    Given(Vec<String>),
+}
+
 impl Update {
     /// Whether the database holds just this result already.
     pub fn is_empty(&self) -> bool {
@@ -33,18 +42,19 @@ impl Update {
             && self.kept == self.ids.len()
     }
 
-    /// `group_of` gives each holder's group, among `groups`. By `digest`, which must tell this result from any
-    /// other, a run that repeats an unfinished write chooses the same ids.
+    /// `group_of` gives each holder's group.
     pub fn between(
         stored: Stored,
         region: &str,
         holders: &impl Holders,
-        groups: usize,
         group_of: impl Fn(usize) -> Option<u32>,
-        digest: String,
+        naming: Naming,
     ) -> Self {
         let prefix = ids::prefix(region);
         let number = |id: &String| ids::number(id, &prefix);
+        let names = stored.names(&prefix);
+        let is_own =
+            Vec::from_iter(holders.ids().iter().map(|id| number(id).is_some() || names.contains(id)));
         let stored_ids = Vec::from_iter(stored.nodes.into_iter().map(|node| node.id));
         let used =
             stored_ids.iter().chain(holders.ids()).chain(stored.leavers.iter().map(|leaver| &leaver.id));
@@ -52,21 +62,26 @@ impl Update {
         let of_id = Vec::from_iter(holders.ids().iter().map(number));
         let held_number = |place: usize| of_id[holders.at(place).held? as usize];
 
-        let numbers = if stored.pending_digest.as_ref() == Some(&digest) {
-            stored.pending_ids
-        } else {
-            let overlaps =
-                (0..holders.count()).filter_map(|place| Some((group_of(place)?, held_number(place)?)));
-            ids::choose(groups, overlaps, next)
+        let (digest, numbers, mut ids) = match naming {
+            Naming::Given(ids) => (String::new(), Vec::new(), ids),
+            Naming::ByOverlap { digest, .. } if stored.pending_digest.as_ref() == Some(&digest) => {
+                (digest, stored.pending_ids, Vec::new())
+            }
+            Naming::ByOverlap { groups, digest } => {
+                let overlaps =
+                    (0..holders.count()).filter_map(|place| Some((group_of(place)?, held_number(place)?)));
+                (digest, ids::choose(groups, overlaps, next), Vec::new())
+            }
         };
-        let ids = Vec::from_iter(numbers.iter().map(|number| format!("{prefix}{number}")));
+        ids.extend(numbers.iter().map(|number| format!("{prefix}{number}")));
 
         let dropped = stored.leavers.iter().filter(|leaver| !leaver.has_moved_away).count() as u64;
         let mut removal =
             Removal { stored: dropped, removed: dropped, departed: stored.leavers.len() as u64 - dropped };
         let mut moves = Vec::new();
         for place in 0..holders.count() {
-            let (group, is_ours) = (group_of(place), held_number(place).is_some());
+            let (group, is_ours) =
+                (group_of(place), holders.at(place).held.is_some_and(|id| is_own[id as usize]));
             removal.stored += u64::from(is_ours);
             if holders.held(place) != group.map(|group| ids[group as usize].as_str()) {
                 moves.push((place as u32, group));

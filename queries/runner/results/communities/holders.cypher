@@ -1,6 +1,7 @@
 // The nodes that may hold one of a region's ids, and where they are now.
 MATCH (n:{{ label | name }})
-WHERE {{ in_tenant("n") }} AND n.{{ property | name }} STARTS WITH $prefix
+WHERE {{ in_tenant("n") }}
+  AND (n.{{ property | name }} STARTS WITH $prefix{% if named_by %} OR n.{{ property | name }} IN $names{% endif %})
 WITH n, {% if is_drawn %}{{ position("n") }}{% else %}null{% endif %} AS at
 RETURN id(n) AS node, n.{{ key | name }} AS key, n.{{ property | name }} AS id,
        at.latitude AS latitude, at.longitude AS longitude,

@@ -6,7 +6,8 @@ RETURN coalesce(r.state, 'new') <> 'new' AS was_written, coalesce(r.next_id, 1) 
 {% if community_label %}
        COLLECT {
          MATCH (c:{{ community_label | name }})
-         WHERE {{ in_tenant("c") }} AND c.id STARTS WITH $prefix AND c.region = $region
+         WHERE {{ in_tenant("c") }} AND c.region = $region
+           AND (c.id STARTS WITH $prefix{% if named_by %} OR c.{{ named_by | name }} IS NOT NULL{% endif %})
          RETURN {id: c.id, size: toIntegerOrNull(c.size),
                  centroid: [at IN [c.centroid] WHERE at IS :: POINT NOT NULL | [at.x, at.y]][0]}
        } AS nodes

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::settings::ClusterSettings;
+use super::selection::Selection;
 use crate::cypher::{Statement, Value};
 use crate::geo::Sites;
 use crate::results::change::Change;
-use crate::results::communities::{self, Now, Stored, StoredNode, Summary};
+use crate::results::communities::{self, Now, Stored, StoredNode, Summaries, Summary, Unfinished};
 use crate::results::picture::Cluster;
 use crate::run::Context;
-use crate::spatial::selection::Selection;
 use crate::text;
 
 #[derive(Default)]
@@ -25,19 +24,12 @@ pub struct Past {
     written_at: Option<String>,
 }
 
-/// A digest of the settings and edits under which the same deliveries would get other clusters.
-///
-/// The ways of finding neighbours all aim at the same pairs, so they are not among them.
-pub fn shaping(context: &Context, settings: &ClusterSettings, features: usize) -> String {
-    let &ClusterSettings {
-        radius_m, top_k, min_cluster_size, detail, max_extent_m, merge, algorithm, ..
-    } = settings;
+/// A digest of the `settings`, and of the edited GDS steps, under which the same deliveries would get other groups.
+pub fn shaping(context: &Context, settings: serde_json::Value) -> String {
     let edited = context.steps().iter().filter(|step| step.is_users && !step.declaration.graphs.is_empty());
     let edits =
         Vec::from_iter(edited.map(|step| json!([step.query.statement.text(), step.query.parameters])));
-    let shaping =
-        json!([radius_m, top_k, min_cluster_size, detail, max_extent_m, merge, algorithm, features, edits]);
-    text::digest(shaping.to_string())
+    text::digest(json!([settings, edits]).to_string())
 }
 
 /// For each site, the id that most of its deliveries hold, as an index into `selection.ids`. Only `own` ids count.
@@ -81,6 +73,17 @@ impl Past {
     pub fn can_steady(&self, shaping: &str) -> bool {
         self.sizes.as_ref().is_some_and(|sizes| !sizes.is_empty())
             && self.summary.as_ref().is_none_or(|summary| summary.shaping == shaping)
+    }
+
+    /// What a write stores as it begins and as it ends. `is_steadied` says that the stored groups had a say in it.
+    pub fn summaries(&self, after: &Summary, is_steadied: bool) -> Summaries {
+        let during = Summary {
+            shaping: if is_steadied { after.shaping.clone() } else { String::new() },
+            fingerprint: String::new(),
+            unfinished: Some(Unfinished { previous_sizes: self.sizes.clone() }),
+            ..after.clone()
+        };
+        Summaries { during, after: after.clone() }
     }
 
     /// Whether each of `clusters` has a node that gives no other size.

@@ -2,4 +2,4 @@ MATCH (d:{{ label | name }})
 WHERE {{ in_tenant("d") }}
 WITH d, {{ position("d") }} AS at
 RETURN id(d) AS node, d.{{ key | name }} AS key, at.latitude AS latitude, at.longitude AS longitude,
-       d.{{ cluster_id | name }} AS cluster_id{% if region_property %}, d.{{ region_property | name }} AS region{% endif %}
+       d.{{ property | name }} AS id{% if region_property %}, d.{{ region_property | name }} AS region{% endif %}

@@ -1,0 +1,1 @@
+../cluster/knn.cypher

@@ -1,0 +1,1 @@
+../cluster/louvain_estimate.cypher

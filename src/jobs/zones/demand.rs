@@ -1,0 +1,147 @@
+//! What a region asks of its zones: the load of each site, and a capacity, a count or depots.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::plan::Demand;
+use super::plane::Plane;
+use super::settings::{MOST_ZONES, ZonesSettings};
+use crate::cypher::Value;
+use crate::error::{Error, Result};
+use crate::geo::Position;
+use crate::project::Extent;
+use crate::run::Context;
+use crate::spatial::survey::Survey;
+use crate::text;
+
+/// The whole load is fewer units than ten to this power, which floats still count exactly.
+const DIGITS: f64 = 14.0;
+
+#[derive(Clone, Serialize)]
+pub struct Depot {
+    pub id: String,
+    pub position: Position,
+    pub capacity: f64,
+}
+
+/// Each site's load, in units so small that rounding to them does not show.
+pub struct Loads {
+    pub of_site: Vec<u64>,
+    /// How many units a weight of 1 is. It is a power of ten, so that weights such as 0.1 stay exact.
+    scale: f64,
+}
+
+impl Loads {
+    pub fn of(survey: &Survey) -> Self {
+        let weights = || survey.selection.points.iter().map(|point| survey.selection.weight(point));
+        let scale = 10f64.powf(DIGITS - weights().sum::<f64>().max(1.0).log10().ceil());
+        let mut of_site = vec![0; survey.sites.positions.len()];
+        for (weight, &site) in weights().zip(&survey.sites.of_point) {
+            of_site[site as usize] += (weight * scale).round() as u64;
+        }
+        Self { of_site, scale }
+    }
+
+    #[cfg(test)]
+    pub fn counting(sites: &crate::geo::Sites) -> Self {
+        Self { of_site: sites.weights.iter().map(|&count| count.into()).collect(), scale: 1.0 }
+    }
+
+    /// A capacity far above the whole load is as good as any other, so it is cut to keep sums of them in range.
+    fn units(&self, capacity: f64) -> u64 {
+        (capacity * self.scale).round().min(10f64.powf(DIGITS + 1.0)) as u64
+    }
+
+    pub fn weight(&self, units: u64) -> f64 {
+        units as f64 / self.scale
+    }
+}
+
+/// The region's depots, in the order of their keys.
+pub async fn depots(context: &Context, settings: &ZonesSettings) -> Result<Vec<Depot>> {
+    context.step("depots");
+    let (query, region) = (context.query("depots"), &context.target.region);
+    let wrong = |what: String, hint: &str| Error::usage(what).within(query.statement.file()).hint(hint);
+    let rows = context.read("depots", &query).await?;
+    let mut depots = BTreeMap::new();
+    for row in &rows {
+        let (key, given) = (row.value("key")?, row.value("capacity")?);
+        if !matches!(key, Value::Text(_) | Value::Integer(_)) {
+            return Err(wrong(
+                format!("a depot's `key` is {key}"),
+                "return text or an integer, which becomes its zone's id",
+            ));
+        }
+        let position = row.position()?.ok_or_else(|| {
+            wrong(format!("the depot {key} has no position"), "return its `latitude` and `longitude`")
+        })?;
+        let capacity = if given == Value::Null { settings.capacity } else { given.as_number() };
+        let capacity =
+            capacity.filter(|capacity| capacity.is_finite() && *capacity >= 0.0).ok_or_else(|| {
+                wrong(
+                    format!("the depot {key} has the capacity {given}"),
+                    "return a number that is not negative, or set `capacity` for those that have none",
+                )
+            })?;
+        if region.holds(position)
+            && depots.insert(key.plain(), Depot { id: key.plain(), position, capacity }).is_some()
+        {
+            return Err(wrong(format!("two depots have the key {key}"), "return each depot once"));
+        }
+    }
+    let is_regional = query.statement.uses("region") || query.statement.uses("region_values");
+    if matches!(region.extent, Extent::Values(..)) && !rows.is_empty() && !is_regional {
+        return Err(wrong(
+            "every region would get these same depots".into(),
+            r#"choose the region's own, as with {{ in_region("depot") }}"#,
+        ));
+    }
+    // Falling back on zones without depots would replace every id.
+    if depots.is_empty() && context.is_edited("depots") {
+        return Err(Error::failed(format!("{} gives no depot in this region", query.statement.file()))
+            .hint("give the region a depot; for zones without depots, delete that file"));
+    }
+    Ok(depots.into_values().collect())
+}
+
+/// Refuses what no zones could meet.
+pub fn demand(settings: &ZonesSettings, depots: &[Depot], loads: &Loads, plane: &Plane) -> Result<Demand> {
+    let (total, sites, fill) = (loads.of_site.iter().sum::<u64>(), loads.of_site.len(), settings.fill);
+    let too_many = |count: usize| {
+        Error::usage(format!(
+            "that is {}, and a region may have {}",
+            text::plural(count, "zone"),
+            text::count(MOST_ZONES)
+        ))
+        .hint("raise `capacity`, or divide the tenant into regions")
+    };
+    match (settings.capacity, settings.count) {
+        _ if depots.len() > MOST_ZONES => Err(too_many(depots.len())),
+        (_, Some(_)) if !depots.is_empty() => Err(Error::usage("each depot gets one zone, so `count` cannot be set").hint("take it out")),
+        _ if !depots.is_empty() => {
+            let capacities = Vec::from_iter(depots.iter().map(|depot| loads.units(depot.capacity)));
+            let capacity = capacities.iter().fold(0, |sum, &units| units.saturating_add(sum));
+            let [load, room] = [total, capacity].map(|units| loads.weight(units));
+            if total > capacity {
+                return Err(Error::failed(format!("the depots can hold {room}, and the load is {load}")).hint("raise their capacities, or add a depot"));
+            }
+            Ok(Demand::Depots(depots.iter().map(|depot| plane.point(depot.position)).zip(capacities).collect()))
+        }
+        (Some(capacity), None) => {
+            let most = loads.units(capacity).max(1);
+            match ((total as f64 / most as f64 / fill) as usize).min(sites) {
+                count if count > MOST_ZONES => Err(too_many(count)),
+                _ => Ok(Demand::Capacity { most, fill }),
+            }
+        }
+        (None, Some(zones)) if zones > sites => {
+            Err(Error::usage(format!("`count` asks for {zones} zones, and the region has only {}", text::plural(sites, "position")))
+                .hint("deliveries at one position share a zone, so lower `count`, or set `capacity` instead"))
+        }
+        (None, Some(zones)) => Ok(Demand::Count { zones, fill }),
+        (Some(_), Some(_)) => Err(Error::usage("both `capacity` and `count` are set").hint("keep one of them")),
+        (None, None) => Err(Error::usage("nothing says how large a zone may be")
+            .hint("add --set capacity=1000 or --set count=20, or set one under [jobs.zones]; or return depots from queries/zones/depots.cypher")),
+    }
+}

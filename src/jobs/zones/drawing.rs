@@ -1,0 +1,153 @@
+//! From a region's sites to its zones with their outlines. It is pure, and takes some seconds of all cores.
+
+use std::cmp::Reverse;
+
+use geo::{Intersects, MultiPolygon};
+use rayon::prelude::*;
+
+use super::cells;
+use super::demand::{Depot, Loads};
+use super::plan::{self, Demand, Ground, Start};
+use super::plane::Plane;
+use crate::geo::{Position, Sites, centroid, distance};
+use crate::project::Extent;
+use crate::results::picture::{Cluster, Zone};
+
+/// What zones are drawn from.
+pub struct Brief {
+    pub plane: Plane,
+    pub loads: Loads,
+    pub demand: Demand,
+    /// The setting of that name.
+    pub capacity: Option<f64>,
+    pub depots: Vec<Depot>,
+    pub extent: Extent,
+    pub radius_m: f64,
+}
+
+#[derive(Default)]
+pub struct Drawing {
+    /// Each site's zone, which is never `None`.
+    pub of_site: Vec<Option<u32>>,
+    /// Without ids. They are in the order of their depots, or else the largest is first.
+    pub zones: Vec<Cluster>,
+    /// The positions that are too heavy for any zone, with their loads.
+    pub too_heavy: Vec<(Position, f64)>,
+    /// Whether all other zones keep their capacity.
+    pub fits: bool,
+    /// From a delivery to its zone's depot, or else its centroid.
+    pub mean_distance_m: f64,
+}
+
+/// There must be at least one site.
+pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
+    let Brief { plane, loads, depots, radius_m, .. } = brief;
+    let points =
+        Vec::from_iter((0..sites.positions.len() as u32).map(|site| plane.point(sites.untied(site))));
+    let hull = cells::hull(&points, *radius_m);
+    let touching = cells::touching(&points, &hull, *radius_m);
+    let ground = Ground { points, loads: loads.of_site.clone(), counts: sites.weights.clone(), touching };
+    let plan = plan::plan(&ground, &brief.demand, start);
+
+    let Ground { points, .. } = ground;
+    let area = match &brief.extent {
+        Extent::Area(areas, region) => plane.region(areas, *region),
+        _ => hull.into(),
+    };
+    let outlines = cells::outlines(&points, &plan.of_site, plan.zones, &area);
+    let mut members = vec![Vec::new(); plan.zones];
+    plan.of_site.iter().enumerate().for_each(|(site, &zone)| members[zone as usize].push(site));
+
+    let describe = |(zone, (members, outline)): (usize, (&Vec<usize>, &MultiPolygon))| {
+        let (positions, counts): (Vec<_>, Vec<_>) =
+            members.iter().map(|&site| (sites.positions[site], sites.weights[site])).unzip();
+        let depot = depots.get(zone);
+        let centroid = depot
+            .filter(|_| members.is_empty())
+            .map_or_else(|| centroid(&positions, &counts), |depot| depot.position);
+        // An island of the region without a delivery is in some zone too, but is no piece that a driver must reach.
+        let is_served = |polygon: &&geo::Polygon| {
+            members.iter().any(|&site| polygon.intersects(&geo::Coord::from(points[site])))
+        };
+        Cluster {
+            size: counts.iter().map(|&count| u64::from(count)).sum(),
+            centroid,
+            outline: plane.outline(outline),
+            points: positions,
+            zone: Some(Zone {
+                polygons: plane.polygons(outline),
+                load: loads.weight(members.iter().map(|&site| loads.of_site[site]).sum()),
+                capacity: depot.map_or_else(
+                    || brief.capacity.unwrap_or(loads.weight(plan.most)),
+                    |depot| depot.capacity,
+                ),
+                pieces: outline.iter().filter(is_served).count() as u64,
+                depot: depot.map(|depot| depot.position),
+            }),
+            ..Cluster::default()
+        }
+    };
+    let zones: Vec<Cluster> = members.par_iter().zip(&outlines).enumerate().map(describe).collect();
+    let way = |(site, &zone): (usize, &u32)| {
+        let centre = depots.get(zone as usize).map_or(zones[zone as usize].centroid, |depot| depot.position);
+        f64::from(sites.weights[site]) * distance(sites.positions[site], centre)
+    };
+    let mean_distance_m = plan.of_site.iter().enumerate().map(way).sum::<f64>() / sites.of_point.len() as f64;
+
+    let mut zones = Vec::from_iter(zones.into_iter().enumerate());
+    if depots.is_empty() {
+        zones.sort_by_key(|(zone, described)| (Reverse(described.size), members[*zone][0]));
+    }
+    let mut ranks = vec![0; zones.len()];
+    (0u32..).zip(&zones).for_each(|(rank, (zone, _))| ranks[*zone] = rank);
+    let heavy = |&site: &u32| (sites.positions[site as usize], loads.weight(loads.of_site[site as usize]));
+    Drawing {
+        of_site: plan.of_site.iter().map(|&zone| Some(ranks[zone as usize])).collect(),
+        zones: zones.into_iter().map(|(_, zone)| zone).collect(),
+        too_heavy: plan.too_heavy.iter().map(heavy).collect(),
+        fits: plan.fits,
+        mean_distance_m,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use geo::{Area, Polygon, Validation, unary_union};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(60))]
+
+        /// Rounded positions give lines, grids and repeats, and a longitude of 180 a region across the seam.
+        #[test]
+        fn outlines_are_valid_hold_their_deliveries_and_tile(
+            cells in prop::collection::vec((0..12i32, 0..12i32), 1..60),
+            (east, north) in prop::sample::select(vec![(4.0, 0.001), (4.0, 0.0), (179.995, 0.001)]),
+            capacity in 3..30u32,
+        ) {
+            let place = |&(x, y): &(i32, i32)| [crate::geo::near(east + 0.001 * f64::from(x) + 0.0003, 0.0), 52.0 + north * f64::from(y)];
+            let sites = Sites::gather(&Vec::from_iter(cells.iter().map(place)), 0, &[]);
+            let loads = Loads::counting(&sites);
+            let demand = Demand::Capacity { most: capacity.into(), fill: 0.9 };
+            let plane = Plane::around(&sites.positions);
+            let brief = Brief { plane, loads, demand, capacity: None, depots: Vec::new(), extent: Extent::Everything, radius_m: 200.0 };
+            let count = sites.positions.len();
+            let drawing = draw(&sites, &brief, Start::Afresh { partners: &vec![Vec::new(); count], communities: &vec![0; count], seed: 1 });
+
+            let mut all = Vec::new();
+            for zone in &drawing.zones {
+                let polygon = |rings: &Vec<Vec<Position>>| Polygon::new(rings[0].clone().into(), rings[1..].iter().map(|ring| ring.clone().into()).collect());
+                let area = MultiPolygon(zone.zone.as_ref().unwrap().polygons.iter().map(polygon).collect());
+                prop_assert!(area.iter().all(|piece| piece.is_valid() && piece.signed_area() > 0.0));
+                prop_assert!(zone.points.iter().all(|&point| area.intersects(&geo::Coord::from(point))));
+                let back = geo::MapCoords::map_coords(&area, |corner| plane.point(corner.into()).into());
+                all.extend(back);
+            }
+            let hull = cells::hull(&Vec::from_iter(sites.positions.iter().map(|&position| plane.point(position))), 200.0).unsigned_area();
+            let [sum, union] = [all.iter().map(Area::unsigned_area).sum::<f64>(), unary_union(&all).unsigned_area()];
+            prop_assert!((sum / hull - 1.0).abs() < 1e-4 && (union / hull - 1.0).abs() < 1e-4, "{} {} {}", sum, union, hull);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+use std::collections::HashSet;
+
+use fastrand::Rng;
+use proptest::prelude::*;
+
+use super::super::cells;
+use super::*;
+
+/// Three towns of unlike size. One site in ten is heavy.
+fn ground(rng: &mut Rng, sites: usize, heaviest: u64) -> Ground {
+    let mut point = |_| {
+        let (centre, spread) =
+            [([0.0, 0.0], 2000.0), ([6000.0, 0.0], 700.0), ([0.0, 9000.0], 300.0)][rng.usize(..3)];
+        centre.map(|axis: f64| axis + spread * (rng.f64() - rng.f64()))
+    };
+    let points = Vec::from_iter((0..sites).map(&mut point));
+    let loads = (0..sites).map(|_| if rng.u8(..10) == 0 { rng.u64(0..=heaviest) } else { 1 }).collect();
+    Ground {
+        touching: cells::touching(&points, &cells::hull(&points, 200.0), 200.0),
+        points,
+        loads,
+        counts: vec![1; sites],
+    }
+}
+
+fn first(ground: &Ground, demand: &Demand) -> Plan {
+    let sites = ground.points.len();
+    plan(
+        ground,
+        demand,
+        Start::Afresh { partners: &vec![Vec::new(); sites], communities: &vec![0; sites], seed: 1 },
+    )
+}
+
+fn next(ground: &Ground, demand: &Demand, last: &Plan) -> Plan {
+    plan(ground, demand, Start::From(&Vec::from_iter(last.of_site.iter().copied().map(Some))))
+}
+
+fn loads(ground: &Ground, plan: &Plan) -> Vec<u64> {
+    let mut loads = vec![0; plan.zones];
+    plan.of_site.iter().zip(&ground.loads).for_each(|(&zone, load)| loads[zone as usize] += load);
+    loads
+}
+
+#[test]
+fn a_count_gives_so_many_zones_of_even_load() {
+    let ground = ground(&mut Rng::with_seed(1), 1000, 3);
+    let loads = loads(&ground, &first(&ground, &Demand::Count { zones: 5, fill: 0.9 }));
+    assert!(
+        loads.len() == 5 && 10 * loads.iter().min().unwrap() >= 9 * loads.iter().max().unwrap(),
+        "{loads:?}"
+    );
+}
+
+#[test]
+fn depots_fill_up_to_the_last_unit_if_they_must() {
+    let ground = ground(&mut Rng::with_seed(1), 600, 1);
+    let total: u64 = ground.loads.iter().sum();
+    let depots =
+        vec![([0.0, 0.0], 50), ([100.0, 0.0], 0), ([6000.0, 0.0], 100), ([0.0, 9000.0], total - 150)];
+    assert_eq!(loads(&ground, &first(&ground, &Demand::Depots(depots))), [50, 0, 100, total - 150]);
+}
+
+#[test]
+fn one_zone_over_its_capacity_moves_little_more_than_its_excess() {
+    let (mut ground, demand) =
+        (ground(&mut Rng::with_seed(1), 1000, 1), Demand::Capacity { most: 200, fill: 0.8 });
+    let before = first(&ground, &demand);
+    ground.loads[0] += 205 - loads(&ground, &before)[before.of_site[0] as usize];
+    let after = next(&ground, &demand, &before);
+    let pairs = Vec::from_iter(before.of_site.iter().zip(&after.of_site));
+    let moved = pairs.iter().filter(|pair| pairs.iter().filter(|other| other == pair).count() < 20).count();
+    assert!(after.zones == before.zones && (5..=20).contains(&moved), "{moved} moved");
+}
+
+#[test]
+fn zones_are_added_and_dissolved_only_when_the_total_load_demands_it() {
+    let mut ground = ground(&mut Rng::with_seed(1), 900, 1);
+    let mut zones_at = |load: u64, last: Option<&Plan>| {
+        ground.loads.fill(load);
+        let demand = Demand::Capacity { most: 20_000, fill: 0.9 };
+        last.map_or_else(|| first(&ground, &demand), |last| next(&ground, &demand, last))
+    };
+    let start = zones_at(100, None);
+    assert_eq!([100, 107, 96, 130, 60].map(|load| zones_at(load, Some(&start)).zones), [5, 5, 5, 7, 4]);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(40))]
+
+    #[test]
+    fn every_site_has_a_zone_within_the_capacity_on_any_night(
+        seed: u64, sites in 1..70usize, most in 4..60u64, fill in prop::sample::select(vec![0.5, 0.9, 1.0]),
+    ) {
+        let (rng, demand) = (&mut Rng::with_seed(seed), Demand::Capacity { most, fill });
+        let mut ground = ground(rng, sites, 12);
+        let mut plan = first(&ground, &demand);
+        for _ in 0..3 {
+            let loads = loads(&ground, &plan);
+            prop_assert_eq!(HashSet::<&u32>::from_iter(&plan.of_site).len(), plan.zones);
+            for (site, &zone) in plan.of_site.iter().enumerate() {
+                let is_too_heavy = plan.too_heavy.contains(&(site as u32));
+                prop_assert_eq!(is_too_heavy, ground.loads[site] > most);
+                prop_assert!(loads[zone as usize] <= most || ground.loads[site] == loads[zone as usize] || ground.loads[site] == 0);
+            }
+            ground.loads.iter_mut().for_each(|load| *load = rng.u64(..=*load + 1));
+            plan = next(&ground, &demand, &plan);
+        }
+    }
+}

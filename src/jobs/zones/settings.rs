@@ -1,0 +1,116 @@
+//! The zones job's settings and names. The ranges in the attributes are enforced.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::cypher::Columns;
+use crate::project::Rules;
+use crate::project::catalog::{Definition, NameRole, SchemaName};
+use crate::spatial::communities::{Algorithm, Method, Neighbours};
+
+pub const NAME: &str = "zones";
+pub const ZONE_ID: &str = "zone_id";
+pub const ZONE_LABEL: &str = "zone_label";
+pub const SELECTED_COLUMNS: Columns = &["node", "key", "latitude", "longitude", "zone_id"];
+/// In one region.
+pub const MOST_ZONES: usize = 10_000;
+
+/// A project may have nodes and properties of these names that are its own, so only a run checks them.
+pub fn definition() -> Definition {
+    Definition {
+        name: NAME,
+        rules: Rules::of::<ZonesSettings>(&[]),
+        json_schema: |generator| generator.subschema_for::<Option<ZonesSettings>>(),
+        names: &[
+            SchemaName {
+                key: ZONE_ID,
+                default: "zone_id",
+                description: "The property that gets a node's zone id.",
+                role: NameRole::Free,
+            },
+            SchemaName {
+                key: ZONE_LABEL,
+                default: "Zone",
+                description: "The label of the nodes that describe the zones.",
+                role: NameRole::Free,
+            },
+        ],
+        labels: &[],
+        audit_checks: &[],
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ZonesSettings {
+    /// No zone's load is above this. It also holds for a depot whose own capacity is null.
+    #[schemars(range(min = 0.000001))]
+    pub capacity: Option<f64>,
+    /// In place of `capacity`: this many zones, of even load.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub count: Option<usize>,
+    /// How full new zones are on average, which leaves room to grow. With `count`, the lightest load over the heaviest.
+    #[schemars(range(min = 0.1, max = 1))]
+    pub fill: f64,
+    /// Draw the zones afresh, instead of going on from the stored ones.
+    pub redraw: bool,
+    /// Borders avoid running between neighbours within this many metres, and outlines reach as far beyond the deliveries.
+    #[schemars(range(min = 1, max = 50_000))]
+    pub radius_m: f64,
+    /// How many nearest positions each position chooses. Only pairs that choose each other are neighbours.
+    #[schemars(range(min = 1, max = 1000))]
+    pub top_k: usize,
+    /// Who finds the neighbours for the communities: "gds" or "exact", as in the cluster job.
+    pub neighbours: Neighbours,
+    /// The community algorithm: "louvain" or "leiden".
+    pub algorithm: Algorithm,
+    /// For gds.knn, as in the cluster job.
+    #[schemars(range(min = 0.01, max = 1))]
+    pub sample_rate: f64,
+    /// For gds.knn, as in the cluster job.
+    #[schemars(range(min = 0, max = 0.99))]
+    pub delta_threshold: f64,
+    /// For gds.knn, as in the cluster job.
+    #[schemars(range(max = 1000))]
+    pub random_joins: u32,
+    /// Seeds gds.knn, Leiden, and the search for the zones' centres.
+    pub seed: i64,
+    /// A region with more distinct positions is cut along gaps wider than the radius, and projected in parts.
+    #[schemars(range(min = 1))]
+    pub max_sites: usize,
+    /// Deliveries written in one transaction.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub batch_size: usize,
+    /// Free-form values for your own edits: `days = 30` is `$days` in every template.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub params: toml::Table,
+}
+
+impl Default for ZonesSettings {
+    fn default() -> Self {
+        Self {
+            capacity: None,
+            count: None,
+            fill: 0.9,
+            redraw: false,
+            radius_m: 200.0,
+            top_k: 8,
+            neighbours: Neighbours::Gds,
+            algorithm: Algorithm::Louvain,
+            sample_rate: 1.0,
+            delta_threshold: 0.002,
+            random_joins: 1,
+            seed: 42,
+            max_sites: 500_000,
+            batch_size: 10_000,
+            params: toml::Table::new(),
+        }
+    }
+}
+
+impl ZonesSettings {
+    /// How its communities are found.
+    pub fn method(&self) -> Method {
+        Method { top_k: self.top_k, neighbours: self.neighbours, algorithm: self.algorithm }
+    }
+}

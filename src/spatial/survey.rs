@@ -1,0 +1,153 @@
+//! All that a job on positions reads of a region before it computes, and the result that it shows afterwards.
+
+use std::sync::Arc;
+
+use futures_util::future::try_join;
+
+use super::fingerprint::Inputs;
+use super::past::{self, Past};
+use super::selection::Selection;
+use crate::cypher::Value;
+use crate::error::Result;
+use crate::geo::{self, Part, Position, Sites};
+use crate::process::blocking;
+use crate::results::communities::{Store, Stored, Written};
+use crate::results::picture::{Cluster, Detail, Member, Picture};
+use crate::results::{Comparable, Output, row};
+use crate::run::{Context, Rows};
+use crate::text;
+
+pub struct Survey {
+    pub selection: Arc<Selection>,
+    pub sites: Arc<Sites>,
+    pub parts: Arc<Vec<Part>>,
+    pub past: Past,
+    /// `None` where no run can be spared.
+    pub inputs: Option<Inputs>,
+    /// The last run had the same inputs, and the points still hold what it gave them.
+    pub is_a_repeat: bool,
+}
+
+impl Survey {
+    /// It also gives what is stored, without the leavers. No part has more than `max_sites`, where gaps allow.
+    pub async fn take(
+        context: &Context,
+        selection: Arc<Selection>,
+        store: &Store,
+        radius_m: f64,
+        max_sites: usize,
+    ) -> Result<(Self, Stored)> {
+        context.step("sites");
+        let (chosen, frame) = (selection.clone(), context.target.frame());
+        let gathering = blocking(move || {
+            let positions: Vec<Position> = chosen.points.iter().map(|point| point.position).collect();
+            let features: Vec<f64> =
+                chosen.points.iter().flat_map(|point| chosen.features(point)).copied().collect();
+            let sites = Sites::gather(&positions, chosen.dimensions, &features);
+            let mut parts = geo::parts(&sites.positions, radius_m, max_sites);
+            // The region's own frame is the one that `render` shows.
+            parts.iter_mut().for_each(|part| part.frame = frame.unwrap_or(part.frame));
+            (sites, parts)
+        });
+        let remembering = async {
+            match context.is_trial() || context.is_plan() {
+                true => Ok((Stored::default(), None)),
+                false => Ok((Stored::read(store).await?, Inputs::of(context, &selection))),
+            }
+        };
+        let ((sites, parts), (stored, inputs)) = try_join(gathering, remembering).await?;
+        context.note("sites", sites.positions.len());
+        context.note("parts", parts.len());
+
+        let (past, held) = (Past::new(&stored, &selection), selection.points.iter().map(|point| point.held));
+        let last = inputs.as_ref().zip(past.summary.as_ref()).filter(|_| !context.is_forced());
+        let is_a_repeat =
+            last.is_some_and(|(inputs, last)| inputs.with_ids(&selection.ids, held) == last.fingerprint);
+        Ok((
+            Self { selection, sites: Arc::new(sites), parts: Arc::new(parts), past, inputs, is_a_repeat },
+            stored,
+        ))
+    }
+
+    /// The sites of the largest part, which is what GDS has to hold at once.
+    pub fn largest_part(&self) -> usize {
+        self.parts.iter().map(|part| part.sites.len()).max().unwrap_or(0)
+    }
+
+    /// For each site, the stored id that most of its points hold, as an index into the selection's `ids`.
+    pub fn held_by_sites(&self, is_own: impl Fn(&str) -> bool) -> Vec<Option<u32>> {
+        let own = Vec::from_iter(self.selection.ids.iter().map(|id| is_own(id)));
+        past::held_by_sites(&self.selection, &self.sites, &own)
+    }
+
+    /// Each point's group, given each site's.
+    pub fn memberships<'a>(&'a self, of_site: &'a [Option<u32>]) -> impl Iterator<Item = Option<u32>> + 'a {
+        self.sites.of_point.iter().map(|&site| of_site[site as usize])
+    }
+
+    /// The result as a test gets it, with each point's id as `column`.
+    pub fn rows<'a>(
+        &'a self,
+        of_site: &'a [Option<u32>],
+        groups: &'a [Cluster],
+        column: &'static str,
+    ) -> Rows<'a> {
+        Box::new(self.selection.points.iter().zip(self.memberships(of_site)).map(move |(point, group)| {
+            let (id, [longitude, latitude]) =
+                (group.map(|group| &groups[group as usize].id), point.position.map(Value::from));
+            row(
+                point.node,
+                &point.key,
+                [(column, id.into()), ("latitude", latitude), ("longitude", longitude)],
+            )
+        }))
+    }
+
+    /// `picture`, with its members if the run asks for rows, and what a trial is compared by.
+    pub fn output(&self, context: &Context, of_site: &[Option<u32>], picture: Picture) -> Output {
+        let members = || self.selection.points.iter().zip(self.memberships(of_site));
+        let groups = || members().filter_map(|(point, group)| Some((point.node, group?))).collect();
+        let listed = members().map(|(point, cluster)| Member {
+            key: point.key.clone(),
+            position: point.position,
+            cluster,
+        });
+        let picture =
+            Picture { members: (context.detail() == Detail::Rows).then(|| listed.collect()), ..picture };
+        Output { comparable: context.is_trial().then(|| Comparable::Communities(groups())), ..picture.into() }
+    }
+}
+
+/// Tells one result from any other, so that a run which repeats an unfinished write knows it again.
+pub fn digest(groups: &[Cluster]) -> String {
+    let facts = groups
+        .iter()
+        .flat_map(|group| [group.size, group.centroid[0].to_bits(), group.centroid[1].to_bits()]);
+    text::digest(Vec::from_iter(facts.flat_map(u64::to_le_bytes)))
+}
+
+/// What a writing step gets of any group.
+pub fn properties(group: &Cluster) -> [(&'static str, Value); 4] {
+    [
+        ("id", (&group.id).into()),
+        ("size", group.size.into()),
+        ("centroid", point(group.centroid)),
+        ("outline", group.outline.iter().copied().map(point).collect()),
+    ]
+}
+
+pub fn point([longitude, latitude]: Position) -> Value {
+    Value::Point { latitude, longitude }
+}
+
+/// Notes how many points a write has matched, and warns of those among its `moves` that it has not.
+pub fn note_written(context: &Context, written: &Written, moves: usize) {
+    context.note("written", written.holders + written.leavers);
+    let missed = (moves as u64).saturating_sub(written.holders);
+    if missed > 0 {
+        let missed = text::plural(missed, "delivery");
+        context.warn(format!(
+            "{missed} not written: deleted since they were read, or not matched by write.cypher"
+        ));
+    }
+}

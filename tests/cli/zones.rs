@@ -74,7 +74,7 @@ fn every_delivery_gets_a_zone_within_the_capacity_and_the_export_is_what_the_run
         )
     };
     assert_eq!(features("stored.geojson"), features("run.geojson"));
-    assert!(town.project.read("stored.csv").starts_with("key,region,zone_id,"));
+    assert!(town.project.read("stored.csv").starts_with(r#""key","region","zone_id","#));
 }
 
 #[test]

@@ -53,6 +53,12 @@ kube create job once --from cronjob/gdsrun-cluster-acme --warnings-as-errors
 kube get cronjobs --output 'jsonpath={..args[2]}' | grep -qF -- '--tenant=Ünï: "$$(HOME)" #x'
 kube get cronjobs --output 'jsonpath={..args[2]}' | grep -qF -- $'--tenant=a\x7f\xc2\x85\xe2\x80\xa8\xf0\x9f\x9a\x9a'
 
+# The graph of a build is one CronJob, whose pods share the tenants.
+printf 'build.cluster = []\ntargets.prod.env_file = ".env.prod"\n' >>gdsrun.toml
+"$gdsrun" schedule kubernetes --image example/gdsrun-project:1 --target prod | kube apply --validate=strict --warnings-as-errors --filename -
+kube create job whole --from cronjob/gdsrun-build --warnings-as-errors
+[[ $(kube get job whole --output 'jsonpath={.spec.completions} {..args[0]} {..args[1]}') == "4 build --all-tenants" ]]
+
 # The Job of the longest name, as the controller would name it, with 100,000 pods.
 long=$(kube get cronjobs --output name | grep a-name-that)
 kube create job "${long#*/}-29000000" --from "$long" --dry-run=client --output yaml |

@@ -202,6 +202,7 @@ mod tests {
             centroid: [10.25, 60.5],
             outline: vec![[10.0, 60.0], [10.0, 61.0], [11.0, 60.0]],
             points: Vec::new(),
+            zone: None,
         };
         let feature = json!({
             "type": "Feature",

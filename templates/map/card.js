@@ -40,10 +40,10 @@ function showCard() {
   element("details-id").textContent = id ?? layer?.name ?? "No point here";
   element("copied").replaceChildren();
 
-  if (change) element("news").replaceChildren(iconOf(change.kind), `This cluster ${change.sentence}.`);
-  else element("news").textContent = id !== undefined && !cluster ? "This map has no cluster with this id." : "";
+  if (change) element("news").replaceChildren(iconOf(change.kind), `This ${clusterNoun()} ${change.sentence}.`);
+  else element("news").textContent = id !== undefined && !cluster ? `This map has no ${clusterNoun()} with this id.` : "";
 
-  if (cluster) showFacts("facts", clusterFacts(cluster));
+  if (cluster) showFacts("facts", cluster.zone ? zoneFacts(cluster, cluster.zone) : clusterFacts(cluster));
   else showFacts("facts", change ? { Region: change.region, [change.kind === "gone" ? "Was at" : "Will be at"]: placeText(placeAt(change.position[0])) } : {});
   showFacts("point-facts", point ? pointFacts(point) : { Position: place && placeText(place) });
 }

@@ -5,7 +5,7 @@
 /** @typedef {{before: Packed, after: Packed, hasBefore: boolean, hasDeliveries: boolean}} Comparison */
 
 const { comparison } = /** @type {Packed & {comparison: Comparison}} */ (data);
-/** The colours of the unchanged, altered, added and removed points, in the order of src/output/map_differences.rs. */
+/** The colours of the unchanged, altered, added and removed points, in the order of src/output/map/differences.rs. */
 const DIFFERENCE_COLOURS = ["#465269", "#ffd84d", "#4fd2f7", "#ff5d5d"];
 /** @type {Record<Side, Packed>} */
 const sides = {
@@ -22,8 +22,9 @@ function totalsOf(side) {
   /** @type {Map<string, number>} */
   const totals = new Map();
   if (comparison.hasDeliveries) {
-    totals.set("Clusters", side.clusters.length);
-    totals.set("Clustered", side.clusters.reduce((sum, cluster) => sum + cluster.size, 0));
+    const hasZones = [sides.before, sides.after].some((packed) => packed.clusters.some((cluster) => cluster.zone));
+    totals.set(hasZones ? "Zones" : "Clusters", side.clusters.length);
+    totals.set(hasZones ? "Deliveries" : "Clustered", side.clusters.reduce((sum, cluster) => sum + cluster.size, 0));
   }
   for (const { name, count } of side.layers) totals.set(name, count);
   for (const { name, count } of side.undrawn) totals.set(`${name} (not drawn)`, count);
@@ -56,7 +57,7 @@ function showBothTotals() {
 function showSide(side) {
   for (const layer of layers) shownByName.set(layer.name, layer.shown);
   data = sides[side];
-  ({ clusters, layers, clustersById, changes, changesById, borders } = contentsOf(data));
+  ({ clusters, zones, layers, clustersById, changes, changesById, borders } = contentsOf(data));
   for (const [index, layer] of layers.entries()) {
     layer.shown = shownByName.get(layer.name) ?? true;
     if (side === "differences") Object.assign(layer, { colour: DIFFERENCE_COLOURS[index], isBold: index > 0 });

@@ -1,4 +1,4 @@
-// What src/output/map.rs packed, projected once to Web Mercator: the world is 1 wide, x grows eastwards from
+// What src/output/map/data.rs packed, projected once to Web Mercator: the world is 1 wide, x grows eastwards from
 // the data's own meridian, and y southwards from the equator. These files are joined into one script.
 
 /** @typedef {[start: number, end: number]} Span A range of `xs` and `ys`. */
@@ -7,7 +7,8 @@
  * The points of a cluster or layer. `counts` and `keys` have one entry for each point, and tell which deliveries are there.
  * @typedef {{points: Span, counts: number[] | null, keys: string[][] | null}} PackedPoints
  */
-/** @typedef {PackedPoints & {id: string, region: string, size: number, colour: number, centroid: Span, outline: Span}} PackedCluster */
+/** @typedef {PackedPoints & {id: string, region: string, size: number, colour: number, centroid: Span, outline: Span, zone?: PackedZone}} PackedCluster */
+/** @typedef {{rings: Span[], depot: Span, load: number, capacity: number | null, pieces: number}} PackedZone JSON has null for an infinite capacity. */
 /** @typedef {"pocket" | "grew" | "shrank" | "split" | "merged" | "gone"} ChangeKind */
 /** @typedef {(typeof clusters)[number]} Cluster */
 /** @typedef {(typeof layers)[number]} Layer */
@@ -117,14 +118,30 @@ function lengthOf(spans) {
   return spans.reduce((sum, [start, end]) => sum + end - start, 0);
 }
 
+/** @param {PackedZone} packed */
+function unpackZone({ rings, depot, load, capacity: limit, pieces }) {
+  const capacity = limit ?? Infinity;
+  const share = load ? load / capacity : 0;
+  // A sum of fractional weights may pass the capacity by a rounding error alone.
+  const isOver = share > 1 + 1e-9;
+  return { rings, load, capacity, pieces, share, isOver, box: boxOf(rings), depot: lengthOf([depot]) ? placeAt(depot[0]) : undefined };
+}
+
+/** A zone's polygons may reach far into empty land, so its box is that of its points and depot. @param {PackedCluster} cluster */
+function boxOfCluster({ points, outline, centroid, zone }) {
+  return boxOf(zone ? [lengthOf([points]) ? points : outline, zone.depot] : [points, outline, centroid]);
+}
+
 /** @param {Packed} packed */
 function contentsOf(packed) {
   /** Largest first. */
   const clusters = packed.clusters.map((cluster) => ({
     ...cluster,
     colour: packed.palette[cluster.colour],
-    box: boxOf([cluster.points, cluster.outline, cluster.centroid]),
+    box: boxOfCluster(cluster),
+    zone: cluster.zone && unpackZone(cluster.zone),
   }));
+  const zones = clusters.flatMap((cluster) => (cluster.zone ? [{ cluster, zone: cluster.zone }] : []));
   const layers = packed.layers.map((layer) => ({ ...layer, colour: TONES[layer.tone], shown: true, isBold: false }));
   const clustersById = new Map(clusters.map((cluster) => [cluster.id, cluster]));
   /** The most important change comes first. A cluster that is gone has a change and nothing else. */
@@ -134,15 +151,17 @@ function contentsOf(packed) {
     name,
     rings: rings.map((span) => ({ span, box: boxOf([span]) })),
   }));
-  return { clusters, layers, clustersById, changes, changesById, borders };
+  return { clusters, zones, layers, clustersById, changes, changesById, borders };
 }
 
 // eslint-disable-next-line prefer-const -- comparison.js replaces these along with `data`.
-let { clusters, layers, clustersById, changes, changesById, borders } = contentsOf(data);
+let { clusters, zones, layers, clustersById, changes, changesById, borders } = contentsOf(data);
 
 /** What the legend has switched on, besides layers. */
 const parts = {
   clusters: { shown: true },
+  zones: { shown: true },
+  depots: { shown: true },
   outlines: { shown: true },
   changes: { shown: true },
   borders: { shown: true },

@@ -2,6 +2,7 @@
 
 const labelContext = contextOf("labels");
 const MAX_LABELS = 24;
+const MAX_ZONE_LABELS = 150;
 /** @type {Map<Cluster, Place>} */
 const anchors = new Map();
 
@@ -13,7 +14,7 @@ const anchors = new Map();
 function anchorOf(cluster) {
   let anchor = anchors.get(cluster);
   if (!anchor) {
-    const centroid = placeAt(cluster.centroid[0]);
+    const centroid = (!cluster.size && cluster.zone?.depot) || placeAt(cluster.centroid[0]);
     const point = nearestPoint([cluster], centroid, Infinity);
     anchor = point ? placeAt(point.at) : centroid;
     anchors.set(cluster, anchor);
@@ -28,19 +29,28 @@ function labelsInView() {
   /** @type {Label[]} */
   const placed = [];
   const chosen = selection.place ? [{ x: pixelX(selection.place.x), y: pixelY(selection.place.y) }] : [];
-  const markers = [...markersInView(), ...chosen];
-  /** @param {string} text @param {string} colour @param {string} font @param {number} x @param {number} y */
+  const markers = [...markersInView(), ...depotsInView(), ...chosen];
+  /** @param {string} text @param {string} colour @param {string} font @param {number} x @param {number} y @returns {boolean} Whether it fits. */
   const place = (text, colour, font, x, y) => {
     labelContext.font = font;
     const half = labelContext.measureText(text).width / 2 + 6;
-    if (x < half || x > view.width - half || y < 8 || y > view.height) return;
-    if (placed.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 20)) return;
-    if (markers.some((marker) => Math.abs(marker.x - x) < half + 6 && Math.abs(marker.y - y) < MARKER_RADIUS + 6)) return;
+    if (x < half || x > view.width - half || y < 8 || y > view.height) return false;
+    if (placed.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 20)) return false;
+    if (markers.some((marker) => Math.abs(marker.x - x) < half + 6 && Math.abs(marker.y - y) < MARKER_RADIUS + 6)) return false;
     placed.push({ text, colour, font, x, y, half });
+    return true;
   };
   /** @param {Cluster} cluster @param {string} colour */
   const name = (cluster, colour) => {
     const { x, y } = anchorOf(cluster);
+    const { zone } = cluster;
+    if (zone) {
+      // A depot often stands amid its deliveries, so the name may step aside, but not into another zone.
+      const text = zone.isOver ? `${cluster.id} ${markedShareText(zone)}` : cluster.id;
+      const isOwn = (/** @type {number} */ drop) => !drop || !cluster.size || (zoneAt(pixelX(x), pixelY(y) + drop) ?? cluster) === cluster;
+      [0, 19, -19, 32, -32].some((drop) => isOwn(drop) && place(text, "#ffffff", "600 12px system-ui, sans-serif", pixelX(x), pixelY(y) + drop));
+      return;
+    }
     // A name would hide a tiny cluster, so it goes just under it.
     const drop = sideOf(cluster.box) < 24 ? 20 : 0;
     place(cluster.id, colour, "600 11px system-ui, sans-serif", pixelX(x), pixelY(y) + drop);
@@ -52,7 +62,10 @@ function labelsInView() {
     if (!box || sideOf(box) <= 120) continue;
     place(border.name, "#93a1ba", "600 14px system-ui, sans-serif", pixelX((box.left + box.right) / 2), pixelY(box.top) - 12);
   }
-  const large = parts.clusters.shown ? clusters.filter((cluster) => sideOf(cluster.box) > 48 && inView(cluster.box)) : [];
+  const named = zones.filter(({ cluster, zone }) => (parts.zones.shown || parts.clusters.shown) && inView(cluster.box) && (zone.isOver || !cluster.size || sideOf(cluster.box) > 32));
+  named.sort((a, b) => Number(b.zone.isOver) - Number(a.zone.isOver));
+  for (const { cluster } of named.slice(0, MAX_ZONE_LABELS)) if (cluster !== selection.cluster) name(cluster, "#ffffff");
+  const large = parts.clusters.shown ? clusters.filter((cluster) => !cluster.zone && sideOf(cluster.box) > 48 && inView(cluster.box)) : [];
   for (const cluster of large.slice(0, MAX_LABELS)) if (cluster !== selection.cluster) name(cluster, cluster.colour);
   return placed;
 }
@@ -61,6 +74,7 @@ function drawLabels() {
   const context = labelContext;
   context.clearRect(0, 0, view.width, view.height);
   Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 5, strokeStyle: "#0a0f1a" });
+  drawDepots();
   for (const { text, colour, font, x, y } of labelsInView()) {
     Object.assign(context, { font, fillStyle: colour });
     context.strokeText(text, x, y);

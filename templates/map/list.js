@@ -9,6 +9,7 @@ const ROW_HEIGHT = 44;
  * @property {string} [note] A second line.
  * @property {string} [colour]
  * @property {number} [size] A cluster's size, which is shown as a figure and a bar.
+ * @property {Zone} [zone] A zone, whose share of its capacity is shown as a figure and a bar.
  * @property {ChangeKind} [kind] The symbol to put before the text.
  */
 
@@ -75,7 +76,7 @@ class List {
 
   /** @param {number} index */
   elementOf(index) {
-    const { choice, text, note, colour, size, kind } = this.rows[index];
+    const { choice, text, note, colour, size, zone, kind } = this.rows[index];
     const made = make("div", make("span", text, ...(note ? [make("small", note)] : [])));
     Object.assign(made, { id: `${this.box.id}-${index}`, className: "row", role: "option", title: note ? `${text} ${note}` : text });
     Object.assign(made, { ariaPosInSet: String(index + 1), ariaSetSize: String(this.rows.length) });
@@ -85,6 +86,12 @@ class List {
       made.append(make("b", countText(size)));
       made.classList.add("sized");
       made.style.setProperty("--share", `${(100 * size) / Math.max(1, clusters[0].size)}%`);
+    }
+    if (zone) {
+      made.append(make("b", markedShareText(zone)));
+      made.classList.add("sized", "zone");
+      made.classList.toggle("over", zone.isOver);
+      made.style.setProperty("--share", `${100 * Math.min(1, zone.share)}%`);
     }
     made.addEventListener("click", () => goTo(choice));
     return made;

@@ -52,7 +52,9 @@ function start() {
   const spans = [...clusters, ...layers].map((group) => group.points);
   const shapes = [...clusters.flatMap((cluster) => [cluster.outline, cluster.centroid]), ...changes.map((change) => change.position), data.links];
   const empty = lengthOf([...spans, ...shapes]) === 0;
-  const home = lengthOf(spans) ? bulkOf(spans) : boxOf([...shapes, ...data.borders.flatMap((border) => border.rings)]);
+  const depots = data.clusters.flatMap(({ zone }) => (zone ? [zone.depot] : []));
+  shapes.push(...depots);
+  const home = lengthOf(spans) ? bulkOf([...spans, ...depots]) : boxOf([...shapes, ...data.borders.flatMap((border) => border.rings)]);
   const reset = () => frame(home, 0.9);
 
   Object.assign(shortcuts, {
@@ -94,6 +96,7 @@ function start() {
 
   element("empty").hidden = !empty;
   element("scale").hidden = empty && !borders.length;
+  if (zones.length) searchBox.ariaLabel = "Search by zone id, region, delivery key, or latitude and longitude";
   showTotals();
   showLegend();
   foldLegend();

@@ -30,7 +30,12 @@ function placeText({ x, y }) {
 function showTotals() {
   /** @param {number} count @param {string} name */
   const add = (count, name) => element("totals").append(make("p", make("b", countText(count)), name));
-  if (clusters.length) {
+  if (zones.length) {
+    add(zones.length, zones.length === 1 ? "Zone" : "Zones");
+    add(clusters.reduce((sum, cluster) => sum + cluster.size, 0), "Deliveries");
+    const over = zones.filter(({ zone }) => zone.isOver).length;
+    if (over) add(over, "Over capacity");
+  } else if (clusters.length) {
     add(clusters.length, clusters.length === 1 ? "Cluster" : "Clusters");
     add(clusters.reduce((sum, cluster) => sum + cluster.size, 0), "Clustered");
   }
@@ -41,7 +46,7 @@ function showTotals() {
 }
 
 function showLegend() {
-  /** @param {{shown: boolean}} part @param {string} name @param {string} colour @param {"dot" | "line"} shape @param {number} [count] */
+  /** @param {{shown: boolean}} part @param {string} name @param {string} colour @param {"dot" | "line" | "house"} shape @param {number} [count] */
   const add = (part, name, colour, shape, count) => {
     // Without `autocomplete`, Back would restore the box's last state on a page that shows everything again.
     const box = Object.assign(document.createElement("input"), { type: "checkbox", checked: part.shown, autocomplete: "off" });
@@ -55,9 +60,12 @@ function showLegend() {
     if (count !== undefined) label.append(make("b", countText(count)));
     element("base-map-switch").before(label);
   };
-  if (lengthOf(clusters.map((cluster) => cluster.points))) add(parts.clusters, "Clustered points", `conic-gradient(${data.palette.join()})`, "dot");
+  if (lengthOf(clusters.map((cluster) => cluster.points))) add(parts.clusters, zones.length ? "Deliveries" : "Clustered points", `conic-gradient(${data.palette.join()})`, "dot");
   for (const layer of layers) add(layer, layer.name, layer.colour, "dot", layer.count);
-  if (clusters.length) add(parts.outlines, "Outlines", `linear-gradient(90deg, ${data.palette.join()})`, "line");
+  if (zones.length) add(parts.zones, "Zones", ZONE_BORDER_COLOUR, "line");
+  if (zones.some(({ zone }) => zone.depot)) add(parts.depots, "Depots", "#ffffff", "house");
+  if (zones.length) element("base-map-switch").before(zoneKey());
+  if (clusters.length > zones.length) add(parts.outlines, "Outlines", `linear-gradient(90deg, ${data.palette.join()})`, "line");
   if (lengthOf([data.links])) add(parts.links, "Links, when zoomed in", LINK_COLOUR, "line");
   if (borders.length) add(parts.borders, "Region borders", BORDER_COLOUR, "line");
   if (changes.length) {

@@ -26,18 +26,23 @@ function shownGroups() {
 }
 
 /**
- * Picks the marker at a pixel, or else the nearest point, or else the smallest outline around it.
+ * Picks the marker or depot at a pixel, or else the nearest point, or else the zone or smallest outline around it.
  * @param {number} x @param {number} y @param {number} reach How many pixels a click may miss by. @returns {Choice}
  */
 function choiceAt(x, y, reach) {
   /** @param {number} radius */
   const markerWithin = (radius) => markersInView().find((marker) => Math.hypot(marker.x - x, marker.y - y) <= radius);
   const place = { x: view.x + (x - view.width / 2) / view.scale, y: view.y + (y - view.height / 2) / view.scale };
-  const point = nearestPoint(shownGroups(), place, reach / view.scale);
+  const zone = zoneAt(x, y);
+  // A click inside a zone never goes to a neighbour's point just across the border.
+  const groups = shownGroups().filter((group) => !zone || group === zone || "name" in group);
+  const point = nearestPoint(groups, place, reach / view.scale);
   const marker = markerWithin(point ? MARKER_RADIUS : Math.max(MARKER_RADIUS, reach));
   if (marker) return choiceOfId(marker.change.id);
+  const depot = depotsInView().findLast((depot) => Math.hypot(depot.x - x, depot.y - y) <= depot.radius + 2);
+  if (depot) return choiceOfId(depot.cluster.id);
   if (point) return choiceOfPoint(point);
-  const cluster = outlinedClusters().findLast(({ outline }) => encloses(outline, x, y));
+  const cluster = zone ?? outlinedClusters().findLast(({ outline }) => encloses(outline, x, y));
   return cluster ? choiceOfId(cluster.id) : {};
 }
 

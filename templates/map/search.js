@@ -48,7 +48,14 @@ function rowOfChange({ id, kind, sentence }) {
   return { choice: choiceOfId(id), text: id, note: sentence, kind, colour: MARKERS[kind].colour };
 }
 
+/** @param {Cluster} cluster @returns {Row} */
+function rowOfCluster(cluster) {
+  const { id, size, colour, zone } = cluster;
+  return zone ? rowOfZone(cluster, zone) : { choice: choiceOfId(id), text: id, size, colour };
+}
+
 function showResults() {
+  const listed = zones.length ? clusters.toSorted((a, b) => (b.zone?.share ?? 0) - (a.zone?.share ?? 0)) : clusters;
   const query = searchBox.value.trim();
   const place = parsePlace(query);
   /** @type {Row[]} */
@@ -56,14 +63,14 @@ function showResults() {
     ...(place ? [{ choice: choiceOfPlace(place), text: `Go to ${placeText(place)}` }] : []),
     ...(query ? rowsOfKey(query) : []),
     // A cluster that is gone can be searched for too.
-    ...matching(query ? [...clusters, ...changes.filter((change) => !change.cluster)] : clusters, query).map((item) =>
-      "kind" in item ? rowOfChange(item) : { choice: choiceOfId(item.id), text: item.id, size: item.size, colour: item.colour },
+    ...matching(query ? [...listed, ...changes.filter((change) => !change.cluster)] : listed, query).map((item) =>
+      "kind" in item ? rowOfChange(item) : rowOfCluster(item),
     ),
   ];
   element("changes").hidden = !changes.length || query !== "";
   element("clusters").hidden = !clusters.length && !query;
   const matches = rows.length === 1 ? "1 match" : `${rows.length ? countText(rows.length) : "No"} matches`;
-  element("list-title").textContent = query ? matches : "Clusters by size";
+  element("list-title").textContent = query ? matches : zones.length ? "Zones by share of capacity" : "Clusters by size";
   resultList.setRows(rows);
 }
 

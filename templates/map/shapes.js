@@ -35,6 +35,7 @@ function paint(path, fill, stroke, width) {
 /** @param {Cluster} cluster */
 function drawOutline(cluster) {
   const { box, colour } = cluster;
+  if (cluster.zone) return paint(pathOfZone(cluster.zone), "#00000000", "#ffffff", 3);
   const path = new Path2D();
   if (sideOf(box) < 6) path.arc(pixelX(box.left), pixelY(box.top), 9, 0, 2 * Math.PI);
   else trace(path, cluster.outline);
@@ -65,15 +66,17 @@ function outlinedClusters() {
   if (!parts.outlines.shown) return [];
   // A cluster on a single spot has no outline to grow, so it gets a circle once streets are in sight.
   const close = metresAt(view.y) / view.scale < 4;
-  return clusters.filter((cluster) => inView(cluster.box) && (close || sideOf(cluster.box) >= 10)).slice(0, MAX_OUTLINES);
+  return clusters.filter((cluster) => !cluster.zone && inView(cluster.box) && (close || sideOf(cluster.box) >= 10)).slice(0, MAX_OUTLINES);
 }
 
 function drawShapes() {
   shapeContext.clearRect(0, 0, view.width, view.height);
+  drawZones();
   for (const border of parts.borders.shown ? borders : []) {
     const path = new Path2D();
     for (const ring of border.rings) if (inView(ring.box)) trace(path, ring.span);
-    paint(path, "#6f9dff10", BORDER_COLOUR, 1);
+    // A tint would shift the zones' shades away from the legend's.
+    paint(path, zones.length ? "#00000000" : "#6f9dff10", BORDER_COLOUR, 1);
   }
   if (parts.links.shown) drawLinks();
   for (const cluster of outlinedClusters()) if (cluster !== selection.cluster) drawOutline(cluster);

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Delivery, Map, units};
+use super::contents::{Delivery, Map};
+use super::packing::units;
 use crate::results::change::Change;
 use crate::results::communities::{Now, StoredNode, news};
 
@@ -49,11 +50,25 @@ fn overlaps(before: &Map, after: &Map, pairs: &[Pair]) -> HashMap<(usize, usize)
     overlaps
 }
 
+/// Gives the index of each zone that has a depot, with the depot's position.
+fn depots(map: &Map) -> Vec<(usize, [i32; 2])> {
+    let clusters = map.clusters.iter().enumerate();
+    clusters.filter_map(|(index, cluster)| Some((index, units(0.0, cluster.zone.as_ref()?.depot?)))).collect()
+}
+
 /// Gives each earlier cluster the id of the later one that it matches. The largest overlaps match first, one to one.
+/// Zones with the same depot match before all others, even if they are empty.
 ///
 /// A cluster without a match gets a suffix, since its own id may belong to an unrelated cluster on the other side.
 pub fn share_ids(before: &mut Map, after: &Map, pairs: &[Pair]) {
-    let mut overlaps = Vec::from_iter(overlaps(before, after, pairs));
+    let mut overlaps = overlaps(before, after, pairs);
+    let later_depots = depots(after);
+    for (old, depot) in depots(before) {
+        for &(new, _) in later_depots.iter().filter(|(_, other)| *other == depot) {
+            *overlaps.entry((old, new)).or_default() += pairs.len() as u64 + 1;
+        }
+    }
+    let mut overlaps = Vec::from_iter(overlaps);
     overlaps.sort_unstable_by_key(|&((old, new), shared)| (Reverse(shared), new, old));
     let mut matches = vec![None; before.clusters.len()];
     let mut is_taken = vec![false; after.clusters.len()];
@@ -92,7 +107,9 @@ pub fn changes(before: &Map, after: &Map, pairs: &[Pair]) -> Vec<(String, Vec<Ch
     let all = before.clusters.iter().chain(&after.clusters);
     let regions: HashMap<_, _> = all.map(|cluster| (&cluster.id, &cluster.region)).collect();
     let mut by_region: BTreeMap<String, Vec<Change>> = BTreeMap::new();
-    for change in news(&sizes, &earlier, &later, &[]) {
+    // An empty zone that comes or goes with its depot changes nothing for any delivery.
+    let has_deliveries = |change: &Change| change.size > 0 || change.previous_size.unwrap_or(0) > 0;
+    for change in news(&sizes, &earlier, &later, &[]).into_iter().filter(has_deliveries) {
         by_region.entry(regions[&change.id].clone()).or_default().push(change);
     }
     by_region.into_iter().collect()

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::contents::{Delivery, Map};
 use super::matching::Pair;
-use super::{Delivery, Map, is_finite, units};
+use super::packing::{is_finite, units};
 use crate::geo::Position;
 use crate::results::picture::{Cluster, Layer};
 
@@ -43,7 +44,10 @@ pub fn of_deliveries(before: &Map, after: &Map, pairs: &[Pair]) -> Map {
             });
         }
     }
-    let names = ["Unchanged", "Changed cluster", "Gained a cluster", "Lost its cluster"];
+    let names = match before.clusters.iter().chain(&after.clusters).any(|cluster| cluster.zone.is_some()) {
+        true => ["Unchanged", "Changed zone", "Gained a zone", "Lost its zone"],
+        false => ["Unchanged", "Changed cluster", "Gained a cluster", "Lost its cluster"],
+    };
     Map { deliveries, ..map_of(after, names, &found) }
 }
 

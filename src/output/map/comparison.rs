@@ -5,10 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 
-use super::{Map, Packer, colours, differences, matching, meridian, page};
+use super::colours::colours;
+use super::contents::Map;
+use super::packing::{Packer, meridian};
+use super::page::page;
+use super::{differences, matching};
 
-const STYLE: &str = include_str!("../../templates/map/comparison.css");
-const SCRIPT: &str = include_str!("../../templates/map/comparison.js");
+const STYLE: &str = include_str!("../../../templates/map/comparison.css");
+const SCRIPT: &str = include_str!("../../../templates/map/comparison.js");
 
 /// Makes the page. If there was no result before the edit, everything in `after` counts as added.
 pub fn html(before: Option<Map>, mut after: Map) -> String {

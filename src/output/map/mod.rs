@@ -1,0 +1,19 @@
+//! The map: one HTML file that needs no network. Positions are `[longitude, latitude]`.
+//!
+//! `contents` gathers a run's results, `data` describes them with the help of `packing` and `colours`, and `page`
+//! puts that into the template. `comparison` does the same for two results, with `matching` and `differences`.
+
+#[cfg(test)]
+mod browser;
+mod colours;
+pub mod comparison;
+mod contents;
+mod data;
+mod differences;
+mod matching;
+mod packing;
+mod page;
+#[cfg(test)]
+mod tests;
+
+pub use contents::{Border, Map, OUTSIDE};

@@ -1,0 +1,47 @@
+//! Turns positions into the compact array that the page reads.
+
+/// About a centimetre, and 180° still fits an `i32`.
+pub const UNITS_PER_DEGREE: f64 = 1e7;
+
+/// Gathers every position into one array of little-endian `i32` pairs.
+pub struct Packer {
+    pub meridian: f64,
+    pub bytes: Vec<u8>,
+}
+
+impl Packer {
+    /// Gives the range of positions, end excluded, that these now take up.
+    pub fn pack(&mut self, positions: &[[f64; 2]]) -> [usize; 2] {
+        let start = self.bytes.len() / 8;
+        for &position in positions.iter().filter(|position| is_finite(position)) {
+            self.bytes.extend(units(self.meridian, position).into_iter().flat_map(i32::to_le_bytes));
+        }
+        [start, self.bytes.len() / 8]
+    }
+}
+
+/// Rounds a position to the whole units in which the page gets it.
+pub fn units(meridian: f64, [longitude, latitude]: [f64; 2]) -> [i32; 2] {
+    [east_of(meridian, longitude), latitude].map(|degrees| (degrees * UNITS_PER_DEGREE).round() as i32)
+}
+
+pub fn is_finite(position: &[f64; 2]) -> bool {
+    position.iter().all(|degrees| degrees.is_finite())
+}
+
+pub fn east_of(meridian: f64, longitude: f64) -> f64 {
+    (longitude - meridian + 180.0).rem_euclid(360.0) - 180.0
+}
+
+/// The longitude opposite the widest empty band, so that the map's seam cuts through nothing.
+pub fn meridian(positions: impl Iterator<Item = [f64; 2]>) -> f64 {
+    let mut taken = [false; 360];
+    for position in positions.filter(is_finite) {
+        taken[position[0].rem_euclid(360.0) as usize % 360] = true;
+    }
+    let free_from = |start: usize| (start..start + 360).take_while(|degree| !taken[degree % 360]).count();
+    match (0..360).map(|start| (free_from(start), start)).max() {
+        Some((width @ 1..360, start)) => east_of(0.0, start as f64 + width as f64 / 2.0 + 180.0),
+        _ => 0.0,
+    }
+}

@@ -1,0 +1,62 @@
+//! Joins the template, its style, its scripts and a map's data into one HTML file.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use minijinja::value::Serde;
+use minijinja::{Environment, context};
+
+use super::colours::colours;
+use super::contents::Map;
+use super::packing::{Packer, meridian};
+
+const PAGE: &str = include_str!("../../../templates/map/page.html");
+const STYLE: &str = include_str!("../../../templates/map/map.css");
+const SCRIPT: &str = concat!(
+    include_str!("../../../templates/map/data.js"),
+    include_str!("../../../templates/map/view.js"),
+    include_str!("../../../templates/map/points.js"),
+    include_str!("../../../templates/map/shapes.js"),
+    include_str!("../../../templates/map/zones.js"),
+    include_str!("../../../templates/map/labels.js"),
+    include_str!("../../../templates/map/markers.js"),
+    include_str!("../../../templates/map/tiles.js"),
+    include_str!("../../../templates/map/pick.js"),
+    include_str!("../../../templates/map/selection.js"),
+    include_str!("../../../templates/map/panel.js"),
+    include_str!("../../../templates/map/card.js"),
+    include_str!("../../../templates/map/list.js"),
+    include_str!("../../../templates/map/search.js"),
+    include_str!("../../../templates/map/main.js"),
+);
+
+impl Map {
+    pub fn html(&self) -> String {
+        let order = self.largest_first();
+        let mut packer = Packer { meridian: meridian(self.positions()), bytes: Vec::new() };
+        let colours =
+            colours(&Vec::from_iter(order.iter().map(|&index| &self.clusters[index])), packer.meridian);
+        let data = self.data(order.into_iter().zip(colours), &mut packer);
+        page(&self.title, &data, &packer, None)
+    }
+}
+
+/// Fills in the page. `comparison` is the style and the script that only a comparison's page has.
+pub fn page(
+    title: &str,
+    data: &serde_json::Value,
+    packer: &Packer,
+    comparison: Option<(&str, &str)>,
+) -> String {
+    let (style, script) = comparison.unwrap_or_default();
+    let values = context! {
+        title => title,
+        style => [STYLE, style].concat(),
+        script => [SCRIPT, script].concat(),
+        is_comparison => comparison.is_some(),
+        data => Serde(data),
+        positions => STANDARD.encode(&packer.bytes),
+    };
+    Environment::new()
+        .render_named_str("page.html", PAGE, values)
+        .expect("the embedded page renders whatever the data")
+}

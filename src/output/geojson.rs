@@ -195,7 +195,6 @@ mod tests {
     #[test]
     fn a_cluster_is_a_feature_with_its_outline_turned_counter_clockwise() {
         let cluster = || Cluster {
-            zone: None,
             id: "north-1".into(),
             region: "north".into(),
             size: 12,

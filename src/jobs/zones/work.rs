@@ -231,6 +231,8 @@ impl Zoning {
         context.note("mean_distance_m", mean_distance_m.round() as u64);
         context.note("loads", Value::map(facts().map(|(id, zone)| (id.as_str(), number(zone.load)))));
         context.note("in_pieces", in_pieces.len());
+        let broken = facts().filter(|(_, zone)| zone.pieces > 1);
+        context.note("pieces", Value::map(broken.map(|(id, zone)| (id.as_str(), zone.pieces.into()))));
         if !in_pieces.is_empty() {
             context.warn(format!("the deliveries of {} lie in several pieces", text::listed(&in_pieces)));
         }

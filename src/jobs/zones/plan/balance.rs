@@ -38,29 +38,47 @@ impl Balancer<'_, '_> {
         neighbours
     }
 
+    /// Room or spare load below this is too little to plan with, since hardly a site would fit it.
+    fn grain(&self) -> u64 {
+        let loads = &self.zoning.ground.loads;
+        (2 * loads.iter().sum::<u64>() / loads.len() as u64).max(1)
+    }
+
     /// Hands each excess from zone to zone, towards the nearest one with room.
     fn relieve(&mut self) {
-        let (mut neighbours, mut patience) = (self.neighbours(), HANDOVERS_A_ZONE * self.zoning.zones.len());
-        let mut crowded = Vec::from_iter((0..self.zoning.zones.len()).rev());
+        let (count, grain) = (self.zoning.zones.len(), self.grain());
+        let (mut neighbours, mut is_full, mut patience) =
+            (self.neighbours(), vec![false; count], HANDOVERS_A_ZONE * count);
+        let mut crowded = Vec::from_iter((0..count).rev());
         while let Some(zone) = crowded.pop().filter(|_| patience > 0) {
             let zones = &self.zoning.zones;
             let excess = zones[zone].excess();
-            // A zone that is all but full is not worth a long way, unless there is no other.
-            let worthwhile =
-                |other: usize| zones[other].room() >= excess.min(zones[other].limits.most / 100).max(1);
-            let way = || {
-                way(&neighbours, zone, worthwhile)
-                    .or_else(|| way(&neighbours, zone, |other| zones[other].room() > 0))
+            let to_room =
+                |least: u64| way(&neighbours, zone, |other| !is_full[other] && zones[other].room() >= least);
+            // A zone that is all but full is not worth a way through others, unless there is no better one.
+            let worthwhile = excess.min(zones[zone].limits.most / 100).max(grain);
+            let Some(way) = (excess > 0).then(|| to_room(worthwhile).or_else(|| to_room(1))).flatten() else {
+                continue;
             };
-            let Some(way) = (excess > 0).then(way).flatten() else { continue };
+            let end = way[way.len() - 1];
             patience -= 1;
-            let amount = excess.min(zones[way[way.len() - 1]].room());
             crowded.push(zone);
-            for (step, hop) in way.windows(2).enumerate() {
-                let wanted = if step == 0 { amount } else { self.zoning.zones[hop[0]].excess() };
+            let mut wanted = excess.min(zones[end].room());
+            for hop in way.windows(2) {
+                // The zones on the way may overflow for a moment, but the last may not.
+                let to = &self.zoning.zones[hop[1]];
+                let most = if hop[1] == end { to.room() } else { to.limits.most };
+                if self.hand_over(hop[0], hop[1], wanted, most) == 0 {
+                    if hop[1] == end && most < 4 * grain {
+                        is_full[end] = true;
+                    } else {
+                        neighbours[hop[0]].remove(&hop[1]);
+                    }
+                    break;
+                }
                 crowded.push(hop[1]);
-                if wanted > 0 && self.hand_over(hop[0], hop[1], wanted) == 0 {
-                    neighbours[hop[0]].remove(&hop[1]);
+                wanted = self.zoning.zones[hop[1]].excess();
+                if wanted == 0 {
                     break;
                 }
             }
@@ -72,22 +90,19 @@ impl Balancer<'_, '_> {
         if self.zoning.zones.iter().all(|zone| zone.load >= zone.limits.least) {
             return;
         }
-        let mut neighbours = self.neighbours();
+        let (mut neighbours, grain) = (self.neighbours(), self.grain());
         for _ in 0..HANDOVERS_A_ZONE * self.zoning.zones.len() {
             let zones = &self.zoning.zones;
             let spare = |zone: usize| zones[zone].load.saturating_sub(zones[zone].limits.least);
             let lack = |zone: usize| zones[zone].limits.least.saturating_sub(zones[zone].load);
-            let from_donor = |zone: usize| {
-                way(&neighbours, zone, |other| {
-                    spare(other) >= lack(zone).min(zones[other].limits.most / 100).max(1)
-                })
-            };
+            let worthwhile = |zone: usize| lack(zone).min(zones[zone].limits.most / 100).max(grain);
+            let from_donor = |zone: usize| way(&neighbours, zone, |other| spare(other) >= worthwhile(zone));
             let Some(way) = (0..zones.len()).filter(|&zone| lack(zone) > 0).find_map(from_donor) else {
                 return;
             };
-            let mut amount = lack(way[0]).min(spare(way[way.len() - 1]));
+            let (mut amount, most) = (lack(way[0]), spare(way[way.len() - 1]));
             for hop in way.windows(2) {
-                amount = self.hand_over(hop[1], hop[0], amount);
+                amount = self.hand_over(hop[1], hop[0], amount.min(most), most);
                 if amount == 0 {
                     neighbours[hop[0]].remove(&hop[1]);
                     break;
@@ -96,11 +111,12 @@ impl Balancer<'_, '_> {
         }
     }
 
-    /// Moves sites across one border until their load is `wanted`, those with the least detour first, and gives it.
-    fn hand_over(&mut self, from: usize, to: usize, wanted: u64) -> u64 {
+    /// Moves sites across one border, those with the least detour first, and gives their load. That is at least
+    /// `wanted` if it can be, and never above `most`.
+    fn hand_over(&mut self, from: usize, to: usize, wanted: u64, most: u64) -> u64 {
         // A site far heavier than what is wanted moves only if no lighter one can.
-        for heaviest in [2 * wanted, 8 * wanted, self.zoning.zones[to].limits.most] {
-            let moved = self.peel(from, to, wanted, heaviest);
+        for enough in [2 * wanted, 8 * wanted, most] {
+            let moved = self.peel(from, to, wanted, enough.min(most));
             if moved > 0 {
                 return moved;
             }
@@ -108,7 +124,7 @@ impl Balancer<'_, '_> {
         0
     }
 
-    fn peel(&mut self, from: usize, to: usize, wanted: u64, heaviest: u64) -> u64 {
+    fn peel(&mut self, from: usize, to: usize, wanted: u64, most: u64) -> u64 {
         let (zoning, mut moved) = (&mut *self.zoning, 0);
         let rank = |zoning: &Zoning, site: u32| {
             Reverse(((self.is_settled)(site), (zoning.detour(site, to) * 1e3) as i64, site))
@@ -119,7 +135,7 @@ impl Balancer<'_, '_> {
         while moved < wanted && zoning.zones[from].members.len() > 1 {
             let Some(Reverse((_, _, site))) = border.pop() else { break };
             let load = zoning.ground.loads[site as usize];
-            if zoning.zone_of(site) == from && load <= heaviest && zoning.can_spare(site) {
+            if zoning.zone_of(site) == from && moved + load <= most && zoning.can_spare(site) {
                 zoning.move_site(site, to);
                 moved += load;
                 border.extend(

@@ -1,3 +1,3 @@
+// The largest heap that the GDS server may have, and its number of cores.
 CALL gds.debug.sysInfo() YIELD key, value
-WHERE key = 'heapMaxInBytes'
-RETURN value AS bytes
+RETURN max(CASE key WHEN 'heapMaxInBytes' THEN value END) AS bytes, max(CASE key WHEN 'availableCPUs' THEN value END) AS cores

@@ -3,7 +3,7 @@ OPTIONAL MATCH (t:GdsrunTenant {key: $key})
 RETURN t.format AS format, t.scheme AS scheme, t.description AS description, coalesce(t.results, []) AS results,
        COLLECT {
          MATCH (r:GdsrunRegion {owner: $key}) WHERE r.state IN ['writing', 'complete']
-         RETURN {name: r.region, is_unfinished: r.state = 'writing',
+         RETURN {name: r.region, is_unfinished: r.state = 'writing', written_at: toString(r.state_at),
                  last_run: {points: r.points, now: r.now, sets: coalesce(r.sets, [])}}
          ORDER BY r.region
        } AS regions

@@ -10,6 +10,20 @@
 none(label IN labels({{ node | name }}) WHERE label STARTS WITH 'Gdsrun')
 {%- endmacro %}
 
+{# The node lies in the box around a drawn region. Here `node` is quoted already. #}
+{% macro in_bounds(node) -%}
+{% if location is string %}
+(point.withinBBox({{ node }}.{{ location | name }},
+         point({latitude: $south, longitude: $west}), point({latitude: $north, longitude: $east}))
+    OR point.withinBBox({{ node }}.{{ location | name }},
+         point({latitude: $south, longitude: $west, height: -1e9}), point({latitude: $north, longitude: $east, height: 1e9})))
+{%- else %}
+{% set longitude %}{{ node }}.{{ location.longitude | name }}{% endset %}
+($south <= {{ node }}.{{ location.latitude | name }} <= $north
+    AND ($west <= {{ longitude }} <= $east OR $west > $east AND ({{ longitude }} >= $west OR {{ longitude }} <= $east)))
+{%- endif %}
+{%- endmacro %}
+
 {# The node may belong to the region. The runner then tests its position against the exact border. #}
 {% macro in_region(node) -%}
 {% set node = node | name %}
@@ -22,15 +36,11 @@ id({{ node }}) IN $nodes
 {%- elif selection == "unplaced" %}
 {# NaN is unequal to itself, so no region can select it. #}
 ({{ node }}.{{ region_property | name }} IS NULL OR {{ node }}.{{ region_property | name }} <> {{ node }}.{{ region_property | name }})
-{%- elif location is string %}
-(point.withinBBox({{ node }}.{{ location | name }},
-         point({latitude: $south, longitude: $west}), point({latitude: $north, longitude: $east}))
-    OR point.withinBBox({{ node }}.{{ location | name }},
-         point({latitude: $south, longitude: $west, height: -1e9}), point({latitude: $north, longitude: $east, height: 1e9})))
+{%- elif region_without_index %}
+{# The planner looks for an index only outside a list. #}
+[{{ in_bounds(node) }}][0]
 {%- else %}
-{% set longitude %}{{ node }}.{{ location.longitude | name }}{% endset %}
-($south <= {{ node }}.{{ location.latitude | name }} <= $north
-    AND ($west <= {{ longitude }} <= $east OR $west > $east AND ({{ longitude }} >= $west OR {{ longitude }} <= $east)))
+{{ in_bounds(node) }}
 {%- endif %}
 {%- endmacro %}
 

@@ -10,15 +10,18 @@ use super::admission::{self, Decision, Limits, Snapshot};
 use super::hold::Hold;
 use super::{catalog, cleanup, garbage};
 use crate::cypher::templates::runner;
-use crate::db::Db;
+use crate::db::{Db, Row};
 use crate::error::{Error, Kind, Result};
 use crate::text::megabytes;
 
 const POLL_MS: std::ops::Range<u64> = 150..350;
+/// For a server that does not tell how many cores it has.
+const ASSUMED_CORES: usize = 4;
 
 pub struct Gate {
     db: Db,
     limits: Limits,
+    cores: usize,
     /// Sizing a graph walks all of it, so each version of a graph is sized once.
     sizes: Mutex<HashMap<Graph, u64>>,
     /// The runs that have applied here.
@@ -27,16 +30,28 @@ pub struct Gate {
 
 impl Gate {
     pub async fn new(db: Db, budget: Option<u64>) -> Result<Self> {
-        let heap = match db.read_one(&runner("heap"), "bytes").await {
-            Ok(heap) => Some(heap),
-            Err(error) if budget.is_some() && error.kind != Kind::Later => None,
+        let (heap, cores) = match db.read(&runner("heap")).await.and_then(|rows| read_resources(&rows)) {
+            Ok((heap, cores)) => (Some(heap), cores),
+            Err(error) if budget.is_some() && error.kind != Kind::Later => (None, None),
             Err(error) => {
                 return Err(error
                     .within("cannot read the server's heap size")
                     .hint("set `memory_budget` in gdsrun.toml"));
             }
         };
-        Ok(Self { db, limits: Limits { heap, budget }, sizes: Mutex::default(), own_runs: Mutex::default() })
+        let cores = cores.unwrap_or(ASSUMED_CORES);
+        Ok(Self {
+            db,
+            limits: Limits { heap, budget },
+            cores,
+            sizes: Mutex::default(),
+            own_runs: Mutex::default(),
+        })
+    }
+
+    /// How many cores the GDS server has.
+    pub fn cores(&self) -> usize {
+        self.cores
     }
 
     /// The room on an otherwise empty server.
@@ -135,4 +150,10 @@ impl Gate {
             tokio::time::sleep(Duration::from_millis(fastrand::u64(POLL_MS))).await;
         }
     }
+}
+
+/// The heap and the cores that heap.cypher returns.
+fn read_resources(rows: &[Row]) -> Result<(u64, Option<usize>)> {
+    let row = rows.first().ok_or_else(|| Error::failed("gds.debug.sysInfo returned no row"))?;
+    Ok((row.get("bytes")?, row.get("cores")?))
 }

@@ -57,6 +57,8 @@ pub struct RegionEntry {
     pub name: String,
     /// Its last write began and did not end.
     pub is_unfinished: bool,
+    /// When that write began or ended, in RFC 3339.
+    written_at: Option<String>,
     pub last_run: LastRun,
 }
 
@@ -74,6 +76,11 @@ pub struct LastRun {
 impl Entries {
     pub fn region_names(&self) -> Vec<String> {
         self.regions.iter().map(|region| region.name.clone()).collect()
+    }
+
+    /// When a region's last write ended. `None` if it had none, or if that one broke off.
+    pub fn completed_at(&self, region: &str) -> Option<&str> {
+        self.regions.iter().find(|known| known.name == region && !known.is_unfinished)?.written_at.as_deref()
     }
 
     pub fn last_run(&self, region: &str) -> Option<&LastRun> {

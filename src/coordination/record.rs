@@ -1,19 +1,26 @@
 //! What the database remembers of each writing run, and what can be told of those that never ended.
 
+use std::io::{BufReader, Read};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
+use flate2::Compression;
+use flate2::read::{ZlibDecoder, ZlibEncoder};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::ledger::{self, FORMAT, Ledger};
 use super::presence::Presence;
-use crate::cypher::Query;
 use crate::cypher::templates::runner;
+use crate::cypher::{Parameters, Query};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::text;
 
 const USUALLY_KEPT: u32 = 500;
+/// A record with more regions than this keeps their reports compressed.
+const MOST_PLAIN_REGIONS: usize = 10;
 const RUNNING: &str = "running";
 
 #[derive(Serialize)]
@@ -51,6 +58,8 @@ struct Stored {
     exit_status: Option<u8>,
     written: u64,
     regions: String,
+    #[serde(default)]
+    packed_regions: Option<String>,
 }
 
 /// A region whose last write began, and whose run is dead.
@@ -100,7 +109,7 @@ pub async fn start(
         .with("job", &ledger.job)
         .with("tenant", &ledger.tenant)
         .with("holder", &presence.holder)
-        .with("regions", regions.to_string());
+        .with_all(&stored_regions(regions));
     presence.data.write(&start).await?;
 
     let live = live(&presence.data).await?.into_iter().map(|live| live.run_id);
@@ -115,6 +124,29 @@ pub async fn start(
     }
 }
 
+/// The properties `regions` and `packed_regions` of a record.
+///
+/// Many reports repeat nearly all of each other's text. So `regions` then has only each name and status, and
+/// `packed_regions` has the whole JSON, compressed with zlib and in Base64.
+fn stored_regions(regions: serde_json::Value) -> Parameters {
+    let (mut plain, mut packed) = (regions.to_string(), None);
+    if let Some(all) = regions.as_array().filter(|all| all.len() > MOST_PLAIN_REGIONS) {
+        let mut compressed = Vec::new();
+        if ZlibEncoder::new(plain.as_bytes(), Compression::default()).read_to_end(&mut compressed).is_ok() {
+            let brief =
+                all.iter().map(|region| json!({ "name": region["name"], "status": region["status"] }));
+            (plain, packed) =
+                (serde_json::Value::from_iter(brief).to_string(), Some(BASE64_STANDARD.encode(compressed)));
+        }
+    }
+    Parameters::from([("regions".into(), plain.into()), ("packed_regions".into(), packed.into())])
+}
+
+fn unpack(packed: &str) -> std::io::Result<Vec<serde_json::Value>> {
+    let compressed = BASE64_STANDARD.decode(packed).map_err(std::io::Error::other)?;
+    Ok(serde_json::from_reader(BufReader::new(ZlibDecoder::new(&compressed[..])))?)
+}
+
 /// Counts a batch, in that batch's own transaction.
 pub(super) fn batch(run_id: &str, written: u64) -> Query {
     runner("record/batch").with("format", FORMAT).with("id", run_id).with("written", written)
@@ -126,7 +158,7 @@ pub async fn finish(presence: &Presence, status: &str, exit_status: u8, regions:
         .with("id", &presence.run_id)
         .with("status", status)
         .with("exit_status", u32::from(exit_status))
-        .with("regions", regions.to_string());
+        .with_all(&stored_regions(regions));
     let limit = Duration::from_secs(if exit_status == 0 { 30 } else { 2 });
     let outcome = tokio::time::timeout(limit, presence.data.write(&finish)).await;
     if let Err(cause) = outcome.unwrap_or_else(|_| Err(Error::later("the server does not answer"))) {
@@ -179,8 +211,11 @@ impl Stored {
         ledger::check_format(self.format)?;
         let Self { run_id, job, tenant, holder, exit_status, written, .. } = self;
         Ok(Record {
-            regions: serde_json::from_str(&self.regions)
-                .map_err(|cause| Error::failed(format!("the record of run {run_id} is damaged: {cause}")))?,
+            regions: (self
+                .packed_regions
+                .as_deref()
+                .map_or_else(|| Ok(serde_json::from_str(&self.regions)?), unpack))
+            .map_err(|cause| Error::failed(format!("the record of run {run_id} is damaged: {cause}")))?,
             status: self.status.unwrap_or_default(),
             started_at: DateTime::from_timestamp_millis(self.started).unwrap_or_default(),
             seconds: self.finished.map(|finished| (finished - self.started) as f64 / 1000.0),

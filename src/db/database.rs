@@ -17,6 +17,7 @@ use crate::cypher::{Parameters, Query, Value};
 use crate::error::{Error, Result};
 
 const TAG_WITHIN: Duration = Duration::from_secs(30);
+const DISCONNECT_AFTER: Duration = Duration::from_secs(1);
 
 /// A pool of connections to one database. Clones share it; it closes when the last one is dropped.
 #[derive(Clone)]
@@ -82,11 +83,30 @@ impl Db {
                             "look in SHOW TRANSACTIONS for a terminated one, and close it with dbms.killConnection",
                         ));
                     }
+                    if start.elapsed() > DISCONNECT_AFTER {
+                        // An account that may not close connections can only go on trying.
+                        let _ = self.disconnect_terminated().await;
+                    }
                     tokio::time::sleep(start.elapsed() / 50).await;
                 }
                 outcome => return outcome.map(|()| transaction),
             }
         }
+    }
+
+    /// Closes the connections of gdsrun's own transactions that are terminated and idle. One whose host has
+    /// vanished would otherwise stay listed, and keep others from being tagged.
+    async fn disconnect_terminated(&self) -> Result<()> {
+        let mut untagged = Transaction::begin(self.pool.clone(), Operation::Read).await?;
+        let mut connections: Vec<String> = Vec::new();
+        for row in untagged.run(&runner("transactions")).await?.rows {
+            if row.get("terminated")? && !row.get::<bool>("busy")? {
+                connections.push(row.get("connection")?);
+            }
+        }
+        untagged.run(&runner("disconnect").with_list("connections", connections)).await?;
+        untagged.close().await;
+        Ok(())
     }
 
     /// The rows of a statement that does not write, as they are asked for.

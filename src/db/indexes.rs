@@ -29,7 +29,7 @@ pub struct Index {
 #[serde(untagged)]
 pub enum Wanted {
     Unique { label: String, properties: Vec<String> },
-    Index { label: String, property: String, point: bool },
+    Index { label: String, properties: Vec<String>, point: bool },
 }
 
 impl Wanted {
@@ -41,11 +41,17 @@ impl Wanted {
     }
 
     pub fn range(label: &str, property: &str) -> Self {
-        Wanted::Index { label: label.into(), property: property.into(), point: false }
+        Self::composite(label, &[property])
+    }
+
+    /// A range index on several properties, in this order.
+    pub fn composite(label: &str, properties: &[&str]) -> Self {
+        let properties = properties.iter().map(|&name| name.into()).collect();
+        Wanted::Index { label: label.into(), properties, point: false }
     }
 
     pub fn point(label: &str, property: &str) -> Self {
-        Wanted::Index { label: label.into(), property: property.into(), point: true }
+        Wanted::Index { label: label.into(), properties: vec![property.into()], point: true }
     }
 
     pub fn label(&self) -> &str {
@@ -61,9 +67,9 @@ impl Wanted {
                     && index.properties.len() == properties.len()
                     && properties.iter().all(|property| index.properties.contains(property))
             }
-            Wanted::Index { label, property, point } => {
+            Wanted::Index { label, properties, point } => {
                 index.label == *label
-                    && index.properties == [property.as_str()]
+                    && index.properties == *properties
                     && index.kind == if *point { "POINT" } else { "RANGE" }
             }
         }
@@ -86,8 +92,8 @@ impl Display for Wanted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (kind, properties) = match self {
             Wanted::Unique { properties, .. } => ("a uniqueness constraint", properties.join(", ")),
-            Wanted::Index { property, point: true, .. } => ("a point index", property.clone()),
-            Wanted::Index { property, .. } => ("an index", property.clone()),
+            Wanted::Index { properties, point: true, .. } => ("a point index", properties.join(", ")),
+            Wanted::Index { properties, .. } => ("an index", properties.join(", ")),
         };
         write!(f, "{kind} on {}({properties})", self.label())
     }

@@ -13,6 +13,7 @@ pub mod names;
 mod pool;
 mod retry;
 mod row;
+mod sockets;
 pub mod tenants;
 mod transaction;
 mod versions;

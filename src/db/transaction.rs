@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::names::Name;
 use super::pool::{Pool, ROWS_A_FETCH};
-use super::{Row, convert};
+use super::{Row, convert, sockets};
 use crate::cypher::templates::runner;
 use crate::cypher::{Parameters, Query, Statement, Value};
 use crate::error::{Error, Result};
@@ -108,6 +108,10 @@ impl Transaction {
         mut take: impl FnMut(Row) -> Result<()>,
     ) -> Result<ResultSummary> {
         let start = Instant::now();
+        // Only a list makes a message so long that the driver sends it in several writes.
+        if query.parameters.values().any(|value| matches!(value, Value::List(items) if !items.is_empty())) {
+            sockets::send_without_delay();
+        }
         let failed = |cause| self.pool.failure(Some((&query.statement, prefix.len())), cause);
         let mut stream = self.inner.execute(convert::query(prefix, query)).await.map_err(failed)?;
         let (mut fetched, mut has_more) = (Vec::new(), true);

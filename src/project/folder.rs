@@ -150,7 +150,14 @@ impl Project {
             settings = sets.iter().try_fold(settings, |below, set| below.overridden(set, &known))?;
         }
         let derived = (self.catalog.derive)(&settings);
-        Ok(Target { job: job.into(), tenant: tenant.clone(), region, settings, derived })
+        Ok(Target {
+            job: job.into(),
+            tenant: tenant.clone(),
+            region,
+            settings,
+            derived,
+            is_read_by_tenant: false,
+        })
     }
 
     /// Stands for any tenant without an entry in gdsrun.toml, and for none.

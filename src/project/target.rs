@@ -18,6 +18,8 @@ pub struct Target {
     pub settings: Settings,
     /// The parameters that follow from the settings.
     pub derived: Parameters,
+    /// `in_region` is written so that no index can answer it, and the server starts from the tenant's nodes.
+    pub is_read_by_tenant: bool,
 }
 
 impl Target {
@@ -59,7 +61,7 @@ impl Target {
             Extent::Values(property, _) => ("property", Some(property)),
             Extent::Unplaced(property) => ("unplaced", Some(property)),
         };
-        let region = json!({ "selection": selection, "region_property": property });
+        let region = json!({ "selection": selection, "region_property": property, "region_without_index": self.is_read_by_tenant });
         [json!(self.settings.free()), json!(self.tenant.schema), json!(self.settings.all()), region]
             .into_iter()
             .filter_map(|layer| layer.as_object().cloned())

@@ -10,6 +10,7 @@ pub mod communities;
 mod community_rows;
 mod comparable;
 pub mod guard;
+mod holdings;
 mod ids;
 mod kinds;
 mod nodes;
@@ -23,6 +24,7 @@ mod values;
 mod writer;
 
 pub use comparable::{Comparable, Comparison};
+pub use holdings::{Holdings, SharedHoldings};
 pub use kinds::{export, read_node_ids, read_pending, select_nodes};
 pub use output::{Output, Rows, Table, row};
 pub use partition::Partition;

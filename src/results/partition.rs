@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::holdings::SharedHoldings;
 use crate::cypher::Query;
 use crate::cypher::templates::built_in;
 use crate::db::{Db, Row};
@@ -18,6 +19,8 @@ pub struct Partition {
     pub(super) region_key: String,
     /// It stands for the nodes that lie in no region.
     is_unplaced: bool,
+    /// Set in a run of many regions, if this one's last write was complete.
+    pub shared_holdings: Option<SharedHoldings>,
 }
 
 /// One of the statements in `queries/runner/results/`, for a target. `names` are further Jinja variables.
@@ -32,7 +35,7 @@ pub fn query(target: &Target, has_tenants: bool, file: &str, names: serde_json::
 
 impl Partition {
     pub fn new(db: Db, target: Target, has_tenants: bool, region_key: String) -> Self {
-        Self { db, target, has_tenants, region_key, is_unplaced: false }
+        Self { db, target, has_tenants, region_key, is_unplaced: false, shared_holdings: None }
     }
 
     pub(super) fn query(&self, file: &str, names: serde_json::Value) -> Result<Query> {

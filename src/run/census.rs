@@ -1,7 +1,13 @@
 //! Counts a tenant's nodes by region, through the job's own selection, keeping none of them.
 
+use std::collections::HashMap;
+
+use serde_json::json;
+
 use super::figures::Place;
 use super::session::Session;
+use super::step::SELECT;
+use crate::cypher::templates::built_in;
 use crate::cypher::{Parameters, Query, Value};
 use crate::db::Row;
 use crate::error::Result;
@@ -35,8 +41,14 @@ impl Strays {
 
 impl Tally {
     pub fn add(&mut self, [_, latitude]: Position) {
+        self.points += 1;
+        self.reach(latitude);
+    }
+
+    /// Widens the range of latitudes to include this one.
+    fn reach(&mut self, latitude: f64) {
         let (south, north) = self.latitudes.unwrap_or((latitude, latitude));
-        *self = Self { points: self.points + 1, latitudes: Some((south.min(latitude), north.max(latitude))) };
+        self.latitudes = Some((south.min(latitude), north.max(latitude)));
     }
 
     pub fn place(&self, target: &Target) -> Place {
@@ -61,6 +73,9 @@ pub struct Census<'a> {
 impl Census<'_> {
     /// A tally for each target, and the rest. Drawn regions that select alike share one pass over the tenant.
     pub async fn take(&self, targets: &[Target]) -> Result<(Vec<Tally>, Strays)> {
+        if let Some(counted) = self.by_property(targets).await? {
+            return Ok(counted);
+        }
         let (shared, mut strays) = self.survey().await?;
         let whole = self.select(&self.whole()?)?;
         let mut tallies = Vec::new();
@@ -92,6 +107,47 @@ impl Census<'_> {
             tallies.push(tally);
         }
         Ok((tallies, strays))
+    }
+
+    /// The same in one statement, where a property gives the regions and the selection is gdsrun's own.
+    ///
+    /// A selection of the user's may return other rows for the whole tenant than for its regions one by one.
+    async fn by_property(&self, targets: &[Target]) -> Result<Option<(Vec<Tally>, Strays)>> {
+        let Session { project, job, tenant, data, .. } = self.session;
+        let Scheme::Property(property) = &tenant.scheme else { return Ok(None) };
+        if let Some(step) = job.declarations().iter().find(|step| step.name == SELECT)
+            && project.copy(&step.path(job.name()))?.edited
+        {
+            return Ok(None);
+        }
+        let Some(select) = self.select(&self.whole()?)? else { return Ok(None) };
+        let has_positions = job
+            .declarations()
+            .iter()
+            .any(|step| step.name == SELECT && step.returns.iter().any(|column| column == "latitude"));
+        let summing = built_in(
+            "runner/selection/by_region",
+            json!({ "property": property, "has_positions": has_positions }),
+        )?;
+        let summing = Query { statement: summing.spliced("statement", select.statement.text()), ..select };
+
+        let (mut by_name, mut strays) = (HashMap::<String, Tally>::new(), Strays::default());
+        for row in data.read(&summing).await? {
+            let (value, points): (Value, u64) = (row.value("value")?, row.get("points")?);
+            strays.invalid += row.get::<u64>("invalid")?;
+            if value == Value::Null || value.as_number().is_some_and(f64::is_nan) {
+                strays.outside += points;
+                continue;
+            }
+            // The number 1 and the text '1' are one region.
+            let tally = by_name.entry(value.plain()).or_default();
+            tally.points += points;
+            for latitude in [row.number("south")?, row.number("north")?].into_iter().flatten() {
+                tally.reach(latitude);
+            }
+        }
+        let tallies = targets.iter().map(|target| by_name.remove(&target.region.name).unwrap_or_default());
+        Ok(Some((tallies.collect(), strays)))
     }
 
     /// What lies in no region, and a tally for each drawn one.

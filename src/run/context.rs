@@ -17,6 +17,7 @@ use crate::db::Db;
 use crate::error::Result;
 use crate::progress;
 use crate::project::Target;
+use crate::results::SharedHoldings;
 use crate::results::picture::Detail;
 use crate::results::{Partition, Wanted, Writer};
 
@@ -109,7 +110,14 @@ impl Context {
     }
 
     pub fn partition(&self) -> Partition {
-        Partition::new(self.data.clone(), self.target.clone(), self.has_tenants(), self.region_key())
+        let mut partition =
+            Partition::new(self.data.clone(), self.target.clone(), self.has_tenants(), self.region_key());
+        let completed_at = self.run.entries.completed_at(&self.target.region.name);
+        if let (Some(holdings), Some(written_at)) = (&self.run.holdings, completed_at) {
+            partition.shared_holdings =
+                Some(SharedHoldings { holdings: holdings.clone(), written_at: written_at.into() });
+        }
+        partition
     }
 
     pub fn writer<'a>(&'a self, lease: &'a Lease) -> Writer<'a> {
@@ -151,11 +159,22 @@ impl Context {
 impl Context {
     /// Starts the clock of the next step.
     pub fn step(&self, name: &str) {
+        self.announce(name);
+        self.notes().clock.start(name);
+    }
+
+    /// Starts the clock of a step that runs beside others. It ends when the result is dropped.
+    pub fn side_step<'a>(&'a self, name: &'a str) -> SideStep<'a> {
+        self.announce(name);
+        self.notes().clock.start_side_step(name);
+        SideStep { context: self, name }
+    }
+
+    fn announce(&self, step: &str) {
         #[cfg(debug_assertions)]
-        assert!(std::env::var("GDSRUN_PANIC_AT").as_deref() != Ok(name), "a test asked for this panic");
-        self.notes().step(Some(name));
+        assert!(std::env::var("GDSRUN_PANIC_AT").as_deref() != Ok(step), "a test asked for this panic");
         progress::spin(&self.bar);
-        self.bar.set_message(name.to_owned());
+        self.bar.set_message(step.to_owned());
     }
 
     /// Reads or changes the runner's own figures.
@@ -189,5 +208,17 @@ impl Context {
 
     pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A step that runs beside others, for as long as this lives.
+pub struct SideStep<'a> {
+    context: &'a Context,
+    name: &'a str,
+}
+
+impl Drop for SideStep<'_> {
+    fn drop(&mut self) {
+        self.context.notes().clock.end_side_step(self.name);
     }
 }

@@ -18,7 +18,7 @@ use super::session::Session;
 use super::shared::{Planned, Run};
 use super::spec::{render_steps, test_declarations};
 use super::step::{self, Step};
-use super::{idle, region, unknown};
+use super::{access, idle, region, unknown};
 use crate::coordination::ledger::{self, Entries};
 use crate::coordination::{Ledger, Presence, record};
 use crate::db::Db;
@@ -106,7 +106,9 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     } else {
         Vec::new()
     };
-    for region in choose_regions(session, request, &ledger, &entries).await? {
+    let all_regions = find_regions(session, request, &ledger, &entries).await?;
+    let region_count = all_regions.len();
+    for region in choose_regions(session, request, all_regions)? {
         let target = project.target(job.name(), tenant, region, &request.sets)?;
         let steps = render_steps(project, &**job, &target)?;
         check_shown(request, &steps)?;
@@ -133,6 +135,10 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     if writes {
         session.data.ensure(&[ledger::constraints(), job.constraints(&tenant.schema)].concat()).await?;
         ledger.store(&session.data, request.repartition).await?;
+        access::index_regions(session, region_count).await?;
+    }
+    if access::is_small_tenant(session).await? {
+        planned.iter_mut().for_each(|planned| planned.target.is_read_by_tenant = true);
     }
 
     let about = [("job", job.name()), ("tenant", &tenant.name), ("regions", &request.regions.join(", "))];
@@ -154,6 +160,7 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
         ledger,
         entries,
         gate,
+        holdings: (planned.len() >= access::MANY_REGIONS).then(Arc::default),
     };
     Ok((run, planned))
 }
@@ -175,8 +182,8 @@ fn check_shown(request: &Request, steps: &[Step]) -> Result<()> {
     }
 }
 
-/// The regions that the request asks for, among those of the scheme and those that have been retired.
-async fn choose_regions(
+/// The regions of the scheme, and those that have been retired.
+async fn find_regions(
     session: &Session,
     request: &Request,
     ledger: &Ledger,
@@ -197,7 +204,11 @@ async fn choose_regions(
     for name in ledger.abandoned(entries) {
         tracing::warn!("the last run wrote `{name}`, which these settings neither update nor remove");
     }
-    let mut regions = session.regions(&stored).await?;
+    session.regions(&stored).await
+}
+
+/// Those of `regions` that the request asks for.
+fn choose_regions(session: &Session, request: &Request, mut regions: Vec<Region>) -> Result<Vec<Region>> {
     let is_retired = |region: &Region| matches!(region.extent, Extent::Retired);
     let mut asked = request.regions.clone();
     if asked.is_empty() && matches!(request.mode, Mode::Plan | Mode::Trial) {

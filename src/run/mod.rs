@@ -4,7 +4,9 @@
 //! that can fail early, and hands each region to `region`, which takes the job's [`Work`] through lease, memory
 //! gate, computation, tests, removal guard and write. A job sees the run only through its [`Context`].
 
+mod access;
 pub mod census;
+mod clock;
 mod connections;
 mod context;
 mod diagnosis;

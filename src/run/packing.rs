@@ -36,6 +36,12 @@ impl Context {
         Ok(gate.admit(self.scope.owner(), rows * BYTES_A_ROW, Duration::ZERO).await.ok())
     }
 
+    /// How many pieces of work of this size the GDS server has the cores and the free heap for.
+    pub async fn how_many_fit(&self, bytes: u64) -> Result<usize> {
+        let Some(gate) = &self.run.gate else { return Ok(1) };
+        Ok(((gate.free().await? / bytes.max(1)) as usize).min(gate.cores()))
+    }
+
     /// The rows of a step that, as built in, returns `columns` for some nodes of `label`.
     pub async fn cursor(&self, step: &str, query: &Query, label: &str, columns: Columns) -> Result<Cursor> {
         let counting = built_in("runner/count", json!({ "label": label }))?.query();

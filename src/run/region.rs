@@ -34,7 +34,6 @@ pub async fn run(run: &Arc<Run>, job: &Arc<dyn Job>, number: usize, planned: Pla
 
     let outcome = supervise(run, job, number, planned, &notes).await;
     let mut notes = std::mem::take(&mut *notes.lock().unwrap_or_else(PoisonError::into_inner));
-    notes.step(None);
     let status = match &outcome {
         Ok(_) if notes.figures.is_empty() => Status::Empty,
         Ok(_) => Status::Done,
@@ -56,13 +55,13 @@ pub async fn run(run: &Arc<Run>, job: &Arc<dyn Job>, number: usize, planned: Pla
         None if run.request.mode == Mode::Plan || run.request.show.is_some() => {}
         None => tracing::info!("{name}: {} in {:.1} s", status.name(), seconds(start)),
     }
-    let Notes { figures, warnings, steps, .. } = notes;
+    let Notes { figures, warnings, clock, .. } = notes;
     RegionReport {
         name,
         status,
         figures,
         seconds: seconds(start),
-        steps,
+        steps: clock.stop(),
         settings,
         cypher_hash,
         warnings,
@@ -105,7 +104,7 @@ async fn supervise(
     );
     let outcome = task.await.unwrap_or_else(|cause| Err(bug(cause)));
 
-    notes.lock().unwrap_or_else(PoisonError::into_inner).step(Some("cleanup"));
+    notes.lock().unwrap_or_else(PoisonError::into_inner).clock.start("cleanup");
     bar.set_message("cleanup");
     let cleaned = scope.end(outcome.is_err()).await;
     if let Some(lease) = lease {

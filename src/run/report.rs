@@ -1,11 +1,11 @@
 //! What a run tells about itself. `--json` prints it, so its fields are a promise.
 
-use std::time::Instant;
-
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use super::clock::Clock;
+pub use super::clock::seconds;
 use super::figures::Figures;
 use super::spec::JobSpec;
 use crate::cypher::Parameters;
@@ -141,26 +141,5 @@ pub(super) struct Notes {
     /// The rows of the step that `show` asks for, once it has begun.
     pub shown: Option<Table>,
     pub warnings: Vec<String>,
-    pub steps: Vec<(String, f64)>,
-    running: Option<(String, Instant)>,
-}
-
-impl Notes {
-    /// Ends the running step, and starts `next`. The times of a step that recurs add up.
-    pub fn step(&mut self, next: Option<&str>) {
-        let next = next.map(|name| (name.to_owned(), Instant::now()));
-        let Some((name, start)) = std::mem::replace(&mut self.running, next) else { return };
-        match self.steps.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, total)) => *total = round(*total + seconds(start)),
-            None => self.steps.push((name, seconds(start))),
-        }
-    }
-}
-
-pub fn seconds(start: Instant) -> f64 {
-    round(start.elapsed().as_secs_f64())
-}
-
-fn round(seconds: f64) -> f64 {
-    (seconds * 1000.0).round() / 1000.0
+    pub clock: Clock,
 }

@@ -9,7 +9,9 @@ use crate::coordination::ledger::Entries;
 use crate::coordination::{Gate, Ledger, Presence};
 use crate::cypher::Parameters;
 use crate::project::Target;
+use crate::results::Holdings;
 use crate::stop::Stop;
+use tokio::sync::OnceCell;
 
 pub struct Run {
     pub session: Arc<Session>,
@@ -22,6 +24,8 @@ pub struct Run {
     /// `$now` and `$run_id`.
     pub parameters: Parameters,
     pub gate: Option<Arc<Gate>>,
+    /// In a run of many regions, which nodes held which community ids. The first region that asks reads it.
+    pub holdings: Option<Arc<OnceCell<Holdings>>>,
 }
 
 /// A region, and what the job does there.

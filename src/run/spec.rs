@@ -119,11 +119,19 @@ pub trait JobSpec: Send + Sync {
         let of_region = match (&tenant.scheme, &tenant.schema.location) {
             (Scheme::Areas(_), Location::Point(property)) => Some(Wanted::point(label, property)),
             (Scheme::Areas(_), Location::Numbers { latitude, .. }) => Some(Wanted::range(label, latitude)),
-            (Scheme::Property(property), _) => Some(Wanted::range(label, property)),
+            (Scheme::Property(_), _) => self.region_index(tenant),
             (Scheme::Whole, _) => None,
         };
         let of_tenant = self.tenant_property(&tenant.schema).map(|property| Wanted::range(label, property));
         of_tenant.into_iter().chain(of_region).collect()
+    }
+
+    /// Where a property divides the tenant, the index that finds one region's nodes without reading the others.
+    fn region_index(&self, tenant: &Tenant) -> Option<Wanted> {
+        let Scheme::Property(region) = &tenant.scheme else { return None };
+        let properties =
+            Vec::from_iter(self.tenant_property(&tenant.schema).into_iter().chain([region.as_str()]));
+        Some(Wanted::composite(self.searched_label(&tenant.schema)?, &properties))
     }
 
     /// Where to look for tenants and regions. `None` is all nodes.

@@ -1,10 +1,13 @@
 //! The steps that run in GDS: from one part's sites to their communities.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::tiles;
 use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::{Error, Result};
@@ -25,6 +28,10 @@ pub struct Method {
     pub top_k: usize,
     pub neighbours: Neighbours,
     pub algorithm: Algorithm,
+    /// The most sites in one graph.
+    pub tile_sites: usize,
+    /// How many tiles are worked on at once. It changes the time and the heap, and never the result.
+    pub lanes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -127,27 +134,35 @@ impl Communities {
     }
 }
 
+/// Has GDS find the mutual pairs of a part, and their communities.
 pub async fn by_knn(context: &Context, method: Method, sites: &Sites, part: &Part) -> Result<Communities> {
-    let mut found = Communities::of_lone_sites(part.sites.len());
-    if part.sites.len() < 2 {
-        return Ok(found);
-    }
-    let graph = context.graph("mutual");
-    found.edges = nearest_by_gds(context, sites, part, &graph).await?;
-    // Without relationships Leiden throws, and Louvain has nothing to say.
-    if found.edges > 0 {
-        detect(context, method.algorithm.step(), &graph, &mut found.of_site).await?;
-    }
-    context.drop_graph(&graph).await?;
-    Ok(found)
+    let in_tile = |tile: Range<usize>| async move {
+        let tile = Part { sites: part.sites[tile].to_vec(), frame: part.frame };
+        let mut found = Communities::of_lone_sites(tile.sites.len());
+        if tile.sites.len() < 2 {
+            return Ok(found);
+        }
+        let graph = context.graph("mutual");
+        found.edges = nearest_by_gds(context, sites, &tile, &graph).await?;
+        // Without relationships Leiden throws, and Louvain has nothing to say.
+        if found.edges > 0 {
+            detect(context, method.algorithm.step(), &graph, &mut found.of_site).await?;
+        }
+        context.drop_graph(&graph).await?;
+        Ok(found)
+    };
+    tile_by_tile(method, part.sites.len(), in_tile).await
 }
 
-/// `partners` has a list for each site, and names each mutual pair once.
-pub async fn by_pairs(context: &Context, method: Method, partners: Vec<Vec<u32>>) -> Result<Communities> {
-    among_pairs(context, ["pairs", method.algorithm.step()], partners, Vec::new()).await
+/// Has GDS find the communities of given pairs. `partners` has a list for each site, and names each pair once.
+pub async fn by_pairs(context: &Context, method: Method, partners: &[Vec<u32>]) -> Result<Communities> {
+    let steps = ["pairs", method.algorithm.step()];
+    let in_tile = |tile| among_pairs(context, steps, tiles::pairs_within(partners, &tile), Vec::new());
+    let found = tile_by_tile(method, partners.len(), in_tile).await?;
+    Ok(Communities { edges: count_pairs(partners), ..found })
 }
 
-/// The same, starting from a community for each site. The job must have the `seeded_declarations`.
+/// The same in one graph, starting from a community for each site. The job must have the `seeded_declarations`.
 pub async fn by_seeded_pairs(
     context: &Context,
     partners: Vec<Vec<u32>>,
@@ -156,16 +171,36 @@ pub async fn by_seeded_pairs(
     among_pairs(context, SEEDED, partners, seeds).await
 }
 
+/// Calls `in_tile` for each tile of a part that has so many `sites`, and puts their communities together.
+async fn tile_by_tile<F: Future<Output = Result<Communities>>>(
+    method: Method,
+    sites: usize,
+    in_tile: impl Fn(Range<usize>) -> F,
+) -> Result<Communities> {
+    let mut tiles = stream::iter(tiles::tiles(sites, method.tile_sites)).map(in_tile).buffered(method.lanes);
+    let mut all = Communities { of_site: Vec::with_capacity(sites), edges: 0 };
+    while let Some(found) = tiles.try_next().await? {
+        let first = all.of_site.len() as u32;
+        all.of_site.extend(found.of_site.into_iter().map(|site| first + site));
+        all.edges += found.edges;
+    }
+    Ok(all)
+}
+
+fn count_pairs(partners: &[Vec<u32>]) -> u64 {
+    partners.iter().map(|others| others.len() as u64).sum()
+}
+
 async fn among_pairs(
     context: &Context,
     [projecting, detecting]: [&str; 2],
     partners: Vec<Vec<u32>>,
     seeds: Vec<u32>,
 ) -> Result<Communities> {
-    let edges = partners.iter().map(|others| others.len() as u64).sum();
+    let edges = count_pairs(&partners);
     let mut found = Communities { edges, ..Communities::of_lone_sites(partners.len()) };
     if edges > 0 {
-        context.step(projecting);
+        let projecting_step = context.side_step(projecting);
         let graph = context.graph("mutual");
         let mut project = (context.query(projecting).with("graph", &graph))
             .with_list("partners", partners.into_iter().map(Value::from_iter));
@@ -173,7 +208,7 @@ async fn among_pairs(
             project = project.with_list("starting_communities", seeds);
         }
         context.read(projecting, &project).await?;
-        drop(project);
+        drop((project, projecting_step));
         detect(context, detecting, &graph, &mut found.of_site).await?;
         context.drop_graph(&graph).await?;
     }
@@ -193,7 +228,7 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
         Frame::Flat { lon_scale, .. } => Some(lon_scale),
         Frame::Sphere => None,
     };
-    context.step("project");
+    let step = context.side_step("project");
     let project = (context.query("project").with("graph", &graph))
         .with_list("latitudes", positions().map(|[_, latitude]| latitude))
         .with_list("longitudes", positions().map(|[longitude, _]| part.frame.unwrapped(longitude)))
@@ -202,13 +237,14 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
         .with("flat", lon_scale.is_some())
         .with("lon_scale", lon_scale);
     context.read("project", &project).await?;
-    drop(project);
+    drop((project, step));
 
-    context.step("knn");
+    let step = context.side_step("knn");
     let mut edges: u64 =
         context.read_one("knn", &context.query("knn").with("graph", &graph), "edges").await?;
+    drop(step);
     if edges > 0 {
-        context.step("mutual");
+        let _step = context.side_step("mutual");
         let mutual = context.query("mutual").with("graph", &graph).with("mutual_graph", mutual_graph);
         edges = context.read_one("mutual", &mutual, "edges").await?;
     }
@@ -217,7 +253,7 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
 }
 
 async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32]) -> Result<()> {
-    context.step(step);
+    let _step = context.side_step(step);
     let mut query = context.query(step).with("graph", graph);
     if !context.is_edited(step) {
         query = query.packed(&["site", "community"])?;

@@ -1,9 +1,12 @@
-//! The heap that finding one part's communities takes on the GDS server.
+//! The heap that finding a region's communities takes on the GDS server.
 
 use super::communities::{Method, Neighbours};
+use super::survey::Survey;
+use super::tiles::tiles;
 use crate::error::Result;
 use crate::run::Context;
 use crate::text;
+use std::ops::Range;
 
 /// The graphs, their copies and an algorithm are alive together, which no single estimate counts.
 const ESTIMATES_ALIVE: u64 = 3;
@@ -12,10 +15,35 @@ const FIXED_BYTES: u64 = 24 << 20;
 /// GDS prices a list property as one number. This is the parameter, and a copy in each graph.
 const BYTES_A_FEATURE: u64 = 64;
 
-pub async fn bytes(context: &Context, method: Method, sites: usize, features: usize) -> Result<u64> {
-    if sites < 2 {
-        return Ok(0);
+/// What a region asks of the GDS server.
+#[derive(Clone, Copy)]
+pub struct Reservation {
+    pub bytes: u64,
+    /// How many tiles those bytes hold at once.
+    pub lanes: usize,
+}
+
+impl Reservation {
+    pub const NOTHING: Self = Self { bytes: 0, lanes: 1 };
+}
+
+/// Room for a tile on each of the server's cores, or for as many tiles as are free now, and for one at least.
+pub async fn reservation(context: &Context, method: Method, survey: &Survey) -> Result<Reservation> {
+    let (mut most_tiles, mut largest_tile) = (0, 0);
+    for part in survey.parts.iter() {
+        let tiles = tiles(part.sites.len(), method.tile_sites);
+        most_tiles = most_tiles.max(tiles.len());
+        largest_tile = tiles.iter().map(Range::len).fold(largest_tile, usize::max);
     }
+    if largest_tile < 2 {
+        return Ok(Reservation::NOTHING);
+    }
+    let bytes = bytes_of_a_tile(context, method, largest_tile, survey.sites.dimensions).await?;
+    let lanes = if most_tiles > 1 { context.how_many_fit(bytes).await?.clamp(1, most_tiles) } else { 1 };
+    Ok(Reservation { bytes: bytes * lanes as u64, lanes })
+}
+
+async fn bytes_of_a_tile(context: &Context, method: Method, sites: usize, features: usize) -> Result<u64> {
     let mut largest = 0;
     let by_gds = method.neighbours == Neighbours::Gds;
     for step in [method.algorithm.step()].into_iter().chain(by_gds.then_some("knn")) {

@@ -9,6 +9,7 @@ pub mod memory;
 pub mod past;
 pub mod selection;
 pub mod survey;
+mod tiles;
 
 use crate::cypher::Parameters;
 use crate::geo;

@@ -64,7 +64,7 @@ pub fn declaration(columns: Columns) -> Declaration {
 /// Reads the region's points, and notes their number and what follows from their latitude.
 pub async fn select(context: &Context, columns: Columns) -> Result<Arc<Selection>> {
     context.step(SELECT);
-    let query = context.query(SELECT);
+    let query = context.selection()?;
     let selection = context.shared_reading(&query, read_for(context, &query, columns)).await?;
     let mut tally = Tally::default();
     selection.points.iter().for_each(|point| tally.add(point.position));

@@ -6,8 +6,8 @@ use futures_util::future::try_join;
 
 use super::fingerprint::Inputs;
 use super::past::{self, Past};
-use super::selection::Selection;
-use crate::cypher::Value;
+use super::selection::{self, Selection};
+use crate::cypher::{Columns, Value};
 use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
 use crate::process::blocking;
@@ -28,15 +28,27 @@ pub struct Survey {
     pub is_a_repeat: bool,
 }
 
+/// Reads the region's points, and at the same time what is stored of its groups, without the leavers.
+pub async fn read(context: &Context, columns: Columns, store: &Store) -> Result<(Arc<Selection>, Stored)> {
+    let stored = async { if compares(context) { Stored::read(store).await } else { Ok(Stored::default()) } };
+    // Boxed, since the compiler limits how deeply futures nest.
+    try_join(Box::pin(selection::select(context, columns)), Box::pin(stored)).await
+}
+
+/// Whether the run compares its result with the stored one.
+fn compares(context: &Context) -> bool {
+    !context.is_trial() && !context.is_plan()
+}
+
 impl Survey {
-    /// It also gives what is stored, without the leavers. No part has more than `max_sites`, where gaps allow.
+    /// Gathers the points into sites and parts. No part has more than `max_sites`, where gaps allow.
     pub async fn take(
         context: &Context,
         selection: Arc<Selection>,
-        store: &Store,
+        stored: &Stored,
         radius_m: f64,
         max_sites: usize,
-    ) -> Result<(Self, Stored)> {
+    ) -> Result<Self> {
         context.step("sites");
         let (chosen, frame) = (selection.clone(), context.target.frame());
         let gathering = blocking(move || {
@@ -49,29 +61,16 @@ impl Survey {
             parts.iter_mut().for_each(|part| part.frame = frame.unwrap_or(part.frame));
             (sites, parts)
         });
-        let remembering = async {
-            match context.is_trial() || context.is_plan() {
-                true => Ok((Stored::default(), None)),
-                false => Ok((Stored::read(store).await?, Inputs::of(context, &selection))),
-            }
-        };
-        let ((sites, parts), (stored, inputs)) = try_join(gathering, remembering).await?;
+        let hashing = async { Ok(Inputs::of(context, &selection).filter(|_| compares(context))) };
+        let ((sites, parts), inputs) = try_join(gathering, hashing).await?;
         context.note("sites", sites.positions.len());
         context.note("parts", parts.len());
 
-        let (past, held) = (Past::new(&stored, &selection), selection.points.iter().map(|point| point.held));
+        let (past, held) = (Past::new(stored, &selection), selection.points.iter().map(|point| point.held));
         let last = inputs.as_ref().zip(past.summary.as_ref()).filter(|_| !context.is_forced());
         let is_a_repeat =
             last.is_some_and(|(inputs, last)| inputs.with_ids(&selection.ids, held) == last.fingerprint);
-        Ok((
-            Self { selection, sites: Arc::new(sites), parts: Arc::new(parts), past, inputs, is_a_repeat },
-            stored,
-        ))
-    }
-
-    /// The sites of the largest part, which is what GDS has to hold at once.
-    pub fn largest_part(&self) -> usize {
-        self.parts.iter().map(|part| part.sites.len()).max().unwrap_or(0)
+        Ok(Self { selection, sites: Arc::new(sites), parts: Arc::new(parts), past, inputs, is_a_repeat })
     }
 
     /// For each site, the stored id that most of its points hold, as an index into the selection's `ids`.

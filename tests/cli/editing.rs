@@ -85,7 +85,7 @@ fn init_overwrites_nothing_and_its_examples_are_valid() {
     assert_eq!([project.read(".gitignore"), project.read(SELECT)], ["mine\n", "mine"]);
 
     let project = Project::offline().initialised();
-    assert_eq!(project.read(".gitignore"), ".env\n");
+    assert_eq!(project.read(".gitignore"), ".env\n.env.*\n");
     assert_eq!(project.read("gdsrun.schema.json"), project.run(&["schema", "config"]).exits(0).stdout);
     let uncommented = |line: &str| match line.strip_prefix("# ") {
         Some(example) if example.contains(" = ") || example.starts_with('[') => format!("{example}\n"),

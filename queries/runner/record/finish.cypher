@@ -1,6 +1,7 @@
 CYPHER replan=skip
 MATCH (r:GdsrunRun {id: $id})
-SET r.finished_at = datetime(), r.status = $status, r.exit_status = $exit_status, r.regions = $regions
+SET r.finished_at = datetime(), r.status = $status, r.exit_status = $exit_status, r.regions = $regions,
+    r.packed_regions = $packed_regions
 WITH r
 MATCH (b:GdsrunBatch {run: $id})
 WITH r, sum(b.written) AS written, collect(b) AS batches

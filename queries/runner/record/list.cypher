@@ -7,4 +7,5 @@ CALL (r) {
 }
 RETURN r.format AS format, r.id AS run_id, r.job AS job, r.tenant AS tenant, r.holder AS holder,
        r.started_at.epochMillis AS started, r.finished_at.epochMillis AS finished, r.status AS status,
-       r.exit_status AS exit_status, r.written + pending AS written, r.regions AS regions
+       r.exit_status AS exit_status, r.written + pending AS written, r.regions AS regions,
+       r.packed_regions AS packed_regions

@@ -11,7 +11,8 @@ use crate::geo::{Neighbours, Part, Sites, Space};
 use crate::process::blocking;
 use crate::run::Context;
 use crate::run::step::Step;
-use crate::spatial::communities::{self, Communities, SEEDED};
+use crate::spatial::communities::{self, Communities, Method, SEEDED};
+use crate::spatial::survey::Survey;
 
 /// What the communities' steps have found in a region.
 pub struct Labels {
@@ -25,14 +26,15 @@ pub struct Labels {
 pub async fn find(
     context: &Context,
     settings: &ClusterSettings,
-    sites: &Sites,
-    parts: &[Part],
+    method: Method,
+    survey: &Survey,
     held: &[Option<u32>],
 ) -> Result<Labels> {
+    let sites = &survey.sites;
     let mut labels = Labels { of_site: vec![None; sites.positions.len()], edges: 0, communities: 0 };
-    for part in parts {
+    for part in survey.parts.iter() {
         let held = part.sites.iter().map(|&site| held[site as usize]).collect();
-        let (found, of_site) = of_part(context, settings, sites, part, held).await?;
+        let (found, of_site) = of_part(context, settings, method, sites, part, held).await?;
         labels.edges += found.edges;
         labels.communities += found.count() as u64;
         for (&site, label) in part.sites.iter().zip(of_site) {
@@ -45,6 +47,7 @@ pub async fn find(
 async fn of_part(
     context: &Context,
     settings: &ClusterSettings,
+    method: Method,
     sites: &Sites,
     part: &Part,
     held: Vec<Option<u32>>,
@@ -64,8 +67,8 @@ async fn of_part(
         })
     };
     let (found, (neighbours, inertia)) = if by_knn {
-        // A seeded kNN uses one core, and leaves the others to this search.
-        try_join(communities::by_knn(context, settings.method(), sites, part), searching).await?
+        // The shapes need more neighbours than GDS looks for, so the runner searches while it waits.
+        try_join(communities::by_knn(context, method, sites, part), searching).await?
     } else {
         context.step("neighbours");
         let (neighbours, inertia) = searching.await?;
@@ -74,7 +77,7 @@ async fn of_part(
             let seeds = shapes::starting_communities(&partners, &inertia);
             communities::by_seeded_pairs(context, partners, seeds).await?
         } else {
-            communities::by_pairs(context, settings.method(), partners).await?
+            communities::by_pairs(context, method, &partners).await?
         };
         (found, (neighbours, inertia))
     };

@@ -128,6 +128,9 @@ pub struct ClusterSettings {
     /// A region with more distinct positions is cut along gaps wider than the radius, and projected in parts.
     #[schemars(range(min = 1))]
     pub max_sites: usize,
+    /// The most distinct positions in one graph. More are cut into tiles, which GDS works on side by side. With `merge = false` nothing is cut.
+    #[schemars(range(min = 100))]
+    pub tile_sites: usize,
     /// Deliveries written in one transaction.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub batch_size: usize,
@@ -153,15 +156,24 @@ impl Default for ClusterSettings {
             random_joins: 1,
             seed: 42,
             max_sites: 500_000,
-            batch_size: 10_000,
+            tile_sites: 25_000,
+            batch_size: 2_500,
             params: toml::Table::new(),
         }
     }
 }
 
 impl ClusterSettings {
-    /// How its communities are found.
+    /// How its communities are found, one tile at a time.
     pub fn method(&self) -> Method {
-        Method { top_k: self.top_k, neighbours: self.neighbours, algorithm: self.algorithm }
+        // Only merging mends the borders between tiles.
+        let tile_sites = if self.merge { self.tile_sites } else { usize::MAX };
+        Method {
+            top_k: self.top_k,
+            neighbours: self.neighbours,
+            algorithm: self.algorithm,
+            tile_sites,
+            lanes: 1,
+        }
     }
 }

@@ -21,7 +21,9 @@ use crate::results::picture::{Cluster, Detail, Explanation, Layer, Picture};
 use crate::results::{Output, Writer};
 use crate::run::step::SELECT;
 use crate::run::{Context, Rows, Work};
-use crate::spatial::selection::{self, Point};
+use crate::spatial::communities::Method;
+use crate::spatial::memory::Reservation;
+use crate::spatial::selection::Point;
 use crate::spatial::survey::{self, Survey};
 use crate::spatial::{memory, past};
 
@@ -31,7 +33,7 @@ const FEWEST_SITES_TO_WARN: usize = 500;
 pub struct Clustering {
     settings: ClusterSettings,
     survey: Survey,
-    bytes: u64,
+    reservation: Reservation,
     stored: Stored,
     /// The stored clusters have a say in the new ones.
     has_inertia: bool,
@@ -46,12 +48,11 @@ pub struct Clustering {
 impl Clustering {
     pub async fn read(context: &Context) -> Result<Self> {
         let settings: ClusterSettings = context.target.settings.typed()?;
-        let selection = selection::select(context, SELECTED_COLUMNS).await?;
+        let (selection, stored) = survey::read(context, SELECTED_COLUMNS, &store(context)).await?;
         let ClusterSettings {
             radius_m, top_k, min_cluster_size, detail, max_extent_m, merge, algorithm, ..
         } = settings;
-        let (survey, stored) =
-            Survey::take(context, selection, &store(context), radius_m, settings.max_sites).await?;
+        let survey = Survey::take(context, selection, &stored, radius_m, settings.max_sites).await?;
         // The ways of finding neighbours all aim at the same pairs, so they shape nothing.
         let features = survey.sites.dimensions;
         let shaping = past::shaping(
@@ -60,17 +61,17 @@ impl Clustering {
         );
         let has_inertia = settings.inertia > 0.0 && survey.past.can_steady(&shaping);
 
-        let mut bytes = 0;
+        let mut reservation = Reservation::NOTHING;
         if !survey.is_a_repeat {
             context.step("estimate");
-            bytes = memory::bytes(context, settings.method(), survey.largest_part(), features).await?;
+            reservation = memory::reservation(context, settings.method(), &survey).await?;
             let usual = ClusterSettings::default().top_k;
             memory::warn_of_slow_knn(context, settings.method(), usual, survey.sites.positions.len());
         }
         Ok(Self {
             settings,
             survey,
-            bytes,
+            reservation,
             stored,
             has_inertia,
             groups: Groups::default(),
@@ -97,7 +98,8 @@ impl Clustering {
         }
         let inertia = if self.has_inertia { self.settings.inertia } else { 0.0 };
         let settings = ClusterSettings { inertia, ..self.settings.clone() };
-        let labels = labels::find(context, &settings, &self.survey.sites, &self.survey.parts, &held).await?;
+        let method = Method { lanes: self.reservation.lanes, ..settings.method() };
+        let labels = labels::find(context, &settings, method, &self.survey, &held).await?;
         Ok((
             labels.of_site,
             [("edges".into(), labels.edges), ("communities".into(), labels.communities)].into(),
@@ -203,7 +205,7 @@ fn at_border(extent: &Extent, clusters: &[Cluster], radius_m: f64) -> usize {
 #[async_trait]
 impl Work for Clustering {
     fn bytes(&self) -> Option<u64> {
-        Some(self.bytes)
+        Some(self.reservation.bytes)
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {

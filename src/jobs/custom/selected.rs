@@ -19,7 +19,7 @@ pub enum Selected {
 
 impl Selected {
     pub async fn read(context: &Context) -> Result<Self> {
-        let query = context.query(SELECT);
+        let query = context.selection()?;
         let columns = cypher::columns(&cypher::code(query.statement.text()));
         let has_positions = columns.is_none_or(|columns| {
             selection::COLUMNS.iter().all(|name| columns.iter().any(|column| column == name))

@@ -53,7 +53,7 @@ impl<'a> Events<'a> {
         let (mut query, takes_unplaced) = match context.target.region.extent {
             Extent::Retired => return Ok(Self { context, cursor: None, takes_unplaced: false }),
             Extent::Area(_, 0) => (context.query_everywhere(SELECT)?, true),
-            Extent::Area(..) => (context.query(SELECT), false),
+            Extent::Area(..) => (context.selection()?, false),
             _ => (context.query(SELECT), true),
         };
         if context.is_trial() {

@@ -78,6 +78,9 @@ pub struct ZonesSettings {
     /// A region with more distinct positions is cut along gaps wider than the radius, and projected in parts.
     #[schemars(range(min = 1))]
     pub max_sites: usize,
+    /// The most distinct positions in one graph. More are cut into tiles, which GDS works on side by side.
+    #[schemars(range(min = 100))]
+    pub tile_sites: usize,
     /// Deliveries written in one transaction.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub batch_size: usize,
@@ -102,15 +105,23 @@ impl Default for ZonesSettings {
             random_joins: 1,
             seed: 42,
             max_sites: 500_000,
-            batch_size: 10_000,
+            tile_sites: 25_000,
+            batch_size: 2_500,
             params: toml::Table::new(),
         }
     }
 }
 
 impl ZonesSettings {
-    /// How its communities are found.
+    /// How its communities are found, one tile at a time.
     pub fn method(&self) -> Method {
-        Method { top_k: self.top_k, neighbours: self.neighbours, algorithm: self.algorithm }
+        let tile_sites = self.tile_sites;
+        Method {
+            top_k: self.top_k,
+            neighbours: self.neighbours,
+            algorithm: self.algorithm,
+            tile_sites,
+            lanes: 1,
+        }
     }
 }

@@ -24,7 +24,8 @@ use crate::results::{Output, Writer};
 use crate::run::step::SELECT;
 use crate::run::{Context, Rows, Work};
 use crate::spatial::communities::{self as gds, by_knn, by_pairs};
-use crate::spatial::selection::{self, Selection};
+use crate::spatial::memory::Reservation;
+use crate::spatial::selection::Selection;
 use crate::spatial::survey::{self, Survey};
 use crate::spatial::{memory, past};
 use crate::text;
@@ -36,7 +37,7 @@ pub struct Zoning {
     brief: Option<Arc<Brief>>,
     /// Each site's stored zone, if the run goes on from those.
     held: Option<Vec<Option<u32>>>,
-    bytes: u64,
+    reservation: Reservation,
     stored: Stored,
     drawing: Drawing,
     update: Update,
@@ -97,14 +98,15 @@ impl Zoning {
     pub async fn read(context: &Context) -> Result<Self> {
         let settings: ZonesSettings = context.target.settings.typed()?;
         let ZonesSettings { capacity, count, fill, radius_m, .. } = settings;
-        let (selection, store) = (selection::select(context, SELECTED_COLUMNS).await?, store(context));
+        let store = store(context);
+        let (selection, stored) = survey::read(context, SELECTED_COLUMNS, &store).await?;
         // `show` may be about to reveal just what is wrong.
         let has_work = !selection.points.is_empty() && !context.shows(SELECT);
         if has_work {
             check(context, &selection)?;
         }
         let depots = if has_work { demand::depots(context, &settings).await? } else { Vec::new() };
-        let (survey, stored) = Survey::take(context, selection, &store, radius_m, settings.max_sites).await?;
+        let survey = Survey::take(context, selection, &stored, radius_m, settings.max_sites).await?;
         let shaping = past::shaping(context, json!([capacity, count, fill, depots]));
 
         let mut held = None;
@@ -121,7 +123,7 @@ impl Zoning {
             held = Some(stored_zones).filter(|zones| zones.iter().any(Option::is_some));
         }
 
-        let (mut brief, mut bytes) = (None, 0);
+        let (mut brief, mut reservation) = (None, Reservation::NOTHING);
         if has_work && !context.shows("depots") {
             let (plane, loads) = (Plane::around(&survey.sites.positions), Loads::of(&survey));
             let (demand, extent) =
@@ -129,7 +131,7 @@ impl Zoning {
             brief = Some(Arc::new(Brief { plane, loads, demand, capacity, depots, extent, radius_m }));
             if held.is_none() {
                 context.step("estimate");
-                bytes = memory::bytes(context, settings.method(), survey.largest_part(), 0).await?;
+                reservation = memory::reservation(context, settings.method(), &survey).await?;
             }
         }
         let (drawing, update) = Default::default();
@@ -138,7 +140,7 @@ impl Zoning {
             survey,
             brief,
             held,
-            bytes,
+            reservation,
             stored,
             drawing,
             update,
@@ -147,8 +149,8 @@ impl Zoning {
     }
 
     async fn neighbourhoods(&self, context: &Context) -> Result<Neighbourhoods> {
-        let (sites, method, ZonesSettings { top_k, radius_m, .. }) =
-            (&self.survey.sites, self.settings.method(), self.settings.clone());
+        let (sites, ZonesSettings { top_k, radius_m, .. }) = (&self.survey.sites, self.settings.clone());
+        let method = gds::Method { lanes: self.reservation.lanes, ..self.settings.method() };
         let count = sites.positions.len();
         let mut all = Neighbourhoods { partners: vec![Vec::new(); count], communities: vec![0; count] };
         for part in self.survey.parts.iter() {
@@ -159,7 +161,7 @@ impl Zoning {
                 gds::Neighbours::Exact => {
                     context.step("neighbours");
                     let partners = searching.await?;
-                    (by_pairs(context, method, partners.clone()).await?, partners)
+                    (by_pairs(context, method, &partners).await?, partners)
                 }
             };
             for ((&site, community), mut others) in part.sites.iter().zip(found.of_site).zip(partners) {
@@ -283,7 +285,7 @@ fn properties(described: &Cluster) -> Value {
 #[async_trait]
 impl Work for Zoning {
     fn bytes(&self) -> Option<u64> {
-        Some(self.bytes)
+        Some(self.reservation.bytes)
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {

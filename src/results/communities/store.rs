@@ -56,7 +56,13 @@ pub fn constraint(label: &str, tenant_property: Option<&str>) -> Wanted {
 impl Store {
     /// One of the statements in `queries/runner/results/communities/`.
     pub(super) fn query(&self, file: &str) -> Result<Query> {
+        self.query_among(file, false)
+    }
+
+    /// The same for a statement that can confine itself to `$nodes`.
+    pub(super) fn query_among(&self, file: &str, among_nodes: bool) -> Result<Query> {
         let names = json!({
+            "among_nodes": among_nodes,
             "property": self.property,
             "community_label": self.label,
             "named_by": self.named_by,

@@ -6,11 +6,13 @@ use serde::Deserialize;
 
 use super::store::{Holders, Store};
 use super::summary::Summary;
-use crate::cypher::Value;
+use crate::cypher::{Query, Value};
 use crate::db::Row;
 use crate::error::{Error, Result};
 use crate::geo::Position;
-use crate::results::ids;
+use crate::results::{Holdings, ids};
+
+const NODES_A_QUERY: usize = 100_000;
 
 /// The default is an empty database, which a trial compares with.
 #[derive(Default, Deserialize)]
@@ -26,6 +28,9 @@ pub struct Stored {
     summary_json: Option<String>,
     #[serde(skip)]
     pub(super) leavers: Vec<Leaver>,
+    /// How many nodes hold one of the region's ids, if they have been counted.
+    #[serde(skip)]
+    holder_count: Option<usize>,
 }
 
 /// A community's own node. A user's step may have written it without a size or a centroid.
@@ -46,9 +51,34 @@ pub struct Leaver {
 }
 
 impl Stored {
-    /// All but the leavers, which take a pass over the tenant to find.
+    /// Reads all but the leavers. It needs no selection, so a job can read one at the same time.
     pub async fn read(store: &Store) -> Result<Self> {
-        Ok(store.partition.db.read_as(&store.query("stored")?).await?.pop().unwrap_or_default())
+        let mut stored: Self =
+            store.partition.db.read_as(&store.query("stored")?).await?.pop().unwrap_or_default();
+        if (stored.was_written || !stored.nodes.is_empty()) && stored.holdings(store).await?.is_none() {
+            stored.holder_count = Some(stored.count_holders(store).await?);
+        }
+        Ok(stored)
+    }
+
+    /// The run's list of who holds which id, if it has one and nobody has written this region since the run began.
+    async fn holdings<'a>(&self, store: &'a Store) -> Result<Option<&'a Holdings>> {
+        match &store.partition.shared_holdings {
+            Some(shared) if self.written_at.as_ref() == Some(&shared.written_at) => {
+                let query = store.query("holdings")?;
+                shared
+                    .holdings
+                    .get_or_try_init(|| Holdings::read(&store.partition.db, &query))
+                    .await
+                    .map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    async fn count_holders(&self, store: &Store) -> Result<usize> {
+        let counting = store.query("count_holders")?.with_list("names", self.names(&store.prefix()));
+        store.partition.db.read_one(&counting, "holders").await
     }
 
     pub fn summary(&self) -> Option<Summary> {
@@ -67,28 +97,43 @@ impl Stored {
         holders: &impl Holders,
         has_lease: bool,
     ) -> Result<Self> {
-        let (db, prefix) = (&store.partition.db, store.prefix());
+        let prefix = store.prefix();
         let names = self.names(&prefix);
-        let is_counted =
-            Vec::from_iter(holders.ids().iter().map(|id| id.starts_with(&prefix) || names.contains(id)));
-        let holds = |place: &usize| holders.at(*place).held.is_some_and(|id| is_counted[id as usize]);
-        let known = (0..holders.count()).filter(holds).count();
-        let may_have_leavers = self.was_written || !self.nodes.is_empty() || known > 0;
-        // Counting is far cheaper than listing, and usually settles it.
-        if may_have_leavers
-            && db
-                .read_one::<usize>(&store.query("count_holders")?.with_list("names", &names), "holders")
-                .await?
-                != known
-        {
-            self.leavers = leavers(store, holders, &names, has_lease).await?;
+        if let Some(holdings) = self.holdings(store).await? {
+            let is_selected = |&(node, id): &(i64, &str)| {
+                holders.find(node).is_some_and(|place| holders.held(place) == Some(id))
+            };
+            let others = holdings.of_region(&prefix, &names).filter(|held| !is_selected(held));
+            let suspects = Vec::from_iter(others.map(|(node, _)| node));
+            for nodes in suspects.chunks(NODES_A_QUERY) {
+                let listing = store.query_among("holders", true)?.with_list("nodes", nodes.iter().copied());
+                self.leavers.extend(leavers(store, listing, holders, &names, has_lease).await?);
+            }
+        } else {
+            let is_counted =
+                Vec::from_iter(holders.ids().iter().map(|id| id.starts_with(&prefix) || names.contains(id)));
+            let holds = |place: &usize| holders.at(*place).held.is_some_and(|id| is_counted[id as usize]);
+            let selected = (0..holders.count()).filter(holds).count();
+            // Counting is far cheaper than listing, and usually shows that every holder has been selected.
+            let count = match self.holder_count {
+                Some(count) => count,
+                None if selected > 0 => self.count_holders(store).await?,
+                None => 0,
+            };
+            if count != selected {
+                self.leavers = leavers(store, store.query("holders")?, holders, &names, has_lease).await?;
+            }
         }
+        // Runs that lock nodes in one order do not deadlock.
+        self.leavers.sort_unstable_by_key(|leaver| leaver.node);
         Ok(self)
     }
 }
 
+/// Those among the rows of `listing` that hold one of the region's ids and are not among `holders`.
 async fn leavers(
     store: &Store,
+    listing: Query,
     holders: &impl Holders,
     names: &BTreeSet<String>,
     has_lease: bool,
@@ -119,8 +164,6 @@ async fn leavers(
         }
         Ok(())
     };
-    partition.db.each(&store.query("holders")?.with_list("names", names), take).await?;
-    // Runs that lock nodes in one order do not deadlock.
-    leavers.sort_unstable_by_key(|leaver| leaver.node);
+    partition.db.each(&listing.with_list("names", names), take).await?;
     Ok(leavers)
 }

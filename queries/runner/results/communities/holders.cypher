@@ -1,6 +1,13 @@
-// The nodes that may hold one of a region's ids, and where they are now.
+// The nodes that may hold one of a region's ids, and where they are now. With `among_nodes` it looks only at $nodes.
+{% if among_nodes %}
+UNWIND $nodes AS node
+MATCH (n) WHERE id(n) = node
+WITH n
+WHERE n:{{ label | name }} AND {{ in_tenant("n") }}
+{% else %}
 MATCH (n:{{ label | name }})
 WHERE {{ in_tenant("n") }}
+{% endif %}
   AND (n.{{ property | name }} STARTS WITH $prefix{% if named_by %} OR n.{{ property | name }} IN $names{% endif %})
 WITH n, {% if is_drawn %}{{ position("n") }}{% else %}null{% endif %} AS at
 RETURN id(n) AS node, n.{{ key | name }} AS key, n.{{ property | name }} AS id,

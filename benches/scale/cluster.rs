@@ -1,4 +1,4 @@
-//! `run cluster` on both paths, beside reading the points and writing an id to each with no work between.
+//! `run cluster` on both paths, on a night with 3% new rows and on one without change, beside reading the points and writing an id to each with no work between.
 
 use serde_json::{Value, json};
 
@@ -11,23 +11,31 @@ const WARM_UP: usize = 100_000;
 pub fn measure(server: &Server, sizes: &[usize]) {
     server.query("CREATE INDEX FOR (d:Delivery) ON (d.tenant_id)");
     for (round, &size) in [WARM_UP].iter().chain(sizes).enumerate() {
-        let tenant = create(server, "Delivery", &towns(size));
-        let show =
-            |way, seconds, bare, report: &Value| (round > 0).then(|| print(way, size, seconds, bare, report));
+        let places = towns(size);
+        let tenant = create(server, "Delivery", &places);
         let (bare, ()) = timed(|| read_and_write(server, &tenant));
-        show("bare", bare, bare, &Value::Null);
+        let show = |way: &str, seconds: f64, report: &Value| {
+            if round > 0 {
+                print(way, size, seconds, bare, report);
+            }
+        };
+        show("bare", bare, &Value::Null);
+        let project = Project::new(server);
+        let run = |way: &str| {
+            let (seconds, report) = timed(|| project.cluster(&tenant, &[]));
+            show(way, seconds, &report);
+        };
         for way in ["exact", "gds"] {
             // Names of its own make each way a first run.
-            let project = Project::new(server);
-            project.write(
-                "gdsrun.toml",
-                format!("[schema]\ncluster_id = '{way}'\nclustered_at = '{way}_at'\ncluster_label = '{way}'"),
-            );
-            server.query("MATCH (r:GdsrunRegion) DELETE r");
-            let (seconds, report) =
-                timed(|| project.cluster(&tenant, &["--set", &format!("neighbours={way}")]));
-            show(way, seconds, bare, &report);
+            let names = format!("cluster_id = '{way}'\nclustered_at = '{way}_at'\ncluster_label = '{way}'");
+            project.write("gdsrun.toml", format!("jobs.cluster.neighbours = '{way}'\n[schema]\n{names}"));
+            server.query("MATCH (r:GdsrunRegion|GdsrunTenant) DELETE r");
+            run(way);
         }
+        let new_rows = Vec::from_iter(places[..size * 3 / 100].iter().map(|&place| offset(place, 5.0, 5.0)));
+        server.add_from("Delivery", &tenant, size as u64, &new_rows);
+        run("3% new");
+        run("no change");
     }
 }
 

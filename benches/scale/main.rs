@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod cluster;
+mod fleet;
 #[path = "../../tests/cli/harness/mod.rs"]
 #[allow(dead_code, unused_imports)]
 mod harness;
@@ -22,8 +23,9 @@ use self::harness::Server;
 
 type Topic = fn(&Server, &[usize]);
 
-const TOPICS: [(&str, Topic, &[usize]); 8] = [
-    ("cluster", cluster::measure, &[100_000, 1_000_000, 5_000_000]),
+const TOPICS: [(&str, Topic, &[usize]); 9] = [
+    ("cluster", cluster::measure, &[100_000, 1_000_000, 10_000_000]),
+    ("fleet", fleet::measure, &[100_000]),
     ("load", load::nodes, &[500_000, 5_000_000]),
     ("nights", quality::nights, &[30_000]),
     ("quality", quality::shapes, &[1, 2, 3]),

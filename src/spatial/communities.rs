@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tiles;
-use crate::cypher::Value;
+use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Value};
 use crate::db::Row;
 use crate::error::{Error, Result};
 use crate::geo::{self, Frame, METRES_PER_DEGREE, Part, Sites};
@@ -202,7 +203,7 @@ async fn among_pairs(
     if edges > 0 {
         let projecting_step = context.side_step(projecting);
         let graph = context.graph("mutual");
-        let mut project = (context.query(projecting).with("graph", &graph))
+        let mut project = projection(context, projecting, &graph)?
             .with_list("partners", partners.into_iter().map(Value::from_iter));
         if !seeds.is_empty() {
             project = project.with_list("starting_communities", seeds);
@@ -213,6 +214,15 @@ async fn among_pairs(
         context.drop_graph(&graph).await?;
     }
     Ok(found)
+}
+
+/// The statement of a step that projects `graph`. An edited one is sent as it is, so that its errors keep their place.
+fn projection(context: &Context, step: &str, graph: &str) -> Result<Query> {
+    let mut query = context.query(step).with("graph", graph);
+    if !context.is_edited(step) {
+        query.statement = built_in("runner/profiled", ())?.spliced("statement", query.statement.text());
+    }
+    Ok(query)
 }
 
 /// Leaves the mutual pairs in `mutual_graph`, and counts them.
@@ -229,7 +239,7 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
         Frame::Sphere => None,
     };
     let step = context.side_step("project");
-    let project = (context.query("project").with("graph", &graph))
+    let project = projection(context, "project", &graph)?
         .with_list("latitudes", positions().map(|[_, latitude]| latitude))
         .with_list("longitudes", positions().map(|[longitude, _]| part.frame.unwrapped(longitude)))
         .with_list("features", (0..sites.dimensions).map(feature))

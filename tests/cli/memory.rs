@@ -14,6 +14,7 @@ fn plan(project: &Project, tenant: &str, top_k: u64) -> [u64; 2] {
 fn the_most_that_is_admitted_completes_and_more_is_refused_with_both_figures() {
     let server = Server::alone();
     let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 3_000.0, 60_000)));
+    project.write("gdsrun.toml", "jobs.cluster.tile_sites = 60_000");
     let fits =
         |&top_k: &u64| matches!(plan(&project, &tenant, top_k), [needed, capacity] if needed <= capacity);
     let most = Vec::from_iter(1..=32).partition_point(fits) as u64;
@@ -46,4 +47,15 @@ fn a_budget_caps_the_heap() {
     let (project, tenant) = (Project::new(server), server.tenant(&disc(BERLIN, 20.0, 6)));
     project.write("gdsrun.toml", "memory_budget = '1MiB'");
     project.run(&["run", "cluster", "--tenant", &tenant]).exits(2).says("`memory_budget` allows 1 MB");
+}
+
+#[test]
+fn tiles_bound_the_heap_of_a_dense_city() {
+    let server = Server::shared();
+    let (project, tenant) = (Project::new(server), server.tenant(&disc(BERLIN, 500.0, 4_000)));
+    project.write("gdsrun.toml", "memory_budget = '40MiB'");
+    let [whole, capacity] = plan(&project, &tenant, 40);
+    project.write("gdsrun.toml", "memory_budget = '40MiB'\njobs.cluster.tile_sites = 1_000");
+    let [in_tiles, _] = plan(&project, &tenant, 40);
+    assert!(in_tiles <= capacity && capacity < whole, "{in_tiles}, {capacity}, {whole}");
 }

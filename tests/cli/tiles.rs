@@ -1,0 +1,39 @@
+//! A region that is cut into tiles, which GDS works on side by side.
+
+use crate::harness::*;
+
+/// The report and the rows of a dry run in tiles of 300 sites.
+fn in_tiles(project: &Project, tenant: &str, more: &[&str]) -> (serde_json::Value, String) {
+    let flags = [&["--dry-run", "--set", "tile_sites=300", "-o", "rows.csv"], more].concat();
+    (project.cluster(tenant, &flags)["regions"][0].take(), project.read("rows.csv"))
+}
+
+#[test]
+fn a_blob_that_spans_several_tiles_is_one_cluster() {
+    let server = Server::shared();
+    let (project, tenant) = (Project::new(server), server.tenant(&disc(BERLIN, 200.0, 1_000)));
+    for neighbours in ["neighbours=gds", "neighbours=exact"] {
+        let (region, _) = in_tiles(&project, &tenant, &["--set", neighbours]);
+        assert_eq!(region["step_rows"]["louvain"], 1_000, "{region}");
+        assert_eq!([&region["clusters"], &region["largest"]], [1, 1_000], "{region}");
+    }
+}
+
+#[test]
+fn room_for_only_one_tile_at_a_time_gives_the_same_result() {
+    let server = Server::alone();
+    let (project, tenant) = (Project::new(&server), server.tenant(&town(BERLIN, 1_000)));
+    let (roomy, rows) = in_tiles(&project, &tenant, &[]);
+    project.write("gdsrun.toml", "memory_budget = '30MiB'");
+    let (tight, same_rows) = in_tiles(&project, &tenant, &[]);
+    assert!(tight["memory_needed"].as_u64() <= roomy["memory_needed"].as_u64());
+    assert!(rows == same_rows && tight["edges"] == roomy["edges"]);
+}
+
+#[test]
+fn without_merging_a_region_stays_one_graph() {
+    let server = Server::shared();
+    let (project, tenant) = (Project::new(server), server.tenant(&disc(BERLIN, 200.0, 700)));
+    let (region, _) = in_tiles(&project, &tenant, &["--set", "merge=false", "--set", "neighbours=exact"]);
+    assert_eq!(region["step_rows"]["pairs"], 1);
+}

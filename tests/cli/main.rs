@@ -11,6 +11,7 @@ mod cluster;
 mod connection;
 mod dedupe;
 mod demo;
+mod docs;
 mod editing;
 mod effect;
 mod examples;

@@ -1,4 +1,4 @@
-//! Named regions, and which of them holds a point.
+//! The shapes of named regions, and the search for the region that holds a point.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -12,30 +12,44 @@ use super::sphere::{METRES_PER_DEGREE, Position, distance};
 use crate::error::{Error, Result};
 use crate::text;
 
-/// Named regions in file order.
+/// The regions that are drawn as polygons or boxes. A region is identified by its index, in the order of the
+/// file. Features that have the same name form one region.
 #[derive(Debug)]
 pub struct Areas {
     names: Vec<String>,
-    regions: Vec<Region>,
-    /// In file order, each with its region.
-    polygons: Vec<(usize, Polygon)>,
-    /// Each polygon's box, at every turn of the globe that meets -180°..180°.
+    regions: Vec<Shape>,
+    /// The polygons of all regions, in the order of the file.
+    polygons: Vec<RegionPolygon>,
+    /// Each polygon's bounding box with the polygon's index. A box is repeated at every shift by 360° that
+    /// overlaps -180°..180°.
     boxes: RTree<GeomWithData<Rectangle<Position>, usize>>,
 }
 
+/// A polygon, with the index of the region that it belongs to.
+#[derive(Debug)]
+struct RegionPolygon {
+    region: usize,
+    rings: Polygon,
+}
+
+/// The geometry of one region.
 #[derive(Debug, Default)]
-struct Region {
+struct Shape {
+    /// The indexes of the region's polygons in `Areas::polygons`.
     polygons: Vec<usize>,
+    /// A spatial index of the region's edges, built when a border is first searched for.
     edges: OnceLock<RTree<Line<Position>>>,
 }
 
 impl Areas {
-    /// `file` is for messages only.
+    /// Reads regions from GeoJSON `text`, naming each by its feature's `name_property`. `file` is used only
+    /// in error messages.
     pub fn from_geojson(file: &str, text: &str, name_property: &str) -> Result<Areas> {
         super::geojson::features(file, text, name_property).map(Areas::new)
     }
 
-    /// Each box is west, south, east, north; `west > east` crosses ±180°.
+    /// Makes a region of each named box, given as west, south, east and north. A box with `west > east`
+    /// crosses ±180°.
     pub fn from_boxes(boxes: Vec<(String, [f64; 4])>) -> Result<Areas> {
         const HINT: &str = "write a box as `name = [west, south, east, north]`, in degrees";
         if boxes.is_empty() {
@@ -63,23 +77,26 @@ impl Areas {
     }
 
     fn new(features: Vec<(String, Vec<Polygon>)>) -> Areas {
-        let (mut names, mut regions, mut polygons, mut boxes) = (vec![], vec![], vec![], vec![]);
+        let mut names = Vec::new();
+        let mut regions = Vec::new();
+        let mut polygons = Vec::new();
+        let mut boxes = Vec::new();
         let mut numbers = HashMap::new();
         for (name, shapes) in features {
             let region = *numbers.entry(name.clone()).or_insert_with(|| {
                 names.push(name);
-                regions.push(Region::default());
+                regions.push(Shape::default());
                 regions.len() - 1
             });
             for polygon in shapes {
                 let [[west, south], [east, north]] = polygon[0].corners;
                 for shift in shifts([west, east], [-180.0, 180.0]) {
-                    // The margin outweighs the shift's rounding.
+                    // The margin covers the rounding error of the shift.
                     let (low, high) = ([west + shift - 1e-9, south], [east + shift + 1e-9, north]);
                     boxes.push(GeomWithData::new(Rectangle::from_corners(low, high), polygons.len()));
                 }
                 regions[region].polygons.push(polygons.len());
-                polygons.push((region, polygon));
+                polygons.push(RegionPolygon { region, rings: polygon });
             }
         }
         Areas { names, regions, polygons, boxes: RTree::bulk_load(boxes) }
@@ -89,28 +106,31 @@ impl Areas {
         &self.names
     }
 
-    /// The region of the first feature in file order that holds `p`, borders included.
+    /// Returns the region that holds `p`, borders included. Where features overlap, the first in the file
+    /// wins.
     pub fn locate(&self, p: Position) -> Option<usize> {
-        self.holders(p).min().map(|polygon| self.polygons[polygon].0)
+        self.holders(p).min().map(|polygon| self.polygons[polygon].region)
     }
 
+    /// Returns the indexes of all the polygons that hold `p`.
     fn holders(&self, p: Position) -> impl Iterator<Item = usize> {
         self.boxes.locate_all_at_point(p).map(|found| found.data).filter(move |&polygon| {
-            let rings = &self.polygons[polygon].1;
+            let rings = &self.polygons[polygon].rings;
             rings[0].side(p) != Side::Outside && rings[1..].iter().all(|hole| hole.side(p) != Side::Inside)
         })
     }
 
     fn polygons_of(&self, region: usize) -> impl Iterator<Item = &Polygon> {
-        self.regions[region].polygons.iter().map(|&polygon| &self.polygons[polygon].1)
+        self.regions[region].polygons.iter().map(|&polygon| &self.polygons[polygon].rings)
     }
 
     pub fn bounds(&self, region: usize) -> Bounds {
         Bounds::around_boxes(self.polygons_of(region).map(|polygon| polygon[0].corners))
     }
 
-    /// Open rings: each outer one counter-clockwise, followed by its holes, clockwise.
-    /// Longitudes are continuous, so a ring across ±180° goes on past 180.
+    /// Returns the region's rings, each without its first vertex repeated. An outer ring runs
+    /// counter-clockwise and is followed by its holes, which run clockwise. Longitudes are continuous, so a
+    /// ring across ±180° goes on past 180.
     pub fn rings(&self, region: usize) -> Vec<Vec<Position>> {
         let mut rings = Vec::new();
         for polygon in self.polygons_of(region) {
@@ -127,7 +147,8 @@ impl Areas {
         rings
     }
 
-    /// A fingerprint of the geometry alone, whatever the order of polygons or the start and winding of rings.
+    /// Returns a fingerprint of the region's geometry. It does not depend on the order of the polygons, or on
+    /// the first vertex and winding of a ring.
     pub fn digest(&self, region: usize) -> String {
         let of_ring = |ring: &Ring| {
             let numbers = ring.points.as_flattened().iter();
@@ -163,7 +184,9 @@ impl Areas {
         })
     }
 
-    /// Halves the edge until it is clearly near or far, since no formula gives the distance to such a line.
+    /// Whether some of the edge is within `metres` of `p` and is a real border of the region. No formula
+    /// gives the distance to a line that is straight in degrees, so this halves the edge until each piece is
+    /// clearly near or far.
     fn is_border_within(&self, region: usize, [a, b]: [Position; 2], p: Position, metres: f64) -> bool {
         let middle = [a[0].midpoint(b[0]), a[1].midpoint(b[1])];
         let [dx, dy] = [b[0] - a[0], b[1] - a[1]];
@@ -179,7 +202,7 @@ impl Areas {
             let step = 1e-7 / dx.hypot(dy);
             let longitude = super::sphere::near(middle[0] + dy * step, 0.0);
             let beyond = [longitude, (middle[1] - dx * step).clamp(-90.0, 90.0)];
-            if self.holders(beyond).all(|polygon| self.polygons[polygon].0 != region) {
+            if self.holders(beyond).all(|polygon| self.polygons[polygon].region != region) {
                 return true;
             }
             if half_length < metres / 8.0 {

@@ -2,7 +2,7 @@
 
 use super::sphere::{METRES_PER_DEGREE, Position, near};
 
-/// `west > east` crosses ±180°.
+/// A bounding box in degrees. A box with `west > east` crosses ±180°.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
     pub west: f64,
@@ -34,13 +34,14 @@ impl Bounds {
         Some(bounds.without_widest_gap(longitudes.into_iter().map(|longitude| (longitude, longitude))))
     }
 
-    /// The narrowest bounds that hold boxes whose longitudes ascend and may lie past ±180°.
+    /// The narrowest bounds that hold all the boxes. Each box is given by its south-west and north-east
+    /// corners, whose longitudes ascend and may lie past ±180°.
     pub(super) fn around_boxes(boxes: impl IntoIterator<Item = [Position; 2]>) -> Bounds {
         let mut bounds = Bounds { west: 180.0, south: 90.0, east: -180.0, north: -90.0 };
         let mut spans = Vec::new();
         for [[west, south], [east, north]] in boxes {
             let shift = 360.0 * ((west + 180.0) / 360.0).floor();
-            // A shift rounds, and a point on the border must stay inside.
+            // Shifting causes a rounding error, so a margin keeps the points on the border inside.
             let margin = if west < -180.0 || east > 180.0 { 1e-12 } else { 0.0 };
             let (west, east) = ((west - shift - margin).max(-180.0), east - shift + margin);
             spans.push((west, east.min(180.0)));
@@ -58,24 +59,28 @@ impl Bounds {
         bounds.without_widest_gap(spans)
     }
 
-    /// Goes across ±180° if the ascending `spans` leave a wider gap than the one outside `self`.
+    /// Makes the bounds cross ±180° if that is narrower, which it is when the `spans` of longitude leave a
+    /// wider gap between them than the one outside `self`. The spans are `(west, east)`, sorted by west.
     fn without_widest_gap(mut self, spans: impl IntoIterator<Item = (f64, f64)>) -> Bounds {
-        let (mut widest, mut reached) = (360.0 - self.width(), self.west);
+        let mut widest = 360.0 - self.width();
+        let mut reached = self.west;
         for (west, east) in spans {
             if west - reached > widest {
-                (widest, self.west, self.east) = (west - reached, west, reached);
+                widest = west - reached;
+                self.west = west;
+                self.east = reached;
             }
             reached = reached.max(east);
         }
         self
     }
 
-    /// Bounds that hold everything within `metres` of these: all longitudes near a pole.
+    /// Returns bounds that hold everything within `metres` of these. Near a pole, they span all longitudes.
     pub fn grown(self, metres: f64) -> Bounds {
         if metres <= 0.0 {
             return self;
         }
-        // The extra tenth of a millimetre outweighs rounding.
+        // The extra tenth of a millimetre covers rounding errors.
         let degrees = metres / METRES_PER_DEGREE + 1e-9;
         let (south, north) = ((self.south - degrees).max(-90.0), (self.north + degrees).min(90.0));
         let ratio = degrees.to_radians().sin() / self.highest_latitude().to_radians().cos();
@@ -86,12 +91,16 @@ impl Bounds {
         Bounds { west: near(self.west - sideways, 0.0), south, east: near(self.east + sideways, 0.0), north }
     }
 
-    /// Borders are inside; 180 and -180 are one meridian, and a pole lies on every meridian.
+    /// Whether the bounds hold the position, borders included. Longitudes 180 and -180 are the same meridian,
+    /// and a pole lies on every meridian.
     #[cfg(test)]
     pub fn contains(&self, [longitude, latitude]: Position) -> bool {
-        let spans = |longitude: f64| match self.west <= self.east {
-            true => self.west <= longitude && longitude <= self.east,
-            false => self.west <= longitude || longitude <= self.east,
+        let spans = |longitude: f64| {
+            if self.west <= self.east {
+                self.west <= longitude && longitude <= self.east
+            } else {
+                self.west <= longitude || longitude <= self.east
+            }
         };
         (self.south..=self.north).contains(&latitude)
             && (spans(longitude) || (longitude.abs() == 180.0 && spans(-longitude)) || latitude.abs() == 90.0)
@@ -101,7 +110,7 @@ impl Bounds {
         [near(self.west + self.width() / 2.0, 0.0), self.south.midpoint(self.north)]
     }
 
-    /// Degrees of longitude.
+    /// Returns the width in degrees of longitude.
     pub(super) fn width(&self) -> f64 {
         self.east - self.west + if self.west > self.east { 360.0 } else { 0.0 }
     }

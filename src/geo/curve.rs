@@ -1,13 +1,13 @@
-//! Orders in which near positions mostly follow one another.
+//! Hilbert curves, which order positions so that near ones mostly follow one another.
 
 use rayon::prelude::*;
 
 use super::sphere::Position;
 
-/// In degrees. No two of them put a large cell's border in one place.
+/// The offsets of the three curves, in degrees. No two of them put a large cell's border in the same place.
 const SHIFTS: [Position; 3] = [[0.0, 0.0], [120.0, 30.0], [60.0 / 7.0, -90.0 / 3.3]];
 
-/// The place along a Hilbert curve through square cells of about a centimetre.
+/// Returns the position's index along a Hilbert curve that runs through square cells of about a centimetre.
 pub fn hilbert([longitude, latitude]: Position) -> u64 {
     let [mut x, mut y] =
         [longitude, latitude].map(|degrees| ((degrees + 180.0) / 360.0 * 2f64.powi(32)) as u32);
@@ -15,7 +15,8 @@ pub fn hilbert([longitude, latitude]: Position) -> u64 {
     for bit in (0..32).rev() {
         let (right, up) = (x >> bit & 1, y >> bit & 1);
         place = place << 2 | u64::from((3 * right) ^ up);
-        // The lower quadrants are transposed, the right one mirrored too. Masks, as branches would mispredict.
+        // The lower quadrants are transposed, and the lower right one is also mirrored. This uses bit masks,
+        // because the processor would mispredict branches.
         let lower = up.wrapping_sub(1);
         let change = ((x ^ y) & lower) ^ (lower & right.wrapping_neg());
         (x, y) = (x ^ change, y ^ change);
@@ -23,8 +24,9 @@ pub fn hilbert([longitude, latitude]: Position) -> u64 {
     place
 }
 
-/// For each point, the earlier ones that are next to it on any of three shifted curves. One curve alone parts
-/// many near points, at the borders of its cells.
+/// Returns each point's *companions*: the points of lower index that are next to it on any of three shifted
+/// Hilbert curves. They are cheap guesses at its neighbours. One curve would not do, since it separates many
+/// near points at the borders of its cells.
 pub fn companions(points: &[Position]) -> Vec<Vec<u32>> {
     let mut companions = vec![Vec::new(); points.len()];
     for [east, north] in SHIFTS {

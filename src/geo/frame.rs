@@ -1,22 +1,28 @@
-//! Coordinates in which Euclidean distance is distance on the ground.
+//! Coordinate systems in which Euclidean distance matches distance on the ground.
 
 use super::bounds::Bounds;
 use super::sphere::{METRES_PER_DEGREE, Position, near, on_sphere};
 
 /// The greatest ratio between a flat frame's distances and true ones.
 pub(super) const TOLERANCE: f64 = 1.01;
+/// The largest search radius that a frame has to support.
 const MAX_RADIUS_M: f64 = 50_000.0;
-/// Nearer to a pole, parallels bend noticeably within one radius, which no scale makes up for.
+/// No frame is flat beyond this latitude. Nearer to a pole, parallels bend noticeably within one search
+/// radius, and no scale factor can correct that.
 const MAX_FLAT_LATITUDE: f64 = 85.0;
 
+/// A *frame* is a way to turn longitude and latitude into Euclidean coordinates in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Frame {
+    /// A plane, in which longitudes are multiplied by `lon_scale`. `meridian` is its central longitude.
     Flat { lon_scale: f64, meridian: f64 },
+    /// Three-dimensional coordinates from the Earth's centre, which work everywhere.
     Sphere,
 }
 
 impl Frame {
-    /// Flat if one longitude scale errs by at most 1% all over `bounds`, and the seam stays clear of them.
+    /// Chooses the frame for `bounds`. It is flat if one longitude scale errs by at most 1% all over them,
+    /// and if they stay clear of the seam opposite the central meridian, where longitudes wrap around.
     pub fn fitting(bounds: Bounds) -> Frame {
         let has_room_for_seam = bounds.grown(MAX_RADIUS_M).width() < 360.0;
         match lon_scale(bounds.south, bounds.north) {
@@ -25,7 +31,7 @@ impl Frame {
         }
     }
 
-    /// The longitude within 180° of the meridian, so continuous across ±180°.
+    /// Shifts `longitude` to within 180° of a flat frame's meridian, so that it is continuous across ±180°.
     pub fn unwrapped(&self, longitude: f64) -> f64 {
         match *self {
             Frame::Flat { meridian, .. } => near(longitude, meridian),
@@ -33,6 +39,7 @@ impl Frame {
         }
     }
 
+    /// Returns the coordinates of `p` in metres. In a flat frame, the third is 0.
     pub fn metres(&self, p: Position) -> [f64; 3] {
         match *self {
             Frame::Flat { lon_scale, .. } => {
@@ -43,12 +50,14 @@ impl Frame {
     }
 }
 
-/// The cosine of the middle latitude, if it serves from `south` to `north`.
+/// Returns the cosine of the middle latitude, if that scale is within [`TOLERANCE`] all the way from `south`
+/// to `north`.
 pub(super) fn lon_scale(south: f64, north: f64) -> Option<f64> {
     let highest = south.abs().max(north.abs());
     let lowest = south.max(-north).max(0.0);
     let [least, scale, most] = [highest, south.midpoint(north), lowest].map(|lat| lat.to_radians().cos());
-    (highest <= MAX_FLAT_LATITUDE && scale <= least * TOLERANCE && most <= scale * TOLERANCE).then_some(scale)
+    let is_accurate = scale <= least * TOLERANCE && most <= scale * TOLERANCE;
+    (highest <= MAX_FLAT_LATITUDE && is_accurate).then_some(scale)
 }
 
 #[cfg(test)]

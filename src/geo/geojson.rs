@@ -1,4 +1,5 @@
-//! Reads named polygons from GeoJSON as people's tools write it, and says what is wrong with the rest.
+//! Reads named polygons from GeoJSON. It accepts the variations that common tools write, and explains what is
+//! wrong with any other file.
 
 use std::collections::HashSet;
 
@@ -14,12 +15,13 @@ const REPROJECT: &str =
 const COLLECTION: &str =
     "regions are a GeoJSON FeatureCollection of polygons, each with a name among its properties";
 
-/// The name and polygons of each feature, in file order. Every name has a polygon in some feature.
+/// Returns the name and the polygons of each feature, in the order of the file. A feature may have no polygon
+/// only if another feature of the same name has one.
 pub(super) fn features(file: &str, text: &str, name_property: &str) -> Result<Vec<(String, Vec<Polygon>)>> {
-    let root: Value = serde_json::from_str(text).map_err(|cause| broken(file, text, &cause))?;
+    let root: Value = serde_json::from_str(text).map_err(|cause| invalid_json(file, text, &cause))?;
     let place = |index: usize| format!("{file}: feature {}", index + 1);
     let mut features = Vec::new();
-    for (index, feature) in list(&root).map_err(|error| error.within(file))?.iter().enumerate() {
+    for (index, feature) in feature_list(&root).map_err(|error| error.within(file))?.iter().enumerate() {
         let name = name(feature, name_property).map_err(|error| error.within(place(index)))?;
         let mut polygons = Vec::new();
         check_crs(feature)
@@ -27,7 +29,8 @@ pub(super) fn features(file: &str, text: &str, name_property: &str) -> Result<Ve
             .map_err(|error| error.within(format_args!("{} (`{name}`)", place(index))))?;
         features.push((name, polygons));
     }
-    let drawn: HashSet<&String> = features.iter().filter(|f| !f.1.is_empty()).map(|f| &f.0).collect();
+    let drawn: HashSet<&String> =
+        features.iter().filter(|(_, polygons)| !polygons.is_empty()).map(|(name, _)| name).collect();
     if let Some(index) = features.iter().position(|(name, _)| !drawn.contains(name)) {
         return Err(Error::usage(format!("{} (`{}`): it has no geometry", place(index), features[index].0))
             .hint("give it a polygon of at least three corners, or remove it"));
@@ -35,7 +38,7 @@ pub(super) fn features(file: &str, text: &str, name_property: &str) -> Result<Ve
     Ok(features)
 }
 
-fn broken(file: &str, text: &str, cause: &serde_json::Error) -> Error {
+fn invalid_json(file: &str, text: &str, cause: &serde_json::Error) -> Error {
     let line_start: usize =
         text.split_inclusive('\n').take(cause.line().saturating_sub(1)).map(str::len).sum();
     let at = line_start + cause.column().saturating_sub(1);
@@ -47,7 +50,7 @@ fn broken(file: &str, text: &str, cause: &serde_json::Error) -> Error {
     Error::usage(format!("not valid JSON: {cause}")).at(file, text, at..at + 1).hint(hint)
 }
 
-fn list(root: &Value) -> Result<&[Value]> {
+fn feature_list(root: &Value) -> Result<&[Value]> {
     check_crs(root)?;
     match (root["type"].as_str(), root["features"].as_array()) {
         (Some("Topology"), _) => Err(Error::usage("this is TopoJSON, not GeoJSON")
@@ -58,6 +61,7 @@ fn list(root: &Value) -> Result<&[Value]> {
     }
 }
 
+/// Refuses an object whose `crs` names a coordinate system other than WGS 84.
 fn check_crs(object: &Value) -> Result<()> {
     let crs = &object["crs"];
     let named = [&crs["properties"]["name"], &crs["properties"]["code"], &crs["properties"]["href"], crs];
@@ -70,6 +74,7 @@ fn check_crs(object: &Value) -> Result<()> {
     Err(Error::usage(format!("its `crs` is `{name}`, not WGS 84")).hint(REPROJECT))
 }
 
+/// Reads a feature's name from `property`, in any letter case as long as that is unambiguous.
 fn name(feature: &Value, property: &str) -> Result<String> {
     let keys =
         || feature["properties"].as_object().into_iter().flat_map(|all| all.keys().map(String::as_str));
@@ -90,8 +95,11 @@ fn name(feature: &Value, property: &str) -> Result<String> {
     let fault = match &feature["properties"][key] {
         Value::String(name) if !name.trim().is_empty() => return Ok(name.clone()),
         Value::Number(number) => {
-            let float = number.as_f64().filter(|_| number.is_f64());
-            return Ok(float.map_or_else(|| number.to_string(), |float| (float + 0.0).to_string()));
+            return Ok(match number.as_f64() {
+                // This names 101.0 like 101, and -0.0 like 0.
+                Some(float) if number.is_f64() => (float + 0.0).to_string(),
+                _ => number.to_string(),
+            });
         }
         Value::String(_) => "empty",
         Value::Null => "null",
@@ -101,7 +109,8 @@ fn name(feature: &Value, property: &str) -> Result<String> {
         .hint("give it a name, or name regions by another property"))
 }
 
-/// Recursion is bounded by the JSON parser's limit of 127 levels.
+/// Adds the polygons of `geometry` to `polygons`. The recursion is bounded by the JSON parser's limit of 127
+/// levels.
 fn collect(geometry: &Value, polygons: &mut Vec<Polygon>) -> Result<()> {
     check_crs(geometry)?;
     match geometry["type"].as_str() {
@@ -126,7 +135,8 @@ fn collect(geometry: &Value, polygons: &mut Vec<Polygon>) -> Result<()> {
     Ok(())
 }
 
-/// Rings that simplification has collapsed hold nothing, and are left out.
+/// Reads one polygon. A ring that simplification has collapsed holds nothing and is left out; if it is the
+/// outer ring, the result is `None`.
 fn polygon(rings: &Value) -> Result<Option<Polygon>> {
     let mut polygon = Vec::new();
     for (index, ring) in array(rings)?.iter().enumerate() {

@@ -1,4 +1,14 @@
-//! Geometry on the sphere of Neo4j's `point.distance`. Pure and deterministic.
+//! Geometry on the same sphere that Neo4j's `point.distance` uses. Everything here is pure and deterministic.
+//!
+//! The folder serves three purposes, which share [`Position`] and [`Bounds`].
+//!
+//! Regions: [`Areas`] reads named polygons from GeoJSON or from boxes, and finds the one that holds a point.
+//!
+//! Neighbours: [`Sites`] merges equal points, and [`parts()`] divides the sites into groups that can be
+//! clustered separately. Each [`Part`] has a [`Frame`], which turns degrees into metres. [`Neighbours`] then
+//! searches a k-d [`Tree`] of those coordinates.
+//!
+//! Drawing: [`outline()`] gives a polygon around a set of points, and [`Pole`] handles shapes near a pole.
 
 mod areas;
 mod bounds;

@@ -1,34 +1,41 @@
-//! Each site's exact nearest neighbours, found on all cores.
+//! Finds each site's exact nearest neighbours, using all cores.
 
 use rayon::prelude::*;
 
 use super::tree::{Nearest, Tree};
 use super::{Frame, Part, Sites};
 
-const SITES_A_TASK: usize = 1_024;
+const SITES_PER_TASK: usize = 1_024;
 
-/// Sites as points, in metres: the space in which neighbours are near.
+/// The sites of one part as points in a Euclidean space, in metres. Neighbours are searched in this space.
 #[derive(Clone, Debug)]
 pub struct Space {
+    /// How many coordinates each site has: those of its position, and then one for each feature.
     pub dimensions: usize,
-    /// The first dimensions, which are the place: 2 in a flat frame, and 3 on the sphere.
+    /// How many of the leading coordinates are the position: 2 in a flat frame, and 3 on the sphere.
     pub place: usize,
+    /// The coordinates of all sites, one site after another.
     pub coordinates: Vec<f64>,
 }
 
+/// A nearby site, by its index in the [`Space`], and the distance to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Neighbour {
     pub site: u32,
     pub metres: f32,
 }
 
+/// The nearest neighbours of every site in a [`Space`].
 pub struct Neighbours {
     most: usize,
+    /// How many neighbours each site has.
     counts: Vec<u16>,
+    /// The neighbour lists. Each site has `most` slots, of which the first `counts[site]` are filled.
     lists: Vec<Neighbour>,
 }
 
 impl Space {
+    /// Places the sites of `part` in the part's frame, with their features as further coordinates.
     pub fn of(sites: &Sites, part: &Part) -> Self {
         let place = if part.frame == Frame::Sphere { 3 } else { 2 };
         let point = |&site: &u32| {
@@ -42,23 +49,27 @@ impl Space {
         }
     }
 
+    /// Returns the coordinates of one site.
     pub fn point(&self, site: usize) -> &[f64] {
         &self.coordinates[site * self.dimensions..][..self.dimensions]
     }
 }
 
 impl Neighbours {
-    /// Up to `most` other sites within `radius_m` of each.
+    /// Finds, for each site, up to `most` other sites within `radius_m`.
     pub fn find(space: &Space, most: usize, radius_m: f64) -> Self {
-        let (tree, sites) =
-            (Tree::new(&space.coordinates, space.dimensions), space.coordinates.len() / space.dimensions);
+        let tree = Tree::new(&space.coordinates, space.dimensions);
+        let sites = space.coordinates.len() / space.dimensions;
         let most = most.min(sites.saturating_sub(1)).max(1);
-        let (mut counts, mut lists) = (vec![0; sites], vec![Neighbour::default(); sites * most]);
-        let tasks =
-            lists.par_chunks_mut(most * SITES_A_TASK).zip(counts.par_chunks_mut(SITES_A_TASK)).enumerate();
+        let mut counts = vec![0; sites];
+        let mut lists = vec![Neighbour::default(); sites * most];
+        let tasks = lists
+            .par_chunks_mut(most * SITES_PER_TASK)
+            .zip(counts.par_chunks_mut(SITES_PER_TASK))
+            .enumerate();
         tasks.for_each(|(task, (lists, counts))| {
             let mut nearest = Nearest::new(most + 1);
-            for ((site, list), count) in (task * SITES_A_TASK..).zip(lists.chunks_mut(most)).zip(counts) {
+            for ((site, list), count) in (task * SITES_PER_TASK..).zip(lists.chunks_mut(most)).zip(counts) {
                 tree.search(space.point(site), radius_m, &mut nearest);
                 let others = nearest.found.iter().filter(|(_, other)| *other as usize != site);
                 for (slot, &(square, other)) in list.iter_mut().zip(others) {
@@ -70,12 +81,14 @@ impl Neighbours {
         Self { most, counts, lists }
     }
 
-    /// Nearest first; of two at one distance, the lower number first.
+    /// Returns the site's neighbours, nearest first. Of two at the same distance, the lower index comes
+    /// first.
     pub fn of(&self, site: usize) -> &[Neighbour] {
         &self.lists[site * self.most..][..usize::from(self.counts[site])]
     }
 
-    /// For each site, the later ones that are among its first `top_k` and have it among theirs.
+    /// Returns each site's mutual neighbours: the sites that are among its `top_k` nearest and have it among
+    /// theirs. Each pair is listed once, under its lower index.
     pub fn partners(&self, top_k: usize) -> Vec<Vec<u32>> {
         let chosen = |site: u32| self.of(site as usize).iter().take(top_k).map(|neighbour| neighbour.site);
         let of_site = |site: u32| {

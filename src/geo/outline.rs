@@ -1,7 +1,8 @@
-//! A concave hull of few vertices.
+//! Draws a concave hull with few vertices around a set of points.
 //!
-//! Starting from the convex hull, long edges give up their Delaunay triangle, which holds no point; then the
-//! shallowest dents are filled again. Neither step can leave a point outside, as simplifying a hull would.
+//! The ring starts as the convex hull. Each long edge is then *dug*: bent inwards by cutting off its Delaunay
+//! triangle, which holds no point. Last, the shallowest dents are filled again. Neither step can leave a
+//! point outside, as simplifying a hull would.
 
 use rstar::{ParentNode, RTree, RTreeNode, RTreeObject};
 
@@ -17,8 +18,10 @@ const MAX_DIGS: usize = 4000;
 /// Each dig scans the ring; this bounds the vertices scanned in all.
 const MAX_SCANNED: usize = 20_000_000;
 
-/// An open counter-clockwise ring of some of the points that encloses them all; 1 or 2 points if degenerate.
-/// It has at most 100 vertices, or 30 more than the convex hull if that is more.
+/// Returns an open, counter-clockwise ring that encloses all the points, and whose vertices are some of them.
+/// If the points enclose no area, the result has only 1 or 2 of them.
+///
+/// The ring has at most 100 vertices, or 30 more than the convex hull if that is more.
 pub fn outline(points: &[Position]) -> Vec<Position> {
     let Some(bounds) = Bounds::around(points.iter().copied()) else { return Vec::new() };
     let [meridian, latitude] = bounds.centre();
@@ -27,26 +30,41 @@ pub fn outline(points: &[Position]) -> Vec<Position> {
         Some(pole) => pole.flatten(p),
         None => [near(p[0], meridian) + 0.0, p[1] + 0.0],
     };
-    let mut pairs: Vec<[Position; 2]> = points.iter().map(|&p| [flattened(p), p]).collect();
-    pairs.sort_unstable_by(|a, b| compare(a[0], b[0]).then_with(|| compare(a[1], b[1])));
-    pairs.dedup_by_key(|pair| pair[0]);
-    let flat: Vec<Position> = pairs.iter().map(|pair| pair[0]).collect();
+    let mut vertices: Vec<ProjectedPoint> =
+        points.iter().map(|&original| ProjectedPoint { flat: flattened(original), original }).collect();
+    vertices.sort_unstable_by(|a, b| compare(a.flat, b.flat).then_with(|| compare(a.original, b.original)));
+    vertices.dedup_by_key(|vertex| vertex.flat);
+    let flat: Vec<Position> = vertices.iter().map(|vertex| vertex.flat).collect();
 
     let mut ring = convex_hull(&flat);
     if ring.len() >= 3 {
-        let plane = Plane { scale: if pole.is_some() { 1.0 } else { latitude.to_radians().cos() } };
+        let metric = Metric { scale: if pole.is_some() { 1.0 } else { latitude.to_radians().cos() } };
         let most = MAX_VERTICES.max(ring.len() + MIN_DENTS);
         let area = edges(&ring).map(|[a, b]| cross(ring[0], a, b)).sum::<f64>() / 2.0;
-        let perimeter: f64 = edges(&ring).map(|[a, b]| plane.length(a, b)).sum();
-        // Gaps of a few times the mean spacing are chance, not shape.
-        let longest = (perimeter / 50.0).max(3.0 * (area * plane.scale / flat.len() as f64).sqrt());
-        plane.dig(&mut ring, flat, longest);
+        let perimeter: f64 = edges(&ring).map(|[a, b]| metric.length(a, b)).sum();
+        // A gap of a few times the mean spacing arises by chance, and says nothing about the shape.
+        let longest = (perimeter / 50.0).max(3.0 * (area * metric.scale / flat.len() as f64).sqrt());
+        metric.dig(&mut ring, flat, longest);
         fill(&mut ring, most, area / 2000.0);
     }
-    ring.iter().map(|&p| pairs[pairs.partition_point(|pair| compare(pair[0], p).is_lt())][1]).collect()
+    let index_of = |p: Position| vertices.partition_point(|vertex| compare(vertex.flat, p).is_lt());
+    ring.iter().map(|&p| vertices[index_of(p)].original).collect()
 }
 
-/// Andrew's monotone chain over sorted, distinct points.
+/// An input point, with its position in the plane where the hull is computed.
+struct ProjectedPoint {
+    flat: Position,
+    original: Position,
+}
+
+/// A point that an edge could be bent in to, and the cotangent of the angle under which it sees the edge.
+#[derive(Clone, Copy)]
+struct Apex {
+    point: Position,
+    cotangent: f64,
+}
+
+/// Computes the convex hull of sorted, distinct points with Andrew's monotone chain algorithm.
 fn convex_hull(points: &[Position]) -> Vec<Position> {
     fn chain<'a>(points: impl Iterator<Item = &'a Position>) -> Vec<Position> {
         let mut chain = Vec::new();
@@ -65,12 +83,13 @@ fn convex_hull(points: &[Position]) -> Vec<Position> {
     [chain(points.iter()), chain(points.iter().rev())].concat()
 }
 
-/// Only lengths and angles use the longitude scale: scaling the points would round them off their lines.
-struct Plane {
+/// Measures lengths and angles, with longitudes multiplied by `scale`. The points themselves are not scaled,
+/// because rounding would move collinear points off their line.
+struct Metric {
     scale: f64,
 }
 
-impl Plane {
+impl Metric {
     /// The dot product of the vectors from `p` to `a` and to `b`.
     fn dot(&self, a: Position, b: Position, p: Position) -> f64 {
         (a[0] - p[0]) * (b[0] - p[0]) * self.scale * self.scale + (a[1] - p[1]) * (b[1] - p[1])
@@ -80,7 +99,8 @@ impl Plane {
         self.dot(a, a, b).sqrt()
     }
 
-    /// Bends edges over `longest` inwards, longest first, while the ring stays simple.
+    /// Bends the edges that are longer than `longest` inwards, longest first, unless the ring would touch
+    /// itself.
     fn dig(&self, ring: &mut Vec<Position>, points: Vec<Position>, longest: f64) {
         let tree = RTree::bulk_load(points);
         // Zero marks an edge that cannot be dug.
@@ -89,7 +109,7 @@ impl Plane {
             let long = (0..ring.len()).filter(|&at| lengths[at] > longest);
             let Some(at) = long.max_by(|&a, &b| lengths[a].total_cmp(&lengths[b])) else { break };
             let [a, b] = [ring[at], ring[(at + 1) % ring.len()]];
-            let mut best = None;
+            let mut best: Option<Apex> = None;
             self.find_apex(tree.root(), [a, b], &mut best);
             let is_free = |p: &Position| {
                 !edges(ring).any(|edge| {
@@ -97,7 +117,7 @@ impl Plane {
                 })
             };
             lengths[at] = 0.0;
-            if let Some(p) = best.map(|(_, p)| p).filter(is_free) {
+            if let Some(p) = best.map(|apex| apex.point).filter(is_free) {
                 ring.insert(at + 1, p);
                 lengths[at] = self.length(a, p);
                 lengths.insert(at + 1, self.length(p, b));
@@ -105,13 +125,9 @@ impl Plane {
         }
     }
 
-    /// Finds the point on or left of the edge that sees it under the widest angle, with that angle's cotangent.
-    fn find_apex(
-        &self,
-        node: &ParentNode<Position>,
-        [a, b]: [Position; 2],
-        best: &mut Option<(f64, Position)>,
-    ) {
+    /// Searches `node` for the point on or left of the edge that sees the edge under the widest angle, and
+    /// keeps it in `best`.
+    fn find_apex(&self, node: &ParentNode<Position>, [a, b]: [Position; 2], best: &mut Option<Apex>) {
         let middle = [a[0].midpoint(b[0]), a[1].midpoint(b[1])];
         let mut parents = Vec::new();
         for child in node.children() {
@@ -121,8 +137,8 @@ impl Plane {
                     let (height, dot) = (cross(a, b, p), self.dot(a, b, p));
                     let cotangent = dot / (height.abs() * self.scale);
                     let is_candidate = height > 0.0 || (height == 0.0 && dot < 0.0);
-                    if is_candidate && best.is_none_or(|(least, _)| cotangent < least) {
-                        *best = Some((cotangent, p));
+                    if is_candidate && best.is_none_or(|apex| cotangent < apex.cotangent) {
+                        *best = Some(Apex { point: p, cotangent });
                     }
                 }
             }
@@ -133,7 +149,7 @@ impl Plane {
             let leftmost =
                 [if b[1] > a[1] { low[0] } else { high[0] }, if b[0] > a[0] { high[1] } else { low[1] }];
             // A better point lies inside the circle through the edge and the best so far.
-            let meets_circle = |(cotangent, _): (f64, Position)| {
+            let meets_circle = |Apex { cotangent, .. }: Apex| {
                 let normal = [(a[1] - b[1]) / self.scale, (b[0] - a[0]) * self.scale];
                 let p = [0, 1].map(|c| (middle[c] + normal[c] * cotangent / 2.0).clamp(low[c], high[c]));
                 cotangent.is_finite() && self.dot(a, b, p) <= cotangent * cross(a, b, p) * self.scale
@@ -145,10 +161,12 @@ impl Plane {
     }
 }
 
+/// Whether `p` lies on the segment from `a` to `b`.
 fn touches([a, b]: [Position; 2], p: Position) -> bool {
     (0..2).all(|c| a[c].min(b[c]) <= p[c] && p[c] <= a[c].max(b[c])) && cross(a, b, p) == 0.0
 }
 
+/// Whether two segments cross at a point inside both.
 fn crosses(first: [Position; 2], second: [Position; 2]) -> bool {
     let separates = |[a, b]: [Position; 2], [p, q]: [Position; 2]| cross(a, b, p) * cross(a, b, q) < 0.0;
     separates(first, second) && separates(second, first)

@@ -1,4 +1,8 @@
-//! Cuts a region along gaps that no cluster can cross.
+//! Divides a region's sites into parts, along gaps that no cluster can cross.
+//!
+//! The sites are first grouped into *pieces*, which cannot be cut because their sites may be neighbours.
+//! Pieces at similar latitudes form a *pool*, and each pool's pieces are packed into as few parts as
+//! possible.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -10,14 +14,18 @@ use super::frame::{Frame, TOLERANCE, lon_scale};
 use super::sets::Sets;
 use super::sphere::{Position, on_sphere};
 
+/// A group of sites that can be clustered on its own, because no other site is within the radius of any of
+/// them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
-    /// Ascending.
+    /// The indexes of the part's sites, in ascending order.
     pub sites: Vec<u32>,
+    /// The coordinate system in which the part's distances are measured.
     pub frame: Frame,
 }
 
-/// Few parts, flat and within `max_sites` where gaps allow. Sites within 1.01 radii share a part.
+/// Divides `sites` into few parts. Where the gaps between sites allow it, each part has a flat frame and at
+/// most `max_sites` sites. Two sites that are within 1.01 times `radius_m` of each other always share a part.
 pub fn parts(sites: &[Position], radius_m: f64, max_sites: usize) -> Vec<Part> {
     if sites.len() <= max_sites {
         let Some(bounds) = Bounds::around(sites.iter().copied()) else { return Vec::new() };
@@ -29,7 +37,7 @@ pub fn parts(sites: &[Position], radius_m: f64, max_sites: usize) -> Vec<Part> {
     let mut part_of_piece = vec![0; pieces.len()];
     let mut sizes = Vec::new();
     for mut pool in pools(&pieces, sites.len()) {
-        // Largest first, each into the fullest part that has room.
+        // Pack the pieces from largest to smallest, each into the fullest part that has room for it.
         pool.sort_unstable_by_key(|&piece| (Reverse(pieces[piece as usize].sites), piece));
         let mut rooms = BTreeSet::new();
         for piece in pool {
@@ -53,31 +61,43 @@ pub fn parts(sites: &[Position], radius_m: f64, max_sites: usize) -> Vec<Part> {
     members.into_iter().map(framed).collect()
 }
 
-/// How many sites lie between which latitudes.
+/// A range of latitudes, and the number of sites that are counted in it.
 #[derive(Clone, Copy)]
-struct Extent {
+struct Band {
     sites: usize,
     south: f64,
     north: f64,
 }
 
-impl Extent {
-    const EMPTY: Extent = Extent { sites: 0, south: 90.0, north: -90.0 };
+impl Band {
+    const EMPTY: Band = Band { sites: 0, south: 90.0, north: -90.0 };
 
-    fn with(self, other: Extent) -> Extent {
+    /// Returns the smallest band that covers both bands, with the sites of both.
+    fn with(self, other: Band) -> Band {
         let (south, north) = (self.south.min(other.south), self.north.max(other.north));
-        Extent { sites: self.sites + other.sites, south, north }
+        Band { sites: self.sites + other.sites, south, north }
     }
 
+    /// Whether the band is narrow enough for one flat frame.
     fn is_flat(self) -> bool {
         lon_scale(self.south, self.north).is_some()
     }
 }
 
-/// Groups of touching cubes in space, where ±180° and the poles are nothing special.
-/// Returns each site's piece, and each piece's extent.
-fn pieces(sites: &[Position], radius_m: f64) -> (Vec<u32>, Vec<Extent>) {
-    // At a centimetre or more, a cube's number fits 32 bits. The micrometre outweighs rounding.
+/// The pieces whose middles lie in one thin strip of latitude.
+struct Strip {
+    band: Band,
+    pieces: Vec<u32>,
+}
+
+/// Groups the sites into pieces. Space is divided into cubes a little wider than the radius, and a piece is a
+/// set of occupied cubes that touch. Working in three dimensions means that ±180° and the poles need no
+/// special case.
+///
+/// Returns the index of each site's piece, and each piece's band.
+fn pieces(sites: &[Position], radius_m: f64) -> (Vec<u32>, Vec<Band>) {
+    // With a side of a centimetre or more, a cube's coordinates fit in 32 bits. The added micrometre covers
+    // rounding errors.
     let side = (radius_m * TOLERANCE + 1e-6).max(0.01);
     let cube = |p: Position| on_sphere(p).map(|metres| (metres / side).floor() as i32);
     let mut order: Vec<([i32; 3], u32)> =
@@ -92,7 +112,8 @@ fn pieces(sites: &[Position], radius_m: f64) -> (Vec<u32>, Vec<Extent>) {
         }
         is_same
     });
-    // These rows hold the half of a cube's neighbours that sort after it.
+    // Join each cube to the adjacent ones. These five rows of cubes hold the half of its neighbours that sort
+    // after it; the other half join it on their own turn.
     for [dx, dy] in [[0, 0], [0, 1], [1, -1], [1, 0], [1, 1]] {
         let mut start = 0;
         for &([x, y, z], site) in &order {
@@ -108,45 +129,48 @@ fn pieces(sites: &[Position], radius_m: f64) -> (Vec<u32>, Vec<Extent>) {
 
     let piece_of_site = sets.into_numbers();
     let count = piece_of_site.iter().max().map_or(0, |&last| last as usize + 1);
-    let mut pieces = vec![Extent::EMPTY; count];
+    let mut pieces = vec![Band::EMPTY; count];
     for (&piece, &[_, latitude]) in piece_of_site.iter().zip(sites) {
         let piece = &mut pieces[piece as usize];
-        *piece = piece.with(Extent { sites: 1, south: latitude, north: latitude });
+        *piece = piece.with(Band { sites: 1, south: latitude, north: latitude });
     }
     (piece_of_site, pieces)
 }
 
-/// Pieces that may share a frame: one pool for each well-filled band of latitude, and one for the rest.
-fn pools(pieces: &[Extent], sites: usize) -> Vec<Vec<u32>> {
+/// Groups the pieces into pools whose members may share a frame: one pool for each well-filled band of
+/// latitude, and a last one for all other pieces.
+fn pools(pieces: &[Band], sites: usize) -> Vec<Vec<u32>> {
     const STRIP_DEGREES: f64 = 0.02;
     let least_for_a_band = (sites / 50).clamp(32, 50_000);
     let (mut flat, mut rest): (Vec<u32>, Vec<u32>) =
         (0..pieces.len() as u32).partition(|&piece| pieces[piece as usize].is_flat());
     let row = |piece: u32| {
-        let Extent { south, north, .. } = pieces[piece as usize];
+        let Band { south, north, .. } = pieces[piece as usize];
         (south.midpoint(north) / STRIP_DEGREES).floor() as i32
     };
     flat.par_sort_by_cached_key(|&piece| row(piece));
 
     // Thin strips show where the sites are, even if a small radius leaves every site on its own.
-    let mut strips: Vec<(Extent, Vec<u32>)> = Vec::new();
+    let mut strips: Vec<Strip> = Vec::new();
     for piece in flat {
-        let extent = pieces[piece as usize];
+        let band = pieces[piece as usize];
         match strips.last_mut() {
-            Some((strip, members)) if row(members[0]) == row(piece) && strip.with(extent).is_flat() => {
-                *strip = strip.with(extent);
-                members.push(piece);
+            Some(strip) if row(strip.pieces[0]) == row(piece) && strip.band.with(band).is_flat() => {
+                strip.band = strip.band.with(band);
+                strip.pieces.push(piece);
             }
-            _ => strips.push((extent, vec![piece])),
+            _ => strips.push(Strip { band, pieces: vec![piece] }),
         }
     }
 
-    // A band grows from the fullest strip towards its fuller side, so that a speck does not split a city.
+    // A band grows from the fullest strip towards its fuller side, so that a few stray sites do not split a
+    // city. A strip that has joined a band is left without pieces.
     let mut seeds: Vec<usize> = (0..strips.len()).collect();
-    seeds.sort_by_key(|&strip| Reverse(strips[strip].0.sites));
+    seeds.sort_by_key(|&strip| Reverse(strips[strip].band.sites));
     let mut pools = Vec::new();
     for seed in seeds {
-        let (mut band, mut pool) = (strips[seed].0, std::mem::take(&mut strips[seed].1));
+        let mut band = strips[seed].band;
+        let mut pool = std::mem::take(&mut strips[seed].pieces);
         if pool.is_empty() {
             continue;
         }
@@ -154,13 +178,14 @@ fn pools(pieces: &[Extent], sites: usize) -> Vec<Vec<u32>> {
         while let Some(next) = [first.wrapping_sub(1), last + 1]
             .into_iter()
             .filter(|&at| {
-                strips.get(at).is_some_and(|next| !next.1.is_empty() && band.with(next.0).is_flat())
+                strips.get(at).is_some_and(|next| !next.pieces.is_empty() && band.with(next.band).is_flat())
             })
-            .max_by_key(|&at| strips[at].0.sites)
+            .max_by_key(|&at| strips[at].band.sites)
         {
-            band = band.with(strips[next].0);
-            pool.extend(std::mem::take(&mut strips[next].1));
-            (first, last) = (first.min(next), last.max(next));
+            band = band.with(strips[next].band);
+            pool.extend(std::mem::take(&mut strips[next].pieces));
+            first = first.min(next);
+            last = last.max(next);
         }
         if band.sites >= least_for_a_band { pools.push(pool) } else { rest.extend(pool) }
     }

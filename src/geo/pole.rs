@@ -1,5 +1,7 @@
-//! The view from above a pole. Around one, longitude and latitude are no plane: a straight edge becomes a curve,
-//! and a ring may pass through every longitude.
+//! Projects positions onto a plane as seen from above a pole, and back.
+//!
+//! Near a pole, longitude and latitude cannot be treated as a plane: a straight edge becomes a curve, and a
+//! ring may pass through every longitude.
 
 use super::bounds::Bounds;
 use super::ring::edges;
@@ -8,24 +10,27 @@ use super::sphere::{Position, canonical, near};
 /// How far a curve may stray from its edge, as a share of the ring's reach from the pole.
 const TOLERANCE: f64 = 1e-5;
 
+/// The north or the south pole, as the centre of a projection.
 #[derive(Clone, Copy)]
 pub struct Pole {
-    /// 1 in the north, and -1 in the south.
+    /// This is 1 for the north pole, and -1 for the south pole.
     sign: f64,
 }
 
 impl Pole {
-    /// The pole that these points bend around, if there is one.
+    /// Returns the pole that `bounds` bend around, if there is one.
     pub fn amid(bounds: Bounds) -> Option<Self> {
-        let (sign, nearest) = match (bounds.south > 0.0, bounds.north < 0.0) {
-            (true, _) => (1.0, bounds.north),
-            (_, true) => (-1.0, -bounds.south),
-            _ => return None,
+        let (sign, nearest) = if bounds.south > 0.0 {
+            (1.0, bounds.north)
+        } else if bounds.north < 0.0 {
+            (-1.0, -bounds.south)
+        } else {
+            return None;
         };
         (bounds.width() > 10.0 && nearest > 85.0 || bounds.width() > 180.0).then_some(Self { sign })
     }
 
-    /// The position as seen from above, in degrees of latitude from the pole.
+    /// Projects `p` onto the plane. The pole is the origin, and the unit is a degree of latitude.
     pub fn flatten(self, p: Position) -> Position {
         let (sin, cos) = canonical(p)[0].to_radians().sin_cos();
         [cos, sin * self.sign].map(|unit| unit * (90.0 - p[1].abs()) + 0.0)
@@ -55,7 +60,8 @@ impl Pole {
         } else if turn.abs() < 180.0 {
             Unflattened::Ring(line)
         } else {
-            // A ring may double back, so two more turns on each side make sure of the one in the middle.
+            // The ring encloses the pole. Since it may double back, it is repeated for two more turns on each
+            // side, which makes sure that the turn in the middle is complete.
             let turns = (-2..=2).map(|count| f64::from(count) * turn);
             let repeated = turns.flat_map(|shift| line.iter().map(move |&[x, y]| [x + shift, y]));
             Unflattened::Cap(self.closed_along_pole(repeated.collect()))
@@ -64,8 +70,8 @@ impl Pole {
 
     /// Adds the edge's start, and enough points along it that straight lines on a map follow its curve.
     fn follow(self, [a, b]: [Position; 2], tolerance: f64, points: &mut Vec<Position>) {
-        let ([from, to], middle) =
-            ([a, b].map(|p| self.position(p)), [a[0].midpoint(b[0]), a[1].midpoint(b[1])]);
+        let [from, to] = [a, b].map(|p| self.position(p));
+        let middle = [a[0].midpoint(b[0]), a[1].midpoint(b[1])];
         let drawn = self.flatten([from[0].midpoint(near(to[0], from[0])), from[1].midpoint(to[1])]);
         let distance = |p: Position, q: Position| length([p[0] - q[0], p[1] - q[1]]);
         if distance(drawn, middle) <= tolerance {
@@ -76,11 +82,13 @@ impl Pole {
         }
     }
 
+    /// Turns a flattened point back into a longitude and latitude.
     fn position(self, p: Position) -> Position {
         [(p[1] * self.sign).atan2(p[0]).to_degrees(), (90.0 - length(p)) * self.sign]
     }
 
-    /// On a map the pole is a line, along which the ring returns from its last longitude to its first.
+    /// Closes `line` into a ring. On a map the pole is a line, along which the ring returns from its last
+    /// longitude to its first.
     fn closed_along_pole(self, mut line: Vec<Position>) -> Vec<Position> {
         let ends = [line[line.len() - 1], line[0]];
         line.extend(ends.map(|[longitude, _]| [longitude, 90.0 * self.sign]));
@@ -90,9 +98,9 @@ impl Pole {
 
 /// An open ring of longitudes and latitudes, whose longitudes may run past ±180°.
 pub enum Unflattened {
-    /// The pole lies outside it, or on its edge.
+    /// The pole lies outside the ring, or on its edge.
     Ring(Vec<Position>),
-    /// It holds the pole, and repeats with each turn of the globe.
+    /// The ring encloses the pole, and its line is repeated for several turns of the globe.
     Cap(Vec<Position>),
 }
 

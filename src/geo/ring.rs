@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 
 use super::sphere::Position;
 
-/// Degrees by which exported files overshoot ±180° and ±90°.
+/// How many degrees a coordinate may lie beyond ±180° or ±90°, as it often does in exported files.
 pub(super) const OVERSHOOT: f64 = 1e-6;
 
+/// Where a point lies relative to a ring.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Side {
     Outside,
@@ -14,21 +15,24 @@ pub(super) enum Side {
     Inside,
 }
 
-/// The outer ring, then the holes.
+/// A polygon is its outer ring, followed by its holes.
 pub(super) type Polygon = Vec<Ring>;
 
+/// A closed line, with an index of its edges for fast point-in-polygon tests.
 #[derive(Debug)]
 pub(super) struct Ring {
-    /// Open, with continuous longitudes that may lie past ±180°.
+    /// The vertices, without the first one repeated at the end. Longitudes are continuous, so they may lie
+    /// past ±180°.
     pub points: Vec<Position>,
-    /// South-west and north-east.
+    /// The south-west and north-east corners of the bounding box.
     pub corners: [Position; 2],
-    /// The edges that reach into each of equal bands of latitude.
+    /// The ring's height is divided into equal bands of latitude. This lists the edges that reach into each.
     bands: Vec<Vec<u32>>,
 }
 
 impl Ring {
-    /// A ring as a file has it, in one form whatever its start and winding. None if it has collapsed.
+    /// Normalises a ring from a file, so that the result does not depend on its first vertex or its winding.
+    /// Returns `None` if fewer than three vertices remain.
     pub fn tidied(mut points: Vec<Position>, is_hole: bool) -> Option<Ring> {
         points.dedup();
         if points.first() == points.last() {
@@ -54,7 +58,7 @@ impl Ring {
         let corners = points.iter().fold([[f64::MAX; 2], [f64::MIN; 2]], |[low, high], p| {
             [[low[0].min(p[0]), low[1].min(p[1])], [high[0].max(p[0]), high[1].max(p[1])]]
         });
-        // Tall edges get fewer bands, so that the index stays linear in size.
+        // A ring with tall edges gets fewer bands, so that the size of the index stays linear in the edges.
         let climb: f64 = edges(&points).map(|[a, b]| (a[1] - b[1]).abs()).sum();
         let count = (2.0 * points.len() as f64 * (corners[1][1] - corners[0][1]) / climb) as usize;
         let mut ring = Ring { points, corners, bands: vec![Vec::new(); count.max(1)] };
@@ -71,6 +75,7 @@ impl Ring {
         (((latitude - south) / (north - south) * self.bands.len() as f64) as usize).min(self.bands.len() - 1)
     }
 
+    /// Tells whether a position is inside the ring, outside it or on its border, at any turn of the globe.
     pub fn side(&self, [longitude, latitude]: Position) -> Side {
         let [[west, south], [east, north]] = self.corners;
         if !(south..=north).contains(&latitude) {
@@ -82,7 +87,7 @@ impl Ring {
             .unwrap_or(Side::Outside)
     }
 
-    /// Counts the edges that a ray to the east crosses.
+    /// Locates `p` without wrapping its longitude, by counting the edges that a ray to the east crosses.
     fn side_in_plane(&self, p: Position) -> Side {
         let mut is_inside = false;
         for &edge in &self.bands[self.band(p[1])] {
@@ -101,33 +106,38 @@ impl Ring {
     }
 }
 
-/// The multiples of 360° that make the longitudes `span` meet `target`, give or take rounding.
+/// Returns the multiples of 360° that, added to the range of longitudes `span`, make it meet the range
+/// `target`. Ranges that miss each other only by a rounding error count as meeting.
 pub(super) fn shifts(span: [f64; 2], target: [f64; 2]) -> impl Iterator<Item = f64> {
     let first = ((target[0] - span[1]) / 360.0 - 1e-12).ceil() as i32;
     let last = ((target[1] - span[0]) / 360.0 + 1e-12).floor() as i32;
     (first..=last).map(|turns| f64::from(turns) * 360.0)
 }
 
+/// Returns the edges of an open ring, including the one from the last vertex back to the first.
 pub(super) fn edges(ring: &[Position]) -> impl Iterator<Item = [Position; 2]> {
     ring.iter().zip(ring.iter().cycle().skip(1)).map(|(&a, &b)| [a, b])
 }
 
+/// Orders positions by longitude, and then by latitude.
 pub(super) fn compare(a: Position, b: Position) -> Ordering {
     a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]))
 }
 
-/// Twice the area of the triangle: positive if `p` is left of the line from `a` to `b`.
+/// Returns twice the signed area of the triangle, which is positive if `p` is left of the line from `a` to
+/// `b`.
 pub(super) fn cross(a: Position, b: Position, p: Position) -> f64 {
     let [bx, by, px, py] = [b[0] - a[0], b[1] - a[1], p[0] - a[0], p[1] - a[1]];
     let (left, right) = (bx * py, by * px);
     if (left - right).abs() > left.abs() * 1e-6 {
         return left - right;
     }
-    // Kahan's determinant, which stays accurate where the products cancel.
+    // The products nearly cancel, so use Kahan's algorithm for the determinant, which stays accurate.
     bx.mul_add(py, -right) - by.mul_add(px, -right)
 }
 
-/// Makes every edge take the short way, except one of the full width.
+/// Shifts longitudes by whole turns, so that every edge takes the short way round the globe. An edge that
+/// spans the full 360° is left as it is.
 fn continuous(ring: &[Position]) -> Vec<Position> {
     let mut points = Vec::with_capacity(ring.len());
     let mut shift = 0.0;
@@ -138,7 +148,7 @@ fn continuous(ring: &[Position]) -> Vec<Position> {
             shift -= 360.0 * (step / 360.0).round();
         }
     }
-    // A ring that ends a turn from its start goes round a pole, and holds the nearer one.
+    // A ring that ends a full turn from its start goes round a pole. It is taken to enclose the nearer pole.
     if shift != 0.0 {
         let [longitude, latitude] = ring[0];
         let pole = 90f64.copysign(ring.iter().map(|p| p[1]).sum());

@@ -1,4 +1,4 @@
-//! Equal points as one weighted site, in a fixed order.
+//! Merges equal points into weighted sites, in an order that does not depend on the input's.
 
 use std::cmp::Ordering;
 
@@ -7,23 +7,29 @@ use rayon::prelude::*;
 use super::curve::hilbert;
 use super::sphere::{Position, canonical};
 
+/// The distinct points of an input. A *site* stands for all the points that have the same position and the
+/// same features, such as the deliveries to one address. A site is identified by its index in these lists.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sites {
+    /// The position of each site.
     pub positions: Vec<Position>,
+    /// How many features each site has. A feature is a number that counts towards distance, like a
+    /// coordinate.
     pub dimensions: usize,
-    /// `dimensions` for each site.
+    /// The features of all sites, with `dimensions` values for each.
     pub features: Vec<f64>,
     /// How many points each site stands for.
     pub weights: Vec<u32>,
-    /// The site of each point.
+    /// For each input point, the index of its site.
     pub of_point: Vec<u32>,
 }
 
 impl Sites {
-    /// Unites points of equal position and features; `features` holds `dimensions` for each point.
+    /// Merges the points that have equal positions and features. `features` holds `dimensions` values for
+    /// each point.
     ///
-    /// Sites follow one Hilbert curve over the whole world, so two of them keep their order whatever else
-    /// the input holds.
+    /// Sites are ordered along one Hilbert curve over the whole world, so two of them keep their order
+    /// whatever else the input holds.
     pub fn gather(points: &[Position], dimensions: usize, features: &[f64]) -> Sites {
         let position = |point: u32| canonical(points[point as usize]);
         // Adding zero turns -0.0 into 0.0.
@@ -56,10 +62,12 @@ impl Sites {
         &self.features[site as usize * self.dimensions..][..self.dimensions]
     }
 
-    /// The site's position, moved by at most 0.1 mm in a way that depends on that site alone.
+    /// Returns the site's position, moved by at most 0.1 mm to break ties in distance. The move depends on
+    /// that site alone.
     ///
-    /// Rounded coordinates lie on a grid, where many neighbours are equally near. gds.knn breaks such ties by
-    /// chance, and one delivery more or less shifts all its draws. Untied, each site has one set of nearest ones.
+    /// Rounded coordinates lie on a grid, where many neighbours are equally near. gds.knn breaks such ties at
+    /// random, and one delivery more or less changes all its random choices. After the move, each site has
+    /// exactly one set of nearest neighbours.
     pub fn untied(&self, site: u32) -> Position {
         const MOST_DEGREES: f64 = 1e-9;
         let position = self.positions[site as usize];
@@ -69,7 +77,7 @@ impl Sites {
         };
         let hash = position.iter().chain(self.features_of(site)).fold(1, mix);
         let shares = [hash >> 32, hash & 0xFFFF_FFFF].map(|bits| bits as f64 / 2f64.powi(32));
-        // Moving towards (0, 0) keeps it on the globe.
+        // Moving towards (0, 0) keeps the longitude and latitude in range.
         [0, 1].map(|axis| position[axis] - (MOST_DEGREES * shares[axis]).copysign(position[axis]))
     }
 }

@@ -3,11 +3,11 @@
 /// `[longitude, latitude]` in degrees.
 pub type Position = [f64; 2];
 
-/// The radius that `point.distance` uses.
+/// The Earth's radius in metres, as Neo4j's `point.distance` takes it.
 pub const EARTH_M: f64 = 6_378_140.0;
 pub const METRES_PER_DEGREE: f64 = EARTH_M * std::f64::consts::PI / 180.0;
 
-/// Metres along the great circle, by the same haversine as `point.distance`.
+/// Returns the great-circle distance in metres, by the same haversine formula as `point.distance`.
 pub fn distance(a: Position, b: Position) -> f64 {
     let [a, b] = [a, b].map(|p| p.map(f64::to_radians));
     let haversine = |angle: f64| (angle / 2.0).sin().powi(2);
@@ -15,23 +15,25 @@ pub fn distance(a: Position, b: Position) -> f64 {
     EARTH_M * 2.0 * share.sqrt().atan2((1.0 - share).sqrt())
 }
 
-/// Metres from the Earth's centre.
+/// Returns the position's three-dimensional coordinates, in metres from the Earth's centre.
 pub fn on_sphere(p: Position) -> [f64; 3] {
     let [(sin_lon, cos_lon), (sin_lat, cos_lat)] = p.map(|degrees| degrees.to_radians().sin_cos());
     [cos_lat * cos_lon, cos_lat * sin_lon, sin_lat].map(|unit| unit * EARTH_M)
 }
 
-/// In range and not (0, 0), which is what a failed geocoder writes.
+/// Whether the position is in range and is not (0, 0), which is what a failed geocoder writes.
 pub fn is_usable(p: Position) -> bool {
     p[0].abs() <= 180.0 && p[1].abs() <= 90.0 && p != [0.0, 0.0]
 }
 
-/// GDS's Euclidean similarity of two positions, in degrees, that are `radius_m` apart.
+/// Returns the Euclidean similarity that GDS gives two positions that are `radius_m` apart, when their
+/// coordinates are in degrees.
 pub fn cutoff(radius_m: f64) -> f64 {
     1.0 / (1.0 + radius_m / METRES_PER_DEGREE)
 }
 
-/// The weighted centre on the sphere: the first point if they cancel out, and (0, 0) if there is none.
+/// Returns the weighted centre of the points on the sphere. If they cancel out, it returns the first point,
+/// and if there are none, (0, 0).
 pub fn centroid(points: &[Position], weights: &[u32]) -> Position {
     let first = points.first().copied().unwrap_or_default();
     if points.iter().all(|&p| canonical(p) == canonical(first)) {
@@ -50,7 +52,8 @@ pub fn centroid(points: &[Position], weights: &[u32]) -> Position {
     [y.atan2(x), z.atan2(x.hypot(y))].map(f64::to_degrees)
 }
 
-/// One spelling for each place: no negative zero, -180 for 180, and longitude 0 at a pole.
+/// Gives each place a single representation: negative zero becomes zero, longitude 180 becomes -180, and a
+/// pole has longitude 0.
 pub(super) fn canonical([longitude, latitude]: Position) -> Position {
     if latitude.abs() == 90.0 {
         return [0.0, latitude];
@@ -58,7 +61,8 @@ pub(super) fn canonical([longitude, latitude]: Position) -> Position {
     [if longitude == 180.0 { -180.0 } else { longitude + 0.0 }, latitude + 0.0]
 }
 
-/// The same meridian within 180° of `centre`; untouched if it is there already.
+/// Shifts `longitude` by whole turns to within 180° of `centre`. If it is there already, it is returned
+/// exactly.
 pub fn near(longitude: f64, centre: f64) -> f64 {
     let offset = longitude - centre;
     if offset.abs() <= 180.0 { longitude } else { longitude - 360.0 * (offset / 360.0).round() }

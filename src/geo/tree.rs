@@ -1,28 +1,42 @@
-//! A k-d tree whose number of dimensions is known only at run time, as `features` need.
+//! A k-d tree whose number of dimensions is chosen at run time, because each of a job's `features` adds one.
 
-const LEAF: usize = 16;
+/// A range of at most this many points is scanned instead of being divided further.
+const LEAF_SIZE: usize = 16;
+/// The two halves of a range of more points than this are built in parallel.
 const WORTH_A_THREAD: usize = 8_192;
 
-/// Each range of `order` is halved at its middle, along its widest axis.
+/// A k-d tree stored in flat arrays. A node is a range of `order`, which is halved at its middle along the
+/// axis on which its points spread widest.
 pub struct Tree {
     dimensions: usize,
+    /// The points' original indexes, in the tree's order.
     order: Vec<u32>,
-    /// In that order.
+    /// The points' coordinates, in the same order as `order`.
     coordinates: Vec<f64>,
-    /// The axis and value of the cut at each middle.
-    cuts: Vec<(u8, f64)>,
+    /// The cut of each range, stored at the index of the range's middle.
+    cuts: Vec<Cut>,
 }
 
-/// The nearest points so far, by squared distance and then by number.
+/// The plane that halves a range of points: where the coordinate `axis` equals `value`.
+#[derive(Clone, Copy, Default)]
+struct Cut {
+    axis: u8,
+    value: f64,
+}
+
+/// Collects the result of a search. It can be reused for many searches, to save allocations.
 pub struct Nearest {
+    /// The squared distance and the index of the nearest points so far, sorted by distance and then by index.
     pub found: Vec<(f64, u32)>,
     wanted: usize,
-    reach: f64,
+    /// The squared distance beyond which a point can no longer be among the nearest.
+    squared_reach: f64,
 }
 
 impl Nearest {
+    /// Makes a collector that keeps the `wanted` nearest points.
     pub fn new(wanted: usize) -> Self {
-        Self { found: Vec::new(), wanted, reach: 0.0 }
+        Self { found: Vec::new(), wanted, squared_reach: 0.0 }
     }
 
     fn offer(&mut self, candidate: (f64, u32)) {
@@ -34,31 +48,33 @@ impl Nearest {
         }
         self.found[at] = candidate;
         self.found.truncate(self.wanted);
-        if let Some(last) = self.found.last().filter(|_| self.found.len() == self.wanted) {
-            self.reach = last.0;
+        if self.found.len() == self.wanted
+            && let Some(last) = self.found.last()
+        {
+            self.squared_reach = last.0;
         }
     }
 }
 
 impl Tree {
-    /// `coordinates` holds `dimensions` finite numbers for each point.
+    /// Builds the tree. `coordinates` holds `dimensions` finite numbers for each point.
     pub fn new(coordinates: &[f64], dimensions: usize) -> Self {
         let mut order: Vec<u32> = (0..(coordinates.len() / dimensions) as u32).collect();
-        let mut cuts = vec![(0, 0.0); order.len()];
+        let mut cuts = vec![Cut::default(); order.len()];
         divide(coordinates, dimensions, &mut order, &mut cuts);
         let of_point = |&point: &u32| &coordinates[point as usize * dimensions..][..dimensions];
         Self { dimensions, coordinates: order.iter().flat_map(of_point).copied().collect(), order, cuts }
     }
 
-    /// Fills `nearest` with the points that are at most `radius` from `centre`.
+    /// Fills `nearest` with the nearest points that are at most `radius` from `centre`.
     pub fn search(&self, centre: &[f64], radius: f64, nearest: &mut Nearest) {
         nearest.found.clear();
-        nearest.reach = radius * radius;
+        nearest.squared_reach = radius * radius;
         self.visit(0, self.order.len(), centre, nearest);
     }
 
     fn visit(&self, start: usize, end: usize, centre: &[f64], nearest: &mut Nearest) {
-        if end - start <= LEAF {
+        if end - start <= LEAF_SIZE {
             let points = self.coordinates[start * self.dimensions..end * self.dimensions]
                 .chunks_exact(self.dimensions);
             for (point, &number) in points.zip(&self.order[start..end]) {
@@ -66,27 +82,28 @@ impl Tree {
                     ([x, y], [a, b]) => (x - a) * (x - a) + (y - b) * (y - b),
                     _ => point.iter().zip(centre).map(|(x, a)| (x - a) * (x - a)).sum(),
                 };
-                if square <= nearest.reach {
+                if square <= nearest.squared_reach {
                     nearest.offer((square, number));
                 }
             }
             return;
         }
         let middle = start + (end - start) / 2;
-        let (axis, value) = self.cuts[middle];
+        let Cut { axis, value } = self.cuts[middle];
         let beyond = centre[usize::from(axis)] - value;
         let [near, far] =
             if beyond < 0.0 { [(start, middle), (middle, end)] } else { [(middle, end), (start, middle)] };
         self.visit(near.0, near.1, centre, nearest);
-        if beyond * beyond <= nearest.reach {
+        if beyond * beyond <= nearest.squared_reach {
             self.visit(far.0, far.1, centre, nearest);
         }
     }
 }
 
-fn divide(coordinates: &[f64], dimensions: usize, order: &mut [u32], cuts: &mut [(u8, f64)]) {
+/// Arranges `order` as a tree, recursively, and records each range's cut.
+fn divide(coordinates: &[f64], dimensions: usize, order: &mut [u32], cuts: &mut [Cut]) {
     let count = order.len();
-    if count <= LEAF {
+    if count <= LEAF_SIZE {
         return;
     }
     let value = |point: u32, axis: usize| coordinates[point as usize * dimensions + axis];
@@ -98,10 +115,10 @@ fn divide(coordinates: &[f64], dimensions: usize, order: &mut [u32], cuts: &mut 
     };
     let axis = (0..dimensions).map(width).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, axis)| axis);
     order.select_nth_unstable_by(count / 2, |&a, &b| value(a, axis).total_cmp(&value(b, axis)));
-    cuts[count / 2] = (axis as u8, value(order[count / 2], axis));
+    cuts[count / 2] = Cut { axis: axis as u8, value: value(order[count / 2], axis) };
 
-    let ((lower, upper), (lower_cuts, upper_cuts)) =
-        (order.split_at_mut(count / 2), cuts.split_at_mut(count / 2));
+    let (lower, upper) = order.split_at_mut(count / 2);
+    let (lower_cuts, upper_cuts) = cuts.split_at_mut(count / 2);
     let mut lower = || divide(coordinates, dimensions, lower, lower_cuts);
     let mut upper = || divide(coordinates, dimensions, upper, upper_cuts);
     if count > WORTH_A_THREAD {

@@ -1,18 +1,20 @@
-//! The calls of GDS procedures and functions in a statement.
+//! Finds the calls of GDS procedures and functions in a statement.
 
 use std::ops::Range;
 
 use super::lexer::{Kind, Token};
 
+/// One call of a procedure or function whose name starts with `gds`.
 pub struct Call<'a> {
-    /// Such as `gds.knn.mutate`.
+    /// The full name, such as `gds.knn.mutate`.
     pub name: String,
+    /// The tokens of each argument.
     pub arguments: Vec<&'a [Token<'a>]>,
-    /// It follows `CALL`, and so is no function.
+    /// Whether the name follows `CALL`. If it does not, it names a function.
     pub is_procedure: bool,
 }
 
-/// `code` holds no comments.
+/// Finds every GDS call in `code`, which must hold no comment tokens.
 pub fn gds_calls<'a>(code: &'a [Token<'a>]) -> Vec<Call<'a>> {
     let is_name = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted);
     let starts = (0..code.len()).filter(|&at| {
@@ -21,12 +23,14 @@ pub fn gds_calls<'a>(code: &'a [Token<'a>]) -> Vec<Call<'a>> {
             && (at == 0 || !code[at - 1].is("."))
     });
     let call = |start: usize| {
-        let (mut name, mut rest) = (String::from("gds"), &code[start + 1..]);
+        let mut name = String::from("gds");
+        let mut rest = &code[start + 1..];
         while let [dot, part, after @ ..] = rest
             && dot.is(".")
             && is_name(part)
         {
-            (name, rest) = (format!("{name}.{}", part.name()), after);
+            name = format!("{name}.{}", part.name());
+            rest = after;
         }
         let is_procedure = start > 0 && code[start - 1].is("CALL");
         Some(Call { name, arguments: items(rest, "(")?, is_procedure })
@@ -34,14 +38,21 @@ pub fn gds_calls<'a>(code: &'a [Token<'a>]) -> Vec<Call<'a>> {
     starts.filter_map(call).collect()
 }
 
-/// What stands between the commas of the bracket `open`, with which `tokens` must begin.
+/// Splits the contents of a bracket at its top-level commas. Returns `None` unless `tokens` begins with the
+/// bracket `open`, and that bracket is closed.
 fn items<'a>(tokens: &'a [Token<'a>], open: &str) -> Option<Vec<&'a [Token<'a>]>> {
-    tokens.first().filter(|token| token.is(open))?;
-    let (mut items, mut start, mut depth) = (Vec::new(), 1, 0);
+    if !tokens.first()?.is(open) {
+        return None;
+    }
+    let mut items = Vec::new();
+    let mut start = 1;
+    let mut depth = 0;
     for (at, token) in tokens.iter().enumerate() {
         depth += token.nesting();
         if depth == 0 || depth == 1 && token.is(",") {
-            items.extend((at > start).then(|| &tokens[start..at]));
+            if at > start {
+                items.push(&tokens[start..at]);
+            }
             start = at + 1;
         }
         if depth == 0 {
@@ -51,7 +62,7 @@ fn items<'a>(tokens: &'a [Token<'a>], open: &str) -> Option<Vec<&'a [Token<'a>]>
     None
 }
 
-/// The bytes that some tokens cover.
+/// Returns the range of bytes from the first of the tokens to the last.
 pub fn span(tokens: &[Token]) -> Range<usize> {
     tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end)
 }
@@ -61,19 +72,19 @@ impl<'a> Call<'a> {
         self.name.rsplit('.').next().unwrap_or_default().to_lowercase()
     }
 
-    /// Its first argument names a graph that it adds to the catalog.
+    /// Whether the call adds a graph to the catalog. Its first argument is then the graph's name.
     pub fn creates_graph(&self) -> bool {
         let name = self.name.to_lowercase().replace("gds.alpha.", "gds.").replace("gds.beta.", "gds.");
         let creates = |kind| name.strip_prefix("gds.graph.").is_some_and(|rest| rest.starts_with(kind));
         ["project", "filter", "sample", "generate"].into_iter().any(creates) && self.last_word() != "estimate"
     }
 
-    /// Its arguments are a graph's name and a configuration.
+    /// Whether the call runs an algorithm. Its arguments are then a graph's name and a configuration.
     pub fn is_algorithm(&self) -> bool {
         ["stream", "stats", "mutate", "write"].contains(&self.last_word().as_str())
     }
 
-    /// It writes to the database, in transactions of its own.
+    /// Whether the call writes to the database, which GDS does in transactions of its own.
     pub fn writes_back(&self) -> bool {
         self.is_procedure && self.last_word().starts_with("write")
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// A label, type or property name, in backticks unless it is a plain word.
+/// Writes a label, relationship type or property name as Cypher, in backticks unless it is a plain word.
 pub fn name(name: &str) -> String {
     const AMBIGUOUS: [&str; 16] = [
         "and", "case", "distinct", "false", "in", "inf", "infinity", "is", "nan", "not", "null", "or",
@@ -26,7 +26,7 @@ pub fn name(name: &str) -> String {
     quoted + "`"
 }
 
-/// A string literal on one line.
+/// Writes `text` as a Cypher string literal that fits on one line.
 pub fn string(text: &str) -> String {
     let mut quoted = String::from('\'');
     for c in text.chars() {
@@ -40,6 +40,7 @@ pub fn string(text: &str) -> String {
     quoted + "'"
 }
 
+/// What sort of token a [`Token`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// A keyword, a plain name or a number.
@@ -52,6 +53,7 @@ pub enum Kind {
     Symbol,
 }
 
+/// One token of a statement, with its text and its range of bytes in the statement.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token<'a> {
     pub kind: Kind,
@@ -74,7 +76,7 @@ impl Token<'_> {
         }
     }
 
-    /// How this token changes the depth of brackets.
+    /// Returns 1 for an opening bracket, -1 for a closing one, and 0 for any other token.
     pub fn nesting(&self) -> i32 {
         match (self.kind, self.text) {
             (Kind::Symbol, "(" | "[" | "{") => 1,
@@ -84,7 +86,7 @@ impl Token<'_> {
     }
 }
 
-/// Every token of `text`, comments too. An unclosed string or comment runs to the end.
+/// Splits `text` into tokens, comments included. An unclosed string or comment runs to the end of the text.
 pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let in_word = |c: char| c.is_alphanumeric() || c == '_';
     let word = |rest: &str| rest.find(|c| !in_word(c)).unwrap_or(rest.len());
@@ -114,11 +116,12 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-/// The tokens that the server acts on.
+/// Splits `text` into tokens, and leaves out the comments.
 pub fn code(text: &str) -> Vec<Token<'_>> {
     tokens(text).into_iter().filter(|token| token.kind != Kind::Comment).collect()
 }
 
+/// Returns the length in bytes, quotes included, of the string or quoted name that `text` starts with.
 fn quoted_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let (quote, mut at) = (bytes[0], 1);
@@ -133,7 +136,8 @@ fn quoted_length(text: &str) -> usize {
     text.len()
 }
 
-/// The columns of the statement's last `RETURN`, or of the `YIELD` that ends it. `None` after a `*`.
+/// Returns the names of the columns in the statement's last `RETURN`, or in the `YIELD` that ends it. Returns
+/// `None` if they include `*`, since the names are then unknown.
 pub fn columns(code: &[Token]) -> Option<Vec<String>> {
     let mut depth = 0;
     let mut outer: Vec<&Token> = Vec::new();

@@ -1,6 +1,11 @@
-//! Cypher as text and as values: a template becomes a [`Statement`], and with its parameters a [`Query`].
+//! Cypher as text and as values. Nothing here talks to a server.
 //!
-//! The lexer knows just enough of the language to quote names and to find parameters, columns and calls.
+//! [`templates`] renders a Jinja file from `queries/` into a [`Statement`], which remembers where each piece
+//! of its text was written so that errors can point there. Binding a [`Value`] to each of its parameters
+//! gives a [`Query`], which `db` can run.
+//!
+//! The lexer knows just enough of the language to quote names and to find parameters and returned columns.
+//! [`calls`] uses its tokens to find the calls of GDS procedures.
 
 pub mod calls;
 mod lexer;

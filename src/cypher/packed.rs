@@ -1,12 +1,14 @@
-//! Several rows in one record, since a record costs server and driver more than its values do.
+//! Packs several rows into one record, since a record costs the server and the driver more than its values
+//! do.
 
 use super::statement::{Columns, Query};
 use super::templates::built_in;
 use crate::error::Result;
 
 impl Query {
-    /// The same rows, packed. The server first gathers all of them in its heap, and an error has no place in
-    /// the template.
+    /// Wraps the query so that it returns the same rows, several in each record. This has two costs: the
+    /// server first gathers all the rows in its heap, and an error can no longer point at a line of the
+    /// template.
     pub fn packed(&self, columns: Columns) -> Result<Self> {
         let packing = built_in("runner/packed", serde_json::json!({ "columns": columns }))?;
         let file = format!("{} (packed)", self.statement.file());

@@ -7,8 +7,10 @@ use super::lexer::{self, Kind, Token};
 use super::value::{Parameters, Value};
 use crate::error::Error;
 
+/// The names of the columns that a statement returns.
 pub type Columns = &'static [&'static str];
 
+/// The text of one Cypher statement after Jinja, without values for its parameters. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Statement(Arc<Rendered>);
 
@@ -21,14 +23,17 @@ struct Rendered {
     packed_columns: Option<Columns>,
 }
 
-/// The place in a template that gave a piece of the text.
+/// The place in a template that produced one piece of a statement's text.
 #[derive(Debug)]
 pub struct Origin {
+    /// The piece's range of bytes in the statement.
     pub output: Range<usize>,
     pub file: String,
+    /// The whole text of the template.
     pub source: Arc<str>,
+    /// The range of bytes in `source` that produced the piece.
     pub span: Range<usize>,
-    /// Copied as written, not printed by `{{ }}`.
+    /// Whether the piece was copied as written, rather than printed by `{{ }}`.
     pub verbatim: bool,
 }
 
@@ -44,7 +49,7 @@ impl Statement {
         Self(Arc::new(Rendered { file, text, parameters, origins, packed_columns: None }))
     }
 
-    /// Such as `queries/cluster/knn.cypher`.
+    /// Returns the template's path, such as `queries/cluster/knn.cypher`.
     pub fn file(&self) -> &str {
         &self.0.file
     }
@@ -53,32 +58,34 @@ impl Statement {
         &self.0.text
     }
 
-    /// The names of the parameters that it uses, sorted.
+    /// Returns the sorted names of the parameters that the statement uses.
     pub fn parameters(&self) -> &[String] {
         &self.0.parameters
     }
 
-    /// Set if each record holds several rows: see `Query::packed`.
+    /// Returns the rows' columns if each record holds several rows; see [`Query::packed`].
     pub fn packed_columns(&self) -> Option<Columns> {
         self.0.packed_columns
     }
 
+    /// Whether the statement mentions `$parameter`.
     pub fn uses(&self, parameter: &str) -> bool {
         self.parameters().iter().any(|used| used == parameter)
     }
 
-    /// Where its code first spells `name`, as a label, property or variable.
+    /// Finds the first place where the statement's code has `name` as a label, property or variable.
     pub fn find_name(&self, name: &str) -> Option<Range<usize>> {
         let is_it = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted) && token.name() == name;
         lexer::code(self.text()).into_iter().find(is_it).map(|token| token.span)
     }
 
-    /// Whether it has a line such as `// gdsrun: allow(knn-metric)` that names `code`.
+    /// Whether the statement has a comment such as `// gdsrun: allow(knn-metric)` that names `code`.
     pub fn allows(&self, code: &str) -> bool {
         allowed_codes(self.text()).iter().any(|allowed| allowed == code)
     }
 
-    /// Whether it has the line `// gdsrun: warn`.
+    /// Whether the statement has the comment `// gdsrun: warn`, which makes a job's test warn instead of
+    /// fail.
     pub fn only_warns(&self) -> bool {
         let is_it = |token: &Token| {
             let squeezed = token.text.replace(char::is_whitespace, "").to_lowercase();
@@ -97,7 +104,8 @@ impl Statement {
         error.at(&origin.file, &origin.source, span)
     }
 
-    /// This statement with Cypher in the place of a parameter, for asking the server about that Cypher.
+    /// Returns a copy with `cypher` in place of the first use of `$parameter`, for example to ask the server
+    /// about that Cypher. Errors in the copy cannot point at a line of the template.
     pub fn spliced(&self, parameter: &str, cypher: &str) -> Self {
         let mut text = self.text().to_owned();
         let code = lexer::code(self.text());
@@ -109,7 +117,7 @@ impl Statement {
         Self::new(self.file().into(), text, Vec::new())
     }
 
-    /// This statement, where each record holds several rows of these `columns`.
+    /// Returns a copy that is marked as holding several rows of these `columns` in each record.
     pub(super) fn with_packed_columns(&self, file: String, columns: Columns) -> Self {
         let (text, parameters) = (self.text().into(), self.parameters().into());
         Self(Arc::new(Rendered {
@@ -121,12 +129,13 @@ impl Statement {
         }))
     }
 
+    /// Starts a query that has no parameters bound yet.
     pub fn query(&self) -> Query {
         Query { statement: self.clone(), parameters: Parameters::new() }
     }
 }
 
-/// The findings that the lines `// gdsrun: allow(CODE, ...)` of `text` silence.
+/// Returns the codes of the findings that `text` silences with `// gdsrun: allow(CODE, ...)` comments.
 pub fn allowed_codes(text: &str) -> Vec<String> {
     let mut codes = Vec::new();
     for comment in lexer::tokens(text).iter().filter(|token| token.kind == Kind::Comment) {
@@ -156,10 +165,12 @@ impl Query {
         self
     }
 
+    /// Binds `$name` to a list. The list is built only if the statement uses it.
     pub fn with_list<T: Into<Value>>(self, name: &str, items: impl IntoIterator<Item = T>) -> Self {
         if self.statement.uses(name) { self.with(name, Value::from_iter(items)) } else { self }
     }
 
+    /// Binds each of `parameters` that the statement uses.
     pub fn with_all(self, parameters: &Parameters) -> Self {
         parameters.iter().fold(self, |query, (name, value)| query.with(name, value))
     }

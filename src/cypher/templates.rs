@@ -12,44 +12,52 @@ use serde::Serialize;
 
 use super::lexer::{self, Kind};
 use super::statement::{Origin, Query, Statement};
+use super::value::float_text;
 use crate::error::{Error, Result};
 use crate::{nesting, text};
 
+/// The repository's `queries/` folder, embedded in the binary.
 pub static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
 
-/// The runner's own Cypher, which no project can override.
+/// The folders of `queries/` that hold the runner's own Cypher, which no project can override.
 pub const RESERVED: [&str; 4] = ["runner", "load", "dedupe", "audit"];
 
-/// Put before every template, on its first line, so that the macros need no import.
+/// This line is put before every template, so that templates need not import the macros themselves.
 const PRELUDE: &str = r#"{% from "runner/macros.cypher" import in_tenant, in_region, position %}"#;
 const MACROS: &str = "runner/macros.cypher";
 
 const LARGEST_FILE: u64 = 1 << 20;
 const MOST_INSTRUCTIONS: u64 = 200_000;
 const DEEPEST_NESTING: usize = 200;
-/// Enough for the deepest value that a template can build in `MOST_INSTRUCTIONS`, also in a debug build. It is only
-/// reserved: a template takes the memory that it uses.
+/// The stack size of the thread that renders a user's template. It is enough for the deepest value that a
+/// template can build in `MOST_INSTRUCTIONS`, even in a debug build. The memory is only reserved, so a
+/// template costs no more than it uses.
 const STACK_BYTES: usize = 512 << 20;
 
-/// One of the runner's own statements, such as `runner/graphs`, with `context` as its Jinja variables.
+/// Renders one of the runner's own statements, such as `runner/graphs`, with `context` as its Jinja
+/// variables.
 pub fn built_in(name: &str, context: impl Serialize) -> Result<Statement> {
     static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::new(None));
     TEMPLATES.render(&format!("{name}.cypher"), context)
 }
 
-/// A statement of `queries/runner/` that has no Jinja variables.
+/// Renders a statement of `queries/runner/` that has no Jinja variables.
 pub fn runner(name: &str) -> Query {
     built_in(&format!("runner/{name}"), ()).expect("a built-in template without variables renders").query()
 }
 
+/// A Jinja environment for Cypher. Its `{{ }}` prints only numbers, booleans and quoted names, so that no
+/// value can inject Cypher.
 pub struct Templates {
     environment: Environment<'static>,
-    /// Whether a template may be a user's, and so nest as deeply as the limits allow.
+    /// Whether templates may come from a project's folder. A user's template may nest as deeply as the limits
+    /// allow, so it needs a large stack.
     has_folder: bool,
 }
 
 impl Templates {
-    /// `folder` is the project's `queries/`.
+    /// Makes an environment that looks first in `folder`, the project's `queries/`, and then among the
+    /// built-in templates.
     pub fn new(folder: Option<PathBuf>) -> Self {
         let mut environment = Environment::new();
         let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
@@ -73,7 +81,7 @@ impl Templates {
                 Ok(minijinja::Value::from_safe_string(lexer::name(name)))
             }
             None if name.is_undefined() => Err(ErrorKind::UndefinedError.into()),
-            _ => Err(refusal(format!("{name:?} cannot be a name in Cypher"))),
+            _ => Err(refusal(format!("{} cannot be a name in Cypher", jinja_literal(&name)))),
         });
         let has_folder = folder.is_some();
         environment.set_loader(move |name| {
@@ -89,7 +97,7 @@ impl Templates {
         Self { environment, has_folder }
     }
 
-    /// Renders `name`, such as `cluster/knn.cypher`.
+    /// Renders the template `name`, such as `cluster/knn.cypher`, with `context` as its Jinja variables.
     pub fn render(&self, name: &str, context: impl Serialize) -> Result<Statement> {
         let context = minijinja::Value::from(Serde(context));
         if !self.has_folder {
@@ -106,6 +114,7 @@ impl Templates {
         })
     }
 
+    /// Renders on the current thread, and records where each piece of the output came from.
     fn render_here(&self, name: &str, context: &minijinja::Value) -> Result<Statement> {
         let file = format!("queries/{name}");
         let rendered = self
@@ -131,10 +140,11 @@ impl Templates {
             let range = span.source_range();
             let verbatim = span.kind() == OutputSpanKind::Raw;
             // White space that Jinja trimmed lies inside the source's range, but not in the output.
-            let trimmed = template.source()[range.clone()]
-                .find(&text[span.output_range()])
-                .filter(|_| verbatim)
-                .unwrap_or(0);
+            let trimmed = if verbatim {
+                template.source()[range.clone()].find(&text[span.output_range()]).unwrap_or(0)
+            } else {
+                0
+            };
             origins.push(Origin {
                 output: span.output_range(),
                 file: format!("queries/{}", span.name()),
@@ -157,7 +167,8 @@ impl Templates {
     }
 }
 
-/// Refuses anything but one statement, and a printed name that could close a string or comment.
+/// Refuses text that is not exactly one statement. Also refuses a name printed by `{{ }}` that could close a
+/// string or comment around it; `printed` holds the ranges of bytes that `{{ }}` produced.
 fn check_shape(statement: &Statement, printed: &[std::ops::Range<usize>]) -> Result<()> {
     let tokens = lexer::tokens(statement.text());
     if tokens.iter().all(|token| token.kind == Kind::Comment) {
@@ -184,14 +195,17 @@ fn check_shape(statement: &Statement, printed: &[std::ops::Range<usize>]) -> Res
     Ok(())
 }
 
-/// The text of `name`: the project's file, or else the built-in one.
+/// Returns the text of the template `name`: the project's file, or else the built-in one, or else `None`.
 pub fn source(folder: Option<&Path>, name: &str) -> Result<Option<String>> {
     let outside = || Error::usage(format!("`{name}` lies outside the project's queries/ folder"));
     if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
         return Err(outside());
     }
     let reserved = RESERVED.iter().any(|reserved| Path::new(name).starts_with(reserved));
-    if let Some(folder) = folder.filter(|folder| !reserved && folder.join(name).exists()) {
+    if let Some(folder) = folder
+        && !reserved
+        && folder.join(name).exists()
+    {
         let real = |path: &Path| path.canonicalize().map_err(|cause| Error::file("read", path, cause));
         let path = folder.join(name);
         let target = real(&path)?;
@@ -203,20 +217,43 @@ pub fn source(folder: Option<&Path>, name: &str) -> Result<Option<String>> {
     Ok(BUILT_IN.get_file(name).and_then(|file| file.contents_utf8()).map(str::to_owned))
 }
 
-/// Jinja would drop a line break that directly follows the prelude; this is the one that it drops.
+/// Jinja drops a line break that directly follows the prelude. This adds one for it to drop, so that the
+/// template does not lose one of its own.
 fn keep_first_line(source: String) -> String {
     format!("\n{source}")
 }
 
-/// A template's text without the prelude, and how many bytes that took off.
+/// Returns a template's text without the prelude, and the number of bytes that were removed.
 fn as_written(source: &str) -> (&str, usize) {
     source.strip_prefix(PRELUDE).map_or((source, 0), |rest| (&rest[1..], PRELUDE.len() + 1))
 }
 
+/// Writes a template's value for an error message, in the Python-like notation that Jinja uses.
+fn jinja_literal(value: &minijinja::Value) -> String {
+    if value.is_number() && !value.is_integer() {
+        return f64::try_from(value.clone()).map_or_else(|_| value.to_string(), float_text);
+    }
+    let Some(text) = value.as_str() else { return value.to_string() };
+    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    let mut literal = String::from(quote);
+    for c in text.chars() {
+        match c {
+            '\\' | '\n' | '\r' | '\t' => literal.extend(c.escape_default()),
+            c if c == quote => literal.extend(['\\', c]),
+            c if c.is_control() => literal.push_str(&format!("\\x{:02x}", c as u32)),
+            c => literal.push(c),
+        }
+    }
+    literal.push(quote);
+    literal
+}
+
+/// Makes an error that a filter, the formatter or the loader can hand to Jinja.
 fn refusal(message: impl Into<String>) -> minijinja::Error {
     minijinja::Error::new(ErrorKind::InvalidOperation, message.into())
 }
 
+/// Turns Jinja's error into one that points at the user's line, and has a hint where one is known.
 fn explain(file: &str, outer: &minijinja::Error, context: &minijinja::Value) -> Error {
     let chain =
         || std::iter::successors(Some(outer), |error| std::error::Error::source(*error)?.downcast_ref());
@@ -269,14 +306,13 @@ fn explain(file: &str, outer: &minijinja::Error, context: &minijinja::Value) -> 
     }
 }
 
+/// Makes the error for an undefined variable, with the nearest name in `context` as a hint.
 fn undefined(name: &str, context: &minijinja::Value) -> Error {
     let keys = |map: &minijinja::Value| -> Vec<String> {
-        map.try_iter()
-            .into_iter()
-            .flatten()
-            .filter(|_| map.kind() == ValueKind::Map)
-            .map(|key| key.to_string())
-            .collect()
+        if map.kind() != ValueKind::Map {
+            return Vec::new();
+        }
+        map.try_iter().into_iter().flatten().map(|key| key.to_string()).collect()
     };
     let mut known = keys(context);
     for outer in known.clone() {

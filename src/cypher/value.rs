@@ -1,4 +1,4 @@
-//! Values as Cypher knows them.
+//! The values that Cypher takes as parameters and returns in rows, independent of the driver's types.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -9,8 +9,10 @@ use serde::{Serialize, Serializer};
 
 use super::lexer;
 
+/// Values by name: a query's parameters, or the entries of a map.
 pub type Parameters = BTreeMap<String, Value>;
 
+/// A Cypher value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Null,
@@ -36,8 +38,9 @@ pub enum Value {
 /// A value in the driver's own form, which only `db` can open.
 #[derive(Clone, Debug)]
 pub struct Opaque {
+    /// The text by which the value is printed and compared.
     pub description: Box<str>,
-    /// A property can hold it, as it cannot a node, a relationship or a path.
+    /// Whether a property can hold the value. This is false for a node, a relationship or a path.
     pub is_storable: bool,
     pub original: std::sync::Arc<Box<dyn std::any::Any + Send + Sync>>,
 }
@@ -53,6 +56,7 @@ impl Value {
         Value::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     }
 
+    /// Returns an integer or a float as `f64`, and `None` for any other value.
     pub fn as_number(&self) -> Option<f64> {
         match *self {
             Value::Integer(number) => Some(number as f64),
@@ -61,7 +65,7 @@ impl Value {
         }
     }
 
-    /// The name of its type in Cypher, if it is a single value that a property can hold.
+    /// Returns the name of the value's type in Cypher, if it is a single value that a property can hold.
     pub fn cypher_type(&self) -> Option<&'static str> {
         Some(match self {
             Value::Boolean(_) => "BOOLEAN",
@@ -77,7 +81,8 @@ impl Value {
         })
     }
 
-    /// As Cypher orders keys: text, then numbers, then null. Values of other types are equal among themselves.
+    /// Compares values as Cypher orders keys: text, then numbers, then null. Values of any other type come
+    /// first, and count as equal to each other.
     pub fn order(&self, other: &Self) -> Ordering {
         let rank = |value: &Self| match value {
             Value::Text(_) => 1,
@@ -95,7 +100,7 @@ impl Value {
         }
     }
 
-    /// Text as it is, and anything else as its literal.
+    /// Returns text without quotes, and any other value as its Cypher literal.
     pub fn plain(&self) -> String {
         match self {
             Value::Text(text) => text.clone(),
@@ -104,7 +109,7 @@ impl Value {
     }
 }
 
-/// The Cypher literal, which pastes into cypher-shell and Neo4j Browser.
+/// Writes the value as a Cypher literal, which can be pasted into cypher-shell or Neo4j Browser.
 impl Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -114,7 +119,7 @@ impl Display for Value {
             Value::Float(number) if number.is_infinite() => {
                 f.write_str(if *number > 0.0 { "Infinity" } else { "-Infinity" })
             }
-            Value::Float(number) => write!(f, "{number:?}"),
+            Value::Float(number) => f.write_str(&float_text(*number)),
             Value::Text(text) => f.write_str(&lexer::string(text)),
             Value::List(items) => {
                 write!(f, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
@@ -126,13 +131,30 @@ impl Display for Value {
             }
             Value::Date(date) => write!(f, "date('{date}')"),
             Value::LocalTime(time) => write!(f, "localtime('{time}')"),
-            Value::LocalDateTime(time) => write!(f, "localdatetime('{time:?}')"),
+            Value::LocalDateTime(time) => write!(f, "localdatetime('{}T{}')", time.date(), time.time()),
             Value::DateTime(time) => write!(f, "datetime('{}')", time.to_rfc3339()),
             Value::Point { latitude, longitude } => {
-                write!(f, "point({{latitude: {latitude:?}, longitude: {longitude:?}}})")
+                let latitude = float_text(*latitude);
+                let longitude = float_text(*longitude);
+                write!(f, "point({{latitude: {latitude}, longitude: {longitude}}})")
             }
             Value::Opaque(opaque) => f.write_str(&opaque.description),
         }
+    }
+}
+
+/// Writes a float with the fewest digits that identify it, and so that Cypher does not read it as an integer:
+/// `1.0`, `0.25`, `1e16`, `1e-5`. This text ends up in stored ids, so it must never change.
+pub(super) fn float_text(number: f64) -> String {
+    let magnitude = number.abs();
+    if !number.is_finite() {
+        number.to_string()
+    } else if magnitude != 0.0 && !(1e-4..1e16).contains(&magnitude) {
+        format!("{number:e}")
+    } else if number.fract() == 0.0 {
+        format!("{number}.0")
+    } else {
+        number.to_string()
     }
 }
 
@@ -225,6 +247,36 @@ impl From<&toml::Value> for Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_text_of_floats_is_fixed_since_it_is_stored() {
+        for (number, expected) in [
+            (0.0, "0.0"),
+            (-0.0, "-0.0"),
+            (1.0, "1.0"),
+            (-2.5, "-2.5"),
+            (0.1 + 0.2, "0.30000000000000004"),
+            (1e-4, "0.0001"),
+            (9.9e-5, "9.9e-5"),
+            (1e-5, "1e-5"),
+            (9_999_999_999_999_998.0, "9999999999999998.0"),
+            (1e16, "1e16"),
+            (-1.5e300, "-1.5e300"),
+            (f64::NAN, "NaN"),
+            (f64::INFINITY, "inf"),
+            (f64::NEG_INFINITY, "-inf"),
+        ] {
+            assert_eq!(float_text(number), expected);
+        }
+    }
+
+    #[test]
+    fn the_text_of_points_and_local_times_is_fixed_since_it_is_stored() {
+        let point = Value::Point { latitude: 52.0, longitude: 1e-5 };
+        assert_eq!(point.to_string(), "point({latitude: 52.0, longitude: 1e-5})");
+        let time = Value::LocalDateTime("2026-01-02T03:04:05.25".parse().unwrap());
+        assert_eq!(time.to_string(), "localdatetime('2026-01-02T03:04:05.250')");
+    }
 
     #[test]
     fn toml_values_keep_their_types_as_literals() {

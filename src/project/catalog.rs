@@ -5,22 +5,25 @@ use schemars::SchemaGenerator;
 use super::layers::{Rules, Settings};
 use crate::cypher::Parameters;
 
+/// The descriptions of all built-in jobs.
 #[derive(Debug)]
 pub struct Catalog {
     pub jobs: Vec<Definition>,
-    /// The parameters that follow from any job's settings.
+    /// Computes the parameters that are derived from a job's settings, for any job.
     pub derive: fn(&Settings) -> Parameters,
 }
 
+/// What one built-in job adds to a project's settings, to its schema and to `audit`.
 #[derive(Debug)]
 pub struct Definition {
     pub name: &'static str,
     pub rules: Rules,
-    /// Adds the JSON Schema of one layer of its settings to the generator, and refers to it.
+    /// Adds the JSON Schema of one layer of the job's settings to the generator, and returns a reference to
+    /// it.
     pub json_schema: fn(&mut SchemaGenerator) -> schemars::Schema,
-    /// Its keys under `[schema]`.
+    /// The keys that the job adds under `[schema]`.
     pub names: &'static [SchemaName],
-    /// The labels that it reads or writes, which `audit` and `load` expect to be keyed so.
+    /// The labels that the job reads or writes. `audit` and `load` expect their nodes to have these keys.
     pub labels: &'static [KeyedLabel],
     pub audit_checks: &'static [AuditCheck],
 }
@@ -34,21 +37,24 @@ pub struct SchemaName {
     pub role: NameRole,
 }
 
+/// What a job does with a name from `[schema]`, which limits the values that the name may have.
 #[derive(Debug, PartialEq, Eq)]
 pub enum NameRole {
     /// Any value will do.
     Free,
-    /// A property that the job writes, so it must be none that is read.
+    /// The job writes this property, so it must not be one that is in use for something else.
     WrittenProperty,
-    /// The label of nodes that the job creates and deletes, so it must not be `label`. The text says why.
+    /// The job creates and deletes nodes with this label, so it must differ from `label`. The text tells the
+    /// user why.
     WrittenLabel(&'static str),
 }
 
-/// The fields name keys of `[schema]`.
+/// A label, with the properties that identify and locate its nodes. The texts are keys of `[schema]`, and not
+/// the names themselves.
 #[derive(Debug)]
 pub struct KeyedLabel {
     pub label: &'static str,
-    /// `None` is the property `id`.
+    /// The key of `[schema]` that names the identifying property. `None` means the property `id`.
     pub key: Option<&'static str>,
     pub location: Option<&'static str>,
     pub has_tenants: bool,
@@ -57,19 +63,23 @@ pub struct KeyedLabel {
 /// A fault in a job's stored result that `audit` looks for.
 #[derive(Debug)]
 pub struct AuditCheck {
-    /// What the report calls the check, and what it calls a finding.
+    /// What the report calls the check.
     pub name: &'static str,
+    /// What the report calls a finding of this check.
     pub code: &'static str,
     /// The key of `[schema]` that names the label of the faulty nodes.
     pub label: &'static str,
-    /// A statement that returns their `count`, and that mends them if its variable `fix` is set.
+    /// The statement that returns the `count` of faulty nodes. It also repairs them if its variable `fix` is
+    /// set.
     pub template: &'static str,
-    /// Ends the sentence "The label has 5 nodes". A key of `[schema]` in braces stands for its value.
+    /// The end of a sentence such as "The label has 5 nodes". A key of `[schema]` in braces stands for its
+    /// value.
     pub fault: &'static str,
     pub hint: &'static str,
 }
 
 impl Catalog {
+    /// Lists the keys that all built-in jobs add under `[schema]`.
     pub fn names(&self) -> impl Iterator<Item = &SchemaName> {
         self.jobs.iter().flat_map(|job| job.names)
     }

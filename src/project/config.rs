@@ -39,7 +39,7 @@ pub struct Config {
     pub tenants: BTreeMap<String, TenantConfig>,
     /// Files and PostgreSQL queries that `build` loads, by name.
     pub sources: BTreeMap<String, SourceConfig>,
-    /// The sources and jobs that `build` runs, each with those that it needs.
+    /// The sources and jobs that `build` runs, each with a list of the sources and jobs that it depends on.
     pub build: BTreeMap<String, Vec<String>>,
     /// Deployments with a connection and settings of their own, by the name that --target gives.
     pub targets: BTreeMap<String, TargetConfig>,
@@ -48,14 +48,14 @@ pub struct Config {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TargetConfig {
-    /// The file with its connection's variables, relative to gdsrun.toml. They win over the environment's.
+    /// The file with this target's connection variables, relative to gdsrun.toml. It overrides the environment.
     pub env_file: Option<PathBuf>,
-    /// Each job's settings for this target. A tenant's win over them.
+    /// Each job's settings for this target. A tenant's own settings override them.
     #[schemars(with = "Option<JobLayers>")]
     pub jobs: Option<Layers>,
 }
 
-/// By job, the keys that one layer sets.
+/// One layer of settings: for each job's name, the keys that the layer sets.
 pub type Layers = BTreeMap<String, Table>;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -65,7 +65,7 @@ pub struct TenantConfig {
     pub id: Option<TenantId>,
     /// The database that holds this tenant.
     pub database: Option<String>,
-    /// Names that differ for this tenant.
+    /// The label and property names that differ for this tenant.
     #[schemars(with = "Option<CommonNames>")]
     pub schema: Option<Table>,
     /// How the tenant is divided: by `file`, `property` or `boxes`. Left out, it has one region, "all".
@@ -93,7 +93,8 @@ pub struct RegionsConfig {
     pub name: Option<String>,
     /// A property of the nodes, each of whose values is a region.
     pub property: Option<String>,
-    /// By name, [west, south, east, north] in degrees. A west greater than east crosses ±180°.
+    /// A box for each region's name, as [west, south, east, north] in degrees. If west is greater than east,
+    /// the box crosses ±180°.
     pub boxes: Option<BTreeMap<String, [f64; 4]>>,
 }
 
@@ -111,7 +112,8 @@ pub struct RegionConfig {
 struct JobLayers {}
 
 impl Config {
-    /// Takes the `jobs` tables as they stand in `file`, since serde turns their dates and times into text.
+    /// Replaces the `jobs` tables by the originals in `file`, since serde turns their dates and times into
+    /// text.
     pub(super) fn keep_dates(&mut self, file: &Table) {
         fn inner<'a>(table: &'a Table, key: &str, name: &str) -> Option<&'a Table> {
             table.get(key)?.get(name)?.as_table()
@@ -137,7 +139,7 @@ impl Config {
     }
 }
 
-/// The JSON Schema of gdsrun.toml, in draft 7, the newest that the editors' TOML plugins read.
+/// Returns the JSON Schema of gdsrun.toml. It uses draft 7, the newest that editors' TOML plugins read.
 pub fn json_schema(catalog: &Catalog) -> serde_json::Value {
     let mut generator = SchemaSettings::draft07().into_generator();
     let layers = Vec::from_iter(catalog.jobs.iter().map(|job| (job.name, (job.json_schema)(&mut generator))));

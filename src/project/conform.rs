@@ -5,7 +5,7 @@
 use toml::Value;
 use toml::value::{Datetime, Time};
 
-/// `None` if `value` cannot stand for a value of the type of `like`.
+/// Converts `value` to the type of `like`, or returns `None` if it cannot stand for a value of that type.
 pub fn conform(value: &Value, like: &Value) -> Option<Value> {
     match (like, value) {
         (Value::Float(_), &Value::Integer(whole)) => Some(Value::Float(whole as f64)),
@@ -16,7 +16,8 @@ pub fn conform(value: &Value, like: &Value) -> Option<Value> {
     }
 }
 
-/// A date stands for its midnight, and a time without an offset takes that of `like`. Nothing is ever cut off.
+/// Fills in the parts that `like` has and `time` lacks: a date stands for its midnight, and a missing offset
+/// is taken from `like`. No part is ever cut off, so a `time` with more parts than `like` gives `None`.
 fn conform_time(time: Datetime, like: &Datetime) -> Option<Value> {
     const MIDNIGHT: Time = Time { hour: 0, minute: 0, second: Some(0), nanosecond: None };
     let filled = Datetime {

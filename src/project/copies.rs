@@ -1,47 +1,55 @@
-//! A project's copies of built-in templates: whether the user has edited one, and whether its original has moved on.
+//! A project's copies of built-in templates: whether the user has edited one, and whether its original has
+//! changed since it was copied.
 
 use super::folder::Project;
 use crate::cypher::templates::source;
 use crate::error::Result;
 use crate::{cypher, text};
 
-/// A Jinja comment on a copy's last line, so that it changes neither the Cypher nor the line numbers.
+/// The start of the line that records which version a copy was made from. It is a Jinja comment on the copy's
+/// last line, so that it changes neither the Cypher nor the line numbers.
 const STAMP: &str = "{# gdsrun copied this from its built-in version ";
 
+/// How a project's copy of a template compares with the built-in one.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Copy {
-    /// Its code is neither the built-in's nor the one that it was copied from.
+    /// Whether the copy's code differs both from the present built-in template and from the version that was
+    /// copied.
     pub edited: bool,
-    /// The built-in has changed since it was copied.
+    /// Whether the built-in template has changed since it was copied, and the copy does not match it.
     pub outdated: bool,
 }
 
 impl Project {
-    /// `name` is such as `cluster/knn.cypher`. A file that has no built-in is all edit.
+    /// Compares the project's template `name`, such as `cluster/knn.cypher`, with the built-in one. A file
+    /// that has no built-in counterpart counts as edited.
     pub fn copy(&self, name: &str) -> Result<Copy> {
         if !self.queries().join(name).exists() {
             return Ok(Copy::default());
         }
-        let (own, built_in) = (source(Some(&self.queries()), name)?, source(None, name)?);
+        let own = source(Some(&self.queries()), name)?;
+        let built_in = source(None, name)?;
         Ok(compare(&own.unwrap_or_default(), &built_in.unwrap_or_default()))
     }
 }
 
-/// The text of a new copy.
+/// Returns the text of a new copy: the built-in template, followed by its stamp.
 pub fn stamped(built_in: &str) -> String {
     format!("{built_in}{STAMP}{} #}}\n", fingerprint(built_in))
 }
 
 fn compare(own: &str, built_in: &str) -> Copy {
     let origin = own.split_once(STAMP).and_then(|(_, rest)| rest.split_whitespace().next());
-    let (own, present) = (fingerprint(own), fingerprint(built_in));
+    let own = fingerprint(own);
+    let present = fingerprint(built_in);
     Copy {
         edited: own != present && origin != Some(&own),
         outdated: own != present && origin.is_some_and(|origin| origin != present),
     }
 }
 
-/// Blind to comments and layout. Copies hold it, so it must never change.
+/// Returns a digest of a template that ignores comments and layout. Stamps in users' projects hold it, so the
+/// way it is computed must never change.
 fn fingerprint(source: &str) -> String {
     let unstamped = Vec::from_iter(source.lines().filter(|line| !line.starts_with(STAMP))).join("\n");
     let code = cypher::code(&unstamped);

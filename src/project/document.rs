@@ -1,4 +1,4 @@
-//! A TOML file that can point at its own keys.
+//! Reads TOML files, and points errors at the line where a key is written.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -14,6 +14,7 @@ use crate::{nesting, text};
 
 const LARGEST_FILE: u64 = 16 << 20;
 
+/// A parsed TOML file that keeps its text, so that errors can quote it.
 #[derive(Default)]
 pub struct Document {
     name: String,
@@ -21,7 +22,8 @@ pub struct Document {
     pub table: Table,
 }
 
-/// Something wrong at a path of keys.
+/// An error about a key in a TOML table, with the path of keys that leads to it. [`Document::blame_flaw`]
+/// turns the path into a line of the file.
 pub struct Flaw {
     pub path: Vec<String>,
     pub error: Error,
@@ -34,7 +36,7 @@ impl Flaw {
 }
 
 impl Document {
-    /// `name` is what errors call the file.
+    /// Reads and parses the file at `path`. `name` is what errors call the file.
     pub fn read(path: &Path, name: &str) -> Result<Self> {
         let source = text::read(path, LARGEST_FILE)?;
         nesting::check_toml(name, &source)?;
@@ -48,14 +50,17 @@ impl Document {
         Ok(Self { name: name.into(), source, table })
     }
 
+    /// Deserializes the whole file as `T`. An error points at the key that is wrong.
     pub fn typed<T: DeserializeOwned>(&self) -> Result<T> {
         typed(&self.table).map_err(|flaw| self.blame_flaw(&[], *flaw))
     }
 
-    /// Where the key at `path` is written, or else the nearest key above it.
+    /// Finds where the key at `path` is written, or else the nearest key above it.
     fn span(&self, path: &[&str]) -> Range<usize> {
         let Ok(root) = DeTable::parse(&self.source) else { return 0..0 };
-        let (mut value, mut span) = (&DeValue::Table(root.into_inner()), 0..0);
+        let root = DeValue::Table(root.into_inner());
+        let mut value = &root;
+        let mut span = 0..0;
         for name in path {
             let entry = value.as_table().and_then(|table| table.get_key_value(*name));
             let item = || value.as_array()?.get(name.parse::<usize>().ok()?);
@@ -63,12 +68,13 @@ impl Document {
                 .map(|(key, value)| (value, key.span()))
                 .or_else(|| item().map(|item| (item, item.span())));
             let Some((inner, place)) = found else { break };
-            (value, span) = (inner.get_ref(), place);
+            value = inner.get_ref();
+            span = place;
         }
         span
     }
 
-    /// Where each key of the table at `path` starts, which gives their order in the file.
+    /// Returns the byte offset of each key of the table at `path`, which gives the keys' order in the file.
     pub fn keys(&self, path: &[&str]) -> HashMap<String, usize> {
         let root = DeTable::parse(&self.source).ok();
         let table = root.as_ref().and_then(|root| {
@@ -77,19 +83,20 @@ impl Document {
         table.into_iter().flatten().map(|(key, _)| (key.get_ref().to_string(), key.span().start)).collect()
     }
 
+    /// Points `error` at the key that has this path.
     pub fn blame(&self, path: &[&str], error: Error) -> Error {
         error.at(&self.name, &self.source, self.span(path))
     }
 
-    /// For a flaw in the table at `above`.
+    /// Points a flaw's error at its key. The flaw's path starts in the table at `above`.
     pub fn blame_flaw(&self, above: &[&str], flaw: Flaw) -> Error {
         let path: Vec<&str> = above.iter().copied().chain(flaw.path.iter().map(String::as_str)).collect();
         self.blame(&path, flaw.error)
     }
 }
 
-/// Parses the value of `--set KEY=VALUE`. The outer error refuses it for nesting too deeply. The inner one only says
-/// that it is no TOML, which unquoted text need not be.
+/// Parses the value of `--set KEY=VALUE`. The outer error refuses a value that nests too deeply. The inner
+/// error only says that the value is not TOML, in which case the caller may take it as unquoted text.
 pub fn parse_value(key: &str, text: &str) -> Result<Result<toml::Value, toml::de::Error>> {
     nesting::check_toml(&format!("--set {key}"), text)?;
     Ok(text.parse())

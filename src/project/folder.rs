@@ -22,38 +22,45 @@ use crate::text;
 
 const LARGEST_GEOJSON: u64 = 256 << 20;
 
+/// The name of the project's settings file.
 pub const FILE: &str = "gdsrun.toml";
 
 /// The tenant's name where the schema has no tenants.
 pub const NO_TENANT: &str = "default";
 
+/// A project's folder, with its gdsrun.toml and its jobs' manifests read and checked.
 pub struct Project {
     pub root: PathBuf,
     pub templates: Templates,
     pub config: Config,
     pub catalog: &'static Catalog,
     pub(super) document: Document,
-    /// The one of `[targets]` that applies.
+    /// The name of the `[targets]` entry that applies, if one was chosen.
     pub chosen_target: Option<String>,
-    /// By job.
+    /// The rules for each job's settings, by the job's name.
     pub(super) rules: BTreeMap<String, Result<Rules>>,
-    /// Of the user's own jobs. A broken one is an error in `rules`, and stops no other job.
+    /// The manifests of the user's own jobs. A broken one is an error in `rules` instead, and stops no other
+    /// job.
     pub(super) manifests: BTreeMap<String, Arc<Manifest>>,
-    /// By file and name property, since many tenants may share one large file.
+    /// A cache of parsed GeoJSON files, by path and name property, since many tenants may share one large
+    /// file.
     pub(super) areas: Mutex<HashMap<(PathBuf, String), Arc<Areas>>>,
+    /// A cache of rendered steps; see [`Project::remembered`].
     pub(super) steps: Mutex<HashMap<String, FilledIn>>,
 }
 
-/// A step's template after Jinja.
+/// A step's template after Jinja has rendered it.
 #[derive(Clone)]
 pub struct FilledIn {
     pub statement: Statement,
-    /// Its file is the project's, and not a built-in one or an unedited copy.
+    /// Whether the user wrote or edited the file. This is false for a built-in template and for an unedited
+    /// copy.
     pub is_users: bool,
 }
 
 impl Project {
-    /// Most regions fill a step in alike, so each key is made once.
+    /// Returns the rendered step that is cached under `key`, and calls `make` only the first time. Most
+    /// regions render a step to the same text.
     pub fn remembered(&self, key: String, make: impl FnOnce() -> Result<FilledIn>) -> Result<FilledIn> {
         let mut steps = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(match steps.entry(key) {
@@ -62,35 +69,44 @@ impl Project {
         })
     }
 
+    /// Returns the path of the project's `queries/` folder.
     pub fn queries(&self) -> PathBuf {
         self.root.join("queries")
     }
 
+    /// Lists the names of the built-in jobs and of the user's own.
     pub fn jobs(&self) -> impl Iterator<Item = &str> {
         self.rules.keys().map(String::as_str)
     }
 
+    /// Lists the tenants that have an entry in gdsrun.toml.
     pub fn declared_tenants(&self) -> impl Iterator<Item = &str> {
         self.config.tenants.keys().map(String::as_str)
     }
 
-    /// The tenants' own databases, after `None` for the connection's.
+    /// Lists the project's databases: first `None`, which stands for the connection's, and then the tenants'
+    /// own.
     pub fn databases(&self) -> BTreeSet<Option<&str>> {
         self.config.tenants.values().map(|tenant| tenant.database.as_deref()).chain([None]).collect()
     }
 
-    /// The schema of a tenant, or of all that have none of their own.
+    /// Returns a tenant's schema, or for `None` the schema of all tenants that have none of their own.
     pub fn schema(&self, tenant: Option<&str>) -> Result<Schema> {
         let own = tenant.and_then(|name| self.config.tenants.get(name)?.schema.clone());
-        let path =
-            tenant.filter(|_| own.is_some()).map_or(vec!["schema"], |name| vec!["tenants", name, "schema"]);
+        let path = match tenant {
+            Some(name) if own.is_some() => vec!["tenants", name, "schema"],
+            _ => vec!["schema"],
+        };
         let table: toml::Table = self.config.schema.clone().into_iter().chain(own).flatten().collect();
         Schema::read(&table, self.catalog).map_err(|flaw| self.document.blame_flaw(&path, *flaw))
     }
 
-    /// Only a project without a tenant property can do without a name.
+    /// Looks up a tenant. The name may be left out only if the schema has no tenant property, and the project
+    /// declares at most one tenant.
     pub fn tenant(&self, name: Option<&str>) -> Result<Tenant> {
-        name.into_iter().try_for_each(limits::check_tenant)?;
+        if let Some(name) = name {
+            limits::check_tenant(name)?;
+        }
         let schema = self.schema(name)?;
         let declared: Vec<&str> = self.declared_tenants().collect();
         let name = match (name, schema.tenant_property(), &declared[..]) {
@@ -113,8 +129,10 @@ impl Project {
             TenantId::Integer(number) => Value::from(*number),
             TenantId::Text(text) => text.into(),
         });
-        let blame = |error| self.document.blame(&["tenants", name, "id"], error);
-        id.iter().try_for_each(|id| limits::check_tenant(&id.plain())).map_err(blame)?;
+        if let Some(id) = &id {
+            let blame = |error| self.document.blame(&["tenants", name, "id"], error);
+            limits::check_tenant(&id.plain()).map_err(blame)?;
+        }
         Ok(Tenant {
             name: name.into(),
             id_is_settled: id.is_some(),
@@ -126,7 +144,7 @@ impl Project {
         })
     }
 
-    /// The job on one region, with every layer of settings applied.
+    /// Returns the job on one region, with every layer of settings applied.
     pub fn target(
         &self,
         job: &str,
@@ -160,22 +178,33 @@ impl Project {
         })
     }
 
-    /// Stands for any tenant without an entry in gdsrun.toml, and for none.
+    /// Returns a placeholder for any tenant that has no entry in gdsrun.toml, and for a project without
+    /// tenants.
     pub fn unnamed_tenant(&self) -> Result<Tenant> {
-        let (name, schema) = (NO_TENANT.to_owned(), self.schema(None)?);
-        let (id, scheme) = (Value::from(&name), Scheme::Whole);
-        Ok(Tenant { name, id, id_is_settled: true, declared: false, database: None, schema, scheme })
+        Ok(Tenant {
+            name: NO_TENANT.into(),
+            id: NO_TENANT.into(),
+            id_is_settled: true,
+            declared: false,
+            database: None,
+            schema: self.schema(None)?,
+            scheme: Scheme::Whole,
+        })
     }
 
-    /// `None` for a built-in job. A folder with a job.toml is the user's job, whatever its name.
+    /// Returns the job's manifest, or `None` for a built-in job. A folder with a job.toml is the user's job,
+    /// even if it has a built-in job's name.
     pub fn manifest(&self, job: &str) -> Result<Option<Arc<Manifest>>> {
         self.rules(job).map(|_| self.manifests.get(job).cloned())
     }
 
     pub(super) fn rules(&self, job: &str) -> Result<&Rules> {
-        let hint = || match self.queries().join(job).is_dir() {
-            true => format!("queries/{job}/ needs a {}", manifest::FILE),
-            false => text::suggest(job, self.jobs()),
+        let hint = || {
+            if self.queries().join(job).is_dir() {
+                format!("queries/{job}/ needs a {}", manifest::FILE)
+            } else {
+                text::suggest(job, self.jobs())
+            }
         };
         let rules = self
             .rules
@@ -195,7 +224,8 @@ impl Project {
         self.document.blame(path, error)
     }
 
-    /// The `params` that a layer gives, and the `$parameters` that the project's own templates mention.
+    /// Lists the `params` that any layer gives the job, and the `$parameters` that the project's own
+    /// templates for it mention.
     fn known_params(&self, job: &str) -> Vec<String> {
         let given =
             self.layers().into_iter().filter_map(|(_, layers)| layers.get(job)?.get("params")?.as_table());
@@ -208,7 +238,7 @@ impl Project {
         given.flat_map(|params| params.keys().cloned()).chain(mentioned).collect()
     }
 
-    /// Every `jobs` table of the file, with its path.
+    /// Lists every `jobs` table of gdsrun.toml, with the path of keys that leads to it.
     pub(super) fn layers(&self) -> Vec<(Vec<&str>, &Layers)> {
         let mut all = vec![(vec!["jobs"], &self.config.jobs)];
         all.extend(
@@ -230,7 +260,7 @@ impl Project {
         layers.is_some_and(|layers| layers.contains_key(job))
     }
 
-    /// The regions that have settings of their own.
+    /// Lists the tenant's regions that have settings of their own.
     pub fn configured_regions(&self, tenant: &str) -> impl Iterator<Item = &str> {
         self.config
             .tenants
@@ -239,7 +269,8 @@ impl Project {
             .flat_map(|tenant| tenant.region.keys().map(String::as_str))
     }
 
-    /// Read only for the tenants that a command is about, so that one's broken file stops no other.
+    /// Reads how a tenant is divided into regions. This happens only for the tenants that a command is about,
+    /// so that one tenant's broken GeoJSON file stops no other.
     fn scheme(&self, tenant: &str) -> Result<Scheme> {
         let path = ["tenants", tenant, "regions"];
         let blame = |error| self.document.blame(&path, error);

@@ -1,4 +1,8 @@
 //! A job's settings: its defaults, and the layers that are put over them.
+//!
+//! A *layer* is one table of settings for the job. From lowest to highest, the layers are those of the
+//! project, the chosen `[targets]` entry, the tenant and the region, and then each `--set`. Beside the job's
+//! own keys, a layer may have `params`: free-form values for the user's templates.
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,17 +21,19 @@ use crate::text;
 
 const PARAMS: &str = "params";
 
-/// What a job's settings may be.
+/// Which settings a job has, with their defaults and the check of their values.
 #[derive(Clone, Debug)]
 pub struct Rules {
     defaults: Table,
-    /// The names that `params` cannot hide. `None` is all of the job's settings, since they are the user's own.
+    /// The names that `params` cannot hide. `None` reserves all of the job's settings, as is right for a
+    /// job.toml, whose settings are the user's own.
     reserved: Option<&'static [&'static str]>,
-    /// Checks merged settings, and gives them with numbers in their proper type.
+    /// Takes the defaults and the merged settings. Checks the latter, and returns them with numbers in their
+    /// proper type.
     normalise: fn(&Table, &Table) -> Result<Table, Box<Flaw>>,
 }
 
-/// A job's settings after some layers.
+/// A job's settings, after any number of layers have been applied to its defaults.
 #[derive(Clone)]
 pub struct Settings {
     rules: Rules,
@@ -57,13 +63,14 @@ impl fmt::Display for Override {
 }
 
 impl Override {
-    /// The setting's name, with which `params.` may be written or left out.
+    /// Returns the setting's name, without the optional prefix `params.`.
     pub fn name(&self) -> &str {
         self.key.strip_prefix("params.").unwrap_or(&self.key)
     }
 }
 
 impl Rules {
+    /// Makes the rules of a built-in job, whose settings are the fields of `T`.
     pub fn of<T: Default + Serialize + DeserializeOwned + JsonSchema>(
         reserved: &'static [&'static str],
     ) -> Self {
@@ -71,11 +78,11 @@ impl Rules {
         Self { defaults, reserved: Some(reserved), normalise: |_, table| within_ranges::<T>(table) }
     }
 
-    /// Settings that have the keys of `defaults`, and their types.
+    /// Makes the rules of a job.toml, whose settings have the keys and the types of `defaults`.
     pub fn like(defaults: &Table) -> Self {
         let mut defaults = defaults.clone();
         defaults.insert(PARAMS.into(), Table::new().into());
-        Self { defaults, reserved: None, normalise: like }
+        Self { defaults, reserved: None, normalise: conform_to_defaults }
     }
 
     /// Whether the job has a setting, parameter or name that `params` cannot hide.
@@ -86,12 +93,14 @@ impl Rules {
         }
     }
 
+    /// Returns the settings before any layer is applied.
     pub fn defaults(&self) -> Settings {
         Settings { rules: self.clone(), table: self.defaults.clone() }
     }
 }
 
-fn like(defaults: &Table, table: &Table) -> Result<Table, Box<Flaw>> {
+/// Gives each setting in `table` the type of its default, and refuses a key that has no default.
+fn conform_to_defaults(defaults: &Table, table: &Table) -> Result<Table, Box<Flaw>> {
     let normal = |(key, value): (&String, &toml::Value)| {
         let Some(default) = defaults.get(key) else {
             let hint = text::suggest(key, defaults.keys().map(String::as_str));
@@ -106,7 +115,8 @@ fn like(defaults: &Table, table: &Table) -> Result<Table, Box<Flaw>> {
     table.iter().map(normal).collect()
 }
 
-/// The value that `--set` gives one of the `params`, in the type of its `present` value if it has one.
+/// Converts the value that `--set` gives one of the `params` to the type of its `present` value, if it has
+/// one.
 fn keep_type(name: &str, value: toml::Value, present: Option<&toml::Value>) -> Result<toml::Value> {
     match present {
         None => Ok(value),
@@ -119,10 +129,13 @@ fn keep_type(name: &str, value: toml::Value, present: Option<&toml::Value>) -> R
     }
 }
 
+/// Checks that `table` is a valid `T`, and that its numbers are within the ranges of `T`'s JSON Schema.
 fn within_ranges<T: Serialize + DeserializeOwned + JsonSchema>(table: &Table) -> Result<Table, Box<Flaw>> {
     let mut normal = Table::try_from(typed::<T>(table)?).expect("settings are a table");
-    // Serde would turn the dates among them into text.
-    normal.extend(table.get_key_value(PARAMS).map(|(key, params)| (key.clone(), params.clone())));
+    // Take `params` from the original, since serde turns the dates among them into text.
+    if let Some(params) = table.get(PARAMS) {
+        normal.insert(PARAMS.to_owned(), params.clone());
+    }
     let schema = schemars::schema_for!(T);
     for (key, value) in &normal {
         let Some(number) = Value::from(value).as_number() else { continue };
@@ -138,7 +151,7 @@ fn within_ranges<T: Serialize + DeserializeOwned + JsonSchema>(table: &Table) ->
 }
 
 impl Settings {
-    /// These settings with `layer` over them. `params` are merged name by name.
+    /// Returns these settings with `layer` applied over them. `params` are merged name by name.
     pub(super) fn under(&self, layer: &Table) -> Result<Self, Box<Flaw>> {
         let mut table = self.table.clone();
         for (key, value) in layer {
@@ -146,18 +159,24 @@ impl Settings {
                 (Some(toml::Value::Table(below)), toml::Value::Table(above)) if key == PARAMS => {
                     below.extend(above.clone());
                 }
-                _ => drop(table.insert(key.clone(), value.clone())),
+                _ => {
+                    table.insert(key.clone(), value.clone());
+                }
             }
         }
         Ok(Self { table: (self.rules.normalise)(&self.rules.defaults, &table)?, rules: self.rules.clone() })
     }
 
-    /// `declared` are the `params` that some layer of the project gives; any other would be a typing error.
+    /// Returns these settings with one `--set` applied. `declared` lists the `params` that the project knows;
+    /// any other name is refused as a likely misspelling.
     pub(super) fn overridden(&self, set: &Override, declared: &[&str]) -> Result<Self> {
         let placed = |error: Error| error.within(format_args!("--set {set}"));
         let hides_a_setting =
             self.params().is_some_and(|params| params.contains_key(&set.key)) && !self.reserves(&set.key);
-        let param = set.key.strip_prefix("params.").or(hides_a_setting.then_some(set.key.as_str()));
+        let param = match set.key.strip_prefix("params.") {
+            None if hides_a_setting => Some(set.key.as_str()),
+            name => name,
+        };
         let present = param.map_or_else(|| self.table.get(&set.key), |name| self.params()?.get(name));
         let value = match (present, super::document::parse_value(&set.key, &set.value)?) {
             (Some(toml::Value::String(_)), Ok(value)) if !value.is_str() => set.value.clone().into(),
@@ -193,27 +212,28 @@ impl Settings {
         self.table.get(PARAMS)?.as_table()
     }
 
-    /// The free-form values alone.
+    /// Returns the free-form values under `params`.
     pub fn free(&self) -> Parameters {
         self.params().into_iter().flatten().map(|(name, value)| (name.clone(), value.into())).collect()
     }
 
-    /// The job's own keys, without `params`.
+    /// Returns the job's own settings, without `params`.
     pub fn own(&self) -> Parameters {
         let own = self.table.iter().filter(|(key, _)| *key != PARAMS);
         own.map(|(key, value)| (key.clone(), value.into())).collect()
     }
 
-    /// Everything, as a report shows it.
+    /// Returns the job's own settings and its `params` table, as a report shows them.
     pub fn all(&self) -> Parameters {
         self.table.iter().map(|(key, value)| (key.clone(), value.into())).collect()
     }
 
+    /// Returns a setting's value, if the job has that setting and it is a number.
     pub fn number(&self, key: &str) -> Option<f64> {
         Value::from(self.table.get(key)?).as_number()
     }
 
-    /// As the type that the job's `Rules` were made of.
+    /// Deserializes the settings as `T`, which must be the type that was given to [`Rules::of`].
     pub fn typed<T: DeserializeOwned>(&self) -> Result<T> {
         typed(&self.table).map_err(|flaw| flaw.error)
     }

@@ -1,11 +1,11 @@
-//! How long a name may be. docs/limits.md lists these with the limits that other files set.
+//! Limits on the length of names. docs/limits.md lists them together with the limits that other files set.
 
 use crate::error::{Error, Result};
 use crate::text;
 
 /// Tenants and regions become parts of indexed keys and of transaction metadata, which Neo4j keeps small.
 const LONGEST_TENANT_OR_REGION: usize = 255;
-/// A column may be headed by a survey's whole question, so this is more generous.
+/// The limit for other names is more generous, because a column's heading may be a survey's whole question.
 const LONGEST_NAME: usize = 1_000;
 
 /// Refuses a label, relationship type, property or parameter whose name is too long.
@@ -21,7 +21,7 @@ pub fn check_region(name: &str) -> Result<()> {
     check_length("region", name, LONGEST_TENANT_OR_REGION)
 }
 
-/// Refuses a setting that holds too long a name, itself or in a table such as `location`'s.
+/// Refuses a setting whose value is too long a name, or is a table that holds one, as `location` can be.
 pub(super) fn check_names_in(setting: &toml::Value) -> Result<()> {
     match setting {
         toml::Value::String(name) => check_name(name),
@@ -35,7 +35,9 @@ fn check_length(kind: &str, name: &str, longest: usize) -> Result<()> {
     if length <= longest {
         return Ok(());
     }
-    let (name, length, longest) = (text::shown(name), text::count(length), text::count(longest));
+    let name = text::shown(name);
+    let length = text::count(length);
+    let longest = text::count(longest);
     Err(Error::usage(format!("the {kind} {name} has {length} characters; the limit is {longest}"))
         .hint("choose a shorter name"))
 }

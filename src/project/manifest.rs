@@ -19,13 +19,14 @@ const FORMAT: u32 = 1;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
-    /// Always 1.
+    /// The version of this file's format, which is always 1.
     format: u32,
-    /// The label of the nodes whose result this is. Left out, it is `[schema]`'s.
+    /// The label of the nodes that the result belongs to. Left out, it is the `label` under `[schema]`.
     pub label: Option<String>,
-    /// The property that identifies those nodes. Left out, it is `[schema]`'s.
+    /// The property that identifies those nodes. Left out, it is the `key` under `[schema]`.
     pub key: Option<String>,
-    /// A property, for one run for each of its values; or false, for one run. Left out, the tenant's regions count.
+    /// A property, to run once for each of its values; or false, to run once. Left out, the job runs on each
+    /// of the tenant's regions.
     pub partition: Option<Partitioning>,
     /// What the last reading step's rows are stored as. Left out, only your writing steps store anything.
     pub result: Option<ResultTable>,
@@ -34,13 +35,13 @@ pub struct Manifest {
     pub select: Option<String>,
     /// The file that returns the `bytes` of heap to reserve. Left out, the job passes no memory gate.
     pub estimate: Option<String>,
-    /// Parameters that each hold a graph's name. These graphs are always dropped.
+    /// The names of parameters that each hold a graph's name. These graphs are always dropped afterwards.
     #[serde(default)]
     pub graphs: Vec<String>,
     /// The job's data belongs to no tenant, so it needs neither --tenant nor `$tenant`.
     #[serde(default)]
     pub shared: bool,
-    /// In order. Those that write come last.
+    /// The steps, in the order in which they run. Steps that write come last.
     pub steps: Vec<ManifestStep>,
     /// The job's settings with their defaults. Each is a parameter, and every layer may change it.
     #[serde(default)]
@@ -55,13 +56,14 @@ pub struct Manifest {
 pub struct ManifestStep {
     /// A .cypher file beside job.toml.
     pub file: String,
-    /// The columns that it must return.
+    /// The columns that the step must return.
     #[serde(default)]
     pub returns: Vec<String>,
-    /// It changes the database. A dry run stops before it.
+    /// Whether the step changes the database. A dry run stops before such a step.
     #[serde(default)]
     pub writes: bool,
-    /// Run it on this many of the previous step's rows at a time, as `$rows`, and retry it after a deadlock.
+    /// Runs the step on this many of the previous step's rows at a time, as `$rows`, and retries a batch
+    /// after a deadlock.
     pub batch: Option<usize>,
 }
 
@@ -72,14 +74,15 @@ pub enum Partitioning {
     Unused(bool),
 }
 
-/// The name of the step in `file`.
+/// Returns the name of the step in `file`, which is the file's name without `.cypher`.
 pub fn step_name(file: &str) -> &str {
     file.strip_suffix(".cypher").unwrap_or(file)
 }
 
 impl Manifest {
     pub(super) fn read(queries: &Path, job: &str) -> Result<Self> {
-        let (folder, name) = (queries.join(job), format!("queries/{job}/{FILE}"));
+        let folder = queries.join(job);
+        let name = format!("queries/{job}/{FILE}");
         if RESERVED.contains(&job) {
             return Err(Error::usage(format!("{name}: `{job}` is one of gdsrun's own names"))
                 .hint("move your job to a folder of another name"));
@@ -90,7 +93,7 @@ impl Manifest {
             return Err(document.blame(&["format"], error));
         }
         let mut manifest: Self = document.typed()?;
-        // Serde turns dates and times into text.
+        // Take the settings from the original, since serde turns dates and times into text.
         if let Some(toml::Value::Table(settings)) = document.table.get("settings") {
             manifest.settings.clone_from(settings);
         }
@@ -110,7 +113,7 @@ impl Manifest {
         self.document.blame(path, error)
     }
 
-    /// The place among `steps` of the last that reads, whose rows are the job's.
+    /// Returns the index of the last step that does not write. Its rows are the job's result.
     pub fn last_reading_step(&self) -> Option<usize> {
         self.steps.iter().rposition(|step| !step.writes)
     }
@@ -138,12 +141,13 @@ impl Manifest {
             return Err(document.blame(&["partition"], Error::usage("expected a property's name, or false")));
         }
         let Some(result) = &self.result else { return Ok(()) };
-        let without_rows =
-            self.last_reading_step().is_none().then_some(("", "[result] needs a step that reads"));
-        match result.flaw().or(without_rows) {
-            Some((key, why)) => Err(document.blame(&["result", key], Error::usage(why))),
-            None => Ok(()),
+        if let Some((key, why)) = result.flaw() {
+            return Err(document.blame(&["result", key], Error::usage(why)));
         }
+        if self.last_reading_step().is_none() {
+            return Err(document.blame(&["result", ""], Error::usage("[result] needs a step that reads")));
+        }
+        Ok(())
     }
 
     fn check_files(&self, folder: &Path, document: &Document) -> Result<()> {
@@ -160,11 +164,17 @@ impl Manifest {
         };
         let mut names = Vec::new();
         for (key, file) in [("select", &self.select), ("estimate", &self.estimate)] {
-            file.iter().try_for_each(|file| check(file, &[key]))?;
-            names.extend((file.is_some() || key == "select").then_some(key));
+            if let Some(file) = file {
+                check(file, &[key])?;
+            }
+            if file.is_some() || key == "select" {
+                names.push(key);
+            }
         }
         for (at, step) in self.steps.iter().enumerate() {
-            let (path, name) = (["steps", &at.to_string(), "file"], step_name(&step.file));
+            let index = at.to_string();
+            let path = ["steps", index.as_str(), "file"];
+            let name = step_name(&step.file);
             check(&step.file, &path)?;
             if names.contains(&name) {
                 let error = Error::usage(format!("the name `{name}` is taken")).hint(

@@ -1,5 +1,10 @@
 //! A project's folder: its settings, tenants, regions and jobs' manifests. Nothing here needs a server, and
-//! nothing knows a job: the built-in ones describe themselves in a [`catalog`].
+//! nothing knows a particular job: the built-in ones describe themselves in a [`catalog`].
+//!
+//! [`Project::open`] reads gdsrun.toml into a [`config::Config`], and each job.toml into a
+//! [`manifest::Manifest`]. The [`Project`] then gives a [`Tenant`], which has a [`Schema`] of label and
+//! property names and a [`Scheme`] that divides it into [`Region`]s. For one job on one region, it merges the
+//! layers of [`Settings`] into a [`Target`], from which the job's templates are filled in.
 
 pub mod catalog;
 pub mod config;

@@ -16,11 +16,13 @@ use crate::error::{Error, Result};
 use crate::text;
 
 impl Project {
+    /// Opens the project that [`Project::find_root`] finds.
     pub fn find(named: Option<&Path>, catalog: &'static Catalog) -> Result<Self> {
         Self::open(&Self::find_root(named)?, catalog)
     }
 
-    /// The folder `named`, or else the nearest folder upwards with a gdsrun.toml, or else this folder.
+    /// Returns the folder `named`, or else the nearest folder upwards with a gdsrun.toml, or else the current
+    /// folder.
     pub fn find_root(named: Option<&Path>) -> Result<PathBuf> {
         if let Some(folder) = named {
             std::fs::read_dir(folder).map_err(|cause| Error::file("open the project", folder, cause))?;
@@ -30,6 +32,7 @@ impl Project {
         Ok(here.ancestors().find(|folder| folder.join(FILE).is_file()).unwrap_or(&here).into())
     }
 
+    /// Reads and checks the project in `root`. Without a gdsrun.toml, every setting has its default.
     pub fn open(root: &Path, catalog: &'static Catalog) -> Result<Self> {
         let file = root.join(FILE);
         let document = if file.exists() { Document::read(&file, FILE)? } else { Document::default() };
@@ -59,9 +62,11 @@ impl Project {
             project.schema(Some(tenant))?;
         }
         for (path, layers) in project.layers() {
-            for (job, layer) in
-                layers.iter().filter(|(job, _)| !matches!(project.rules.get(*job), Some(Err(_))))
-            {
+            for (job, layer) in layers {
+                // A broken job.toml is reported when its job is used, and stops no other job.
+                if matches!(project.rules.get(job), Some(Err(_))) {
+                    continue;
+                }
                 let path = [&path[..], &[job]].concat();
                 let rules = project.rules(job).map_err(|error| project.document.blame(&path, error))?;
                 rules.defaults().under(layer).map_err(|flaw| project.document.blame_flaw(&path, *flaw))?;
@@ -70,7 +75,7 @@ impl Project {
         Ok(project)
     }
 
-    /// The project with one of its `[targets]`, whose settings and connection then apply.
+    /// Chooses one of the project's `[targets]`, whose settings and connection then apply.
     pub fn with_target(mut self, name: Option<&str>) -> Result<Self> {
         if let Some(wrong) = name.filter(|name| !self.config.targets.contains_key(*name)) {
             let hint = text::suggest(wrong, self.config.targets.keys().map(String::as_str));
@@ -82,18 +87,22 @@ impl Project {
         Ok(self)
     }
 
+    /// Reads the job.toml of each folder in `queries/` that has one.
     fn read_manifests(&mut self) {
         let folders = std::fs::read_dir(self.queries()).into_iter().flatten().flatten();
         let jobs = folders.filter(|folder| folder.path().join(manifest::FILE).is_file());
         for job in jobs.filter_map(|folder| folder.file_name().into_string().ok()) {
             let manifest = Manifest::read(&self.queries(), &job).map(Arc::new);
-            self.manifests.extend(manifest.iter().map(|manifest| (job.clone(), manifest.clone())));
+            if let Ok(manifest) = &manifest {
+                self.manifests.insert(job.clone(), manifest.clone());
+            }
             self.rules.insert(job, manifest.map(|manifest| Rules::like(&manifest.settings)));
         }
     }
 }
 
-/// It comes before any other check of the file, since those show the line that they are about.
+/// Refuses a password in `[sources]`. This must come before any other check of the file, because their errors
+/// quote the line that they are about, and so could print the password.
 fn refuse_passwords(document: &Document) -> Result<()> {
     for (name, source) in document.table.get("sources").and_then(toml::Value::as_table).into_iter().flatten()
     {

@@ -1,16 +1,18 @@
 //! The names that a user's own setting or `params` key cannot have.
 //!
-//! These lists never grow, and nor does a job's own in its `Rules`. Any name that gdsrun has added since gives way
-//! to the user's in the user's steps, so a new release breaks no project.
+//! These lists never grow, and nor does the list of reserved names in a job's `Rules`. If a later release
+//! adds a name that a project already uses, the user's meaning wins in the user's steps, so the release
+//! breaks no project.
 
-/// The parameters that say whose run it is, and where.
+/// The parameters that describe the tenant and the region of a run.
 pub const OF_THE_PLACE: [&str; 9] =
     ["tenant", "region", "west", "south", "east", "north", "region_values", "cutoff", "lon_scale"];
 
-/// The parameters that every step may use and only a run knows, with their Cypher types.
+/// The parameters that every step may use but whose values are known only during a run, with their Cypher
+/// types.
 pub const OF_THE_RUN: [(&str, &str); 2] = [("now", "ZONED DATETIME"), ("run_id", "STRING")];
 
-/// What the steps of a job.toml get besides.
+/// The further names that are reserved in a job that has a job.toml.
 const OF_A_MANIFEST: [&str; 3] = ["nodes", "rows", "params"];
 
 /// The keys of `[schema]` that belong to no job.

@@ -8,30 +8,35 @@ use super::schema::Schema;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResultTable {
-    /// Properties of the nodes. The rows have `node`, and a column for each.
+    /// The node properties to store. The rows have the column `node`, and a column for each property.
     properties: Option<Vec<String>>,
-    /// A relationship type. The rows have `node` and `other`, and any further column becomes a property.
+    /// The type of the relationships to store. The rows have `node` and `other`, and any further column
+    /// becomes a property.
     relationship: Option<String>,
-    /// With `relationship`, the label of `other`. Left out, it is the job's.
+    /// With `relationship`, the label of the `other` nodes. Left out, it is the job's label.
     to: Option<String>,
     /// With `to`, the property that identifies `other`. Left out, it is "id".
     to_key: Option<String>,
-    /// The property that gets a stable id, `REGION-N`. The rows have `node` and `community`.
+    /// The property that stores each community's stable id, `REGION-N`. The rows have `node` and `community`.
     community: Option<String>,
-    /// With `community`, the label of a node for each, which has `id`, `region` and `size`.
+    /// With `community`, the label of a node to store for each community, with its `id`, `region` and `size`.
     community_label: Option<String>,
 }
 
 /// What a job's rows are stored as.
 #[derive(Clone)]
 pub enum ResultKind {
+    /// These properties on each node.
     Properties(Vec<String>),
+    /// Relationships of the type `name`, to nodes that have the label `to` and are identified by `to_key`.
     Relationships { name: String, to: String, to_key: String },
+    /// A stable community id in `property`, and a node for each community if there is a `label`.
     Communities { property: String, label: Option<String> },
 }
 
 impl ResultTable {
-    /// `schema` has the job's own label and key.
+    /// Returns what the table asks to store, with its defaults filled in. `schema` must have the job's own
+    /// label and key.
     pub fn kind(&self, schema: &Schema) -> ResultKind {
         if let Some(name) = &self.relationship {
             let to = self.to.as_ref().unwrap_or(&schema.label).clone();
@@ -49,13 +54,17 @@ impl ResultTable {
 
     /// The columns that the last reading step must return.
     pub fn columns(&self) -> Vec<String> {
-        let second =
-            self.relationship.as_ref().map(|_| "other").or(self.community.as_ref().map(|_| "community"));
-        let fixed = ["node"].into_iter().chain(second).map(String::from);
-        fixed.chain(self.properties.iter().flatten().cloned()).collect()
+        let mut columns = vec![String::from("node")];
+        if self.relationship.is_some() {
+            columns.push("other".into());
+        } else if self.community.is_some() {
+            columns.push("community".into());
+        }
+        columns.extend(self.properties.iter().flatten().cloned());
+        columns
     }
 
-    /// The key that is wrong, and why.
+    /// Returns the first key that is wrong, and the reason. An empty key stands for the whole table.
     pub(super) fn flaw(&self) -> Option<(&'static str, &'static str)> {
         let kinds = [self.properties.is_some(), self.relationship.is_some(), self.community.is_some()];
         let properties = self.properties.as_deref().unwrap_or_default();

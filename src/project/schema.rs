@@ -12,14 +12,15 @@ use super::{limits, reserved};
 use crate::error::Error;
 use crate::text;
 
-/// Its serialised form is a template's Jinja variables.
+/// The names of a tenant's labels and properties. When serialized, its fields are Jinja variables of the
+/// templates.
 #[derive(Clone, Debug, Serialize)]
 pub struct Schema {
     pub label: String,
     pub key: String,
     pub tenant: TenantProperty,
     pub location: Location,
-    /// The names that the built-in jobs bring.
+    /// The names that the built-in jobs add, by their key under `[schema]`.
     #[serde(flatten)]
     of_jobs: BTreeMap<String, String>,
     #[serde(skip)]
@@ -68,7 +69,7 @@ pub enum Location {
 }
 
 impl Location {
-    /// The one or two properties that hold it.
+    /// Lists the one or two properties that hold a node's location.
     pub fn properties(&self) -> Vec<&str> {
         match self {
             Location::Point(name) => vec![name],
@@ -78,6 +79,7 @@ impl Location {
 }
 
 impl Schema {
+    /// Returns the schema of a project that has no `[schema]` table.
     pub fn defaults(catalog: &'static Catalog) -> Self {
         Self::of(CommonNames::default(), BTreeMap::new(), catalog)
     }
@@ -90,9 +92,11 @@ impl Schema {
         Self { label, key, tenant, location, of_jobs, catalog }
     }
 
+    /// Reads and checks a `[schema]` table. A key that is left out gets its default.
     pub(super) fn read(table: &Table, catalog: &'static Catalog) -> Result<Self, Box<Flaw>> {
         let known = || reserved::OF_THE_SCHEMA.into_iter().chain(catalog.names().map(|name| name.key));
-        let (mut common, mut of_jobs) = (Table::new(), Table::new());
+        let mut common = Table::new();
+        let mut of_jobs = Table::new();
         for (key, value) in table {
             if !known().any(|known| known == key) {
                 let error = Error::usage(format!("`{key}` is not a setting here"));
@@ -111,7 +115,8 @@ impl Schema {
         }
     }
 
-    /// The value of `label`, of `key`, or of a key that a built-in job brings.
+    /// Returns the value of `label`, of `key`, or of a key that a built-in job adds. Panics for any other
+    /// key.
     pub fn name(&self, key: &str) -> &str {
         match key {
             "label" => &self.label,
@@ -120,18 +125,19 @@ impl Schema {
         }
     }
 
-    /// The value of `location`, or of a job's key that names a point property.
+    /// Returns the value of `location`, or of a job's key that names a point property.
     pub fn location_of(&self, key: &str) -> Location {
         if key == "location" { self.location.clone() } else { Location::Point(self.name(key).into()) }
     }
 
-    /// `text` with each `{key}` of a job's replaced by its value.
+    /// Replaces each `{key}` in `text` by its value, for the keys that the built-in jobs add.
     pub fn fill_in(&self, text: &str) -> String {
         self.of_jobs
             .iter()
             .fold(text.into(), |text: String, (key, name)| text.replace(&format!("{{{key}}}"), name))
     }
 
+    /// Returns the property that holds a node's tenant, or `None` if there are no tenants.
     pub fn tenant_property(&self) -> Option<&str> {
         match &self.tenant {
             TenantProperty::Named(name) => Some(name),
@@ -148,7 +154,7 @@ impl Schema {
             .collect()
     }
 
-    /// The key whose value cannot work, and why.
+    /// Returns the first key whose value cannot work, and the reason.
     fn flaw(&self) -> Option<(&'static str, &'static str)> {
         if matches!(self.tenant, TenantProperty::Unused(true)) {
             return Some(("tenant", "expected a property's name, or false"));

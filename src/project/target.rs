@@ -1,4 +1,4 @@
-//! One job on one region of one tenant: all that its templates are filled in from.
+//! One job on one region of one tenant, and the parameters and Jinja variables that its templates get.
 
 use std::sync::Arc;
 
@@ -10,30 +10,34 @@ use super::tenant::{Extent, Region, Tenant};
 use crate::cypher::{Parameters, Value};
 use crate::geo::{Bounds, Frame};
 
+/// A *target* is one job on one region of one tenant, with its merged settings. It is unrelated to the
+/// `[targets]` of gdsrun.toml, which are deployments.
 #[derive(Clone)]
 pub struct Target {
     pub job: String,
     pub tenant: Arc<Tenant>,
     pub region: Region,
     pub settings: Settings,
-    /// The parameters that follow from the settings.
+    /// The parameters that are derived from the settings.
     pub derived: Parameters,
-    /// `in_region` is written so that no index can answer it, and the server starts from the tenant's nodes.
+    /// Whether the server should start from the tenant's nodes instead of the region's, which suits a small
+    /// tenant. The macro `in_region` is then written so that no index can answer it.
     pub is_read_by_tenant: bool,
 }
 
 impl Target {
-    /// The same settings, over other nodes.
+    /// Returns a copy with the same settings and region name that covers other nodes.
     pub fn over(&self, extent: Extent) -> Self {
         Self { region: Region { name: self.region.name.clone(), extent }, ..self.clone() }
     }
 
-    /// The flat frame that the region's geometry gives, if it has one that is not too tall.
+    /// Returns the region's flat frame, if the region is drawn and its bounds allow one.
     pub fn frame(&self) -> Option<Frame> {
         self.region.bounds().map(Frame::fitting).filter(|frame| *frame != Frame::Sphere)
     }
 
-    /// The values that the runner gives every step, as far as they are known without data.
+    /// Returns the parameters that the runner gives every step, as far as they are known without reading
+    /// data.
     pub fn provided(&self) -> Parameters {
         let mut values = self.settings.own();
         values.extend(self.derived.clone());
@@ -53,7 +57,8 @@ impl Target {
         values
     }
 
-    /// The templates' Jinja variables. A job's own setting hides a schema name, so that a new name breaks no job.
+    /// Returns the templates' Jinja variables. A job's own setting hides a schema name, so that a new schema
+    /// name breaks no job.
     pub fn variables(&self) -> serde_json::Map<String, serde_json::Value> {
         let (selection, property) = match &self.region.extent {
             Extent::Everything | Extent::Retired => ("everything", None),
@@ -69,7 +74,8 @@ impl Target {
             .collect()
     }
 
-    /// The variables that differ in a step of the user's: there `params` hide every name that is not reserved.
+    /// Returns the variables that have another value in a step that the user wrote. In such a step, `params`
+    /// hide every built-in name that is not reserved.
     pub fn users_variables(&self) -> serde_json::Map<String, serde_json::Value> {
         let catalog = self.tenant.schema.catalog;
         let is_reserved_name = |name: &str| {
@@ -88,7 +94,7 @@ impl Target {
         hiding.map(|(name, value)| (name, json!(value))).collect()
     }
 
-    /// The variables of the runner's own statements, in which no setting hides a schema name.
+    /// Returns the variables for the runner's own statements, in which no setting hides a schema name.
     pub fn runners_variables(&self, has_tenants: bool) -> serde_json::Map<String, serde_json::Value> {
         let mut variables = self.variables();
         if let serde_json::Value::Object(schema) = json!(self.tenant.schema) {

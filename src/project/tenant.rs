@@ -10,46 +10,60 @@ use crate::text;
 
 const ONLY_REGION: &str = "all";
 
+/// One owner of data, whose nodes a job handles apart from all others'. A project without tenants has a
+/// single one that stands for all nodes.
 #[derive(Clone, Debug)]
 pub struct Tenant {
     pub name: String,
-    /// The tenant property's value. Unless `id_is_settled`, it may be the name as an integer instead.
+    /// The value of the tenant property on this tenant's nodes.
     pub id: Value,
+    /// Whether `id` is final. If it is not, `id` is the tenant's name as text, and the database may turn out
+    /// to store that name as an integer.
     pub id_is_settled: bool,
-    /// It has an entry in gdsrun.toml, so it exists even without nodes.
+    /// Whether the tenant has an entry in gdsrun.toml, in which case it exists even without nodes.
     pub declared: bool,
+    /// The tenant's own database, if that is not the connection's.
     pub database: Option<String>,
     pub schema: Schema,
     pub scheme: Scheme,
 }
 
+/// How a tenant's nodes are divided into regions.
 #[derive(Clone, Debug)]
 pub enum Scheme {
+    /// All nodes are in a single region.
     Whole,
+    /// The regions are drawn as polygons or boxes.
     Areas(Arc<Areas>),
+    /// Each value of this property is a region.
     Property(String),
 }
 
+/// A named share of a tenant's nodes. A job runs on each region separately.
 #[derive(Clone, Debug)]
 pub struct Region {
     pub name: String,
     pub extent: Extent,
 }
 
+/// Which of a tenant's nodes belong to a region.
 #[derive(Clone, Debug)]
 pub enum Extent {
+    /// All of the tenant's nodes.
     Everything,
+    /// The nodes inside the drawn region that has this index.
     Area(Arc<Areas>, usize),
-    /// Nodes whose property has one of the values. `7` and `'7'` are one region.
+    /// The nodes whose property has one of the values. There can be several, since `7` and `'7'` are one
+    /// region.
     Values(String, Vec<Value>),
-    /// Nodes without the property.
+    /// The nodes that lack the property, and so lie in no region.
     Unplaced(String),
-    /// A region of the past, whose results are to be cleared.
+    /// No nodes. The region no longer exists, and its stored results are to be cleared.
     Retired,
 }
 
 impl Scheme {
-    /// `None` if only the data can tell.
+    /// Lists the regions, or returns `None` if only the database can tell which there are.
     pub fn regions(&self) -> Option<Vec<Region>> {
         match self {
             Scheme::Whole => Some(vec![Region::everything()]),
@@ -64,7 +78,8 @@ impl Scheme {
         }
     }
 
-    /// Differs whenever a node could fall in another region. It is stored, so it must never change.
+    /// Returns a fingerprint that differs whenever a node could fall in another region. It is stored, so the
+    /// way it is computed must never change.
     pub fn digest(&self) -> String {
         text::digest(match self {
             Scheme::Whole => "whole".into(),
@@ -76,6 +91,7 @@ impl Scheme {
         })
     }
 
+    /// Describes the scheme in a few words, for a message.
     pub fn describe(&self) -> String {
         match self {
             Scheme::Whole => format!("the one region `{ONLY_REGION}`"),
@@ -91,11 +107,13 @@ impl Scheme {
 }
 
 impl Region {
+    /// Returns the single region of a tenant that is not divided.
     pub fn everything() -> Self {
         Self { name: ONLY_REGION.into(), extent: Extent::Everything }
     }
 
-    /// Whether a selected node at this position is the region's, and not an earlier region's.
+    /// Whether a node that was selected for this region really belongs to it, given its position. Where drawn
+    /// regions overlap, the earlier one has the node.
     pub fn holds(&self, position: Position) -> bool {
         match &self.extent {
             Extent::Area(areas, index) => areas.locate(position) == Some(*index),
@@ -104,6 +122,7 @@ impl Region {
         }
     }
 
+    /// Returns the bounding box of a drawn region, and `None` for any other.
     pub fn bounds(&self) -> Option<Bounds> {
         match &self.extent {
             Extent::Area(areas, index) => Some(areas.bounds(*index)),
@@ -111,7 +130,8 @@ impl Region {
         }
     }
 
-    /// Those of `regions` that `names` asks for, in their own order; all of them if it is empty.
+    /// Keeps the regions that `names` asks for, in their original order, or all of them if `names` is empty.
+    /// An unknown name is an error.
     pub fn choose(regions: Vec<Region>, names: &[String], tenant: &str) -> Result<Vec<Region>> {
         let known = || regions.iter().map(|region| region.name.as_str());
         if let Some(wrong) = names.iter().find(|name| !known().any(|known| known == *name)) {

@@ -14,7 +14,8 @@ use super::versions::Versions;
 use crate::error::{Error, Result};
 use crate::{progress, text};
 
-/// The folder that holds `lib/` and `plugins/`. It gets its name only when it is complete.
+/// Returns the cached folder that holds `lib/` and `plugins/`, and downloads it first if it is missing. The
+/// download is renamed to that folder only when it is complete.
 pub fn jars(versions: &Versions) -> Result<PathBuf> {
     let cache = user_folder("XDG_CACHE_HOME", ".cache")?;
     let folder = cache.join(format!("neo4j-{}-gds-{}", versions.neo4j, versions.gds));
@@ -33,14 +34,14 @@ pub fn jars(versions: &Versions) -> Result<PathBuf> {
         );
         let partial = cache.join("partial");
         prepare(&partial, versions).map_err(cannot("write to", &partial))?;
-        resolve(&partial, &turn)?;
-        separate_plugins(&partial)
-            .and_then(|()| fs::rename(&partial, &folder))
-            .map_err(cannot("create", &folder))?;
+        run_maven(&partial, &turn)?;
+        separate_plugins(&partial).map_err(cannot("create", &folder))?;
+        fs::rename(&partial, &folder).map_err(cannot("create", &folder))?;
     }
     Ok(folder)
 }
 
+/// Makes a fresh `folder` with the pom.xml that tells Maven what to download.
 fn prepare(folder: &Path, versions: &Versions) -> io::Result<()> {
     let values = context! {
         neo4j => versions.neo4j.as_str(), gds => versions.gds.as_str(), calendar => versions.calendar()
@@ -54,7 +55,8 @@ fn prepare(folder: &Path, versions: &Versions) -> io::Result<()> {
     fs::write(folder.join("pom.xml"), pom)
 }
 
-fn resolve(folder: &Path, turn: &File) -> Result<()> {
+/// Has Maven copy the jars to `lib/` in `folder`. `turn` is the lock on the cache.
+fn run_maven(folder: &Path, turn: &File) -> Result<()> {
     let spinner = progress::spinner("Downloading");
     let log_path = folder.join("maven.log");
     let mut first_error = None;
@@ -98,6 +100,7 @@ fn resolve(folder: &Path, turn: &File) -> Result<()> {
     Err(Error::later(format!("Maven could not download Neo4j: {cause}")).hint(hint))
 }
 
+/// Moves the jars of GDS from `lib/` to `plugins/`, so that a server can also run without them.
 fn separate_plugins(folder: &Path) -> io::Result<()> {
     for jar in fs::read_dir(folder.join("lib"))?.collect::<io::Result<Vec<_>>>()? {
         if jar.file_name().to_string_lossy().starts_with("org.neo4j.gds.") {

@@ -8,7 +8,8 @@ use tracing::info;
 
 use crate::error::{Error, Result};
 
-/// gdsrun's folder under an XDG base folder, whose specification says to ignore a relative path.
+/// Returns gdsrun's folder under the XDG base folder that `variable` names, or else under `in_home` in the
+/// home folder. A relative path in the variable is ignored, as the XDG specification requires.
 pub fn user_folder(variable: &str, in_home: &str) -> Result<PathBuf> {
     let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     let base = named.or_else(|| Some(std::env::home_dir()?.join(in_home)));
@@ -16,7 +17,8 @@ pub fn user_folder(variable: &str, in_home: &str) -> Result<PathBuf> {
     Ok(base.join("gdsrun"))
 }
 
-/// Locks `path` until every process that has the file has closed it or ended.
+/// Locks `path`, and logs the message `waiting` if it has to wait. The lock lasts until every process that
+/// has the returned file has closed it or ended.
 pub fn lock(path: &Path, waiting: &str) -> Result<File> {
     let open = || {
         let file = File::options().read(true).append(true).create(true).open(path)?;
@@ -32,6 +34,7 @@ pub fn lock(path: &Path, waiting: &str) -> Result<File> {
     open().map_err(cannot("lock", path))
 }
 
+/// Turns the error "not found" into `None`.
 pub fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -39,7 +42,7 @@ pub fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// For `map_err` on a file operation.
+/// Returns a function for `map_err`, which turns an I/O error into "cannot VERB PATH: CAUSE".
 pub fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
     move |cause| Error::file(verb, path, cause)
 }

@@ -15,27 +15,32 @@ use crate::text;
 
 pub const USERNAME: &str = "neo4j";
 
-/// Present from the making of a database until its password is first handed out.
+/// A marker file, which exists from the creation of a database until its password is first handed out.
 const UNFINISHED: &str = "run/first-start";
 const STATE: &str = "run/state.json";
 const ENV_FILE: &str = "connection.env";
 
+/// What the most recent start of the server chose. It is stored in run/state.json.
 #[derive(Serialize, Deserialize)]
-pub struct State {
+pub struct LastStart {
     pub port: u16,
     pub heap: Size,
     pub page_cache: Size,
+    /// The version of Neo4j.
     pub neo4j: String,
+    /// The version of GDS, or `None` if the server runs without it.
     pub gds: Option<String>,
+    /// Whether the server has finished starting, and its address and password have been handed out.
     pub ready: bool,
 }
 
-impl State {
+impl LastStart {
     pub fn uri(&self) -> String {
         format!("bolt://127.0.0.1:{}", self.port)
     }
 }
 
+/// The folder of the user's local server, which is also Neo4j's home folder.
 pub struct Home {
     pub folder: PathBuf,
 }
@@ -70,12 +75,12 @@ impl Home {
         self.path("logs/console.log")
     }
 
-    /// Keeps other starts and stops waiting until the file is dropped.
+    /// Takes the lock that keeps other starts and stops waiting, until the returned file is dropped.
     pub fn take_turn(&self) -> Result<File> {
         lock(&self.path(".lock"), "Waiting for another `gdsrun server` command")
     }
 
-    /// Replaces a file in one step. Only the user can read it.
+    /// Replaces a file atomically. Only the user can read the new file.
     pub fn write(&self, name: &str, content: &str) -> Result<()> {
         let path = self.path(name);
         let replace = || {
@@ -88,7 +93,8 @@ impl Home {
         replace().map_err(cannot("write", &path))
     }
 
-    pub fn state(&self) -> Result<Option<State>> {
+    /// Reads what the last start chose, if there has been one.
+    pub fn state(&self) -> Result<Option<LastStart>> {
         let path = self.path(STATE);
         let Some(bytes) = if_present(fs::read(&path)).map_err(cannot("read", &path))? else {
             return Ok(None);
@@ -99,7 +105,7 @@ impl Home {
         })
     }
 
-    pub fn save(&self, state: &State) -> Result<()> {
+    pub fn save(&self, state: &LastStart) -> Result<()> {
         self.write(STATE, &serde_json::to_string(state).expect("the state has only text keys"))
     }
 
@@ -110,14 +116,18 @@ impl Home {
         Ok(password.trim_end().to_owned())
     }
 
-    /// Makes a password and tells so if there is no database yet, or only the remains of a first start.
+    /// Prepares a new database if there is none yet, or only the remains of an interrupted first start.
+    /// Returns true if so: it has then made a password, which the caller must set in Neo4j.
     pub fn begin_database(&self) -> Result<bool> {
         let data = self.path("data");
         if self.path(UNFINISHED).exists() {
-            // Nobody could log in to it, so it holds nothing, and Neo4j cannot mend a half-made store.
+            // Nobody could log in to this database, so it holds nothing. Neo4j cannot repair a half-made
+            // store.
             if_present(fs::remove_dir_all(&data)).map_err(cannot("remove", &data))?;
         } else if data.exists() {
-            return self.password().map(|_| false);
+            // An existing database is of no use without its password.
+            self.password()?;
+            return Ok(false);
         }
         self.write(UNFINISHED, "")?;
         let mut secret = [0; 24];
@@ -130,17 +140,19 @@ impl Home {
     }
 
     /// Hands out the address and password of a server that has started.
-    pub fn publish(&self, state: State) -> Result<()> {
+    pub fn publish(&self, state: LastStart) -> Result<()> {
         self.remove(UNFINISHED)?;
-        let (uri, password) = (state.uri(), self.password()?);
+        let uri = state.uri();
+        let password = self.password()?;
         self.write(
             ENV_FILE,
             &format!("NEO4J_URI={uri}\nNEO4J_USERNAME={USERNAME}\nNEO4J_PASSWORD={password}\n"),
         )?;
-        self.save(&State { ready: true, ..state })
+        self.save(&LastStart { ready: true, ..state })
     }
 
-    /// With links, the class path and the settings need no absolute path, and so no escaping.
+    /// Links the cached jars into the server's folder. With links, the class path and the settings need no
+    /// absolute path, and so no escaping.
     pub fn link_jars(&self, jars: &Path, with_gds: bool) -> Result<()> {
         for (name, wanted) in [("lib", true), ("plugins", with_gds)] {
             self.remove(name)?;
@@ -151,6 +163,7 @@ impl Home {
         Ok(())
     }
 
+    /// Deletes a file in the server's folder, if it exists.
     pub fn remove(&self, name: &str) -> Result<()> {
         let path = self.path(name);
         if_present(fs::remove_file(&path)).map(drop).map_err(cannot("remove", &path))

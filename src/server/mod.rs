@@ -1,4 +1,8 @@
-//! The local Neo4j: downloaded once, then started and stopped for one user.
+//! The local Neo4j behind `gdsrun server`: downloaded once, then started and stopped for one user.
+//!
+//! [`start`] ties the parts together. `versions` chooses the releases, `tools` finds Java and Maven, and
+//! `download` fills a cache with the jars. `home` is the server's folder, `settings` writes the neo4j.conf in
+//! it, and `process` starts, watches and stops Java.
 
 mod download;
 mod files;
@@ -16,16 +20,17 @@ use tracing::{info, warn};
 
 use crate::error::{Error, Result};
 use crate::progress;
-use home::{Home, State, USERNAME};
+use home::{Home, LastStart, USERNAME};
 pub use settings::Size;
 use tools::Java;
 use versions::Versions;
 
 const USUAL_PORT: u16 = 7687;
 
+/// What the user asks of `gdsrun server start`. Anything left out is chosen automatically.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// 0 is any free port.
+    /// The Bolt port, where 0 means any free port.
     pub port: Option<u16>,
     pub heap: Option<Size>,
     pub page_cache: Option<Size>,
@@ -47,7 +52,7 @@ pub struct Running {
     pub log_file: PathBuf,
 }
 
-/// The local server, if it is up. Reads a few small files, and changes nothing.
+/// Describes the local server, if it is up. This reads a few small files, and changes nothing.
 pub fn running() -> Result<Option<Running>> {
     // A container's user may have no home folder, and so no local server.
     Home::locate().map_or(Ok(None), |home| describe(&home))
@@ -76,7 +81,7 @@ pub fn start(options: &Options) -> Result<Running> {
     describe(&home)?.ok_or_else(|| process::failure(&home, "Neo4j stopped as soon as it had started"))
 }
 
-/// Blocks until the server has ended, and tells whether there was one.
+/// Stops the server, and blocks until it has ended. Returns whether one was running.
 pub fn stop() -> Result<bool> {
     let home = Home::locate()?;
     if !home.folder.exists() {
@@ -86,6 +91,7 @@ pub fn stop() -> Result<bool> {
     process::stop(&home)
 }
 
+/// Starts a new server. `turn` is the lock that keeps other `gdsrun server` commands waiting.
 fn launch(home: &Home, options: &Options, versions: &Versions, turn: &File) -> Result<()> {
     let custom = settings::custom(&home.custom_conf())?;
     let last_port = home.state()?.map(|state| state.port);
@@ -95,7 +101,7 @@ fn launch(home: &Home, options: &Options, versions: &Versions, turn: &File) -> R
 
     let mut ports_lost = 0;
     loop {
-        let state = State {
+        let state = LastStart {
             port: choose_port(options.port, last_port)?,
             heap: options.heap.unwrap_or(java.usual_heap.min(Size::gigabytes(4))),
             page_cache: options.page_cache.unwrap_or(java.usual_heap.half().min(Size::gigabytes(2))),
@@ -138,7 +144,8 @@ fn describe(home: &Home) -> Result<Option<Running>> {
     }))
 }
 
-fn differs(state: &State, options: &Options, versions: &Versions) -> bool {
+/// Whether the running server was started with other options or versions than are asked for now.
+fn differs(state: &LastStart, options: &Options, versions: &Versions) -> bool {
     options.port.is_some_and(|port| port != 0 && port != state.port)
         || options.heap.is_some_and(|heap| heap != state.heap)
         || options.page_cache.is_some_and(|size| size != state.page_cache)
@@ -146,6 +153,8 @@ fn differs(state: &State, options: &Options, versions: &Versions) -> bool {
         || (!options.no_gds).then_some(&versions.gds) != state.gds.as_ref()
 }
 
+/// Returns the port that was `asked` for, if it is free. If none was, it prefers the `last` start's port,
+/// then 7687, then any free one. Asking for 0 does the same, but skips 7687.
 fn choose_port(asked: Option<u16>, last: Option<u16>) -> Result<u16> {
     let probe = |port| Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, port))?.local_addr()?.port());
     let (preferred, fallback) = match asked {

@@ -1,5 +1,8 @@
-//! The Java process. Its stdin is a locked file, so the lock is held exactly as long as it lives:
-//! a process id is believed only under that lock, and never once another program could have it.
+//! Starts, watches and stops the Java process.
+//!
+//! The process's stdin is a locked file, so the lock is held exactly as long as the process lives. The stored
+//! process id is trusted only while that lock is held, and so never after another program could have got the
+//! id.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -25,7 +28,8 @@ const PID: &str = "run/pid";
 const START_LIMIT: Duration = Duration::from_secs(600);
 const STOP_LIMIT: Duration = Duration::from_secs(120);
 
-/// Neo4j reaches into the first three; GDS into the rest, to measure a graph's `sizeInBytes`.
+/// The JDK packages that need `--add-opens`. Neo4j uses reflection on the first three, and GDS on the rest,
+/// to measure a graph's `sizeInBytes`.
 const OPENED_PACKAGES: [&str; 8] = [
     "java.nio",
     "java.io",
@@ -37,6 +41,7 @@ const OPENED_PACKAGES: [&str; 8] = [
     "java.util.concurrent.locks",
 ];
 
+/// Whether the server's process exists, which is so while its lock file is locked.
 pub fn is_alive(home: &Home) -> Result<bool> {
     let path = home.path(ALIVE);
     let file = if_present(File::open(&path)).map_err(cannot("read", &path))?;
@@ -47,6 +52,7 @@ pub fn is_alive(home: &Home) -> Result<bool> {
     }
 }
 
+/// Returns the id of the server's process, if that is alive and has written its id.
 pub fn pid(home: &Home) -> Result<Option<Pid>> {
     if !is_alive(home)? {
         return Ok(None);
@@ -56,8 +62,9 @@ pub fn pid(home: &Home) -> Result<Option<Pid>> {
     Ok(text.and_then(|text| text.trim().parse().ok()).filter(|&number| number > 1).and_then(Pid::from_raw))
 }
 
+/// Gives a new database its password, with Neo4j's admin tool. `turn` is the lock from [`Home::take_turn`].
 pub fn set_password(home: &Home, java: &Java, turn: &File) -> Result<()> {
-    // In a file, since `ps` shows arguments to everyone.
+    // The arguments go in a file, since `ps` would show the password to everyone.
     const ARGUMENTS: &str = "run/arguments";
     let password = home.password()?;
     home.write(ARGUMENTS, &format!("org.neo4j.cli.AdminTool dbms set-initial-password {password}\n"))?;
@@ -80,6 +87,7 @@ pub fn set_password(home: &Home, java: &Java, turn: &File) -> Result<()> {
     Err(failure(home, "Neo4j could not set its password"))
 }
 
+/// Starts Neo4j in the background, and does not wait for it to be ready.
 pub fn spawn(home: &Home, java: &Java, versions: &Versions, heap: Size) -> Result<()> {
     let main_class = if versions.calendar() { "Neo4jCommunity" } else { "CommunityEntryPoint" };
     home.remove(PID)?;
@@ -112,7 +120,8 @@ pub fn spawn(home: &Home, java: &Java, versions: &Versions, heap: Size) -> Resul
     Ok(())
 }
 
-/// Leaves the caller's terminal, and its pipes and locks beyond the three standard streams.
+/// Makes the child leave the caller's terminal, and keeps it from inheriting any pipe or lock beyond the
+/// three standard streams.
 fn detach(command: &mut Command) -> io::Result<()> {
     let open = fs::read_dir("/dev/fd")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     let inherited: Vec<RawFd> = open.filter(|&descriptor| descriptor > 2).collect();
@@ -129,6 +138,7 @@ fn detach(command: &mut Command) -> io::Result<()> {
     Ok(())
 }
 
+/// Blocks until the log says that Neo4j has started. Fails if the process ends first, or after 10 minutes.
 pub fn wait_until_ready(home: &Home) -> Result<()> {
     let _spinner = progress::spinner("Starting Neo4j");
     let started = || log(home).lines().any(|line| line.ends_with(" Started."));
@@ -139,6 +149,7 @@ pub fn wait_until_ready(home: &Home) -> Result<()> {
     if is_alive(home)? { Ok(()) } else { Err(failure(home, "Neo4j did not start")) }
 }
 
+/// Ends the server with SIGTERM, or after 2 minutes with SIGKILL. Returns whether one was running.
 pub fn stop(home: &Home) -> Result<bool> {
     if !is_alive(home)? {
         return Ok(false);
@@ -165,6 +176,7 @@ pub fn stop(home: &Home) -> Result<bool> {
     Ok(true)
 }
 
+/// Whether the log says that another program had taken the server's port.
 pub fn lost_its_port(home: &Home) -> bool {
     log(home).contains("already in use")
 }
@@ -187,7 +199,7 @@ fn log(home: &Home) -> String {
     String::from_utf8_lossy(&fs::read(home.log_file()).unwrap_or_default()).into_owned()
 }
 
-/// Whether `done` came true within `limit`.
+/// Polls `done`, and returns whether it became true within `limit`.
 fn wait(limit: Duration, done: impl Fn() -> Result<bool>) -> Result<bool> {
     let begun = Instant::now();
     while !done()? {

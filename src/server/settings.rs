@@ -1,4 +1,4 @@
-//! neo4j.conf: the generated settings, and the user's own over them.
+//! Generates neo4j.conf, in which the user's settings from custom.conf replace the generated ones.
 
 use std::fmt;
 use std::path::Path;
@@ -58,7 +58,8 @@ impl fmt::Display for Size {
     }
 }
 
-/// The user's settings; none if there is no such file.
+/// Reads the user's custom.conf, and refuses the settings that cannot work there. A missing file counts as
+/// empty.
 pub fn custom(path: &Path) -> Result<String> {
     let source = if path.exists() { text::read(path, 1 << 20)? } else { String::new() };
     let mut offset = 0;
@@ -74,6 +75,7 @@ pub fn custom(path: &Path) -> Result<String> {
     Ok(source)
 }
 
+/// Returns the text of neo4j.conf: the generated settings that `custom` does not set, followed by `custom`.
 pub fn render(port: u16, page_cache: Size, custom: &str) -> String {
     let template = include_str!("../../templates/server/neo4j.conf.j2");
     let generated = Environment::new()

@@ -9,6 +9,7 @@ use super::settings::Size;
 use super::versions::Versions;
 use crate::error::{Error, Result};
 
+/// An installed Java that is recent enough for the chosen Neo4j.
 pub struct Java {
     pub program: PathBuf,
     /// The heap that Java would choose: a quarter of the machine's memory, or of the container's.
@@ -16,14 +17,16 @@ pub struct Java {
 }
 
 impl Java {
+    /// Finds Java through JAVA_HOME, or else on the PATH, and checks its version.
     pub fn find(versions: &Versions) -> Result<Self> {
         let (oldest, newest) = if versions.calendar() { (21, 25) } else { (17, 21) };
         let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
-        // Absolute, since the server runs in another folder.
+        // The path must be absolute, since the server runs in another folder.
         let home = home.and_then(|home| std::path::absolute(home).ok());
         let program = home.as_ref().map_or("java".into(), |home| home.join("bin/java"));
         let refuse = |found: String| {
-            let (neo4j, program) = (&versions.neo4j, program.display());
+            let neo4j = &versions.neo4j;
+            let program = program.display();
             let source = if home.is_some() { " (from JAVA_HOME)" } else { "" };
             Error::usage(format!(
                 "Neo4j {neo4j} needs Java {oldest} or later, but `{program}`{source} {found}"
@@ -51,6 +54,7 @@ impl Java {
     }
 }
 
+/// Fails unless Maven 3.6 or later is on the PATH.
 pub fn check_maven() -> Result<()> {
     let refuse = |found: String| {
         Error::usage(format!("downloading Neo4j needs Maven 3.6 or later, but `mvn` {found}"))
@@ -64,12 +68,13 @@ pub fn check_maven() -> Result<()> {
     }
 }
 
-/// Both of a program's outputs.
+/// Returns what a program printed to stderr, followed by what it printed to stdout.
 pub fn printed(output: &Output) -> String {
     String::from_utf8_lossy(&[output.stderr.as_slice(), &output.stdout].concat()).trim().to_owned()
 }
 
-/// What a program prints, or what is wrong with it.
+/// Runs `command` and returns what it printed. The error ends a sentence about the program, such as "was not
+/// found".
 fn ask(command: &mut Command) -> Result<String, String> {
     match command.output() {
         Ok(output) if output.status.success() => Ok(printed(&output)),
@@ -89,6 +94,7 @@ fn java_major(report: &str) -> Option<u32> {
     version_after(" version \"", report).map(|(major, minor)| if major == 1 { minor } else { major })
 }
 
+/// Reads the major and minor version that follow `marker` in `report`.
 fn version_after(marker: &str, report: &str) -> Option<(u32, u32)> {
     let mut numbers = report.split_once(marker)?.1.split(|c: char| !c.is_ascii_digit()).map(str::parse);
     Some((numbers.next()?.ok()?, numbers.next().and_then(Result::ok).unwrap_or(0)))

@@ -9,16 +9,17 @@ use serde::{Serialize, Serializer};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Ordered as mixed outcomes rank: the greatest decides the exit status.
+/// The class of an error, which decides the exit status. The variants are ordered by rank: when a command has
+/// several errors, the greatest kind decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
-    /// Worth another try: a busy region, an unreachable server, memory taken by others.
+    /// Trying again may work: the region is busy, the server is unreachable, or others have taken the memory.
     Later,
     /// A query failed, or a check found a problem.
     Failed,
-    /// Wrong usage, settings, template or input file.
+    /// The command line, the settings, a template or an input file is wrong.
     Usage,
-    /// Stopped by the signal of this number.
+    /// The signal with this number stopped the process.
     Signal(u8),
 }
 
@@ -44,6 +45,7 @@ impl Serialize for Kind {
 pub enum Situation {
     /// Another run has the region or the memory.
     Busy,
+    /// The run no longer holds its region's lease, and so may not write.
     LostLease,
     /// `show` has the rows that it came for, so the later steps need not run.
     Shown,
@@ -55,12 +57,14 @@ pub struct Error {
     #[schemars(with = "u8")]
     pub kind: Kind,
     pub message: String,
+    /// The line of a file that the error is about, with the place underlined.
     #[serde(skip)]
     pub excerpt: Option<String>,
     pub hint: Option<String>,
     /// Neo4j's status code, when the server refused a statement.
     #[serde(skip)]
     pub code: Option<String>,
+    /// This is set if a caller may want to recognise the error and handle it.
     #[serde(skip)]
     pub situation: Option<Situation>,
 }
@@ -82,7 +86,7 @@ impl Error {
         Self::new(Kind::Later, message)
     }
 
-    /// Worth another try, because another run has the region or the memory.
+    /// Makes an error that is worth another try, because another run has the region or the memory.
     pub fn busy(message: impl Into<String>) -> Self {
         Self::later(message).in_situation(Situation::Busy)
     }
@@ -95,11 +99,12 @@ impl Error {
         self.situation == Some(situation)
     }
 
-    /// A file that cannot be used; `verb` is "read", "write" or the like.
+    /// Makes the error for a file that cannot be used. `verb` is "read", "write" or the like.
     pub fn file(verb: &str, path: &Path, cause: impl Display) -> Self {
         Self::usage(format!("cannot {verb} {}: {cause}", path.display()))
     }
 
+    /// Adds a line that tells the user what to do.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self

@@ -26,7 +26,7 @@ mod text;
 
 pub use cli::main;
 
-/// Property tests try the same cases on every run.
+/// Returns a configuration with a fixed seed, so that property tests try the same cases on every run.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);

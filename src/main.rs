@@ -1,4 +1,4 @@
-/// The driver allocates several times for each value of each row.
+/// A fast allocator pays off, because the Neo4j driver allocates several times for each value of each row.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

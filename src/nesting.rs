@@ -10,30 +10,37 @@ use toml_parser::lexer::TokenKind;
 use crate::error::{Error, Result};
 use crate::text;
 
-/// Each bracket is a level, and so is each dot in a key.
+/// The most levels that TOML may nest. Each bracket is a level, and so is each dot in a key.
 const DEEPEST_TOML: usize = 64;
-/// In a chain such as `a + b + c` or `a.b | c`, each link is a level of the syntax tree.
+/// A tag's length is limited because each link of a chain such as `a + b + c` or `a.b | c` is a level of the
+/// syntax tree.
 const MOST_TOKENS_IN_A_TAG: usize = 5_000;
-/// Each `elif` is parsed as an `if` inside the one before it.
+/// The number of `elif` is limited because each is parsed as an `if` inside the one before it.
 const MOST_ELIFS: usize = 1_000;
 
-/// `file` is what the error calls the source.
+/// A bracket in TOML that has not been closed yet.
+struct OpenBracket {
+    closer: TokenKind,
+    /// The depth of nesting just inside the bracket.
+    depth: usize,
+}
+
+/// Refuses TOML that nests too deeply. `file` is the name that the error gives the source.
 pub fn check_toml(file: &str, source: &str) -> Result<()> {
-    // For each open bracket, the token that closes it and the depth just inside it.
-    let mut open: Vec<(TokenKind, usize)> = Vec::new();
+    let mut open: Vec<OpenBracket> = Vec::new();
     // Dots count only once they turn out to belong to a key, since floats have them too.
     let (mut key_depth, mut dots) = (0, 0);
     for token in toml_parser::Source::new(source).lex() {
-        let depth = open.last().map_or(0, |&(_, depth)| depth) + key_depth;
+        let depth = open.last().map_or(0, |bracket| bracket.depth) + key_depth;
         match token.kind() {
             TokenKind::Dot => dots += 1,
             TokenKind::Equals => key_depth += std::mem::take(&mut dots),
             TokenKind::LeftSquareBracket => {
-                open.push((TokenKind::RightSquareBracket, depth + 1));
+                open.push(OpenBracket { closer: TokenKind::RightSquareBracket, depth: depth + 1 });
                 key_depth = 0;
             }
             TokenKind::LeftCurlyBracket => {
-                open.push((TokenKind::RightCurlyBracket, depth + 1));
+                open.push(OpenBracket { closer: TokenKind::RightCurlyBracket, depth: depth + 1 });
                 key_depth = 0;
             }
             TokenKind::Comma => (key_depth, dots) = (0, 0),
@@ -44,12 +51,12 @@ pub fn check_toml(file: &str, source: &str) -> Result<()> {
             }
             _ => {}
         }
-        if open.last().map_or(0, |&(_, depth)| depth) + key_depth > DEEPEST_TOML {
+        if open.last().map_or(0, |bracket| bracket.depth) + key_depth > DEEPEST_TOML {
             return Err(Error::usage(format!("this nests deeper than the limit of {DEEPEST_TOML} levels"))
                 .hint("flatten it; each bracket is a level, and so is each dot in a key")
                 .at(file, source, token.span().start()..token.span().end()));
         }
-        if open.last().is_some_and(|&(closer, _)| closer == token.kind()) {
+        if open.last().is_some_and(|bracket| bracket.closer == token.kind()) {
             open.pop();
             (key_depth, dots) = (0, 0);
         }
@@ -57,8 +64,9 @@ pub fn check_toml(file: &str, source: &str) -> Result<()> {
     Ok(())
 }
 
-/// Jinja's parser limits brackets and blocks by itself, but not chains. It also reports any syntax error, at which
-/// this check simply stops.
+/// Refuses a template with too long a chain, or with a namespace that could hold itself. Jinja's parser
+/// limits the nesting of brackets and blocks by itself. It also reports syntax errors, so this check simply
+/// stops at one.
 pub fn check_jinja(file: &str, source: &str) -> Result<()> {
     let tokens = Vec::from_iter(tokenize(source, false, SyntaxConfig::default()).map_while(Result::ok));
     if let Some(span) = stored_namespace(&tokens) {

@@ -8,7 +8,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, 
 static BARS: LazyLock<MultiProgress> =
     LazyLock::new(|| MultiProgress::with_draw_target(ProgressDrawTarget::hidden()));
 
-/// The name of the span whose `message` begins each log line within it.
+/// The name of a tracing span whose `message` is put before each line that is logged within the span.
 pub const TASK: &str = "task";
 
 /// Draws bars from now on, if stderr is a terminal.
@@ -16,12 +16,12 @@ pub fn show() {
     BARS.set_draw_target(ProgressDrawTarget::stderr());
 }
 
-/// Runs `print` with the bars out of its way.
+/// Hides the bars while `print` runs, so that they do not garble its output.
 pub fn suspend<T>(print: impl FnOnce() -> T) -> T {
     BARS.suspend(print)
 }
 
-/// A spinner named `prefix`, gone when dropped.
+/// Adds a spinner that is labelled `prefix`. It disappears when it is dropped.
 pub fn spinner(prefix: impl Into<String>) -> ProgressBar {
     let bar =
         BARS.add(ProgressBar::no_length().with_prefix(prefix.into()).with_finish(ProgressFinish::AndClear));
@@ -30,12 +30,12 @@ pub fn spinner(prefix: impl Into<String>) -> ProgressBar {
     bar
 }
 
-/// Shows only the bar's message and the time that has passed.
+/// Turns `bar` into a spinner, which shows only its message and the time that has passed.
 pub fn spin(bar: &ProgressBar) {
     restyle(bar, "{spinner:.cyan} {prefix:.bold} {wide_msg} {elapsed:.dim}");
 }
 
-/// Counts from 0 to `total`, with the time left.
+/// Turns `bar` into a bar that counts from 0 to `total`, and shows the time left.
 pub fn count(bar: &ProgressBar, total: u64) {
     bar.set_length(total);
     bar.set_position(0);

@@ -1,4 +1,4 @@
-//! Signals and the time-out, as one reason to stop.
+//! Tells running work to stop, after a signal or when the time-out has passed.
 
 use std::time::Duration;
 
@@ -7,16 +7,18 @@ use tokio::sync::watch;
 
 use crate::error::{Error, Kind, Result};
 
+/// A handle through which a task learns that the command must stop, and why.
 #[derive(Clone)]
 pub struct Stop(watch::Receiver<Option<Error>>);
 
 impl Stop {
-    /// From now on SIGINT and SIGTERM no longer end the process by themselves.
+    /// Starts to watch for signals and for the time-out. From now on, SIGINT and SIGTERM no longer end the
+    /// process by themselves.
     pub fn listen(timeout: Option<Duration>) -> Result<Self> {
         let listen =
             |kind| signal(kind).map_err(|cause| Error::failed(format!("cannot catch signals: {cause}")));
-        let (mut interrupt, mut terminate) =
-            (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+        let mut interrupt = listen(SignalKind::interrupt())?;
+        let mut terminate = listen(SignalKind::terminate())?;
         let (sender, receiver) = watch::channel(None);
         tokio::spawn(async move {
             let limit = timeout.unwrap_or(Duration::MAX);
@@ -33,6 +35,7 @@ impl Stop {
         Ok(Self(receiver))
     }
 
+    /// Returns the error to stop with, once a signal has come or the time-out has passed.
     pub fn reason(&self) -> Option<Error> {
         self.0.borrow().clone()
     }

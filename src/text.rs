@@ -1,4 +1,5 @@
-//! Words and numbers for people.
+//! Helpers for text: formatting words and numbers for messages, quoting, fingerprints, and reading text
+//! files.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -7,12 +8,12 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 
-/// `1234567` as `1,234,567`.
+/// Formats a number with commas, such as `1,234,567`.
 pub fn count(number: impl TryInto<u64>) -> String {
     indicatif::HumanCount(number.try_into().unwrap_or(0)).to_string()
 }
 
-/// `1 region`, `2,000 regions`.
+/// Formats a number with its noun, such as `1 region` or `2,000 regions`.
 pub fn plural(number: impl TryInto<u64>, noun: &str) -> String {
     match (number.try_into().unwrap_or(0), noun.strip_suffix("ry")) {
         (1, _) => format!("1 {noun}"),
@@ -21,7 +22,7 @@ pub fn plural(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
-/// `a`, `a and b`, `a, b and c`, and then `a, b and 2 others`.
+/// Joins names as `a`, `a and b` or `a, b and c`. Longer lists become `a, b and 2 others`.
 pub fn listed(names: &[String]) -> String {
     match names {
         [first, second, others @ ..] if others.len() > 1 => {
@@ -32,11 +33,12 @@ pub fn listed(names: &[String]) -> String {
     }
 }
 
+/// Formats a number of bytes as megabytes, rounded up.
 pub fn megabytes(bytes: u64) -> String {
     format!("{} MB", count(bytes.div_ceil(1 << 20)))
 }
 
-/// The known name that `wrong` is most likely a misspelling of.
+/// Returns the known name that `wrong` is most likely a misspelling of, if any is similar enough.
 pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wrong = wrong.to_lowercase();
     known
@@ -47,7 +49,8 @@ pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
-/// A hint for a name that is not among `known`: the nearest one, or else the first few.
+/// Makes a hint for a name that is not among `known`. It offers the nearest name, or else lists the first
+/// few.
 pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const SHOWN: usize = 20;
     let known: Vec<&str> = known.into_iter().collect();
@@ -62,13 +65,13 @@ pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Str
     }
 }
 
-/// `text` as one word of a shell command.
+/// Quotes `text`, if necessary, so that a shell reads it as one word.
 pub fn shell_word(text: &str) -> String {
     let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./=:,+@".contains(c));
     if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
-/// A user's text in backticks, on one line and cut short.
+/// Prepares a user's text for a message: in backticks, on one line, and shortened if it is long.
 pub fn shown(cell: &str) -> String {
     const LONGEST: usize = 60;
     let start: String = cell.chars().take(LONGEST).collect();
@@ -76,14 +79,15 @@ pub fn shown(cell: &str) -> String {
     format!("`{}{more}`", start.replace(char::is_control, " "))
 }
 
-/// Puts an apostrophe before text that a spreadsheet would take for a formula. Some skip leading blanks, and
-/// some take the full-width signs too.
+/// Puts an apostrophe before text that a spreadsheet would take for a formula. Some spreadsheets skip leading
+/// blanks, and some also accept the full-width forms of the signs.
 pub fn inert(text: &str) -> String {
     let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if formula || text.starts_with(['\t', '\r', '\n']) { format!("'{text}") } else { text.to_owned() }
 }
 
-/// `name` as one file's name, which no other name gets even where letter case counts for nothing.
+/// Turns `name` into a safe file name. Different names get different file names, even on a file system that
+/// ignores letter case.
 pub fn file_name(name: &str) -> String {
     const LONGEST: usize = 100;
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_.=".contains(c);
@@ -94,7 +98,7 @@ pub fn file_name(name: &str) -> String {
     format!("{}~{}", String::from_iter(kept), &digest(name)[..8])
 }
 
-/// A short fingerprint that is the same on every machine and in every release.
+/// Returns a short fingerprint that is the same on every machine and in every release.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes).iter().take(8).fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");

@@ -48,7 +48,7 @@ pub struct Config {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TargetConfig {
-    /// The file with this target's connection variables, relative to gdsrun.toml. It overrides the environment.
+    /// The file of this target's connection variables, relative to gdsrun.toml. It overrides the environment.
     pub env_file: Option<PathBuf>,
     /// Each job's settings for this target. A tenant's own settings override them.
     #[schemars(with = "Option<JobLayers>")]

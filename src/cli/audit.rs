@@ -1,4 +1,4 @@
-//! `gdsrun audit`
+//! `gdsrun audit`, which checks the stored data and prints the findings with the Cypher that fixes them.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -21,7 +21,8 @@ pub struct Args {
     /// Only this label [default: every label, and the server]
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     label: Option<String>,
-    /// The property that should identify its nodes; repeat it for a key of several [default: from the settings and constraints]
+    /// The property that should identify the label's nodes; repeat it for a composite key [default: from the
+    /// settings and constraints]
     #[arg(long = "key", value_name = "PROPERTY", requires = "label", value_parser = NonEmptyStringValueParser::new())]
     keys: Vec<String>,
     /// Exit 1 on warnings too
@@ -35,7 +36,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
-    args.fix_script.iter().try_for_each(|path| file::check(path))?;
+    if let Some(path) = &args.fix_script {
+        file::check(path)?;
+    }
     let project = global.project()?;
     let servers = args.connection.servers(&project)?;
     let db = Db::connect(&servers.data).await?.one_member().await?;
@@ -77,15 +80,19 @@ fn show(report: &Report, errors: usize) {
         for example in examples {
             print::line(format_args!("  {:>7} × {}", text::count(example.nodes), print::cut(&example.key)));
         }
-        hint.iter().for_each(|hint| print::line(format_args!("hint: {hint}")));
-        fix.iter().for_each(|statement| {
-            print::line(style(format!("  {};", statement.replace('\n', "\n  "))).dim())
-        });
+        if let Some(hint) = hint {
+            print::line(format_args!("hint: {hint}"));
+        }
+        for statement in fix {
+            print::line(style(format!("  {};", statement.replace('\n', "\n  "))).dim());
+        }
         print::line("");
     }
     let skipped =
         Vec::from_iter(report.checks.iter().filter_map(|check| Some((check.name, check.reason.as_ref()?))));
-    skipped.iter().for_each(|(name, reason)| print::line(format_args!("skipped {name}: {reason}")));
+    for (name, reason) in &skipped {
+        print::line(format_args!("skipped {name}: {reason}"));
+    }
     print::line(format_args!(
         "Audited {}: {}, {}, {} skipped.",
         plural(report.labels.len(), "label"),

@@ -1,4 +1,4 @@
-//! `gdsrun build`
+//! `gdsrun build`. `gdsrun run` also uses this module when it runs a job for several tenants.
 
 use std::collections::HashSet;
 use std::process::ExitCode;
@@ -6,25 +6,26 @@ use std::sync::Arc;
 
 use super::global::Global;
 use super::{changes, connection, print, running};
-use crate::build::{Build, Graph, Outcome, Report, TaskReport};
+use crate::build::{Build, BuildGraph, BuildReport, TaskOutcome, TaskReport};
 use crate::cypher::Value;
 use crate::error::Result;
 use crate::output::metrics::Metrics;
-use crate::review::{Case, Cases, Filter, check};
+use crate::review::{Case, CaseFilter, Cases, check};
 use crate::run::tenants::Tenants;
 use crate::run::{Connections, Shard, explain};
 use crate::stop::Stop;
 use crate::text;
 
-/// Of a job's figures, those that its line in the table sums up.
+/// The figures that a job's row in the table shows, each summed over the job's regions.
 const FIGURES: [&str; 7] = ["points", "clusters", "zones", "unassigned", "snapped", "rows", "written"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only these sources and jobs of [build]. +NAME adds what it needs, and NAME+ what needs it
+    /// Build only these sources and jobs of [build]. +NAME adds all that NAME needs, and NAME+ all that needs
+    /// NAME
     #[arg(value_name = "NAME")]
     selectors: Vec<String>,
-    /// Take only the Ith of N shares of the tenants, counting from 0
+    /// Divide the tenants into N shards, and build only shard I, counting from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     #[command(flatten)]
@@ -34,10 +35,11 @@ pub struct Args {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     args.running.monitoring.check()?;
     let outcome = async {
-        let (stop, destinations) = (args.running.patience.listen()?, args.running.destinations()?);
+        let stop = args.running.time_limits.listen()?;
+        let destinations = args.running.destinations()?;
         let project = Arc::new(global.project()?);
         let build = Build {
-            graph: Graph::of(&project)?.select(&args.selectors)?,
+            graph: BuildGraph::of(&project)?.select(&args.selectors)?,
             project,
             tenants: args.running.tenants.chosen(),
             shard: args.shard,
@@ -45,25 +47,30 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             destinations: &destinations,
             is_exclusive: true,
         };
-        carry_out(&build, &args.running.scope.connection, &stop).await
+        carry_out(&build, &args.running.options.connection, &stop).await
     };
     let share = args.shard.map(|shard| shard.to_string()).unwrap_or_default();
     finish(&args.running, global, &share, outcome.await)
 }
 
-/// Checks all that can be known beforehand, so that a slip in the last job does not show only after hours.
-pub async fn carry_out(build: &Build<'_>, connection: &connection::Args, stop: &Stop) -> Result<Report> {
+/// Checks the build and then runs it. Everything that can be checked is checked first, so that a mistake in
+/// the last job does not surface only after hours.
+pub async fn carry_out(build: &Build<'_>, connection: &connection::Args, stop: &Stop) -> Result<BuildReport> {
     build.check()?;
     let cases = render(build)?;
     let findings = cases.iter().flat_map(|case| check::lint(&*case.job, &case.target, &case.steps));
-    check::distinct(findings.collect()).iter().for_each(|finding| tracing::warn!("{}", finding.error));
+    for finding in check::distinct(findings.collect()) {
+        tracing::warn!("{}", finding.error);
+    }
 
     let connections =
         Connections::for_regions(connection.servers(&build.project)?, build.request.side_by_side());
     let explaining = async {
-        let (data, mut seen) = (connections.databases.get(None).await?, HashSet::new());
+        let data = connections.databases.get(None).await?;
+        let mut seen = HashSet::new();
         let of_the_user = cases.iter().flat_map(|case| &case.steps).filter(|step| step.is_users);
-        // A run explains its other steps itself, since they may need another server or more privileges.
+        // Only the user's steps that read the data are explained here. Each run explains its other steps
+        // itself, since they may need another server or more privileges.
         for step in of_the_user.filter(|step| !step.declaration.on_gds && !step.declaration.writes) {
             if seen.insert(step.query.statement.text()) {
                 explain(&data, step).await?;
@@ -79,6 +86,7 @@ pub async fn carry_out(build: &Build<'_>, connection: &connection::Args, stop: &
     Ok(report)
 }
 
+/// Renders every job of the build for the chosen tenants, and fails at the first template or settings error.
 fn render(build: &Build) -> Result<Vec<Case>> {
     let tenants = match &build.tenants {
         Tenants::Named(names) if !names.is_empty() => {
@@ -90,24 +98,27 @@ fn render(build: &Build) -> Result<Vec<Case>> {
     for job in build.graph.jobs() {
         let sets = build.sets_of(&job.name);
         for &tenant in &tenants {
-            let filter = Filter { job: Some(&job.name), tenant, regions: &[], sets: &sets };
+            let filter = CaseFilter { job: Some(&job.name), tenant, regions: &[], sets: &sets };
             cases.extend(Cases::of(&build.project, filter).complete()?);
         }
     }
     Ok(cases)
 }
 
-/// Writes the report and the metrics, prints the outcome, and gives the exit status.
+/// Writes the report and the metrics, prints the outcome, and returns the exit status. `share` is the
+/// metrics' label for the shard or regions that this process took.
 pub fn finish(
     args: &running::Args,
     global: &Global,
     share: &str,
-    outcome: Result<Report>,
+    outcome: Result<BuildReport>,
 ) -> Result<ExitCode> {
     let exit_status =
         outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |report| report.exit_status);
     let mut metrics = Metrics::new("build", &[("share", share)], exit_status);
-    outcome.iter().for_each(|report| report.add_to(&mut metrics, share));
+    if let Ok(report) = &outcome {
+        report.add_to(&mut metrics, share);
+    }
     args.monitoring.write(&outcome, &metrics);
     if global.json {
         print::json(&outcome?)
@@ -117,7 +128,8 @@ pub fn finish(
     Ok(exit_status.into())
 }
 
-pub fn show(report: &Report) {
+/// Prints a table of the build's tasks, followed by the changes that they found.
+pub fn show(report: &BuildReport) {
     let row = |task: &TaskReport| {
         let tenant = task.tenant.clone().unwrap_or("-".into());
         vec![task.name.clone(), tenant, task.status().into(), format!("{:.1} s", task.seconds), summary(task)]
@@ -128,14 +140,16 @@ pub fn show(report: &Report) {
     );
     let mut changed = Vec::new();
     for task in &report.tasks {
-        if let Outcome::Ran(run) = &task.outcome {
+        if let TaskOutcome::Ran(run) = &task.outcome {
             let news = Vec::from_iter(run.regions.iter().flat_map(|region| &region.output.picture.changes));
-            changed.extend((!news.is_empty()).then_some((&run.tenant, news)));
+            if !news.is_empty() {
+                changed.push(news);
+            }
         }
     }
     match &changed[..] {
         [] => {}
-        [(_, news)] => {
+        [news] => {
             print::line("What has changed:");
             changes::show(
                 news.clone(),
@@ -155,17 +169,18 @@ pub fn show(report: &Report) {
     }
 }
 
+/// Returns the text of a task's `result` column: its error, the reason for skipping it, or its main figures.
 fn summary(task: &TaskReport) -> String {
     if let Some(error) = task.error() {
         return console::truncate_str(error.message.lines().next().unwrap_or_default(), 80, "…").into();
     }
     match &task.outcome {
         _ if task.is_unchanged() => "unchanged".into(),
-        Outcome::Skipped(cause) => format!("{cause} has not succeeded"),
-        Outcome::Loaded(load) => {
+        TaskOutcome::Skipped(cause) => format!("{cause} has not succeeded"),
+        TaskOutcome::Loaded(load) => {
             format!("rows {}, created {}", text::count(load.rows), text::count(load.created))
         }
-        Outcome::Ran(run) => {
+        TaskOutcome::Ran(run) => {
             let figures = Vec::from_iter(run.regions.iter().map(|region| region.figures.all()));
             let sum = |name: &str| {
                 let numbers = figures.iter().filter_map(|all| all.get(name).and_then(Value::as_number));

@@ -1,4 +1,4 @@
-//! `gdsrun changes`
+//! `gdsrun changes`, which reports the changes to clusters that the last run recorded.
 
 use std::cmp::Reverse;
 use std::process::ExitCode;
@@ -15,12 +15,12 @@ use crate::results::communities::Summary;
 use crate::run::Session;
 use crate::{jobs, text};
 
-/// A dispatcher reads the morning's news in so many lines.
+/// The most lines that a summary of changes takes, with its heading, so that it can be read at a glance.
 pub const LINES: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The tenant whose clusters to tell of
+    /// The tenant whose cluster changes to show
     #[arg(long)]
     tenant: Option<String>,
     /// Only this region; repeat it for several
@@ -39,7 +39,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let tenant = subject::tenant_of(&project, &*job, args.tenant.as_deref())?;
     let connections = args.connection.open(&project)?;
     let session = Session::open(project, &connections, tenant, job).await?;
-    let (ledger, tenant) = (session.ledger().await?, &session.tenant.name);
+    let ledger = session.ledger().await?;
+    let tenant = &session.tenant.name;
     let mut summaries = Summary::of_regions(&session.data, &ledger.key).await?;
     if !args.regions.is_empty() {
         let stored = Vec::from_iter(summaries.keys().cloned());
@@ -77,7 +78,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     };
     let lines = if args.all { usize::MAX } else { LINES - 1 };
     let mut changes = Vec::from_iter(summaries.values().flat_map(Summary::last_changes));
-    // A scheduler's second try finds nothing to do, and must not hide what the first has found.
+    // When a scheduler retries a run, the retry finds nothing to do. It must not hide the changes that the
+    // first attempt found, so those are shown.
     if summaries.values().all(|summary| summary.unchanged_at.is_some()) {
         changes.extend(summaries.values().flat_map(|summary| &summary.changes));
         let before = summaries.values().map(|summary| &summary.changed_at).max().unwrap_or(&last);
@@ -92,7 +94,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Prints the most important changes in at most `lines` lines. `all` says what lists the rest.
+/// Prints the most important changes in at most `lines` lines. If some are left out, the last line refers the
+/// user to `all`, the flag or command that lists every change.
 pub fn show(mut changes: Vec<&Change>, lines: usize, all: &str) {
     changes.sort_by_key(|change| Reverse(change.importance()));
     let shown = if changes.len() > lines { lines - 1 } else { changes.len() };

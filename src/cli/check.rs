@@ -1,4 +1,4 @@
-//! `gdsrun check`
+//! `gdsrun check`, which runs the checks of `review::check` and prints their findings.
 
 use std::process::ExitCode;
 
@@ -13,7 +13,7 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Ask no server, even if there is one
+    /// Do not connect to a server, even if one is available
     #[arg(long)]
     offline: bool,
     /// Exit 1 on warnings too
@@ -57,11 +57,11 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             &json!({ "exit_status": u8::from(has_failed), "server": versions, "findings": findings }),
         );
     } else {
-        let against = versions.map_or("without a server".into(), |check::Versions { neo4j, gds }| {
+        let against = versions.map_or("without a server".into(), |check::ServerVersions { neo4j, gds }| {
             format!("against Neo4j {neo4j}{}", gds.map(|gds| format!(" with GDS {gds}")).unwrap_or_default())
         });
-        let [errors, warnings] =
-            [(errors, "error"), (warnings, "warning")].map(|(count, noun)| text::plural(count, noun));
+        let errors = text::plural(errors, "error");
+        let warnings = text::plural(warnings, "warning");
         print::line(format_args!(
             "Checked {} {against}: {errors}, {warnings}.",
             text::plural(project.jobs().count(), "job")

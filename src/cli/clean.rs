@@ -1,4 +1,4 @@
-//! `gdsrun clean`
+//! `gdsrun clean`, which removes the graphs and transactions that dead runs have left on the servers.
 
 use std::process::ExitCode;
 
@@ -12,7 +12,7 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// End this run although the server takes it for alive, as when its host has vanished
+    /// End this run even though the server still considers it alive, for example after its host has vanished
     #[arg(long, value_name = "ID", value_parser = run_id)]
     run: Option<String>,
     #[command(flatten)]
@@ -60,8 +60,11 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Checks that a command-line argument has the form of a run id.
 pub fn run_id(text: &str) -> Result<String, &'static str> {
-    activity::is_run_id(text)
-        .then(|| text.into())
-        .ok_or("an id looks like 260301-060000-12345678; `gdsrun runs` lists them")
+    if activity::is_run_id(text) {
+        Ok(text.into())
+    } else {
+        Err("an id looks like 260301-060000-12345678; `gdsrun runs` lists them")
+    }
 }

@@ -1,4 +1,4 @@
-//! `gdsrun dedupe`
+//! `gdsrun dedupe`, which finds the nodes of a label that share a key, and merges them on request.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,13 +18,13 @@ const GROUPS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The nodes' label
+    /// The label of the nodes to search for duplicates
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     label: String,
-    /// The property that should identify a node; repeat it for a key of several
+    /// The property that should identify a node; repeat it for a composite key
     #[arg(long = "key", value_name = "PROPERTY", required = true, value_parser = NonEmptyStringValueParser::new())]
     keys: Vec<String>,
-    /// Merge them; without this, nothing changes
+    /// Merge the duplicates; without this, nothing changes
     #[arg(long)]
     apply: bool,
     /// Only this tenant's nodes
@@ -33,16 +33,16 @@ pub struct Args {
     /// Merge nodes of different tenants too
     #[arg(long, conflicts_with = "tenant")]
     across_tenants: bool,
-    /// Which node survives [default: the one with the lowest node id]
+    /// Which node of each group of duplicates to keep [default: the one with the lowest node id]
     #[arg(long, value_name = "WHICH", requires = "by")]
     keep: Option<Keep>,
-    /// The property that tells a node's age; nodes without it come last
+    /// The property by which --keep judges a node's age; nodes without it come last
     #[arg(long, value_name = "PROPERTY", requires = "keep", value_parser = NonEmptyStringValueParser::new())]
     by: Option<String>,
-    /// The most nodes in one transaction; a group is never divided
+    /// The most nodes to merge in one transaction; a group of duplicates is never split
     #[arg(long, value_name = "NODES", default_value_t = 2_000, value_parser = RangedU64ValueParser::<usize>::from(1..=1_000_000))]
     batch_size: usize,
-    /// Add each group and its discarded values to FILE, as JSON lines [default: the values go to stderr]
+    /// Append each group and its discarded values to FILE, as JSON Lines [default: the values go to stderr]
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
     #[command(flatten)]

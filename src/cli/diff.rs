@@ -1,4 +1,4 @@
-//! `gdsrun diff`
+//! `gdsrun diff`, which compares the project on disk with the project in a git commit.
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
@@ -15,8 +15,8 @@ use crate::error::{Error, Result};
 use crate::jobs;
 use crate::output::results::Destinations;
 use crate::project::Project;
-use crate::review::Past;
-use crate::review::diff::{self, Change, Difference, Group};
+use crate::review::GitCheckout;
+use crate::review::diff::{self, CaseChange, ChangeGroup, ProjectDiff};
 use crate::review::effect::{self, Effect, Trials};
 use crate::review::markdown::{self, Section};
 use crate::run::Request;
@@ -27,27 +27,30 @@ pub struct Args {
     /// The commit to compare the files on disk with
     #[arg(value_name = "GIT_REF", default_value = "HEAD")]
     reference: String,
-    /// Write it for a pull request's comment, cut to fit GitHub's limit
+    /// Print the diff as Markdown for a pull request comment, cut to fit GitHub's size limit
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
-    /// Also try each job that differs in both versions, and compare the results; needs a server, and writes nothing
+    /// Also run both versions of each changed job, and compare the results; needs a server, and writes
+    /// nothing to it
     #[arg(long)]
     results: bool,
-    /// With --results, draw both on one map; for several, put {job} and {tenant} in its name
+    /// With --results, draw both versions' results on one map; for several maps, put {job} and {tenant} in
+    /// the name
     #[arg(long, value_name = "FILE.html", requires = "results")]
     map: Option<PathBuf>,
     /// With --results, the time that both versions see as $now [default: now]
     #[arg(long, value_name = "TIME", value_parser = subject::time, requires = "results")]
     as_of: Option<DateTime<FixedOffset>>,
     #[command(flatten)]
-    tenants: subject::SomeTenants,
+    tenants: subject::TenantSelection,
     #[command(flatten)]
-    patience: subject::Patience,
+    time_limits: subject::TimeLimits,
     #[command(flatten)]
     connection: connection::Args,
 }
 
-/// A larger graph would crowd the changes out of a comment.
+/// The size in bytes from which the build's diagram is left out, since it would crowd the changes out of a
+/// pull request comment.
 const LONGEST_DRAWING: usize = 10_000;
 
 pub async fn run(args: &Args, global: &Global) -> Result<ExitCode> {
@@ -56,21 +59,22 @@ pub async fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         return Err(Error::usage("without --results, `diff` is about every tenant")
             .hint("add --results, or name no tenant"));
     }
-    let checkout = Past::at(&project.root, &args.reference)?;
+    let checkout = GitCheckout::at(&project.root, &args.reference)?;
     let past = checkout.project().and_then(|past| {
         let target = project.chosen_target.as_deref().filter(|name| past.config.targets.contains_key(*name));
         past.with_target(target).map(Arc::new)
     });
     let difference = diff::between(&past, &project, &args.reference)?;
-    let effects = match args.results {
-        true => Some(effects(args, past.as_ref().ok(), &project, &difference.groups).await?),
-        false => None,
+    let effects = if args.results {
+        Some(effects(args, past.as_ref().ok(), &project, &difference.groups).await?)
+    } else {
+        None
     };
 
-    let Difference { groups, of_the_build, overview } = &difference;
+    let ProjectDiff { groups, of_the_build, overview } = &difference;
     let of_jobs = groups.iter().map(|group| Section {
         heading: heading(group),
-        lines: group.changes.iter().flat_map(Change::lines).collect(),
+        lines: group.changes.iter().flat_map(CaseChange::lines).collect(),
     });
     let of_project = (!of_the_build.is_empty())
         .then(|| Section { heading: "sources, build and targets".into(), lines: of_the_build.clone() });
@@ -95,8 +99,10 @@ pub async fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         let opening = String::from_iter(table.into_iter().chain(drawing).map(|block| block + "\n"));
         print::line(markdown::comment(&opening, &sections));
     } else {
-        sections.iter().for_each(plain);
-        drawing.iter().for_each(print::line);
+        sections.iter().for_each(print_section);
+        if let Some(drawing) = &drawing {
+            print::line(drawing);
+        }
         if !rows.is_empty() {
             print::table(&Effect::HEADER, &rows);
         } else if args.results {
@@ -106,13 +112,15 @@ pub async fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Does the work of `--results`: runs both versions of each changed job, and compares their results.
 async fn effects(
     args: &Args,
     before: Option<&Arc<Project>>,
     after: &Arc<Project>,
-    groups: &[Group],
+    groups: &[ChangeGroup],
 ) -> Result<Vec<Effect>> {
-    let (stop, tenants) = (args.patience.listen()?, args.tenants.chosen());
+    let stop = args.time_limits.listen()?;
+    let tenants = args.tenants.chosen();
     let maps = Destinations::new(&[], args.map.as_deref())?;
     let is_drawn = |name: &&str| jobs::find(after, name).is_ok_and(|job| job.abilities().has_map);
     let drawn = effect::jobs(after, groups).into_iter().filter(is_drawn).count();
@@ -120,18 +128,19 @@ async fn effects(
     if drawn == 0 && args.map.is_some() {
         tracing::warn!("no map is drawn, since no job with positions differs");
     }
-    let request = Request { as_of: args.as_of, wait: args.patience.wait(), ..Request::default() };
+    let request = Request { as_of: args.as_of, wait: args.time_limits.wait(), ..Request::default() };
     let connections = &args.connection.open(after)?;
     Trials { before, after, connections, request, map: maps.0.first(), stop: &stop }
         .effects(groups, &tenants)
         .await
 }
 
-fn heading(group: &Group) -> String {
+fn heading(group: &ChangeGroup) -> String {
     format!("{}, for {}", group.job.escape_debug(), group.whom)
 }
 
-fn plain(section: &Section) {
+/// Prints a section as a coloured diff for the terminal.
+fn print_section(section: &Section) {
     print::line(style(&section.heading).bold());
     for line in &section.lines {
         print::line(match line.chars().next() {

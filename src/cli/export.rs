@@ -1,4 +1,4 @@
-//! `gdsrun export`
+//! `gdsrun export`, which reads a job's stored result from the database and writes it to files.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -48,7 +48,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     session.warn_of_mismatches().await?;
     let ledger = session.ledger().await?;
     let stored = ledger.read(&session.data).await?;
-    ledger.check(&stored).unwrap_or_else(|other| tracing::warn!("{}", other.message));
+    if let Err(mismatch) = ledger.check(&stored) {
+        tracing::warn!("{}", mismatch.message);
+    }
     let chosen = Region::choose(session.regions(&stored.region_names()).await?, &args.regions, name)?;
     let detail = destinations.iter().map(|file| file.detail_for(&*job)).max().unwrap_or_default();
     let mut outputs = job.export(&session, &chosen, &stored, detail).await?;
@@ -56,7 +58,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         .into_iter()
         .map(|region| (region.name.clone(), outputs.remove(&region.name).unwrap_or_default()))
         .collect();
-    regions.extend(outputs.into_iter().filter(|_| args.regions.is_empty()));
+    if args.regions.is_empty() {
+        regions.extend(outputs);
+    }
 
     // A write may have begun, or ended, while the result was read.
     let entries = stored.regions.into_iter().chain(ledger.read(&session.data).await?.regions);

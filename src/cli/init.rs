@@ -1,4 +1,4 @@
-//! `gdsrun init`
+//! `gdsrun init`, which writes the files of a new project and keeps any that already exist.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,7 +18,7 @@ const TEST: &str = include_str!("../../templates/init/most_are_assigned.cypher")
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The project's folder [default: this one]
+    /// The project's folder [default: the current folder]
     dir: Option<PathBuf>,
 }
 
@@ -59,8 +59,12 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
     if global.json {
         print::json(&json!({ "created": created, "kept": kept }));
     } else {
-        created.iter().for_each(|name| print::line(format_args!("created {name}")));
-        kept.iter().for_each(|name| print::line(format_args!("kept    {name}")));
+        for name in &created {
+            print::line(format_args!("created {name}"));
+        }
+        for name in &kept {
+            print::line(format_args!("kept    {name}"));
+        }
         tracing::info!("Edit {FILE} and queries/, and then run `gdsrun check`");
     }
     Ok(ExitCode::SUCCESS)

@@ -1,4 +1,4 @@
-//! Log lines on stderr, for people or as JSON.
+//! Writes log lines to stderr, as plain text or as JSON.
 
 use std::fmt;
 use std::io::{self, Write};
@@ -13,19 +13,21 @@ use tracing_subscriber::registry::LookupSpan;
 use crate::error::Error;
 use crate::progress;
 
+/// The values of `--log-format`.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum LogFormat {
     Text,
     Json,
 }
 
-pub fn start(format: Format, level: Level) {
+/// Installs the process's logger, which shows gdsrun's own events of `level` or higher.
+pub fn start(format: LogFormat, level: Level) {
     let logs = tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(format!("gdsrun={level}")))
         .with_writer(|| AboveBars);
     match format {
-        Format::Text => logs.event_format(Plain).init(),
-        Format::Json => logs.json().flatten_event(true).with_span_list(false).with_target(false).init(),
+        LogFormat::Text => logs.event_format(Plain).init(),
+        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).with_target(false).init(),
     }
 }
 
@@ -33,6 +35,7 @@ pub fn error(error: &Error) {
     tracing::error!("{error}");
 }
 
+/// A writer to stderr that hides the progress bars while it writes, so that log lines appear above them.
 struct AboveBars;
 
 impl Write for AboveBars {
@@ -47,7 +50,8 @@ impl Write for AboveBars {
     }
 }
 
-/// The message alone, after `error:` or `warning:` where that applies.
+/// Formats an event as its message, without time or module. `error:` or `warning:` and the title of the
+/// build's task come first where they apply.
 struct Plain;
 
 impl<S, N> FormatEvent<S, N> for Plain

@@ -1,4 +1,8 @@
-//! The command line: one module a command.
+//! The command line. Each command has a module with its flags (`Args`) and a `run` function, which calls the
+//! rest of the crate, prints the result and returns the exit status.
+//!
+//! The other modules hold what several commands share. `global`, `connection`, `subject`, `running` and
+//! `monitoring` are groups of flags. `print` writes data to stdout, and `log` writes messages to stderr.
 
 mod audit;
 mod build;
@@ -53,25 +57,27 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Generate a city as a project, build two nights of it, and draw its maps; starts the local server if none is configured
+    /// Create a sample project for a made-up city, run two nightly builds and draw the maps; starts the local
+    /// server if no server is configured
     Demo(demo::Args),
-    /// Start a project: gdsrun.toml, its JSON Schema and the editable queries; overwrites nothing
+    /// Create a project: gdsrun.toml, its JSON Schema and the editable queries; overwrites nothing
     Init(init::Args),
-    /// Start a job of your own as a copy of an example; overwrites nothing
+    /// Create a job of your own by copying an example; overwrites nothing
     New(new::Args),
     /// Start or stop a local Neo4j with GDS, which is used when no other server is configured
     Server(server::Arguments),
-    /// List regions, with their points and the values that follow from their latitude
+    /// List the regions, with each one's number of points and the values derived from its latitude
     Regions(regions::Args),
-    /// Show the memory that a job needs in each region, and what is free; projects and writes nothing
+    /// Show how much memory a job needs in each region, and how much is free; projects no graph and writes
+    /// nothing
     Plan(subject::Args),
     /// Run a job on a tenant's regions
     Run(run::Args),
-    /// Load the sources and run the jobs of [build], in order, for one tenant or all
+    /// Load the sources and run the jobs listed under [build], in dependency order, for one tenant or all
     Build(build::Args),
-    /// Tell what the last run has changed in a tenant's clusters, most important first
+    /// Show what the last run changed in a tenant's clusters, most important first
     Changes(changes::Args),
-    /// Run a job as far as one step, and print or save that step's rows; writes nothing
+    /// Run a job up to a given step, and print or save that step's rows; writes nothing to the database
     Show(show::Args),
     /// Try several values of a setting, and compare the results; writes nothing
     Sweep(sweep::Args),
@@ -79,15 +85,17 @@ enum Command {
     Export(export::Args),
     /// List past, live and abandoned runs
     Runs(runs::Args),
-    /// Remove the graphs and transactions that dead runs left; never a live run's, or anyone else's
+    /// Remove the graphs and transactions left by dead runs; leaves those of live runs and other programs
+    /// alone
     Clean(clean::Args),
     /// Show the final Cypher with its parameters; needs no server
     Render(render::Args),
-    /// Show what has changed since a commit, in Cypher and parameters, and for whom; with --results, in the results too
+    /// Show how the Cypher and parameters have changed since a commit, and for which tenants; with --results,
+    /// compare the results too
     Diff(diff::Args),
-    /// Check the templates and settings, also against the server if there is one
+    /// Check the templates and settings, and check them against the server if one is available
     Check(check::Args),
-    /// Load a file or a PostgreSQL query as nodes or relationships, once for each key
+    /// Load a file or a PostgreSQL query as nodes or relationships, without creating duplicates of a key
     Load(load::Args),
     /// Show the nodes that share a key, and merge them with --apply
     Dedupe(dedupe::Args),
@@ -97,9 +105,9 @@ enum Command {
     Schedule(schedule::Args),
     /// Print the JSON Schema of gdsrun.toml or of a run's report
     Schema(schema::Args),
-    /// Print a shell's script for completing gdsrun's commands
+    /// Print a shell completion script for gdsrun
     Completions {
-        /// The shell that will read it
+        /// The shell to generate the script for
         shell: clap_complete::Shell,
     },
 }
@@ -113,14 +121,15 @@ pub fn main() -> ExitCode {
         _ => Level::INFO,
     };
     log::start(global.log_format, level);
-    if !global.quiet && global.log_format == log::Format::Text {
+    if !global.quiet && global.log_format == log::LogFormat::Text {
         progress::show();
     }
     let outcome = tokio::runtime::Runtime::new()
         .map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))
         .and_then(|runtime| {
             let outcome = runtime.block_on(dispatch(command, &global));
-            // A stopped run may have left a computation on a thread; nobody waits for its result.
+            // A stopped run may have left a computation on a thread. Its result is not needed, so the process
+            // does not wait for it.
             runtime.shutdown_background();
             outcome
         });
@@ -133,7 +142,8 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// A command that has reported its own problems gives its exit status; any other failure is an `Err`.
+/// Runs one command. A command that has already reported its own problems returns its exit status. Any other
+/// failure is an `Err`, which `main` reports.
 async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
     match command {
         Command::Demo(args) => demo::run(args, global).await,

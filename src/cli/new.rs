@@ -38,7 +38,9 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     if global.json {
         print::json(&json!({ "job": name, "example": args.from, "created": created }));
     } else {
-        created.iter().for_each(|path| print::line(format_args!("created {path}")));
+        for path in &created {
+            print::line(format_args!("created {path}"));
+        }
         tracing::info!(
             "Put your own labels and relationship types in queries/{name}/{}. Then run `gdsrun check`, and see \
              the rows with `gdsrun show {name} --tenant TENANT`; `gdsrun run` stores them",
@@ -68,7 +70,7 @@ fn check_name(name: &str) -> Result<()> {
         .hint(format!("choose another name, such as `my_{folder}`")))
 }
 
-/// The error lists every example, with one line each.
+/// Finds the example named `wanted`. If there is none, the error lists every example with its summary.
 fn find_example(wanted: Option<&str>) -> Result<&'static Dir<'static>> {
     let names = || EXAMPLES.dirs().filter_map(|example| example.path().to_str());
     if let Some(example) = EXAMPLES.dirs().find(|example| example.path().to_str() == wanted) {
@@ -89,13 +91,14 @@ fn find_example(wanted: Option<&str>) -> Result<&'static Dir<'static>> {
     Err(Error::usage(message).hint(hint))
 }
 
-/// The comment on the first line of the example's job.toml.
+/// Returns an example's summary, which is the comment on the first line of its job.toml.
 fn summary(example: &str) -> &'static str {
     let manifest = EXAMPLES.get_file(Path::new(example).join(manifest::FILE)).and_then(File::contents_utf8);
     manifest.and_then(|text| text.lines().next()?.strip_prefix("# ")).unwrap_or_default()
 }
 
-/// Creating the job's folder is what claims its name, so nothing that exists can be overwritten.
+/// Copies the example to `queries/NAME`. Creating that folder fails if it exists, so nothing can be
+/// overwritten.
 fn copy(example: &Dir, queries: &Path, name: &str) -> Result<()> {
     let folder = queries.join(name);
     std::fs::create_dir_all(queries).map_err(|cause| Error::file("create", queries, cause))?;
@@ -108,7 +111,7 @@ fn copy(example: &Dir, queries: &Path, name: &str) -> Result<()> {
         file::write(&folder.join(name_of(source)), |out| out.write_all(source.contents()))
     });
     if copied.is_err() {
-        // Half a job would keep the name from the next attempt.
+        // A partly copied folder would make the next attempt fail with "already exists".
         let _ = std::fs::remove_dir_all(&folder);
     }
     copied

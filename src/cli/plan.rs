@@ -1,4 +1,4 @@
-//! `gdsrun plan`
+//! `gdsrun plan`, which estimates a job's memory in each region and compares it with what is free.
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -39,6 +39,7 @@ pub async fn run(subject: subject::Args, global: &Global) -> Result<ExitCode> {
     Ok(report.exit_status.into())
 }
 
+/// Returns the text of the `fits` column. `later` means that the region fits once others have freed memory.
 fn fits(memory: Option<Memory>) -> &'static str {
     match memory {
         None => "-",

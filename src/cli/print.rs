@@ -1,4 +1,4 @@
-//! Data goes to stdout through here. A closed pipe is not an error.
+//! Prints data to stdout, as lines, tables or JSON. A closed pipe is not an error.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -16,6 +16,7 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 const WIDEST_CELL: usize = 40;
 
+/// Prints one line, without disturbing the progress bars.
 pub fn line(text: impl Display) {
     progress::suspend(|| {
         let _ = writeln!(std::io::stdout(), "{text}");
@@ -30,31 +31,33 @@ pub struct Versioned<T> {
     report: T,
 }
 
-/// One line of JSON: the fields of `report`, and `schema_version`.
+/// Prints one line of JSON that has `schema_version` and the fields of `report`.
 pub fn json(report: &impl Serialize) {
     line(json_line(report));
 }
 
+/// Returns the line that [`json`] prints.
 pub fn json_line(report: &impl Serialize) -> String {
     serde_json::to_string(&Versioned { schema_version: SCHEMA_VERSION, report })
         .expect("reports have only text keys")
 }
 
-/// The report of a command that failed before it had a result.
+/// Returns the report of a command that failed before it had a result.
 pub fn failure(error: &Error) -> serde_json::Value {
     serde_json::json!({ "exit_status": error.kind, "error": error })
 }
 
+/// Prints one line of JSON without `schema_version`, for an array or a JSON Schema.
 pub fn bare_json(value: &impl Serialize) {
     line(serde_json::to_string(value).expect("reports have only text keys"));
 }
 
-/// A value's literal, short enough for a table.
+/// Returns a value as a Cypher literal, truncated to fit a table.
 pub fn cut(value: &crate::cypher::Value) -> String {
     console::truncate_str(&value.to_string(), 50, "…").into()
 }
 
-/// Columns that hold only numbers, with or without a unit, are aligned to the right.
+/// Prints a table. Columns that hold only numbers, with or without a unit, are aligned to the right.
 pub fn table(header: &[&str], rows: &[Vec<String>]) {
     let printable = |cell: &String| cell.replace(char::is_control, "\u{fffd}");
     let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(printable).collect()).collect();
@@ -82,7 +85,7 @@ pub fn table(header: &[&str], rows: &[Vec<String>]) {
     }
 }
 
-/// A figure or any other value, short enough for a table.
+/// Formats a value for a table's cell. Numbers are rounded, long text is truncated, and null becomes `-`.
 pub fn cell(figure: Option<&Value>) -> String {
     match figure {
         None | Some(Value::Null) => "-".into(),

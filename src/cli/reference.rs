@@ -10,6 +10,7 @@ use crate::project::manifest::Manifest;
 
 const PAGE: &str = include_str!("../../templates/reference.md");
 
+/// Renders the properties of a JSON Schema object as a Markdown table.
 fn settings(schema: &Value) -> String {
     let mut table = String::from("| Key | Default | Range | Meaning |\n|---|---|---|---|\n");
     for (key, about) in schema["properties"].as_object().unwrap() {
@@ -29,12 +30,18 @@ fn settings(schema: &Value) -> String {
     table
 }
 
+/// Renders a job's steps as a Markdown table.
 fn steps(job: &dyn crate::run::Job) -> String {
     let mut table =
         String::from("| File | Runs on | Its own parameters | Must return |\n|---|---|---|---|\n");
     for step in job.declarations() {
-        let place = [["the data", "the data, and writes"], ["GDS"; 2]][usize::from(step.on_gds)]
-            [usize::from(step.writes)];
+        let place = if step.on_gds {
+            "GDS"
+        } else if step.writes {
+            "the data, and writes"
+        } else {
+            "the data"
+        };
         let inputs =
             Vec::from_iter(step.inputs.iter().map(|(name, kind)| format!("`${name} :: {kind}`"))).join(", ");
         let columns = Vec::from_iter(step.returns.iter().map(|column| format!("`{column}`"))).join(", ");
@@ -43,6 +50,7 @@ fn steps(job: &dyn crate::run::Job) -> String {
     table
 }
 
+/// Replaces each placeholder in templates/reference.md with its table.
 fn page() -> String {
     let (config, manifest) = (super::schema::config(), schemars::schema_for!(Manifest).to_value());
     let mut tables = std::collections::BTreeMap::from([
@@ -51,7 +59,9 @@ fn page() -> String {
         ("ManifestStep".into(), settings(&manifest["$defs"]["ManifestStep"])),
     ]);
     for (name, schema) in config["definitions"].as_object().unwrap() {
-        tables.extend(PAGE.contains(&format!("{{{{ {name} }}}}")).then(|| (name.clone(), settings(schema))));
+        if PAGE.contains(&format!("{{{{ {name} }}}}")) {
+            tables.insert(name.clone(), settings(schema));
+        }
     }
     tables.insert("ResultTable".into(), settings(&manifest["$defs"]["ResultTable"]));
     let section = |job: &dyn crate::run::Job| {

@@ -1,4 +1,4 @@
-//! `gdsrun regions`
+//! `gdsrun regions`, which lists a tenant's regions and counts the points in each.
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -25,21 +25,22 @@ pub struct Args {
     /// Every tenant that is in gdsrun.toml or has a node
     #[arg(long, conflicts_with = "tenant")]
     all_tenants: bool,
-    /// The job whose select.cypher and settings count
+    /// The job whose select.cypher and settings to use
     #[arg(long, default_value = jobs::USUAL)]
     job: String,
     #[command(flatten)]
-    values: subject::Values,
+    values: subject::TemplateInputs,
     #[command(flatten)]
     connection: connection::Args,
 }
 
+/// One region of the listing: a row of the table, or an element of the JSON array.
 #[derive(Serialize)]
-struct Listed {
+struct RegionRow {
     tenant: String,
     name: String,
     points: u64,
-    /// The data no longer has this region, and its run clears what is stored of it.
+    /// Whether the region has vanished from the data. Running a retired region clears its stored results.
     retired: bool,
     radius_m: Option<f64>,
     #[serde(flatten)]
@@ -49,9 +50,11 @@ struct Listed {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = Arc::new(global.project()?);
     let job = jobs::find(&project, &args.job)?;
-    let named = (!args.all_tenants)
-        .then(|| subject::tenant_of(&project, &*job, args.tenant.as_deref()))
-        .transpose()?;
+    let named = if args.all_tenants {
+        None
+    } else {
+        Some(subject::tenant_of(&project, &*job, args.tenant.as_deref())?)
+    };
     args.connection.mention_idle_gds_uri();
     let connections = args.connection.open(&project)?;
     let tenants = match named {
@@ -68,7 +71,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         session.warn_of_mismatches().await?;
         let ledger = session.ledger().await?;
         let stored = ledger.read(&session.data).await?;
-        // The regions of another scheme are retired only once --repartition has accepted this one.
+        // If the stored regions come from another way of partitioning, they are left out. They count as
+        // retired only once --repartition has accepted the current one.
         let stored = if ledger.check(&stored).is_ok() { stored.region_names() } else { Vec::new() };
         let regions = session.regions(&stored).await?.into_iter();
         let targets: Vec<Target> = regions
@@ -77,7 +81,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         let census = Census { session: &session, sets: &request.sets, of_the_run: &of_the_run };
         let (tallies, strays) = census.take(&targets).await?;
         strays.warn(&session.tenant.name);
-        listed.extend(targets.iter().zip(tallies).map(|(target, tally)| Listed {
+        listed.extend(targets.iter().zip(tallies).map(|(target, tally)| RegionRow {
             tenant: session.tenant.name.clone(),
             name: target.region.name.clone(),
             points: tally.points,
@@ -86,15 +90,16 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             place: tally.place(target),
         }));
     }
-    match global.json {
-        true => print::bare_json(&listed),
-        false => show(listed),
+    if global.json {
+        print::bare_json(&listed);
+    } else {
+        show(listed);
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn show(listed: Vec<Listed>) {
-    let row = |Listed { tenant, name, points, retired, radius_m, place }| {
+fn show(listed: Vec<RegionRow>) {
+    let row = |RegionRow { tenant, name, points, retired, radius_m, place }| {
         let name = if retired { format!("{name} (retired)") } else { name };
         let numbers = [place.latitude, place.lon_scale, radius_m, place.cutoff].map(Value::from);
         let figures = [Value::from(points)].into_iter().chain(numbers).map(|figure| cell(Some(&figure)));

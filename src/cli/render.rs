@@ -1,4 +1,4 @@
-//! `gdsrun render`
+//! `gdsrun render`, which prints the final Cypher, or writes it to a folder that can be committed.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -10,8 +10,8 @@ use super::global::Global;
 use super::print;
 use crate::error::{Error, Result};
 use crate::project::Override;
-use crate::review::files::{Files, terminated};
-use crate::review::{Case, Cases, Filter, Overview, parameter_line};
+use crate::review::files::{RenderedFiles, terminated};
+use crate::review::{Case, CaseFilter, Cases, Overview, parameter_line};
 use crate::text;
 
 const USUAL_FOLDER: &str = "rendered";
@@ -29,7 +29,7 @@ pub struct Args {
     /// Override one of the job's settings, such as radius_m=120
     #[arg(long = "set", value_name = "KEY=VALUE", requires = "job", conflicts_with_all = ["out", "check"])]
     sets: Vec<Override>,
-    /// Write files to commit: each distinct statement once, beside the parameters
+    /// Write files to DIR, for committing: each distinct statement once, beside its parameters
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Write nothing, and exit 1 if the files in --out [default: the project's rendered/] are out of date
@@ -40,8 +40,8 @@ pub struct Args {
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let project = global.project()?;
     let (job, tenant) = (args.job.as_deref(), args.tenant.as_deref());
-    let cases =
-        Cases::of(&project, Filter { job, tenant, regions: &args.regions, sets: &args.sets }).complete()?;
+    let cases = Cases::of(&project, CaseFilter { job, tenant, regions: &args.regions, sets: &args.sets })
+        .complete()?;
     let overview = if job.is_none() { Overview::of(&project)? } else { Overview::default() };
     let Some(folder) = args.out.clone().or(args.check.then(|| project.root.join(USUAL_FOLDER))) else {
         if global.json {
@@ -63,7 +63,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         }
         return Ok(ExitCode::SUCCESS);
     };
-    let files = Files::of(&project, &cases, &overview);
+    let files = RenderedFiles::of(&project, &cases, &overview);
     let drift = if args.check { files.drift(&folder) } else { files.write(&folder)? };
     let is_stale = args.check && !drift.is_empty();
     if is_stale {
@@ -71,7 +71,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         let error = Error::failed(format!("{} is out of date:{list}", folder.display()));
         tracing::error!(
             "{}",
-            error.hint(format!("run `{}`, and commit the result", fix(args, global, &folder)))
+            error.hint(format!("run `{}`, and commit the result", update_command(args, global, &folder)))
         );
     } else if args.check || drift.is_empty() {
         tracing::info!("{} is up to date", folder.display());
@@ -86,7 +86,8 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     Ok(u8::from(is_stale).into())
 }
 
-fn fix(args: &Args, global: &Global, folder: &Path) -> String {
+/// Returns the command that brings `folder` up to date, for the hint of a failed `--check`.
+fn update_command(args: &Args, global: &Global, folder: &Path) -> String {
     let folder =
         std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok()).unwrap_or(folder);
     let flag = |name: &str, value: &str| format!(" --{name} {}", text::shell_word(value));
@@ -108,14 +109,19 @@ fn as_json(case: &Case) -> serde_json::Value {
     })
 }
 
-/// A statement that an earlier case has shown is only named.
+/// Prints each case's parameters and Cypher. A statement that an earlier case has printed is not repeated,
+/// but refers to that case.
 fn show(cases: &[Case]) {
     let mut shown: HashMap<&str, String> = HashMap::new();
     for case in cases {
         let job = case.job.name().escape_debug();
         print::line(format_args!("// ==== {job}: {}\n", case.whose()));
-        case.facts().iter().for_each(|(about, fact)| print::line(format_args!("// {about}: {fact}")));
-        case.parameters().iter().for_each(|(name, value)| print::line(parameter_line(name, value)));
+        for (about, fact) in case.facts() {
+            print::line(format_args!("// {about}: {fact}"));
+        }
+        for (name, value) in case.parameters() {
+            print::line(parameter_line(&name, &value));
+        }
         print::line("");
         for statement in case.steps.iter().map(|step| &step.query.statement) {
             let file = statement.file().escape_debug();

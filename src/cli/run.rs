@@ -1,11 +1,11 @@
-//! `gdsrun run`
+//! `gdsrun run`, which runs one job. For several tenants, it runs as a build that has only this job.
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::global::Global;
 use super::{build, changes, print, running};
-use crate::build::{Build, Graph};
+use crate::build::{Build, BuildGraph};
 use crate::error::{Error, Result};
 use crate::jobs;
 use crate::output::metrics::Metrics;
@@ -17,9 +17,9 @@ use crate::run::{Job, Request, Shard, execute};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// cluster, zones, snap, or a job of your own in queries/
+    /// The job: cluster, zones, snap, or one of your own in queries/
     job: String,
-    /// Take only the Ith of N shares of the regions, counting from 0
+    /// Divide the regions into N shards, and run only shard I, counting from 0
     #[arg(long, value_name = "I/N", conflicts_with = "regions")]
     shard: Option<Shard>,
     #[command(flatten)]
@@ -28,7 +28,7 @@ pub struct Args {
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     args.running.monitoring.check()?;
-    let share = args.shard.map_or_else(|| args.running.scope.regions.join(","), |shard| shard.to_string());
+    let share = args.shard.map_or_else(|| args.running.options.regions.join(","), |shard| shard.to_string());
     let tenant = match args.running.tenants.chosen() {
         Tenants::Named(names) if names.len() < 2 => names.into_iter().next(),
         _ => return build::finish(&args.running, global, &share, for_several(&args, global).await),
@@ -38,7 +38,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         Err(error) => (Err(error), None),
     };
 
-    // Prometheus keeps the label `job` for itself.
+    // Prometheus reserves the label `job`, so this one is called `job_name`.
     let labels = [
         ("job_name", args.job.as_str()),
         ("tenant", tenant.as_deref().unwrap_or_default()),
@@ -47,20 +47,23 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let exit_status =
         outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |report| report.exit_status);
     let mut metrics = Metrics::new("run", &labels, exit_status);
-    outcome.iter().for_each(|report| metrics.add_run(report));
+    if let Ok(report) = &outcome {
+        metrics.add_run(report);
+    }
     args.running.monitoring.write(&outcome, &metrics);
 
     let report = outcome?;
-    match job.filter(|_| !global.json) {
-        Some(job) => show(&report, &*job),
-        None => print::json(&report),
+    match job {
+        Some(job) if !global.json => show(&report, &*job),
+        _ => print::json(&report),
     }
     Ok(exit_status.into())
 }
 
-/// The project, and the files that the job is to fill.
+/// Opens the project, and checks that the job can produce the output files that the flags ask for.
 fn open(args: &Args, global: &Global) -> Result<(Arc<Project>, Destinations)> {
-    let (destinations, project) = (args.running.destinations()?, global.project()?);
+    let destinations = args.running.destinations()?;
+    let project = global.project()?;
     let job = jobs::find(&project, &args.job)?;
     destinations.0.iter().try_for_each(|destination| destination.check_for(&*job))?;
     if args.running.request().explain && !job.abilities().can_explain {
@@ -70,10 +73,11 @@ fn open(args: &Args, global: &Global) -> Result<(Arc<Project>, Destinations)> {
     Ok((Arc::new(project), destinations))
 }
 
+/// Runs the job for one tenant, and writes its output files.
 async fn for_one(args: &Args, tenant: Option<&str>, global: &Global) -> Result<(Report, Arc<dyn Job>)> {
-    let stop = args.running.patience.listen()?;
+    let stop = args.running.time_limits.listen()?;
     let (project, destinations) = open(args, global)?;
-    let (job, session) = stop.guard(args.running.scope.open(project, &args.job, tenant)).await?;
+    let (job, session) = stop.guard(args.running.options.open(project, &args.job, tenant)).await?;
     let session = Arc::new(session);
     let request =
         Request { shard: args.shard, detail: destinations.detail_for(&*job), ..args.running.request() };
@@ -84,17 +88,20 @@ async fn for_one(args: &Args, tenant: Option<&str>, global: &Global) -> Result<(
     {
         report.exit_status = failure.exit_status();
     }
-    if let Some(reason) = stop.reason().filter(|_| report.exit_status != 0) {
+    if report.exit_status != 0
+        && let Some(reason) = stop.reason()
+    {
         tracing::error!("{reason}");
     }
     Ok((report, job))
 }
 
-async fn for_several(args: &Args, global: &Global) -> Result<crate::build::Report> {
-    let stop = args.running.patience.listen()?;
+/// Runs the job for several tenants, as a build with one task for each.
+async fn for_several(args: &Args, global: &Global) -> Result<crate::build::BuildReport> {
+    let stop = args.running.time_limits.listen()?;
     let (project, destinations) = open(args, global)?;
     let tasks = Build {
-        graph: Graph::of_one_job(&project, &args.job)?,
+        graph: BuildGraph::of_one_job(&project, &args.job)?,
         project,
         tenants: args.running.tenants.chosen(),
         shard: None,
@@ -102,9 +109,10 @@ async fn for_several(args: &Args, global: &Global) -> Result<crate::build::Repor
         destinations: &destinations,
         is_exclusive: false,
     };
-    build::carry_out(&tasks, &args.running.scope.connection, &stop).await
+    build::carry_out(&tasks, &args.running.options.connection, &stop).await
 }
 
+/// Prints a table of the run's regions, followed by the changes that it found.
 pub fn show(report: &Report, job: &dyn Job) {
     let columns = &RegionReport::columns(report.regions.iter(), job.columns(), job)[..];
     let rows = report.regions.iter().map(|region| {

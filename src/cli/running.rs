@@ -11,11 +11,11 @@ use crate::run::{Mode, Request};
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    pub tenants: subject::SomeTenants,
+    pub tenants: subject::TenantSelection,
     #[command(flatten)]
-    pub scope: subject::Scope,
+    pub options: subject::RunOptions,
     #[command(flatten)]
-    pub patience: subject::Patience,
+    pub time_limits: subject::TimeLimits,
     /// Compute everything, and write nothing to the database
     #[arg(long)]
     dry_run: bool,
@@ -26,13 +26,15 @@ pub struct Args {
     /// results, put {job} and {tenant} in its name
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
-    /// Add to the rows of -o each node's previous id, and why an unassigned one has no cluster
+    /// Add two things to the rows that -o writes: each node's previous id, and why an unassigned node has no
+    /// cluster
     #[arg(long, requires = "output")]
     explain: bool,
-    /// Accept regions other than the last run's, and clear the retired ones
+    /// Accept regions that differ from the last run's, and clear the results of those that no longer exist
     #[arg(long)]
     repartition: bool,
-    /// Write even if that removes all of a region's results, or more than max_removed; work even if nothing has changed
+    /// Write even if that removes all of a region's results, or more than max_removed; recompute even if
+    /// nothing has changed
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -40,17 +42,19 @@ pub struct Args {
 }
 
 impl Args {
+    /// Turns the flags into a request to the runner.
     pub fn request(&self) -> Request {
         Request {
             mode: if self.dry_run { Mode::Dry } else { Mode::Write },
-            wait: self.patience.wait(),
+            wait: self.time_limits.wait(),
             repartition: self.repartition,
             force: self.force,
             explain: self.explain,
-            ..self.scope.request()
+            ..self.options.request()
         }
     }
 
+    /// Returns the files that `--output` and `--map` name. Fails if `--explain` is given and none takes rows.
     pub fn destinations(&self) -> Result<Destinations> {
         let destinations = Destinations::new(&self.output, self.map.as_deref())?;
         if self.explain && !destinations.0.iter().any(Destination::takes_rows) {

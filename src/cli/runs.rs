@@ -1,4 +1,4 @@
-//! `gdsrun runs`
+//! `gdsrun runs`, which lists the run records in the project's databases, and warns of unfinished writes.
 
 use std::cmp::Reverse;
 use std::process::ExitCode;
@@ -13,7 +13,7 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Show this run, region by region
+    /// Show the details of the run with this id, region by region
     #[arg(value_parser = clean::run_id)]
     id: Option<String>,
     /// Only this tenant
@@ -41,12 +41,15 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         runs.extend(record::list(&db, &filter).await?);
         unfinished.extend(record::unfinished(&db).await?);
     }
-    // A server shows a live run in each of its databases, and only one has the record.
+    // A server lists a live run in each of its databases, but only one of them has the run's record. In the
+    // others the run may look like a dry one, so sorting by `dry_run` keeps the recorded entry.
     runs.sort_by_key(|run| (run.run_id.clone(), run.dry_run));
     runs.dedup_by_key(|run| run.run_id.clone());
     runs.sort_by_key(|run| Reverse(run.started_at));
     unfinished.retain(|region| filter.admits(&region.job, &region.tenant, &region.run_id));
-    if let Some(id) = filter.id.filter(|_| runs.is_empty()) {
+    if let Some(id) = filter.id
+        && runs.is_empty()
+    {
         return Err(Error::usage(format!("no run {id} is on record"))
             .hint("`gdsrun runs` lists them; a dry run leaves none"));
     }

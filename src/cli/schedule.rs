@@ -1,4 +1,5 @@
-//! `gdsrun schedule`
+//! `gdsrun schedule`, which decides how to divide the work among a scheduler's tasks or pods.
+//! `output::schedule` then writes the definition.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -8,9 +9,9 @@ use clap::builder::RangedU64ValueParser;
 
 use super::global::Global;
 use super::print;
-use crate::build::{Graph, Kind};
+use crate::build::{BuildGraph, NodeKind};
 use crate::error::{Error, Result};
-use crate::output::schedule::{self, Plan, Pods, Stage, Task};
+use crate::output::schedule::{self, DagTask, Pods, Schedule, Stage};
 use crate::project::Project;
 use crate::{jobs, text};
 
@@ -22,18 +23,20 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Scheduler {
-    /// A DAG for Airflow 3, with a task for each job and tenant of [build], or for each region of one job
+    /// Print a DAG for Airflow 3, with a task for each job and tenant of [build], or for each region of one
+    /// job
     Airflow {
         #[command(flatten)]
-        what: What,
-        /// Where the workers find the project [default: where it is now]
+        common: CommonArgs,
+        /// The project's folder on the Airflow workers [default: its folder on this machine]
         #[arg(long, value_name = "DIR")]
         worker_project: Option<PathBuf>,
     },
-    /// A CronJob whose pods share the tenants of [build]; or for one job, one for each tenant with a pod for each region
+    /// Print a CronJob whose pods divide the tenants of [build]; for one job, print a CronJob for each
+    /// tenant, with a pod for each region
     Kubernetes {
         #[command(flatten)]
-        what: What,
+        common: CommonArgs,
         /// An image that has gdsrun as its entry point, and the project in /project
         #[arg(long)]
         image: String,
@@ -43,18 +46,19 @@ enum Scheduler {
     },
 }
 
+/// The flags that both schedulers take.
 #[derive(clap::Args)]
-struct What {
+struct CommonArgs {
     /// The job to run [default: all of [build] if there is one, or else cluster]
     #[arg(long)]
     job: Option<String>,
     /// Only this tenant; repeat it for several [default: all; for one job on Kubernetes, those in gdsrun.toml]
     #[arg(long = "tenant", value_name = "TENANT")]
     tenants: Vec<String>,
-    /// When to run, in UTC
+    /// When to run, as a cron expression in UTC
     #[arg(long, value_name = "EXPRESSION", default_value = "0 3 * * *", value_parser = cron)]
     cron: String,
-    /// How many regions, or tenants of [build], run side by side
+    /// How many regions, or tenants of [build], run at the same time
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = RangedU64ValueParser::<usize>::from(1..=1000))]
     parallel: usize,
 }
@@ -62,18 +66,22 @@ struct What {
 pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = global.project()?;
     let definition = match &args.scheduler {
-        Scheduler::Airflow { what, worker_project } => {
+        Scheduler::Airflow { common, worker_project } => {
             let here = std::path::absolute(&project.root)
                 .map_err(|cause| Error::file("find", &project.root, cause))?;
-            let (plan, folder) = (what.plan(&project)?, worker_project.as_ref().unwrap_or(&here));
+            let plan = common.plan(&project)?;
+            let folder = worker_project.as_ref().unwrap_or(&here);
             match plan.job {
-                Some(job) => schedule::airflow(&plan, &[], &what.tenants(&project, job)?, folder),
-                None => schedule::airflow(&plan, &stages(&Graph::of(&project)?), &what.tenants, folder),
+                Some(job) => schedule::airflow(&plan, &[], &common.tenants(&project, job)?, folder),
+                None => {
+                    schedule::airflow(&plan, &stages(&BuildGraph::of(&project)?), &common.tenants, folder)
+                }
             }
         }
-        Scheduler::Kubernetes { what, image, secret } => {
-            let mut plan = what.plan(&project)?;
-            // A pod has its connection from the Secret, and the image holds no env file.
+        Scheduler::Kubernetes { common, image, secret } => {
+            let mut plan = common.plan(&project)?;
+            // A pod gets its connection from the Secret, and the image holds no env file, so the target's
+            // `env_file` is overridden with an empty one.
             if project
                 .chosen_target
                 .as_ref()
@@ -82,45 +90,63 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
                 plan.options.push("--env-file=/dev/null".into());
             }
             let pods = match plan.job {
-                Some(job) => what.pods(&project, job)?,
-                None => vec![what.pods_of_the_graph(&project)?],
+                Some(job) => common.pods(&project, job)?,
+                None => vec![common.pods_of_the_graph(&project)?],
             };
             schedule::kubernetes(&plan, &pods, image, secret)
         }
     };
-    match global.json {
-        true => print::json(&serde_json::json!({ "definition": definition })),
-        false => print::line(definition.trim_end()),
+    if global.json {
+        print::json(&serde_json::json!({ "definition": definition }));
+    } else {
+        print::line(definition.trim_end());
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// What runs once after a tenant's job has to wait for all tenants, and so begins a new stage.
-fn stages(graph: &Graph) -> Vec<Stage<'_>> {
-    let (mut stages, mut placed) = (Vec::<Stage>::new(), HashMap::<&String, (usize, Kind)>::new());
+/// Divides the graph into the stages of a DAG. A source or shared job that needs a per-tenant job has to wait
+/// for all tenants, so it begins a new stage.
+fn stages(graph: &BuildGraph) -> Vec<Stage<'_>> {
+    struct Placement {
+        stage: usize,
+        kind: NodeKind,
+    }
+    let mut stages: Vec<Stage> = Vec::new();
+    let mut placed: HashMap<&String, Placement> = HashMap::new();
     for node in &graph.nodes {
-        let after = |need| placed[need].0 + usize::from(node.kind.runs_once() && placed[need].1 == Kind::Job);
-        let number = node.needs.iter().map(after).max().unwrap_or(0);
-        placed.insert(&node.name, (number, node.kind));
+        let mut number: usize = 0;
+        for need in &node.needs {
+            let earlier = &placed[need];
+            let waits_for_all_tenants = node.kind.runs_once() && earlier.kind == NodeKind::Job;
+            number = number.max(earlier.stage + usize::from(waits_for_all_tenants));
+        }
+        placed.insert(&node.name, Placement { stage: number, kind: node.kind });
         stages.resize_with(stages.len().max(number + 1), Stage::default);
-        let Stage { once, each } = &mut stages[number];
-        if node.kind.runs_once() { once } else { each }.push(Task { name: &node.name, needs: &node.needs });
+        let task = DagTask { name: &node.name, needs: &node.needs };
+        if node.kind.runs_once() {
+            stages[number].once.push(task);
+        } else {
+            stages[number].each.push(task);
+        }
     }
     stages
 }
 
-impl What {
-    /// Pods share out the tenants, unless the graph has a part that each of them would do again.
+impl CommonArgs {
+    /// Decides how many pods run `[build]`. Several pods divide the tenants among them, unless the graph has
+    /// a node that must run only once and that each pod would repeat.
     fn pods_of_the_graph(&self, project: &Project) -> Result<Pods> {
-        let graph = Graph::of(project)?;
+        let graph = BuildGraph::of(project)?;
         let is_repeated = |name: &str, kind| match kind {
-            Kind::Source => project.config.sources[name].url.is_some(),
-            kind => kind == Kind::SharedJob,
+            NodeKind::Source => project.config.sources[name].url.is_some(),
+            kind => kind == NodeKind::SharedJob,
         };
         let whole = graph.nodes.iter().find(|node| {
             is_repeated(&node.name, node.kind) || node.kind.runs_once() && graph.follows_tenants(node)
         });
-        if let Some(node) = whole.filter(|_| self.parallel > 1) {
+        if self.parallel > 1
+            && let Some(node) = whole
+        {
             tracing::info!("One pod builds all tenants, since `{}` must run only once", node.name);
         }
         let tenants = if self.tenants.is_empty() { usize::MAX } else { self.tenants.len() };
@@ -130,9 +156,12 @@ impl What {
         })
     }
 
-    fn plan(&self, project: &Project) -> Result<Plan<'_>> {
+    /// Checks the job's name, warns of tenants that look misspelt, and returns what both schedulers need.
+    fn plan(&self, project: &Project) -> Result<Schedule<'_>> {
         let job = self.job.as_deref().or(project.config.build.is_empty().then_some(jobs::USUAL));
-        job.iter().try_for_each(|name| jobs::find(project, name).map(drop))?;
+        if let Some(name) = job {
+            jobs::find(project, name)?;
+        }
         for name in self.tenants.iter().filter(|name| project.declared_tenants().all(|known| known != *name))
         {
             if let Some(near) = text::nearest(name, project.declared_tenants()) {
@@ -140,11 +169,11 @@ impl What {
             }
         }
         let options = project.chosen_target.iter().map(|name| format!("--target={name}")).collect();
-        Ok(Plan { job, cron: &self.cron, parallel: self.parallel, options })
+        Ok(Schedule { job, cron: &self.cron, parallel: self.parallel, options })
     }
 
-    /// The tenants that --tenant names. A shared job does the same work for all tenants of a database, so
-    /// only the first of each database is kept.
+    /// Returns the tenants that `--tenant` names. A shared job does the same work for all tenants of a
+    /// database, so only the first of each database is kept.
     fn tenants(&self, project: &Project, job: &str) -> Result<Vec<String>> {
         if !jobs::find(project, job)?.abilities().is_shared {
             return Ok(self.tenants.clone());
@@ -160,8 +189,10 @@ impl What {
         Ok(kept)
     }
 
+    /// Plans the CronJobs of one job: one for each tenant, with a pod for each region.
     fn pods(&self, project: &Project, job: &str) -> Result<Vec<Pods>> {
-        let (job, named) = (jobs::find(project, job)?, self.tenants(project, job)?);
+        let named = self.tenants(project, job)?;
+        let job = jobs::find(project, job)?;
         let mut names = Vec::from_iter(named.iter().map(|name| Some(name.as_str())));
         if names.is_empty() && !job.abilities().is_shared {
             names.extend(project.declared_tenants().map(Some));
@@ -185,8 +216,9 @@ impl What {
     }
 }
 
+/// Checks that the value of `--cron` has the shape of a cron expression.
 fn cron(text: &str) -> Result<String, &'static str> {
     let is_cron = text.split_whitespace().count() == 5
         || ["@hourly", "@daily", "@weekly", "@monthly", "@yearly"].contains(&text);
-    is_cron.then(|| text.into()).ok_or("write five fields, such as '0 3 * * *', or @daily")
+    if is_cron { Ok(text.into()) } else { Err("write five fields, such as '0 3 * * *', or @daily") }
 }

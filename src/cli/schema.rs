@@ -1,4 +1,4 @@
-//! `gdsrun schema`
+//! `gdsrun schema`, which prints the JSON Schemas that are generated from the Rust types.
 
 use std::process::ExitCode;
 
@@ -13,23 +13,23 @@ use crate::run::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What the schema describes
+    /// Which schema to print
     #[arg(value_name = "SUBJECT")]
-    of: Subject,
+    of: SchemaKind,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Subject {
-    /// gdsrun.toml
+enum SchemaKind {
+    /// The schema of gdsrun.toml
     Config,
-    /// What `run --json` prints
+    /// The schema of the report that `run --json` prints
     Report,
 }
 
 pub fn run(args: &Args, global: &Global) -> ExitCode {
     let schema = match args.of {
-        Subject::Config => config(),
-        Subject::Report => {
+        SchemaKind::Config => config(),
+        SchemaKind::Report => {
             let generator = SchemaSettings::draft07().for_serialize().into_generator();
             generator.into_root_schema_for::<print::Versioned<Report>>().to_value()
         }
@@ -42,6 +42,7 @@ pub fn run(args: &Args, global: &Global) -> ExitCode {
     ExitCode::SUCCESS
 }
 
+/// Returns the JSON Schema of gdsrun.toml, including the settings of the built-in jobs.
 pub fn config() -> Value {
     config::json_schema(jobs::catalog())
 }

@@ -1,4 +1,4 @@
-//! `gdsrun server start|stop|status`
+//! `gdsrun server start|stop|status`, which manages the local Neo4j.
 
 use std::process::ExitCode;
 
@@ -21,22 +21,23 @@ pub struct Arguments {
 enum Action {
     /// Start the server unless it is running; the first start downloads it with Maven
     Start {
-        /// The port on 127.0.0.1; 0 is any free one [default: the last one, or 7687, or a free one]
+        /// The port on 127.0.0.1, or 0 for any free port [default: the port used last, else 7687, else a free
+        /// one]
         #[arg(long, value_name = "N")]
         port: Option<u16>,
         /// Memory for queries and GDS graphs, such as 512m or 8g [default: 1/4 of the machine's, at most 4g]
         #[arg(long, value_name = "SIZE")]
         heap: Option<Size>,
-        /// Memory for stored data [default: 1/8 of the machine's, at most 2g]
+        /// Memory for caching stored data [default: 1/8 of the machine's, at most 2g]
         #[arg(long, value_name = "SIZE")]
         page_cache: Option<Size>,
         /// Leave out the GDS plugin
         #[arg(long)]
         no_gds: bool,
     },
-    /// Stop the server; its data stays
+    /// Stop the server; its data is kept
     Stop,
-    /// Say where the server listens; exits 75 if it is not running
+    /// Show where the server listens; exits 75 if it is not running
     Status,
 }
 
@@ -45,11 +46,16 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<ExitCode> {
         Action::Start { port, heap, page_cache, no_gds } => {
             show(&server::start(&Options { port, heap, page_cache, no_gds })?, global);
         }
-        Action::Stop => match (server::stop()?, global.json) {
-            (stopped, true) => print::json(&json!({ "running": false, "stopped": stopped })),
-            (true, false) => info!("Stopped the local server; its data is kept"),
-            (false, false) => info!("The local server was not running"),
-        },
+        Action::Stop => {
+            let stopped = server::stop()?;
+            if global.json {
+                print::json(&json!({ "running": false, "stopped": stopped }));
+            } else if stopped {
+                info!("Stopped the local server; its data is kept");
+            } else {
+                info!("The local server was not running");
+            }
+        }
         Action::Status => match server::running()? {
             Some(running) => show(&running, global),
             None => {

@@ -1,4 +1,4 @@
-//! `gdsrun show`
+//! `gdsrun show`, which runs a job up to one step and prints or saves that step's rows.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,41 +24,45 @@ const USUAL_LIMIT: usize = 20;
 pub struct Args {
     #[command(flatten)]
     subject: subject::Args,
-    /// The step whose rows to show [default: the last that reads]
+    /// The step whose rows to show [default: the last step that only reads]
     #[arg(help_heading = None::<&str>)]
     step: Option<String>,
-    /// How many rows to show or save [default: 20, and all with --output]
+    /// How many rows to show or save [default: 20, or all with --output]
     #[arg(long, value_name = "N", help_heading = None::<&str>)]
     limit: Option<usize>,
     /// Save the rows as FILE.csv or FILE.jsonl, in place of printing them
     #[arg(short, long, value_name = "FILE", help_heading = None::<&str>)]
     output: Option<PathBuf>,
     #[command(flatten)]
-    patience: subject::Patience,
+    time_limits: subject::TimeLimits,
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
-    let stop = args.patience.listen()?;
+    let stop = args.time_limits.listen()?;
     let destination = args.output.as_deref().map(Destination::by_extension).transpose()?;
     if destination.as_ref().is_some_and(|destination| destination.detail() != Detail::Rows) {
         return Err(Error::usage("`show` saves only rows").hint("end the name in .csv or .jsonl"));
     }
     let limit = args.limit.unwrap_or(if destination.is_some() { usize::MAX } else { USUAL_LIMIT });
     let show = Some(Show { step: args.step.as_deref().map(|step| step_name(step).into()), limit });
-    let request = Request { mode: Mode::Trial, wait: args.patience.wait(), show, ..args.subject.request() };
+    let request =
+        Request { mode: Mode::Trial, wait: args.time_limits.wait(), show, ..args.subject.request() };
     let (job, session) = stop.guard(args.subject.open(global)).await?;
     let session = Arc::new(session);
     let mut report = execute(&job, &session, &request, &stop).await?;
 
-    let (total, exit_status) = (shown_rows(&report), report.exit_status);
+    let total = total_rows(&report);
+    let exit_status = report.exit_status;
     let mut results = Results::of_run(&session.tenant, &*job, &mut report);
     results.is_regional = !matches!(session.tenant.scheme, Scheme::Whole);
     results.keep_first(limit);
-    if let Some(destination) = destination.as_ref().filter(|_| exit_status == 0) {
+    if exit_status == 0
+        && let Some(destination) = &destination
+    {
         destination.write(&results)?;
     }
     let (columns, rows) = results.table();
-    let rows = Vec::from_iter(rows.take_while(|_| destination.is_none()));
+    let rows = if destination.is_none() { Vec::from_iter(rows) } else { Vec::new() };
     if global.json {
         let rows = Vec::from_iter(
             rows.into_iter().map(|row| Parameters::from_iter(columns.iter().cloned().zip(row))),
@@ -70,7 +74,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     Ok(exit_status.into())
 }
 
-fn shown_rows(report: &Report) -> u64 {
+/// Counts the rows that the step returned in all regions, including those beyond the limit.
+fn total_rows(report: &Report) -> u64 {
     report.regions.iter().map(|region| region.output.table.total).sum()
 }
 
@@ -83,12 +88,13 @@ fn print_rows(columns: &[String], rows: &[Vec<Value>], total: u64) {
         let header = Vec::from_iter(columns.iter().map(String::as_str));
         print::table(&header, &Vec::from_iter(rows.iter().map(|row| row.iter().map(cell).collect())));
     }
-    match rows.len() as u64 == total {
-        true => tracing::info!("{}", text::plural(total, "row")),
-        false => tracing::info!(
+    if rows.len() as u64 == total {
+        tracing::info!("{}", text::plural(total, "row"));
+    } else {
+        tracing::info!(
             "{} of {}; --limit or --output gives more",
             text::count(rows.len()),
             text::plural(total, "row")
-        ),
+        );
     }
 }

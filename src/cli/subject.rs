@@ -11,41 +11,43 @@ use super::global::Global;
 use crate::error::Result;
 use crate::jobs;
 use crate::project::{NO_TENANT, Override, Project, Scheme, Tenant};
-use crate::review::{Cases, Filter, check};
+use crate::review::{CaseFilter, Cases, check};
 use crate::run::tenants::Tenants;
 use crate::run::{Job, Request, Session};
 use crate::stop::Stop;
 
+/// The flags of a command that runs one job for one tenant.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// cluster, zones, snap, or a job of your own in queries/
+    /// The job: cluster, zones, snap, or one of your own in queries/
     pub job: String,
     /// The tenant whose nodes to use
     #[arg(long)]
     pub tenant: Option<String>,
     #[command(flatten)]
-    pub scope: Scope,
+    pub options: RunOptions,
 }
 
-/// What all commands that run jobs take, whichever jobs and tenants they are about.
+/// The flags of every command that runs jobs, however it chooses its jobs and tenants.
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Scope {
+pub struct RunOptions {
     /// Only this region; repeat it for several
     #[arg(long = "region", value_name = "REGION")]
     pub regions: Vec<String>,
     #[command(flatten)]
-    values: Values,
-    /// How many regions run side by side, if memory allows [default: 2 to 4, by cores]
+    values: TemplateInputs,
+    /// How many regions run at the same time, if memory allows [default: 2 to 4, depending on the cores]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=32))]
     parallel: Option<usize>,
     #[command(flatten)]
     pub connection: connection::Args,
 }
 
+/// The flags of a command that can work on several tenants.
 #[derive(clap::Args)]
-pub struct SomeTenants {
+pub struct TenantSelection {
     /// The tenant whose nodes to use; repeat it for several
     #[arg(long = "tenant", value_name = "TENANT")]
     names: Vec<String>,
@@ -54,7 +56,8 @@ pub struct SomeTenants {
     all_tenants: bool,
 }
 
-impl SomeTenants {
+impl TenantSelection {
+    /// Returns the tenants that the flags select. A name that is given twice counts once.
     pub fn chosen(&self) -> Tenants {
         let mut seen = std::collections::HashSet::new();
         let names = self.names.iter().filter(|name| seen.insert(*name)).cloned();
@@ -62,8 +65,9 @@ impl SomeTenants {
     }
 }
 
+/// The flags that change the values which templates and steps receive.
 #[derive(clap::Args)]
-pub struct Values {
+pub struct TemplateInputs {
     /// Override one of the job's settings, such as radius_m=120 or params.days=30
     #[arg(long = "set", value_name = "KEY=VALUE")]
     sets: Vec<Override>,
@@ -72,39 +76,43 @@ pub struct Values {
     as_of: Option<DateTime<FixedOffset>>,
 }
 
+/// The flags that limit how long a command runs, and how long it waits for other runs.
 #[derive(clap::Args)]
 #[command(next_help_heading = None::<&str>)]
-pub struct Patience {
+pub struct TimeLimits {
     /// Stop, clean up and exit 1 after this long, such as 30m
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     timeout: Option<Duration>,
-    /// Queue this long for a busy region or for memory, such as 10m, before exiting 75
+    /// Wait up to this long, such as 10m, for a busy region or for free memory before exiting 75
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     wait: Option<Duration>,
 }
 
-impl Patience {
+impl TimeLimits {
+    /// Starts listening for signals and for the `--timeout`, either of which stops the command.
     pub fn listen(&self) -> Result<Stop> {
         Stop::listen(self.timeout)
     }
 
+    /// Returns how long to wait for a busy region or for memory. Without `--wait`, that is zero.
     pub fn wait(&self) -> Duration {
         self.wait.unwrap_or_default()
     }
 }
 
 impl Args {
+    /// Opens the project, finds the job, and connects to the tenant's database.
     pub async fn open(&self, global: &Global) -> Result<(Arc<dyn Job>, Session)> {
-        self.scope.open(Arc::new(global.project()?), &self.job, self.tenant.as_deref()).await
+        self.options.open(Arc::new(global.project()?), &self.job, self.tenant.as_deref()).await
     }
 
     pub fn request(&self) -> Request {
-        self.scope.request()
+        self.options.request()
     }
 }
 
-impl Scope {
-    /// Checks all that needs no server, and then connects.
+impl RunOptions {
+    /// Finds the job and the tenant, checks everything that needs no server, and then connects.
     pub async fn open(
         &self,
         project: Arc<Project>,
@@ -113,23 +121,27 @@ impl Scope {
     ) -> Result<(Arc<dyn Job>, Session)> {
         let job = jobs::find(&project, name)?;
         let tenant = tenant_of(&project, &*job, tenant)?;
-        let filter = Filter {
+        let is_for_a_tenant = tenant.declared || !job.abilities().is_shared;
+        let filter = CaseFilter {
             job: Some(name),
-            tenant: Some(tenant.name.as_str()).filter(|_| tenant.declared || !job.abilities().is_shared),
+            tenant: is_for_a_tenant.then_some(tenant.name.as_str()),
             regions: &self.regions,
             sets: &self.values.sets,
         };
-        // Only the database can tell which values a region property has, and which regions are retired.
+        // Only the database can tell which values a region property has, and which regions are retired. So an
+        // error from rendering without the database is reported here only if it cannot depend on those.
         let cases = Cases::of(&project, filter);
-        let are_real = match &job.adapt(tenant.clone()).scheme {
+        let are_errors_certain = match &job.adapt(tenant.clone()).scheme {
             Scheme::Property(_) => project.configured_regions(&tenant.name).next().is_none(),
             _ => !cases.rendered.is_empty() || self.regions.is_empty(),
         };
-        if let Some(error) = cases.errors.first().filter(|_| are_real) {
+        if are_errors_certain && let Some(error) = cases.errors.first() {
             return Err(error.clone());
         }
         let findings = cases.rendered.iter().flat_map(|case| check::lint(&*job, &case.target, &case.steps));
-        check::distinct(findings.collect()).iter().for_each(|finding| tracing::warn!("{}", finding.error));
+        for finding in check::distinct(findings.collect()) {
+            tracing::warn!("{}", finding.error);
+        }
         let connections = self.connection.open(&project)?;
         if !job.declarations().iter().any(|step| step.on_gds) && !job.abilities().projects_from_the_store {
             self.connection.mention_idle_gds_uri();
@@ -143,7 +155,8 @@ impl Scope {
     }
 }
 
-/// The tenant that `--tenant` names. Where the data has no tenants, a name can only choose settings and a database.
+/// Returns the tenant that `--tenant` names. Where the data has no tenants, a name can only choose settings
+/// and a database, so a name that gdsrun.toml does not declare causes a warning.
 pub fn tenant_of(project: &Project, job: &dyn Job, name: Option<&str>) -> Result<Tenant> {
     let is_declared = project.declared_tenants().any(|declared| Some(declared) == name);
     let tenant = match name {
@@ -164,13 +177,14 @@ pub fn tenant_of(project: &Project, job: &dyn Job, name: Option<&str>) -> Result
     Ok(tenant)
 }
 
-impl Values {
+impl TemplateInputs {
     pub fn request(&self) -> Request {
         Request { sets: self.sets.clone(), as_of: self.as_of, ..Request::default() }
     }
 }
 
-/// Without an offset it is UTC, so that it means the same on every machine.
+/// Parses the value of `--as-of`. A time without an offset is UTC, so that it means the same on every
+/// machine.
 pub fn time(text: &str) -> Result<DateTime<FixedOffset>, &'static str> {
     let text = text.replacen(' ', "T", 1);
     let local = (text.parse().or_else(|_| NaiveDateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M")))

@@ -1,4 +1,4 @@
-//! `gdsrun sweep`
+//! `gdsrun sweep`, which tries a job with each combination of some settings' values and compares the results.
 
 use std::collections::HashMap;
 use std::process::ExitCode;
@@ -17,6 +17,7 @@ use crate::results::Comparable;
 use crate::run::report::{RegionReport, Report};
 use crate::run::{Job, Mode, Request, Session, execute};
 
+/// The name of the figure that counts the rows in which a trial differs from the first one.
 const DIFFERING: &str = "differing";
 const MOST_TRIALS: usize = 200;
 
@@ -28,15 +29,17 @@ pub struct Args {
     #[command(flatten)]
     subject: subject::Args,
     #[command(flatten)]
-    patience: subject::Patience,
+    time_limits: subject::TimeLimits,
 }
 
+/// One `--vary` flag, as one override for each value to try. All of them have the same key.
 #[derive(Clone)]
 struct Variation(Vec<Override>);
 
+/// The outcome of running the job with one combination of values.
 #[derive(Serialize)]
 struct Trial {
-    /// As they were typed.
+    /// The value of each varied setting, as it was typed on the command line.
     values: Parameters,
     regions: Vec<RegionReport>,
 }
@@ -46,7 +49,9 @@ impl FromStr for Variation {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let Override { key, value: list } = text.parse().map_err(|_| "write it as KEY=A,B,C")?;
-        let (mut values, mut start, mut depth) = (Vec::new(), 0, 0);
+        let mut values = Vec::new();
+        let mut start = 0;
+        let mut depth = 0;
         // A comma inside brackets or quotes belongs to its value.
         for token in cypher::tokens(&list) {
             depth += token.nesting();
@@ -70,10 +75,10 @@ impl FromStr for Variation {
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let combinations = combine(&args.vary)?;
-    let stop = args.patience.listen()?;
+    let stop = args.time_limits.listen()?;
     let (job, session) = stop.guard(args.subject.open(global)).await?;
     let session = Arc::new(Session { memo: Some(Default::default()), ..session });
-    let base = Request { mode: Mode::Trial, wait: args.patience.wait(), ..args.subject.request() };
+    let base = Request { mode: Mode::Trial, wait: args.time_limits.wait(), ..args.subject.request() };
     let request = |sets: &[Override]| Request { sets: [&base.sets, sets].concat(), ..base.clone() };
     for sets in &combinations {
         session.project.target(
@@ -84,7 +89,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         )?;
     }
 
-    let (mut trials, mut firsts) = (Vec::new(), HashMap::new());
+    let mut trials = Vec::new();
+    let mut firsts = HashMap::new();
     for sets in combinations {
         tracing::info!("{}", Vec::from_iter(sets.iter().map(Override::to_string)).join(" "));
         let Report { mut regions, .. } = execute(&job, &session, &request(&sets), &stop).await?;
@@ -111,7 +117,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     Ok(exit_status.into())
 }
 
-/// Notes in how many rows each region's result differs from its first, which `firsts` keeps by region.
+/// Adds to each region's figures the number of rows that differ from the region's first result. `firsts`
+/// keeps those first results, by region name.
 fn compare_with_the_first(regions: &mut [RegionReport], firsts: &mut HashMap<String, Comparable>) {
     for region in regions {
         let Some(result) = region.output.comparable.take() else { continue };
@@ -123,24 +130,27 @@ fn compare_with_the_first(regions: &mut [RegionReport], firsts: &mut HashMap<Str
     }
 }
 
+/// Lists every combination that takes one value from each variation.
 fn combine(variations: &[Variation]) -> Result<Vec<Vec<Override>>> {
-    variations.iter().try_fold(vec![Vec::new()], |known: Vec<Vec<Override>>, Variation(values)| {
-        if known[0].iter().any(|set| set.key == values[0].key) {
+    let mut combinations: Vec<Vec<Override>> = vec![Vec::new()];
+    for Variation(values) in variations {
+        if combinations[0].iter().any(|set| set.key == values[0].key) {
             return Err(Error::usage(format!("--vary names `{}` twice", values[0].key))
                 .hint("list all its values in one"));
         }
-        if known.len() * values.len() > MOST_TRIALS {
+        if combinations.len() * values.len() > MOST_TRIALS {
             return Err(Error::usage(format!("--vary gives more than {MOST_TRIALS} trials"))
                 .hint("try fewer values first"));
         }
-        Ok(known
+        combinations = combinations
             .iter()
             .flat_map(|sets| values.iter().map(|set| [&sets[..], std::slice::from_ref(set)].concat()))
-            .collect())
-    })
+            .collect();
+    }
+    Ok(combinations)
 }
 
-/// Region by region, so that the rows to compare stand together.
+/// Prints the trials as a table. The rows are grouped by region, so that those to compare are adjacent.
 fn show(trials: &[Trial], job: &dyn Job) {
     let Some(first) = trials.first() else { return };
     let declared = [job.trial_columns(), &[DIFFERING]].concat();

@@ -5,22 +5,24 @@ use std::f64::consts::{PI, TAU};
 use fastrand::Rng;
 use geo::{Contains, Coord, Polygon};
 
-/// Positions are `[longitude, latitude]`.
+/// The generated city. Positions are `[longitude, latitude]`.
 pub struct City {
-    /// Each with its day, from 1 to `LAST_DAY`.
+    /// Each delivery's position and its day, from 1 to `LAST_DAY`.
     pub deliveries: Vec<([f64; 2], u32)>,
-    /// Nodes along the streets. One neighbourhood has none.
+    /// The positions of the road nodes along the streets. One neighbourhood has none.
     pub roads: Vec<[f64; 2]>,
-    /// The two banks of a river, each a name and an open ring.
+    /// The two regions, one on each bank of a river. Each has a name and a ring that is not closed.
     pub regions: Vec<(String, Vec<[f64; 2]>)>,
 }
 
-/// The first night sees the days before this one, which brings a new pocket of demand.
+/// The last day with deliveries. The demo's first build sees only the days before it, so the second finds the
+/// new pocket of demand that this day brings.
 pub const LAST_DAY: u32 = 31;
 
+/// A position as metres east and north of the city's centre.
 type Metres = [f64; 2];
 
-/// On the Dogger Bank, so that no address is anyone's.
+/// The city's centre. It lies at sea, on the Dogger Bank, so that no address is a real one.
 const CENTRE: [f64; 2] = [2.3, 54.8];
 const METRES_PER_DEGREE: f64 = 111_319.5;
 const ROAD_STEP: f64 = 25.0;
@@ -32,7 +34,7 @@ const CLEARANCE: f64 = 210.0;
 struct Neighbourhood {
     centre: Metres,
     radii: [f64; 2],
-    /// The turn of its long axis and of its streets, in radians.
+    /// The rotation of the neighbourhood's long axis and of its streets, in radians.
     turn: f64,
     deliveries: usize,
 }
@@ -49,12 +51,13 @@ const NEIGHBOURHOODS: [Neighbourhood; 10] = [
     Neighbourhood { centre: [2000.0, 1650.0], radii: [120.0, 100.0], turn: 0.0, deliveries: 80 },
     Neighbourhood { centre: [3100.0, 1600.0], radii: [380.0, 320.0], turn: -0.7, deliveries: 580 },
 ];
+/// The index in `NEIGHBOURHOODS` of the one that has no roads.
 const WITHOUT_ROADS: usize = 9;
-/// It has deliveries on the last day only.
+/// A small neighbourhood that has deliveries on the last day only.
 const POCKET: Neighbourhood =
     Neighbourhood { centre: [-1750.0, -2100.0], radii: [50.0, 45.0], turn: 0.4, deliveries: 90 };
 
-/// Streets with houses on both sides: a cubic Bézier curve, and its number of deliveries.
+/// Streets with houses on both sides. Each is a cubic Bézier curve and its number of deliveries.
 const RIBBONS: [([Metres; 4], usize); 6] = [
     ([[-2300.0, 2300.0], [-1700.0, 1400.0], [-1100.0, 2400.0], [-350.0, 1600.0]], 850),
     ([[-2450.0, 750.0], [-3100.0, 200.0], [-2200.0, -500.0], [-3200.0, -1100.0]], 800),
@@ -77,6 +80,7 @@ const THROUGH_ROADS: [[Metres; 4]; 9] = [
     [[2000.0, 1650.0], [2100.0, 900.0], [1700.0, 100.0], [1450.0, -650.0]],
 ];
 
+/// Deliveries that lie outside both regions.
 const OUT_OF_TOWN: [Metres; 6] = [
     [-4300.0, 2500.0],
     [-4100.0, -2650.0],
@@ -107,7 +111,7 @@ pub fn generate() -> City {
     }
 }
 
-/// The deliveries of each neighbourhood, then of each ribbon.
+/// Generates one list of deliveries for each neighbourhood, and then one for each ribbon.
 fn features(rng: &mut Rng) -> Vec<Vec<Metres>> {
     let mut features = Vec::new();
     for area in &NEIGHBOURHOODS {
@@ -122,7 +126,8 @@ fn features(rng: &mut Rng) -> Vec<Vec<Metres>> {
     features
 }
 
-/// Most addresses get one delivery, some a few, and the odd block of flats dozens.
+/// Generates `count` deliveries. Most addresses get one, some get a few, and the odd block of flats gets
+/// dozens.
 fn deliver(rng: &mut Rng, count: usize, address: impl Fn(&mut Rng) -> Metres) -> Vec<Metres> {
     let mut deliveries = Vec::new();
     while deliveries.len() < count {
@@ -138,7 +143,7 @@ fn deliver(rng: &mut Rng, count: usize, address: impl Fn(&mut Rng) -> Metres) ->
 }
 
 impl Neighbourhood {
-    /// Denser towards the middle, and near a street.
+    /// Picks a random address near a street. Addresses are denser towards the neighbourhood's middle.
     fn address(&self, rng: &mut Rng) -> Metres {
         loop {
             let mut local = self.radii.map(|radius| 1.2 * radius * signed(rng));
@@ -151,13 +156,15 @@ impl Neighbourhood {
         }
     }
 
-    /// 0 at the centre and 1 on the edge, which is an ellipse with bulges.
+    /// Returns how far out a local position lies: 0 at the centre and 1 on the edge, which is an ellipse with
+    /// bulges.
     fn reach(&self, [x, y]: Metres) -> f64 {
         let (x, y) = (x / self.radii[0], y / self.radii[1]);
         let angle = y.atan2(x) + 5.0 * self.turn;
         x.hypot(y) / (1.0 + 0.11 * (3.0 * angle).sin() + 0.06 * (5.0 * angle).cos())
     }
 
+    /// Converts a position from the neighbourhood's own axes to the city's.
     fn place(&self, [x, y]: Metres) -> Metres {
         let (sin, cos) = self.turn.sin_cos();
         [self.centre[0] + x * cos - y * sin, self.centre[1] + x * sin + y * cos]
@@ -188,7 +195,7 @@ fn roads() -> Vec<Metres> {
     nodes
 }
 
-/// Points about `step` apart on a cubic Bézier curve.
+/// Returns points about `step` metres apart on a cubic Bézier curve.
 fn along(curve: &[Metres; 4], step: f64) -> Vec<Metres> {
     const SAMPLES: u32 = 10_000;
     let mut points = vec![curve[0]];
@@ -204,6 +211,7 @@ fn along(curve: &[Metres; 4], step: f64) -> Vec<Metres> {
     points
 }
 
+/// Generates lone deliveries inside the regions, clear of those in `built`.
 fn scatter(rng: &mut Rng, built: &[Metres], banks: &[Polygon]) -> Vec<Metres> {
     std::iter::repeat_with(|| [4300.0 * signed(rng), 2900.0 * signed(rng)])
         .filter(|&point| banks.iter().any(|bank| bank.contains(&Coord::from(point))))
@@ -212,7 +220,8 @@ fn scatter(rng: &mut Rng, built: &[Metres], banks: &[Polygon]) -> Vec<Metres> {
         .collect()
 }
 
-/// Up the river, then round the city limits. `side` is -1 for the west and 1 for the east.
+/// Returns the outline of one bank, which runs up the river and then round the city limits. `side` is -1 for
+/// the west and 1 for the east.
 fn bank(side: f64) -> Vec<Metres> {
     let river = (-56..=56).map(|step| {
         let y = f64::from(step) * 50.0;
@@ -231,6 +240,7 @@ fn polygon(ring: &[Metres]) -> Polygon {
     Polygon::new(ring.to_vec().into(), Vec::new())
 }
 
+/// Returns a random number between -1 and 1.
 fn signed(rng: &mut Rng) -> f64 {
     2.0 * rng.f64() - 1.0
 }
@@ -239,7 +249,7 @@ fn distance(a: Metres, b: Metres) -> f64 {
     (a[0] - b[0]).hypot(a[1] - b[1])
 }
 
-/// Rounded to six decimals, as a geocoder gives them.
+/// Converts positions to degrees, rounded to six decimals as a geocoder gives them.
 fn degrees(points: &[Metres]) -> Vec<[f64; 2]> {
     let scale = [METRES_PER_DEGREE * CENTRE[1].to_radians().cos(), METRES_PER_DEGREE];
     let convert =

@@ -1,4 +1,5 @@
-//! `gdsrun demo`
+//! `gdsrun demo`, which writes a sample project and builds it twice, as if on two nights, so that there are
+//! changes to show. `city` generates the data, and the settings and queries come from `templates/demo/`.
 
 mod city;
 
@@ -12,7 +13,7 @@ use serde_json::json;
 use self::city::City;
 use super::global::Global;
 use super::{connection, print};
-use crate::build::{Build, Graph, Outcome, Report};
+use crate::build::{Build, BuildGraph, BuildReport, TaskOutcome};
 use crate::error::{Error, Result};
 use crate::geo::Position;
 use crate::output::file;
@@ -43,7 +44,7 @@ const NEXT: &str = include_str!("../../../templates/demo/next.txt");
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder for the city's files and its map
+    /// The folder for the sample project and its maps
     #[arg(default_value = "gdsrun-demo")]
     dir: PathBuf,
     #[command(flatten)]
@@ -54,14 +55,16 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let folder = &args.dir;
     scaffold(folder, &city::generate())?;
     let project = Arc::new(open(folder)?);
-    // The user's own project may name a server, in the folder around the demo's.
+    // Unless the demo's folder has a .env, the connection comes from the user's own project, which may
+    // surround that folder.
     let around = if folder.join(".env").exists() { project.clone() } else { Arc::new(global.project()?) };
     if args.connection.find(&around)?.is_none() {
         server::start(&server::Options::default())?;
     }
-    let (connections, stop) = (args.connection.open(&around)?, Stop::listen(None)?);
+    let connections = args.connection.open(&around)?;
+    let stop = Stop::listen(None)?;
 
-    let graph = Graph::of(&project)?;
+    let graph = BuildGraph::of(&project)?;
     let maps = Destinations(vec![Destination::map(&folder.join("{job}.html"))?]);
     let mut build = Build {
         project: project.clone(),
@@ -107,18 +110,21 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A demo's folder whose settings have no `[build]` gets the sources of a new one, and the jobs that need no settings.
+/// Opens the demo's project. If its settings have no `[build]`, it gets the sources of a new demo, and those
+/// jobs that need no settings.
 fn open(folder: &Path) -> Result<Project> {
     let mut project = Project::open(folder, jobs::catalog())?;
     if project.config.build.is_empty() {
         let usual: Config = toml::from_str(SETTINGS).expect("the demo's own settings are valid");
-        (project.config.sources, project.config.build) = (usual.sources, usual.build);
+        project.config.sources = usual.sources;
+        project.config.build = usual.build;
         project.config.build.retain(|name, _| !["stops", "zones"].contains(&name.as_str()));
     }
     Ok(project)
 }
 
-/// The demo's tenant may be left from another folder, with other regions.
+/// Returns whether the database has other regions on record for the demo's tenant, as a demo in another
+/// folder may have left them.
 async fn has_other_regions(project: &Arc<Project>, connections: &Arc<Connections>) -> Result<bool> {
     for name in project.jobs() {
         let job = jobs::find(project, name)?;
@@ -131,13 +137,14 @@ async fn has_other_regions(project: &Arc<Project>, connections: &Arc<Connections
     Ok(false)
 }
 
+/// Runs one of the demo's two builds, and prints its report under `title`.
 async fn night(
     title: &str,
     build: &Build<'_>,
     connections: &Arc<Connections>,
     stop: &Stop,
     global: &Global,
-) -> Result<Report> {
+) -> Result<BuildReport> {
     let report = build.run(connections, stop).await?;
     if !global.json {
         print::line(format_args!("\n{title}:"));
@@ -148,16 +155,17 @@ async fn night(
     Ok(report)
 }
 
-/// The demo's JSON is the report of its cluster run.
-fn print_clusters(report: &Report) {
+/// Prints the report of the cluster run, which is the demo's output with `--json`.
+fn print_clusters(report: &BuildReport) {
     for task in report.tasks.iter().filter(|task| task.name == "cluster") {
-        if let Outcome::Ran(run) = &task.outcome {
+        if let TaskOutcome::Ran(run) = &task.outcome {
             print::json(run);
         }
     }
 }
 
-/// Writes the city's files. It keeps those that are there, and refuses a folder that is something else's.
+/// Writes the project's files. Files that exist are kept, and a folder whose files are not the demo's is
+/// refused.
 fn scaffold(folder: &Path, city: &City) -> Result<()> {
     let polygon = |(name, ring): &(String, Vec<Position>)| {
         let closed = [&ring[..], &ring[..1]].concat();
@@ -175,7 +183,7 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
         ),
         ("roads.csv", csv("road", "", city.roads.iter().map(|at| (at, String::new())))),
     ];
-    // Settings that are there already may not give what these steps need.
+    // A gdsrun.toml that already exists may lack the settings that these steps need.
     if !folder.join(FILE).exists() {
         files.extend(QUERIES.map(|(name, text)| (name, text.into())));
     }
@@ -196,8 +204,8 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
     missing.try_for_each(|(name, content)| file::write_with_folders(&folder.join(name), content))
 }
 
-/// Each row has a position, and the cells for the columns `more`. The keys carry the tenant's name, since a
-/// database may hold them unique across tenants.
+/// Formats rows as CSV. Each row is a position and the cells for the extra columns in `more`. The keys
+/// include the tenant's name, since a database may require them to be unique across tenants.
 fn csv<'a>(noun: &str, more: &str, rows: impl Iterator<Item = (&'a Position, String)>) -> String {
     rows.zip(1..).fold(format!("id,lat,lon{more}\n"), |mut csv, (([longitude, latitude], cells), number)| {
         let _ = writeln!(csv, "{TENANT}-{noun}-{number},{latitude:.6},{longitude:.6}{cells}");

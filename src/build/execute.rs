@@ -10,9 +10,9 @@ use indicatif::ProgressBar;
 use serde_json::json;
 use tracing::Instrument;
 
-use super::graph::{Graph, Kind, Node};
+use super::graph::{BuildGraph, BuildNode, NodeKind};
 use super::queue::{Next, Queue};
-use super::report::{Outcome, Report, TaskReport};
+use super::report::{BuildReport, TaskOutcome, TaskReport};
 use super::source;
 use crate::coordination::Turns;
 use crate::error::{self, Error, Result};
@@ -25,50 +25,61 @@ use crate::run::{self, Connections, Mode, Request, Session, Shard};
 use crate::stop::Stop;
 use crate::{jobs, progress, text};
 
+/// A build that is ready to run: which sources and jobs, for which tenants, and with which options.
 pub struct Build<'a> {
     pub project: Arc<Project>,
-    pub graph: Graph,
+    pub graph: BuildGraph,
     pub tenants: Tenants,
     /// The share of the tenants that this process takes.
     pub shard: Option<Shard>,
-    /// What each job is asked, with the `sets` of all jobs.
+    /// The request that each job gets. Its `sets` hold the overrides of all jobs, and [`Build::sets_of`]
+    /// picks those of one.
     pub request: Request,
+    /// The files that the jobs' results are written to.
     pub destinations: &'a Destinations,
-    /// Whether a second process with the same tasks is to wait for this one, or else to leave at once.
+    /// Whether the build takes locks, so that no other process runs the same tasks at the same time. The
+    /// other process then waits for this one, or exits at once.
     pub is_exclusive: bool,
 }
 
-struct Task<'a> {
-    node: &'a Node,
-    /// `None` for a source.
+/// One source to load, or one job to run for one tenant.
+struct BuildTask<'a> {
+    node: &'a BuildNode,
+    /// The tenant to run the job for, or `None` for a source.
     tenant: Option<Tenant>,
 }
 
-/// A build under way.
-struct Progress<'a> {
+/// A build under way, with what its tasks share.
+struct RunningBuild<'a> {
     build: &'a Build<'a>,
     connections: &'a Arc<Connections>,
+    /// The locks shared with other builds, or `None` if this build is dry or not exclusive.
     turns: Option<&'a Turns>,
     stop: &'a Stop,
     bar: ProgressBar,
 }
 
-/// The tasks so far, by their numbers in `queue`.
+/// The tasks that have been added so far. A task's number in `queue` is its index in `all`.
 #[derive(Default)]
 struct Tasks<'a> {
     queue: Queue,
-    all: Vec<Task<'a>>,
+    all: Vec<BuildTask<'a>>,
+    /// The number and report of each task that has ended or was skipped.
     reports: Vec<(usize, TaskReport)>,
-    /// The worst failure to write a file, which fails the build but skips nothing.
-    unwritten: Option<error::Kind>,
+    /// The worst failure to write an output file. Such a failure fails the build, but skips no task.
+    worst_file_failure: Option<error::Kind>,
 }
 
-impl Task<'_> {
+impl BuildTask<'_> {
+    /// Returns the tenant's name, or `None` for a task that runs once.
     fn tenant_name(&self) -> Option<&str> {
-        self.tenant.as_ref().filter(|_| !self.node.kind.runs_once()).map(|tenant| tenant.name.as_str())
+        if self.node.kind.runs_once() {
+            return None;
+        }
+        self.tenant.as_ref().map(|tenant| tenant.name.as_str())
     }
 
-    /// Such as `cluster for acme`.
+    /// Returns the task's name for logs and reports, such as `cluster for acme`.
     fn title(&self) -> String {
         let title = self
             .tenant_name()
@@ -76,7 +87,7 @@ impl Task<'_> {
         title.replace(char::is_control, " ")
     }
 
-    fn report(&self, seconds: f64, outcome: Outcome) -> TaskReport {
+    fn report(&self, seconds: f64, outcome: TaskOutcome) -> TaskReport {
         TaskReport {
             name: self.node.name.clone(),
             tenant: self.tenant_name().map(String::from),
@@ -87,14 +98,19 @@ impl Task<'_> {
 }
 
 impl Build<'_> {
-    /// Refuses what can be known to be wrong without a server.
+    /// Checks what can be checked without a server: the sources' files, the overrides, the shard, the tenants
+    /// and the names of the output files.
     pub fn check(&self) -> Result<()> {
-        for node in self.graph.nodes.iter().filter(|node| node.kind == Kind::Source && self.is_wanted(node)) {
+        for node in
+            self.graph.nodes.iter().filter(|node| node.kind == NodeKind::Source && self.is_wanted(node))
+        {
             let path = self.project.config.sources[&node.name]
                 .path
                 .as_ref()
                 .map(|path| self.project.root.join(path));
-            if let Some((path, Err(cause))) = path.as_ref().map(|path| (path, path.metadata())) {
+            if let Some(path) = &path
+                && let Err(cause) = path.metadata()
+            {
                 let error =
                     Error::file("read", path, cause).hint("the path counts from the folder of gdsrun.toml");
                 return Err(self.project.blame(&["sources", &node.name, "path"], error));
@@ -111,8 +127,10 @@ impl Build<'_> {
                 error.hint("`gdsrun render JOB` lists a job's settings, and JOB.KEY=VALUE sets one job's")
             );
         }
-        let follows_all = |node: &&Node| node.kind.runs_once() && self.graph.follows_tenants(node);
-        if let Some(node) = self.graph.nodes.iter().find(follows_all).filter(|_| self.shard.is_some()) {
+        let follows_all = |node: &&BuildNode| node.kind.runs_once() && self.graph.follows_tenants(node);
+        if self.shard.is_some()
+            && let Some(node) = self.graph.nodes.iter().find(follows_all)
+        {
             return Err(Error::usage(format!(
                 "`{}` must wait for every tenant, and a shard has only some",
                 node.name
@@ -120,8 +138,10 @@ impl Build<'_> {
             .hint("leave it out here, and build it when all shards have ended"));
         }
         if let Tenants::Named(names) = &self.tenants {
-            names.iter().try_for_each(|name| self.project.tenant(Some(name)).map(drop))?;
-            if names.is_empty() && self.graph.nodes.iter().any(|node| node.kind == Kind::Job) {
+            for name in names {
+                self.project.tenant(Some(name))?;
+            }
+            if names.is_empty() && self.graph.nodes.iter().any(|node| node.kind == NodeKind::Job) {
                 let hint = "add --tenant NAME, or --all-tenants";
                 self.project.tenant(None).map_err(|error| error.hint(hint))?;
             }
@@ -130,7 +150,8 @@ impl Build<'_> {
         self.destinations.check_apart(self.graph.jobs().count() > 1, tenants_differ)
     }
 
-    /// The overrides that a job gets: those that name it, and those whose setting it has.
+    /// Returns the `--set` overrides that apply to `job`: those prefixed with its name, and those whose
+    /// setting it has.
     pub fn sets_of(&self, job: &str) -> Vec<Override> {
         self.request.sets.iter().filter_map(|set| self.set_for(set, job)).collect()
     }
@@ -138,7 +159,7 @@ impl Build<'_> {
     fn set_for(&self, set: &Override, job: &str) -> Option<Override> {
         match set.key.strip_prefix(job).and_then(|rest| rest.strip_prefix('.')) {
             Some(key) => Some(Override { key: key.into(), ..set.clone() }),
-            // With one job, its own message about a wrong key is the better one.
+            // A single job gets every override, since its own message about a wrong key is the better one.
             None if self.graph.nodes.len() == 1 || self.project.has_setting(job, set.name()) => {
                 Some(set.clone())
             }
@@ -146,22 +167,25 @@ impl Build<'_> {
         }
     }
 
-    /// Not so for a source of one tenant that the command is not about.
-    fn is_wanted(&self, source: &Node) -> bool {
+    /// Returns whether to load `source`. A source that belongs to one tenant is left out if that tenant is
+    /// not selected, or is in another shard.
+    fn is_wanted(&self, source: &BuildNode) -> bool {
         let Some(owner) = &self.project.config.sources[&source.name].tenant else { return true };
         let is_named =
             !matches!(&self.tenants, Tenants::Named(names) if !names.is_empty() && !names.contains(owner));
         is_named && self.shard.is_none_or(|shard| shard.takes(owner))
     }
 
-    /// An `Err` means that not every task could be listed. A task's own failure is in the report.
-    pub async fn run(&self, connections: &Arc<Connections>, stop: &Stop) -> Result<Report> {
+    /// Runs all tasks. An `Err` means that the build could not take its lock or list every task. A task's own
+    /// failure is in the report.
+    pub async fn run(&self, connections: &Arc<Connections>, stop: &Stop) -> Result<BuildReport> {
         if self.request.mode != Mode::Write || !self.is_exclusive {
             return self.run_with(connections, None, stop).await;
         }
         let turns =
             stop.guard(async { Turns::join(&connections.databases.get(None).await?, "build").await }).await?;
-        // Two builds that overtook each other would each find a task busy, and both skip what follows it.
+        // One lock covers the whole selection. Without it, two equal builds could overtake each other, each
+        // find a task busy, and both skip what follows that task.
         let names =
             self.graph.nodes.iter().map(|node| self.what_it_stores(node)).collect::<Result<Vec<_>>>()?;
         let tenants = if let Tenants::Named(names) = &self.tenants { Some(names) } else { None };
@@ -179,9 +203,10 @@ impl Build<'_> {
         outcome
     }
 
-    /// It tells a node from one of the same name in another project that shares the database.
-    fn what_it_stores(&self, node: &Node) -> Result<String> {
-        if node.kind == Kind::Source {
+    /// Describes what `node` stores, for the name of the build's lock. This distinguishes it from a node of
+    /// the same name in another project that shares the database.
+    fn what_it_stores(&self, node: &BuildNode) -> Result<String> {
+        if node.kind == NodeKind::Source {
             return Ok(source::key(&self.project, &node.name));
         }
         let job = jobs::find(&self.project, &node.name)?;
@@ -193,18 +218,21 @@ impl Build<'_> {
         connections: &Arc<Connections>,
         turns: Option<&Turns>,
         stop: &Stop,
-    ) -> Result<Report> {
-        let (start, started_at) = (Instant::now(), Utc::now());
-        let progress = Progress { build: self, connections, turns, stop, bar: progress::spinner("tasks") };
-        // Tenants are looked for once the sources have loaded, so those, and what they need, come first.
+    ) -> Result<BuildReport> {
+        let start = Instant::now();
+        let started_at = Utc::now();
+        let progress =
+            RunningBuild { build: self, connections, turns, stop, bar: progress::spinner("tasks") };
+        // The tenants are looked up in the loaded data. So the sources and their ancestors run first, and the
+        // other nodes' tasks are listed only afterwards.
         let sources = self
             .graph
             .nodes
             .iter()
-            .filter(|node| node.kind == Kind::Source && !self.graph.follows_tenants(node));
+            .filter(|node| node.kind == NodeKind::Source && !self.graph.follows_tenants(node));
         let sources = Vec::from_iter(sources);
-        let is_early = |node: &&Node| {
-            sources.iter().any(|source| source.name == node.name || source.above.contains(&node.name))
+        let is_early = |node: &&BuildNode| {
+            sources.iter().any(|source| source.name == node.name || source.ancestors.contains(&node.name))
         };
         let (early, late): (Vec<_>, Vec<_>) = self.graph.nodes.iter().partition(is_early);
         let mut tasks = Tasks::default();
@@ -212,13 +240,15 @@ impl Build<'_> {
             for node in nodes {
                 progress.add(node, &mut tasks).await?;
             }
-            progress.work_off(&mut tasks).await;
+            progress.run_queued(&mut tasks).await;
         }
 
         tasks.reports.sort_by_key(|(number, _)| *number);
         let reports = Vec::from_iter(tasks.reports.into_iter().map(|(_, report)| report));
-        let worst = Report::worst(&reports).max(tasks.unwritten).max(stop.reason().map(|reason| reason.kind));
-        Ok(Report {
+        let worst = BuildReport::worst(&reports)
+            .max(tasks.worst_file_failure)
+            .max(stop.reason().map(|reason| reason.kind));
+        Ok(BuildReport {
             dry_run: self.request.mode != Mode::Write,
             started_at,
             seconds: seconds(start),
@@ -229,13 +259,14 @@ impl Build<'_> {
     }
 }
 
-impl<'a> Progress<'a> {
-    async fn add(&self, node: &'a Node, tasks: &mut Tasks<'a>) -> Result<()> {
+impl<'a> RunningBuild<'a> {
+    /// Adds the tasks of `node`: one for a source, and one for each of a job's tenants.
+    async fn add(&self, node: &'a BuildNode, tasks: &mut Tasks<'a>) -> Result<()> {
         let Build { project, tenants, shard, .. } = self.build;
-        if node.kind == Kind::Source {
+        if node.kind == NodeKind::Source {
             if self.build.is_wanted(node) {
                 tasks.queue.add(node, project.config.sources[&node.name].tenant.as_deref());
-                tasks.all.push(Task { node, tenant: None });
+                tasks.all.push(BuildTask { node, tenant: None });
             }
             return Ok(());
         }
@@ -251,16 +282,17 @@ impl<'a> Progress<'a> {
             .into_iter()
             .filter(|tenant| node.kind.runs_once() || shard.is_none_or(|shard| shard.takes(&tenant.name)))
         {
-            let task = Task { node, tenant: Some(tenant) };
+            let task = BuildTask { node, tenant: Some(tenant) };
             tasks.queue.add(node, task.tenant_name());
             tasks.all.push(task);
         }
         Ok(())
     }
 
-    /// Returns when every task so far has ended or has been skipped.
-    async fn work_off(&self, Tasks { queue, all, reports, unwritten }: &mut Tasks<'a>) {
-        let (all, mut running) = (&*all, FuturesUnordered::new());
+    /// Runs the tasks that have been added so far, and returns when each has ended or been skipped.
+    async fn run_queued(&self, Tasks { queue, all, reports, worst_file_failure }: &mut Tasks<'a>) {
+        let all = &*all;
+        let mut running = FuturesUnordered::new();
         progress::count(&self.bar, all.len() as u64);
         loop {
             while running.len() < self.build.request.side_by_side() {
@@ -272,7 +304,8 @@ impl<'a> Progress<'a> {
                         );
                     }
                     Some(Next::Skip { task, failed }) => {
-                        reports.push((task, all[task].report(0.0, Outcome::Skipped(all[failed].title()))));
+                        reports
+                            .push((task, all[task].report(0.0, TaskOutcome::Skipped(all[failed].title()))));
                     }
                     None => break,
                 }
@@ -284,31 +317,33 @@ impl<'a> Progress<'a> {
                 reports.len(),
                 all.len()
             ));
-            let Some((number, (report, of_files))) = running.next().await else { return };
-            *unwritten = of_files.max(*unwritten);
+            let Some((number, (report, file_failure))) = running.next().await else { return };
+            *worst_file_failure = file_failure.max(*worst_file_failure);
             queue.end(number, report.error().is_none());
             reports.push((number, report));
         }
     }
 
-    /// It also gives the worst failure to write one of the task's files.
-    async fn carry_out(&self, task: &Task<'_>) -> (TaskReport, Option<error::Kind>) {
-        let (start, _bar) = (Instant::now(), progress::spinner(task.title()));
+    /// Runs one task. Returns its report, and the worst failure to write one of its output files.
+    async fn carry_out(&self, task: &BuildTask<'_>) -> (TaskReport, Option<error::Kind>) {
+        let start = Instant::now();
+        let _bar = progress::spinner(task.title());
         let outcome = match &task.tenant {
             None => self.stop.guard(self.load(task.node)).await.map(|outcome| (outcome, None)),
             Some(tenant) => self.run_job(task.node, tenant).await,
         };
-        let (outcome, of_files) = outcome.unwrap_or_else(|error| {
+        let (outcome, file_failure) = outcome.unwrap_or_else(|error| {
             if self.stop.reason().as_ref() == Some(&error) {
-                return (Outcome::Stopped(error), None);
+                return (TaskOutcome::Stopped(error), None);
             }
             tracing::error!("{error}");
-            (Outcome::Failed(error), None)
+            (TaskOutcome::Failed(error), None)
         });
-        (task.report(seconds(start), outcome), of_files)
+        (task.report(seconds(start), outcome), file_failure)
     }
 
-    async fn load(&self, node: &Node) -> Result<Outcome> {
+    /// Loads a source. An exclusive build holds the source's lock meanwhile, so that builds take turns at it.
+    async fn load(&self, node: &BuildNode) -> Result<TaskOutcome> {
         let Build { project, tenants, request, .. } = self.build;
         let turn = match self.turns {
             Some(turns) => Some(
@@ -330,7 +365,8 @@ impl<'a> Progress<'a> {
         outcome
     }
 
-    async fn run_job(&self, node: &Node, tenant: &Tenant) -> Result<(Outcome, Option<error::Kind>)> {
+    /// Runs a job for one tenant and writes its output files. Also returns the worst failure to write one.
+    async fn run_job(&self, node: &BuildNode, tenant: &Tenant) -> Result<(TaskOutcome, Option<error::Kind>)> {
         let Build { project, request, destinations, .. } = self.build;
         let job = jobs::find(project, &node.name)?;
         let opening = Session::open(project.clone(), self.connections, tenant.clone(), job.clone());
@@ -342,10 +378,10 @@ impl<'a> Progress<'a> {
             ..request.clone()
         };
         let mut report = run::execute(&job, &session, &request, self.stop).await?;
-        let of_files = match self.stop.reason() {
+        let file_failure = match self.stop.reason() {
             Some(_) => None,
             None => destinations.write(&session.tenant, &*job, &mut report),
         };
-        Ok((Outcome::Ran(report.into()), of_files))
+        Ok((TaskOutcome::Ran(report.into()), file_failure))
     }
 }

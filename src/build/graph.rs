@@ -1,4 +1,4 @@
-//! What `[build]` says: which sources and jobs there are, and what each needs.
+//! The dependency graph that `[build]` in gdsrun.toml describes: the sources and jobs, and what each needs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,43 +7,52 @@ use crate::ingest::load::Options;
 use crate::project::{FILE, Project};
 use crate::{jobs, text};
 
-/// Each node knows all that lies above it, so the cost grows with the square of this.
+/// The most sources and jobs in a graph. Each node lists all its ancestors, so the cost grows with the square
+/// of this number.
 const MOST_NODES: usize = 1_000;
 
+/// What a node of the graph does, which also decides how often it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum NodeKind {
+    /// A file or query that is loaded once.
     Source,
-    /// A job whose data belongs to no tenant.
+    /// A job whose data belongs to no tenant, so that it runs once.
     SharedJob,
+    /// A job that runs once for each tenant.
     Job,
 }
 
+/// A source or job in the graph.
 #[derive(Clone, Debug)]
-pub struct Node {
+pub struct BuildNode {
     pub name: String,
-    pub kind: Kind,
-    /// As gdsrun.toml lists them.
+    pub kind: NodeKind,
+    /// The names of the nodes that this one needs directly, as gdsrun.toml lists them.
     pub needs: Vec<String>,
-    /// All that it needs, directly or through others, whether selected or not.
-    pub above: BTreeSet<String>,
+    /// The names of all nodes that this one needs, directly or through others. They include nodes that
+    /// [`BuildGraph::select`] has left out.
+    pub ancestors: BTreeSet<String>,
 }
 
-/// Each node stands after those that it needs.
+/// The sources and jobs of a build, ordered so that each node comes after those that it needs.
 #[derive(Clone, Debug, Default)]
-pub struct Graph {
-    pub nodes: Vec<Node>,
+pub struct BuildGraph {
+    pub nodes: Vec<BuildNode>,
 }
 
-impl Kind {
+impl NodeKind {
+    /// Returns whether such a node runs once in a build, rather than once for each tenant.
     pub fn runs_once(self) -> bool {
-        self != Kind::Job
+        self != NodeKind::Job
     }
 }
 
-impl Graph {
-    /// Checks every name and every source. A name that only stands among another's needs has no needs itself.
+impl BuildGraph {
+    /// Reads the project's graph, and checks every name and every source. A name that appears only among
+    /// another node's needs becomes a node that needs nothing.
     pub fn of(project: &Project) -> Result<Self> {
-        let (mut kinds, listed) = (BTreeMap::new(), &project.config.build);
+        let listed = &project.config.build;
+        let mut kinds = BTreeMap::new();
         for (name, needs) in listed {
             kinds.insert(name.as_str(), kind(project, name, &["build", name])?);
             for (at, need) in needs.iter().enumerate() {
@@ -55,12 +64,14 @@ impl Graph {
                 Error::usage(format!("[build] names more than {} sources and jobs", text::count(MOST_NODES)));
             return Err(project.blame(&["build"], error.hint("divide the project")));
         }
-        project.config.sources.keys().try_for_each(|name| Options::of_source(project, name).map(drop))?;
-        let node = |(name, kind): (&str, Kind)| Node {
+        for name in project.config.sources.keys() {
+            Options::of_source(project, name)?;
+        }
+        let node = |(name, kind): (&str, NodeKind)| BuildNode {
             name: name.into(),
             kind,
             needs: listed.get(name).cloned().unwrap_or_default(),
-            above: BTreeSet::new(),
+            ancestors: BTreeSet::new(),
         };
         Self::in_order(kinds.into_iter().map(node).collect()).map_err(|cycle| {
             let error = Error::usage(format!("[build] has a cycle: `{}`", cycle.join("` needs `")));
@@ -68,15 +79,23 @@ impl Graph {
         })
     }
 
-    /// The graph of `run` for several tenants.
+    /// Returns a graph of a single job, which `gdsrun run` uses for several tenants.
     pub fn of_one_job(project: &Project, name: &str) -> Result<Self> {
-        let kind = if jobs::find(project, name)?.abilities().is_shared { Kind::SharedJob } else { Kind::Job };
-        Ok(Self { nodes: vec![Node { name: name.into(), kind, needs: Vec::new(), above: BTreeSet::new() }] })
+        let kind = if jobs::find(project, name)?.abilities().is_shared {
+            NodeKind::SharedJob
+        } else {
+            NodeKind::Job
+        };
+        Ok(Self {
+            nodes: vec![BuildNode { name: name.into(), kind, needs: Vec::new(), ancestors: BTreeSet::new() }],
+        })
     }
 
-    /// The error is a cycle, which ends with the name that it begins with.
-    fn in_order(mut waiting: Vec<Node>) -> Result<Self, Vec<String>> {
-        let (mut graph, mut places) = (Self::default(), BTreeMap::<String, usize>::new());
+    /// Sorts the nodes by their needs, and fills in their ancestors. If the needs form a cycle, the error
+    /// lists its names, with the first one repeated at the end.
+    fn in_order(mut waiting: Vec<BuildNode>) -> Result<Self, Vec<String>> {
+        let mut graph = Self::default();
+        let mut places = BTreeMap::<String, usize>::new();
         while !waiting.is_empty() {
             let Some(at) =
                 waiting.iter().position(|node| node.needs.iter().all(|need| places.contains_key(need)))
@@ -85,7 +104,7 @@ impl Graph {
             };
             let mut node = waiting.remove(at);
             for need in &node.needs {
-                node.above.extend(graph.nodes[places[need]].above.iter().chain([need]).cloned());
+                node.ancestors.extend(graph.nodes[places[need]].ancestors.iter().chain([need]).cloned());
             }
             places.insert(node.name.clone(), graph.nodes.len());
             graph.nodes.push(node);
@@ -93,7 +112,8 @@ impl Graph {
         Ok(graph)
     }
 
-    /// The nodes that `selectors` name; all if there is none. `+NAME` adds what it needs, and `NAME+` what needs it.
+    /// Returns the part of the graph that `selectors` name, or all of it if there are none. `+NAME` adds all
+    /// that NAME needs, and `NAME+` all that needs NAME.
     pub fn select(&self, selectors: &[String]) -> Result<Self> {
         if self.nodes.is_empty() {
             return Err(Error::usage(format!("{FILE} has no [build], so there is nothing to build"))
@@ -108,11 +128,11 @@ impl Graph {
             })?;
             chosen.insert(&node.name);
             if name != selector && selector.starts_with('+') {
-                chosen.extend(&node.above);
+                chosen.extend(&node.ancestors);
             }
             if name != selector && selector.ends_with('+') {
                 chosen.extend(
-                    self.nodes.iter().filter(|other| other.above.contains(name)).map(|other| &other.name),
+                    self.nodes.iter().filter(|other| other.ancestors.contains(name)).map(|other| &other.name),
                 );
             }
         }
@@ -120,20 +140,21 @@ impl Graph {
         Ok(Self { nodes: nodes.cloned().collect() })
     }
 
-    pub fn find(&self, name: &str) -> Option<&Node> {
+    pub fn find(&self, name: &str) -> Option<&BuildNode> {
         self.nodes.iter().find(|node| node.name == name)
     }
 
-    pub fn jobs(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.iter().filter(|node| node.kind != Kind::Source)
+    /// Lists the nodes that are jobs, whether shared or not.
+    pub fn jobs(&self) -> impl Iterator<Item = &BuildNode> {
+        self.nodes.iter().filter(|node| node.kind != NodeKind::Source)
     }
 
-    /// Whether a node has to wait for some job that runs for each tenant.
-    pub fn follows_tenants(&self, node: &Node) -> bool {
-        self.nodes.iter().any(|other| other.kind == Kind::Job && node.above.contains(&other.name))
+    /// Returns whether `node` has to wait for a job that runs for each tenant.
+    pub fn follows_tenants(&self, node: &BuildNode) -> bool {
+        self.nodes.iter().any(|other| other.kind == NodeKind::Job && node.ancestors.contains(&other.name))
     }
 
-    /// A flowchart in Mermaid. Sources are cylinders, and shared jobs have double sides.
+    /// Draws the graph as a Mermaid flowchart. Sources are cylinders, and shared jobs have double sides.
     pub fn mermaid(&self) -> String {
         // Each character that could be markup becomes one of Mermaid's entities.
         let plain = |c: char| {
@@ -146,11 +167,12 @@ impl Graph {
         let id = |name: &str| format!("n{}", &text::digest(name)[..8]);
         let mut lines = vec!["flowchart LR".to_owned()];
         for node in &self.nodes {
-            let (id_of_node, label) = (id(&node.name), String::from_iter(node.name.chars().map(plain)));
+            let id_of_node = id(&node.name);
+            let label = String::from_iter(node.name.chars().map(plain));
             lines.push(match node.kind {
-                Kind::Source => format!("  {id_of_node}[(\"{label}\")]"),
-                Kind::SharedJob => format!("  {id_of_node}[[\"{label}\"]]"),
-                Kind::Job => format!("  {id_of_node}[\"{label}\"]"),
+                NodeKind::Source => format!("  {id_of_node}[(\"{label}\")]"),
+                NodeKind::SharedJob => format!("  {id_of_node}[[\"{label}\"]]"),
+                NodeKind::Job => format!("  {id_of_node}[\"{label}\"]"),
             });
             lines.extend(node.needs.iter().map(|need| format!("  {} --> {id_of_node}", id(need))));
         }
@@ -158,15 +180,16 @@ impl Graph {
     }
 }
 
-/// A source wins over a built-in job of its name, so that a new built-in job breaks no project.
-fn kind(project: &Project, name: &str, place: &[&str]) -> Result<Kind> {
+/// Finds out whether `name` is a source or a job. `place` is the key in gdsrun.toml that an error points to.
+/// A source wins over a built-in job of the same name, so that a new built-in job breaks no project.
+fn kind(project: &Project, name: &str, place: &[&str]) -> Result<NodeKind> {
     if project.config.sources.contains_key(name) {
         if matches!(project.manifest(name), Ok(Some(_))) {
             let error =
                 Error::usage(format!("`{name}` is both a source and a job")).hint("rename the source");
             return Err(project.blame(&["sources", name], error));
         }
-        return Ok(Kind::Source);
+        return Ok(NodeKind::Source);
     }
     if !project.jobs().any(|job| job == name) {
         let known = project.config.sources.keys().map(String::as_str).chain(project.jobs());
@@ -174,12 +197,14 @@ fn kind(project: &Project, name: &str, place: &[&str]) -> Result<Kind> {
             Error::usage(format!("there is no source or job `{name}`")).hint(text::suggest(name, known));
         return Err(project.blame(place, error));
     }
-    Ok(if jobs::find(project, name)?.abilities().is_shared { Kind::SharedJob } else { Kind::Job })
+    Ok(if jobs::find(project, name)?.abilities().is_shared { NodeKind::SharedJob } else { NodeKind::Job })
 }
 
-/// Each of `waiting` needs another of them, so following the needs must come round.
-fn cycle(waiting: &[Node]) -> Vec<String> {
-    let (mut path, mut next) = (Vec::new(), waiting.first());
+/// Finds a cycle among `waiting`. Each of these nodes needs another of them, so following the needs must lead
+/// back to a node that has been visited.
+fn cycle(waiting: &[BuildNode]) -> Vec<String> {
+    let mut path = Vec::new();
+    let mut next = waiting.first();
     while let Some(node) = next {
         if let Some(start) = path.iter().position(|name| *name == node.name) {
             path.push(node.name.clone());
@@ -197,14 +222,14 @@ mod tests {
 
     use super::*;
 
-    fn graph(needs: &[Vec<usize>]) -> Result<Graph, Vec<String>> {
-        let node = |(at, needs): (usize, &Vec<usize>)| Node {
+    fn graph(needs: &[Vec<usize>]) -> Result<BuildGraph, Vec<String>> {
+        let node = |(at, needs): (usize, &Vec<usize>)| BuildNode {
             name: at.to_string(),
-            kind: Kind::Job,
+            kind: NodeKind::Job,
             needs: needs.iter().map(usize::to_string).collect(),
-            above: BTreeSet::new(),
+            ancestors: BTreeSet::new(),
         };
-        Graph::in_order(needs.iter().enumerate().map(node).collect())
+        BuildGraph::in_order(needs.iter().enumerate().map(node).collect())
     }
 
     #[test]
@@ -222,9 +247,13 @@ mod tests {
 
     #[test]
     fn a_name_stays_text_in_mermaid() {
-        let node =
-            Node { name: "a\"]\n<b>".into(), kind: Kind::Job, needs: Vec::new(), above: BTreeSet::new() };
-        assert!(Graph { nodes: vec![node] }.mermaid().ends_with("[\"a#34;#93;#10;#60;b#62;\"]"));
+        let node = BuildNode {
+            name: "a\"]\n<b>".into(),
+            kind: NodeKind::Job,
+            needs: Vec::new(),
+            ancestors: BTreeSet::new(),
+        };
+        assert!(BuildGraph { nodes: vec![node] }.mermaid().ends_with("[\"a#34;#93;#10;#60;b#62;\"]"));
     }
 
     proptest! {
@@ -234,9 +263,9 @@ mod tests {
         fn there_is_an_order_or_a_true_cycle(needs in prop::collection::vec(prop::collection::vec(0..6usize, 0..2), 6)) {
             match graph(&needs) {
                 Ok(graph) => for (at, node) in graph.nodes.iter().enumerate() {
-                    for need in node.needs.iter().chain(&node.above) {
+                    for need in node.needs.iter().chain(&node.ancestors) {
                         let earlier = graph.nodes[..at].iter().find(|other| other.name == *need).unwrap();
-                        prop_assert!(node.above.contains(need) && earlier.above.is_subset(&node.above));
+                        prop_assert!(node.ancestors.contains(need) && earlier.ancestors.is_subset(&node.ancestors));
                     }
                 },
                 Err(cycle) => {

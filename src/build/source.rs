@@ -1,12 +1,12 @@
-//! Loads a source, unless its file is as it was at the last whole load.
+//! Loads a source, unless its file is unchanged since it was last loaded completely.
 
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::json;
 
-use super::graph::Node;
-use super::report::Outcome;
+use super::graph::BuildNode;
+use super::report::TaskOutcome;
 use crate::coordination::activity;
 use crate::coordination::ledger::{self, FORMAT};
 use crate::cypher::templates::built_in;
@@ -19,35 +19,39 @@ use crate::project::Project;
 use crate::run::{Connections, Mode, Request};
 use crate::text;
 
-/// What a `GdsrunSource` node says of a source's last loads.
+/// The record of a source's last loads, which is stored as a `GdsrunSource` node.
 #[derive(Default, Deserialize)]
-struct Record {
+struct SourceRecord {
     format: Option<i64>,
-    /// A digest of the file, and of all that decides what its rows become.
+    /// A digest of the file, and of everything else that decides what its rows become.
     fingerprint: Option<String>,
-    /// All of that file has been loaded. Otherwise only the rows of `tenants` have.
+    /// Whether every row of that file has been loaded. If not, only the rows of `tenants` have.
     is_whole: bool,
     tenants: BTreeSet<String>,
     /// How many nodes or relationships the label or type had afterwards.
     total: u64,
+    /// A new id for each load, by which the sources that need this one notice that it has loaded again.
     load_id: Option<String>,
 }
 
-/// Projects that share a database may have sources of one name, but hardly of one meaning too.
+/// Returns the key of the source's record and lock. Projects that share a database may use the same source
+/// name, so the key also has the label or relationship type, and the tenant.
 pub fn key(project: &Project, name: &str) -> String {
     let source = &project.config.sources[name];
     json!([name, source.label, source.relationship, source.tenant]).to_string()
 }
 
-/// `tenants` are those whose rows a tenant column is to choose; if there are none, all.
+/// Loads the source `node`, unless its record shows that there is nothing new. If the source has a tenant
+/// column, only the rows of `tenants` are loaded, or all rows if that list is empty.
 pub async fn load(
     project: &Project,
     connections: &Connections,
-    node: &Node,
+    node: &BuildNode,
     tenants: &[String],
     request: &Request,
-) -> Result<Outcome> {
-    let (source, key) = (&project.config.sources[&node.name], key(project, &node.name));
+) -> Result<TaskOutcome> {
+    let source = &project.config.sources[&node.name];
+    let key = key(project, &node.name);
     let options =
         Options { dry_run: request.mode != Mode::Write, ..Options::of_source(project, &node.name)? };
     let (rows, tenants) = match &source.tenant_column {
@@ -56,24 +60,28 @@ pub async fn load(
     };
     let db = database(project, connections, &node.name).await?;
     let fingerprint = fingerprint(project, connections, node, &options).await?;
-    let mut record = Record::read(&db, &key).await?;
-    // Whatever has been deleted since may have come from this file.
+    let mut record = SourceRecord::read(&db, &key).await?;
+    // If the count has dropped, the deleted nodes or relationships may have come from this file, so it is
+    // loaded again.
     let still_holds = fingerprint.is_some()
         && record.fingerprint == fingerprint
         && total(&db, &options).await? >= record.total;
     let covers =
         record.is_whole || !tenants.is_empty() && tenants.iter().all(|name| record.tenants.contains(name));
     if still_holds && covers && !request.force {
-        return Ok(Outcome::Unchanged);
+        return Ok(TaskOutcome::Unchanged);
     }
     if options.dry_run {
-        return Ok(Outcome::Loaded(load::run(project, &connections.databases, options, rows).await?.into()));
+        return Ok(TaskOutcome::Loaded(
+            load::run(project, &connections.databases, options, rows).await?.into(),
+        ));
     }
 
-    // The old record goes first, since a load that breaks off leaves the rows of neither file.
+    // The old record is reset first, since a load that breaks off leaves data that matches neither the old
+    // file nor the new one.
     if !still_holds {
         db.ensure(&[Wanted::unique("GdsrunSource", &["key"])]).await?;
-        record = Record { fingerprint, ..Record::default() };
+        record = SourceRecord { fingerprint, ..SourceRecord::default() };
         record.save(&db, &key).await?;
     }
     let report = load::run(project, &connections.databases, options.clone(), rows).await?;
@@ -82,30 +90,34 @@ pub async fn load(
     record.total = total(&db, &options).await?;
     record.load_id = Some(activity::new_run_id());
     record.save(&db, &key).await?;
-    Ok(Outcome::Loaded(report.into()))
+    Ok(TaskOutcome::Loaded(report.into()))
 }
 
-/// The database that has the source's record.
+/// Returns the database that holds the source's record.
 async fn database(project: &Project, connections: &Connections, name: &str) -> Result<Db> {
     let tenant =
         project.config.sources[name].tenant.as_ref().and_then(|name| project.config.tenants.get(name));
     connections.databases.get(tenant.and_then(|tenant| tenant.database.as_deref())).await
 }
 
-/// `None` for a query or a pipe, of which nobody can tell whether it has changed.
+/// Returns a digest of everything that decides what the load writes. Returns `None` for a query or a pipe,
+/// since there is no way to tell whether those have changed.
 async fn fingerprint(
     project: &Project,
     connections: &Connections,
-    node: &Node,
+    node: &BuildNode,
     options: &Options,
 ) -> Result<Option<String>> {
     let path = options.path.clone();
     let Some(file) = blocking(move || load::fingerprint(&path)).await?? else { return Ok(None) };
-    // A source may correct or connect the rows of those that it needs, so it follows each of their loads.
+    // A source may correct or connect the rows of the sources that it needs, so it is loaded again whenever
+    // one of them has been.
     let mut earlier = Vec::new();
-    for name in node.above.iter().filter(|name| project.config.sources.contains_key(*name)) {
+    for name in node.ancestors.iter().filter(|name| project.config.sources.contains_key(*name)) {
         earlier.push(
-            Record::read(&database(project, connections, name).await?, &key(project, name)).await?.load_id,
+            SourceRecord::read(&database(project, connections, name).await?, &key(project, name))
+                .await?
+                .load_id,
         );
     }
     let mut places = vec![json!(project.schema(None)?.tenant_property())];
@@ -116,6 +128,7 @@ async fn fingerprint(
     Ok(Some(text::digest(json!([file, project.config.sources[&node.name], earlier, places]).to_string())))
 }
 
+/// Counts the nodes of the source's label, or the relationships of its type.
 async fn total(db: &Db, options: &Options) -> Result<u64> {
     if options.ends.is_none() {
         return db.count(&options.name).await;
@@ -127,14 +140,15 @@ async fn total(db: &Db, options: &Options) -> Result<u64> {
     .await
 }
 
-impl Record {
+impl SourceRecord {
     async fn read(db: &Db, key: &str) -> Result<Self> {
         let record: Self = db
             .read_as(&built_in("load/source", ())?.query().with("key", key))
             .await?
             .pop()
             .unwrap_or_default();
-        ledger::check_format(record.format.unwrap_or(FORMAT)).map(|()| record)
+        ledger::check_format(record.format.unwrap_or(FORMAT))?;
+        Ok(record)
     }
 
     async fn save(&self, db: &Db, key: &str) -> Result<()> {

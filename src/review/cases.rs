@@ -1,4 +1,4 @@
-//! Every job, tenant and region that the settings name, rendered without a server.
+//! Renders the steps of every job, tenant and region that the settings name, without a server.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,33 +11,36 @@ use crate::run::Job;
 use crate::run::step::Step;
 use crate::run::{render_steps, test_declarations};
 
-/// The parameters that say whose case it is, and where.
+/// The parameters that describe a case's region, and so differ from one region to the next.
 pub const OF_THE_PLACE: [&str; 7] =
     ["region", "region_values", "west", "south", "east", "north", "lon_scale"];
 
+/// A case is one job for one tenant and one region, with its steps rendered.
 pub struct Case {
     pub job: Arc<dyn Job>,
-    /// `None` for any tenant without an entry in gdsrun.toml.
+    /// The tenant's name. `None` stands for any tenant without an entry in gdsrun.toml.
     pub tenant: Option<String>,
-    /// `None` for any value of the region property without an entry.
+    /// The region's name. `None` stands for any value of the region property without an entry in gdsrun.toml.
     pub region: Option<String>,
     pub target: Target,
-    /// Its steps, and then its tests.
+    /// The job's steps, followed by its tests.
     pub steps: Vec<Step>,
 }
 
+/// The cases of a project, and the errors that rendering them gave.
 #[derive(Default)]
 pub struct Cases {
     pub rendered: Vec<Case>,
-    /// Each distinct one once.
+    /// The errors from settings and templates. Each message appears once.
     pub errors: Vec<Error>,
-    /// Why a job works only for the tenants in gdsrun.toml.
+    /// The errors that only a tenant without an entry in gdsrun.toml would get. They explain why a job works
+    /// only for the declared tenants.
     pub for_other_tenants: Vec<Error>,
 }
 
-/// Which cases to render; by default, all.
+/// Chooses which cases to render, and with which overrides. The default chooses all.
 #[derive(Clone, Copy, Default)]
-pub struct Filter<'a> {
+pub struct CaseFilter<'a> {
     pub job: Option<&'a str>,
     pub tenant: Option<&'a str>,
     pub regions: &'a [String],
@@ -46,10 +49,11 @@ pub struct Filter<'a> {
 
 impl Cases {
     pub fn all(project: &Project) -> Self {
-        Self::of(project, Filter::default())
+        Self::of(project, CaseFilter::default())
     }
 
-    pub fn of(project: &Project, filter: Filter) -> Self {
+    /// Renders the cases that `filter` chooses. An error is collected, and does not stop the other cases.
+    pub fn of(project: &Project, filter: CaseFilter) -> Self {
         let mut cases = Self::default();
         let names = filter.job.map_or_else(|| project.jobs().collect(), |name| vec![name]);
         for name in names {
@@ -61,27 +65,36 @@ impl Cases {
         cases
     }
 
-    /// The cases, unless one of them failed.
+    /// Returns the cases, or the first error if any of them failed.
     pub fn complete(self) -> Result<Vec<Case>> {
-        self.errors.into_iter().next().map_or(Ok(self.rendered), Err)
+        match self.errors.into_iter().next() {
+            Some(error) => Err(error),
+            None => Ok(self.rendered),
+        }
     }
 
-    fn add_job(&mut self, project: &Project, job: &Arc<dyn Job>, filter: Filter) {
+    fn add_job(&mut self, project: &Project, job: &Arc<dyn Job>, filter: CaseFilter) {
         let named = filter.tenant.map_or_else(|| project.declared_tenants().collect(), |name| vec![name]);
-        let (start, mut others, mut own) = (self.rendered.len(), Self::default(), Self::default());
+        let mut others = Self::default();
+        let mut own = Self::default();
         if filter.tenant.is_none() && filter.regions.is_empty() || named.is_empty() {
             others.add_tenant(project, job, None, filter);
         }
-        named.iter().for_each(|name| own.add_tenant(project, job, Some(name), filter));
+        for &name in &named {
+            own.add_tenant(project, job, Some(name), filter);
+        }
         // A template may use `params` that only the declared tenants have.
         if !named.is_empty() && own.errors.is_empty() {
             self.for_other_tenants.append(&mut others.errors);
         }
-        self.rendered.splice(start.., others.rendered.into_iter().chain(own.rendered));
-        others.errors.into_iter().chain(own.errors).for_each(|error| self.fail(error));
+        self.rendered.extend(others.rendered);
+        self.rendered.extend(own.rendered);
+        for error in others.errors.into_iter().chain(own.errors) {
+            self.fail(error);
+        }
     }
 
-    fn add_tenant(&mut self, project: &Project, job: &Arc<dyn Job>, name: Option<&str>, filter: Filter) {
+    fn add_tenant(&mut self, project: &Project, job: &Arc<dyn Job>, name: Option<&str>, filter: CaseFilter) {
         let tenant = match name.map_or_else(|| project.unnamed_tenant(), |name| project.tenant(Some(name))) {
             Ok(tenant) => tenant,
             Err(error) => return self.fail(error),
@@ -90,7 +103,8 @@ impl Cases {
         if is_in_use && let Err(error) = jobs::check_claims(project, &**job, &tenant) {
             self.fail(error);
         }
-        let (tenant, tests) = (Arc::new(job.adapt(tenant)), test_declarations(project, &**job));
+        let tenant = Arc::new(job.adapt(tenant));
+        let tests = test_declarations(project, &**job);
         let regions = match regions(project, &tenant, filter) {
             Ok(regions) => regions,
             Err(error) => return self.fail(error),
@@ -103,18 +117,24 @@ impl Cases {
             let mut steps = Vec::new();
             match job.steps(project, &target) {
                 Ok(declarations) => {
-                    steps.extend(declarations.iter().map(|step| step.render(project, &target)))
+                    for declaration in declarations.iter() {
+                        match declaration.render(project, &target) {
+                            Ok(step) => steps.push(step),
+                            Err(error) => self.fail(error),
+                        }
+                    }
                 }
                 Err(error) => self.fail(error),
             }
-            let mut steps = Vec::from_iter(
-                steps.into_iter().filter_map(|step| step.map_err(|error| self.fail(error)).ok()),
-            );
             if let Err(error) = job.check_steps(&steps) {
                 self.fail(error);
             }
-            let rendered = tests.iter().map(|test| test.render(project, &target));
-            steps.extend(rendered.filter_map(|test| test.map_err(|error| self.fail(error)).ok()));
+            for test in &tests {
+                match test.render(project, &target) {
+                    Ok(step) => steps.push(step),
+                    Err(error) => self.fail(error),
+                }
+            }
             let region = Some(target.region.name.clone()).filter(|name| !name.is_empty());
             self.rendered.push(Case {
                 job: job.clone(),
@@ -133,8 +153,9 @@ impl Cases {
     }
 }
 
-/// The region without a name stands for those that only the data can tell.
-fn regions(project: &Project, tenant: &Tenant, filter: Filter) -> Result<Vec<Region>> {
+/// Lists the regions to render for a tenant. Where a property defines the regions, one with an empty name
+/// stands for all those that only the data can reveal.
+fn regions(project: &Project, tenant: &Tenant, filter: CaseFilter) -> Result<Vec<Region>> {
     match &tenant.scheme {
         Scheme::Property(property) => {
             let mut names = Vec::from_iter(filter.regions.iter().map(String::as_str));
@@ -149,7 +170,8 @@ fn regions(project: &Project, tenant: &Tenant, filter: Filter) -> Result<Vec<Reg
 }
 
 impl Case {
-    /// The same case before its region's own settings.
+    /// Renders the same case with only the tenant's settings, leaving out the region's. Returns `None` if
+    /// that fails.
     pub fn of_the_tenant(&self, project: &Project) -> Option<Self> {
         let region = Region { name: String::new(), extent: self.target.region.extent.clone() };
         let target = project.target(self.job.name(), &self.target.tenant, region, &[]).ok()?;
@@ -160,7 +182,8 @@ impl Case {
         Some(Self { job: self.job.clone(), tenant: self.tenant.clone(), region: None, target, steps })
     }
 
-    /// Every setting, and every other parameter that a step uses, as Cypher.
+    /// Returns every setting, and every other parameter that a step uses, as Cypher literals by name. A value
+    /// that only a run knows is shown as `null` with a comment.
     pub fn parameters(&self) -> BTreeMap<String, String> {
         let settings = self.target.settings.own().into_iter().chain(self.target.settings.free());
         let used = self.steps.iter().flat_map(|step| step.query.parameters.clone());
@@ -175,17 +198,20 @@ impl Case {
             ("region", "STRING", self.region.is_none()),
             ("region_values", "LIST<ANY>", self.region.is_none()),
         ] {
-            shown
-                .entry(name.into())
-                .and_modify(|value| *value = if is_open { open(kind) } else { value.clone() });
+            if is_open && let Some(value) = shown.get_mut(name) {
+                *value = open(kind);
+            }
         }
         shown
     }
 
-    /// What decides the result, and is neither Cypher nor a parameter.
+    /// Returns what else decides the result, besides Cypher and parameters: the database, the region's
+    /// geometry and the order of the regions.
     pub fn facts(&self) -> BTreeMap<&'static str, String> {
-        let (tenant, mut facts) = (&self.target.tenant, BTreeMap::new());
-        facts.extend(tenant.database.as_ref().map(|name| ("database", cypher::string(name))));
+        let mut facts = BTreeMap::new();
+        if let Some(name) = &self.target.tenant.database {
+            facts.insert("database", cypher::string(name));
+        }
         if let Extent::Area(areas, index) = &self.target.region.extent {
             facts.insert("geometry", areas.digest(*index));
             facts.insert("regions in order", Value::from_iter(areas.names()).to_string());
@@ -193,7 +219,7 @@ impl Case {
         facts
     }
 
-    /// Such as `tenant 'acme', region 'north'`, on one line.
+    /// Describes the case on one line, such as `tenant 'acme', region 'north'`.
     pub fn whose(&self) -> String {
         let tenant = self.tenant.as_ref().map(|name| format!("tenant {}", cypher::string(name)));
         let region = self.region.as_ref().map(|name| format!("region {}", cypher::string(name)));
@@ -202,7 +228,8 @@ impl Case {
     }
 }
 
-/// Machines differ in a cosine's last digit, which must not show as a change.
+/// Formats a value as a Cypher literal. Floats are rounded, because machines differ in a cosine's last digit,
+/// which must not show as a change.
 fn literal(value: &Value) -> String {
     match value {
         Value::Float(number) => {
@@ -212,7 +239,7 @@ fn literal(value: &Value) -> String {
     }
 }
 
-/// A line for cypher-shell or Neo4j Browser.
+/// Returns the `:param` line that sets a parameter in cypher-shell or Neo4j Browser.
 pub fn parameter_line(name: &str, value: &str) -> String {
     format!(":param {} => {value};", cypher::name(name))
 }

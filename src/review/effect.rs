@@ -1,11 +1,12 @@
-//! What an edit does to the results: each job that differs is tried in both versions, on the same data and `$now`.
+//! Measures what an edit does to the results, for `diff --results`. Both versions of each changed job run as
+//! trials, which write nothing, on the same data and with the same `$now`.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::diff::Group;
+use super::diff::ChangeGroup;
 use crate::error::{Error, Result};
 use crate::output::results::{Destination, Results};
 use crate::project::{Project, Tenant};
@@ -16,6 +17,7 @@ use crate::run::{Connections, Job, Mode, Request, Session, execute};
 use crate::stop::Stop;
 use crate::{jobs, text};
 
+/// How the result of one job, tenant and region differs between the two versions.
 #[derive(Serialize)]
 pub struct Effect {
     pub job: String,
@@ -25,25 +27,27 @@ pub struct Effect {
     pub comparison: Comparison,
 }
 
+/// The two versions of a project, and what is needed to run their jobs.
 pub struct Trials<'a> {
-    /// `None` if the project could not be opened at the earlier commit.
+    /// The project at the earlier commit, or `None` if it could not be opened.
     pub before: Option<&'a Arc<Project>>,
     pub after: &'a Arc<Project>,
     pub connections: &'a Arc<Connections>,
     pub request: Request,
+    /// The file in which to draw both results, if `--map` names one.
     pub map: Option<&'a Destination>,
     pub stop: &'a Stop,
 }
 
-/// One version's result.
-struct Tried {
+/// The result of running one version of a job for one tenant.
+struct TrialResult {
     job: Arc<dyn Job>,
     tenant: Arc<Tenant>,
     report: Report,
 }
 
-/// The jobs that differ and still exist.
-pub fn jobs<'a>(project: &Project, groups: &'a [Group]) -> BTreeSet<&'a str> {
+/// Returns the names of the jobs that have changed and still exist in `project`.
+pub fn jobs<'a>(project: &Project, groups: &'a [ChangeGroup]) -> BTreeSet<&'a str> {
     groups
         .iter()
         .map(|group| group.job.as_str())
@@ -52,7 +56,8 @@ pub fn jobs<'a>(project: &Project, groups: &'a [Group]) -> BTreeSet<&'a str> {
 }
 
 impl Trials<'_> {
-    pub async fn effects(&self, groups: &[Group], tenants: &Tenants) -> Result<Vec<Effect>> {
+    /// Runs both versions of each changed job, for each of `tenants` that the change affects.
+    pub async fn effects(&self, groups: &[ChangeGroup], tenants: &Tenants) -> Result<Vec<Effect>> {
         let mut effects = Vec::new();
         for name in jobs(self.after, groups) {
             let job = jobs::find(self.after, name)?;
@@ -76,7 +81,8 @@ impl Trials<'_> {
             .map_err(|error| error.within(format_args!("{job} for {name}")))?;
         let mut before = None;
         if let Some(project) = self.before.filter(|project| project.jobs().any(|known| known == job)) {
-            // The change under review may be the very one that mends the job.
+            // A failure of the earlier version is only a warning, since the change under review may be the
+            // one that fixes the job.
             match async { self.tried(project, job, project.tenant(Some(&name))?).await }.await {
                 Ok(tried) => before = Some(tried),
                 Err(error) if error.kind == crate::error::Kind::Later || self.stop.reason().is_some() => {
@@ -89,8 +95,9 @@ impl Trials<'_> {
             }
         }
 
-        let regions =
-            |tried: &Tried| Vec::from_iter(tried.report.regions.iter().map(|region| region.name.clone()));
+        let regions = |tried: &TrialResult| {
+            Vec::from_iter(tried.report.regions.iter().map(|region| region.name.clone()))
+        };
         let mut names = regions(&after);
         let vanished = Vec::from_iter(before.iter().flat_map(regions).filter(|name| !names.contains(name)));
         names.extend(vanished);
@@ -103,14 +110,17 @@ impl Trials<'_> {
                 region,
             }
         }));
-        if let Some(map) = self.map.filter(|_| after.job.abilities().has_map) {
+        if let Some(map) = self.map
+            && after.job.abilities().has_map
+        {
             map.named(job, &name)
-                .write_comparison(before.as_mut().map(Tried::results).as_ref(), &after.results())?;
+                .write_comparison(before.as_mut().map(TrialResult::results).as_ref(), &after.results())?;
         }
         Ok(effects)
     }
 
-    async fn tried(&self, project: &Arc<Project>, name: &str, tenant: Tenant) -> Result<Tried> {
+    /// Runs one version of a job without writing. Fails if any of its regions fails.
+    async fn tried(&self, project: &Arc<Project>, name: &str, tenant: Tenant) -> Result<TrialResult> {
         let job = jobs::find(project, name)?;
         let session = Arc::new(
             self.stop.guard(Session::open(project.clone(), self.connections, tenant, job.clone())).await?,
@@ -125,12 +135,12 @@ impl Trials<'_> {
         let errors = report.regions.iter().filter_map(|region| region.error.as_ref());
         match errors.max_by_key(|error| error.kind) {
             Some(error) => Err(Error::clone(error)),
-            None => Ok(Tried { job, tenant: session.tenant.clone(), report }),
+            None => Ok(TrialResult { job, tenant: session.tenant.clone(), report }),
         }
     }
 }
 
-impl Tried {
+impl TrialResult {
     fn result(&self, region: &str) -> Option<&Comparable> {
         self.report.regions.iter().find(|known| known.name == region)?.output.comparable.as_ref()
     }
@@ -144,6 +154,7 @@ impl Effect {
     pub const HEADER: [&str; 8] =
         ["job", "tenant", "region", "rows", "added", "removed", "altered", "communities"];
 
+    /// Returns the effect as a table row, whose columns match [`Self::HEADER`].
     pub fn cells(&self) -> Vec<String> {
         let Comparison { rows, added, removed, altered, communities, .. } = &self.comparison;
         let communities = communities.as_ref().map_or("-".into(), |all| {

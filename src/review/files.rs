@@ -1,5 +1,5 @@
-//! The folder that `render --out` writes. Each text and each value stands in it once, so that one edit
-//! is one hunk.
+//! The folder that `render --out` writes. Each statement and each value appears in it once, so that one edit
+//! shows as one hunk in a diff.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -13,19 +13,20 @@ use crate::project::{Project, Region};
 use crate::run::step::Step;
 use crate::{cypher, text};
 
-/// A file's first line. Only files that have it are ever replaced or deleted.
+/// The first line of each generated file. Only files that have it are ever replaced or deleted.
 const MARK: &str = "// Written by `gdsrun render`; do not edit.\n";
 
 const MARKDOWN_MARK: &str = "<!-- Written by `gdsrun render`; do not edit. -->\n";
 
-/// By path within the folder.
+/// The contents of the files that `render --out` writes, by their paths within the folder.
 #[derive(Default)]
-pub struct Files(BTreeMap<PathBuf, String>);
+pub struct RenderedFiles(BTreeMap<PathBuf, String>);
 
-/// The lines of a parameter file, by what each is about.
-type Lines = BTreeMap<String, String>;
+/// The lines of a parameter file, by the name of the parameter or fact that each one states.
+type ParameterLines = BTreeMap<String, String>;
 
-impl Files {
+impl RenderedFiles {
+    /// Lays out the cases as files, in one folder for each job. Nothing is written yet.
     pub fn of(project: &Project, cases: &[Case], overview: &Overview) -> Self {
         let mut files = Self::default();
         if !overview.lines.is_empty() {
@@ -37,15 +38,21 @@ impl Files {
             let defaults = cases.iter().find(|case| case.tenant.is_none()).map(|case| job.lines(case));
             if let Some(lines) = &defaults {
                 let heading = "// Every tenant starts from these. Its file in tenants/ has what differs.\n";
-                job.add("defaults.params", &format!("{heading}{}", over(&Lines::new(), lines)));
+                job.add(
+                    "defaults.params",
+                    &format!("{heading}{}", lines_not_in(&ParameterLines::new(), lines)),
+                );
             }
             let defaults = defaults.unwrap_or_default();
-            cases.chunk_by(|a, b| a.tenant == b.tenant).for_each(|cases| job.tenant(&defaults, cases));
+            for of_tenant in cases.chunk_by(|a, b| a.tenant == b.tenant) {
+                job.tenant(&defaults, of_tenant);
+            }
         }
         files
     }
 
-    /// The paths at which `folder` differs from these files, each with how.
+    /// Lists the paths at which `folder` differs from these files, each as `missing`, `changed` or `left
+    /// over`.
     pub fn drift(&self, folder: &Path) -> Vec<(PathBuf, &'static str)> {
         let mut drift = Vec::new();
         for (path, content) in &self.0 {
@@ -60,7 +67,8 @@ impl Files {
         drift
     }
 
-    /// Returns the drift that it mended.
+    /// Brings `folder` up to date, and returns the differences that it had. Fails before any change if a file
+    /// that `render` did not write is in the way.
     pub fn write(&self, folder: &Path) -> Result<Vec<(PathBuf, &'static str)>> {
         let drift = self.drift(folder);
         let mut paths = drift.iter().map(|(path, _)| folder.join(path));
@@ -83,6 +91,7 @@ fn stored(path: &Path) -> Option<String> {
     text::read(path, 64 << 20).ok()
 }
 
+/// Returns whether `render` wrote the file, judging by its extension and its first line.
 fn is_ours(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     let mark = match extension.to_str() {
@@ -93,17 +102,18 @@ fn is_ours(path: &Path) -> bool {
     stored(path).is_some_and(|text| text.starts_with(mark))
 }
 
-/// The lines of `own` that `below` does not have already.
-fn over(below: &Lines, own: &Lines) -> String {
+/// Joins the lines of `own` that the layer `below` does not already have.
+fn lines_not_in(below: &ParameterLines, own: &ParameterLines) -> String {
     let differing = own.iter().filter(|(about, line)| below.get(*about) != Some(line));
     differing.map(|(_, line)| line.clone() + "\n").collect()
 }
 
+/// Collects the files in one job's folder.
 struct JobFiles<'a> {
     project: &'a Project,
     folder: PathBuf,
-    files: &'a mut Files,
-    /// The file of each step's each text.
+    files: &'a mut RenderedFiles,
+    /// The name of the file that holds each statement, by the step's name and the statement's text.
     names: BTreeMap<(String, String), String>,
 }
 
@@ -112,41 +122,44 @@ impl JobFiles<'_> {
         self.files.0.insert(self.folder.join(name), format!("{MARK}{content}"));
     }
 
-    fn tenant(&mut self, defaults: &Lines, cases: &[Case]) {
+    /// Adds one tenant's parameter file. It has what differs from the defaults, and then what differs in each
+    /// region.
+    fn tenant(&mut self, defaults: &ParameterLines, cases: &[Case]) {
         let Some(name) = &cases[0].tenant else { return };
         let regions = Vec::from_iter(cases.iter().map(|case| self.lines(case)));
         let mut own = cases[0].of_the_tenant(self.project).map(|case| self.lines(&case)).unwrap_or_default();
         own.retain(|about, _| about != " geometry" && !OF_THE_PLACE.contains(&about.as_str()));
         let mut content = format!("// Tenant {}, over ../defaults.params\n", cypher::string(name));
-        content += &over(defaults, &own);
-        let below = Lines::from_iter(defaults.clone().into_iter().chain(own));
+        content += &lines_not_in(defaults, &own);
+        let below = ParameterLines::from_iter(defaults.clone().into_iter().chain(own));
         let mut regions = Vec::from_iter(cases.iter().map(|case| &case.region).zip(regions));
         regions.sort();
         for (region, lines) in regions {
             let region = region.as_deref().map_or("without settings of its own".into(), cypher::string);
-            let _ = write!(content, "\n// Region {region}\n{}", over(&below, &lines));
+            let _ = write!(content, "\n// Region {region}\n{}", lines_not_in(&below, &lines));
         }
         self.add(&format!("tenants/{}.params", text::file_name(name)), &content);
     }
 
-    /// Also adds the case's Cypher.
-    fn lines(&mut self, case: &Case) -> Lines {
+    /// Returns the lines of a case's parameters and facts. Also adds a file for each of its statements.
+    fn lines(&mut self, case: &Case) -> ParameterLines {
         let steps = Vec::from_iter(case.steps.iter().map(|step| self.file_of(case, step))).join(" ");
-        // The leading space sorts them before the parameters.
+        // The leading space in a fact's key sorts the facts before the parameters.
         let facts = case.facts().into_iter().chain([("steps", steps)]);
         let facts = facts.map(|(about, fact)| (format!(" {about}"), format!("// {about}: {fact}")));
         let parameters = case.parameters().into_iter();
         facts.chain(parameters.map(|(name, value)| (name.clone(), parameter_line(&name, &value)))).collect()
     }
 
+    /// Returns the name of the file that holds the step's statement, and adds the file if it is new.
     fn file_of(&mut self, case: &Case, step: &Step) -> String {
         let key = (step.declaration.name.clone(), step.query.statement.text().to_owned());
         if let Some(name) = self.names.get(&key) {
             return name.clone();
         }
-        let (folder, name) = match key.0.strip_prefix("tests/").filter(|_| step.declaration.is_test) {
-            Some(name) => ("tests/", name),
-            None => ("", key.0.as_str()),
+        let (folder, name) = match key.0.strip_prefix("tests/") {
+            Some(name) if step.declaration.is_test => ("tests/", name),
+            _ => ("", key.0.as_str()),
         };
         let name =
             format!("{folder}{}.cypher", text::file_name(&format!("{name}{}", self.variant(case, step))));
@@ -155,14 +168,16 @@ impl JobFiles<'_> {
         name
     }
 
-    /// The Jinja variables that make this text differ from the default one. Unlike a hash or a tenant's
-    /// name, they stay the same when the template is edited or tenants come and go.
+    /// Returns a suffix for the statement's file name, which lists the Jinja variables that make its text
+    /// differ from the default one. Unlike a hash or a tenant's name, they stay the same when the template is
+    /// edited or tenants come and go.
     fn variant(&self, case: &Case, step: &Step) -> String {
         let default = self.project.unnamed_tenant().and_then(|tenant| {
             self.project.target(case.job.name(), &tenant.into(), Region::everything(), &[])
         });
         let default = default.map(|target| target.variables()).unwrap_or_default();
-        let (mut variables, mut variant) = (case.target.variables(), String::new());
+        let mut variables = case.target.variables();
+        let mut variant = String::new();
         for (name, value) in
             variables.clone().into_iter().filter(|(name, own)| default.get(name) != Some(own))
         {
@@ -180,7 +195,7 @@ impl JobFiles<'_> {
     }
 }
 
-/// `text`, ready for a semicolon that no comment swallows.
+/// Returns `text`, with a line break added if it ends in a comment, so that a semicolon can follow it.
 pub fn terminated(text: &str) -> String {
     let in_comment = cypher::tokens(text).last().is_some_and(|token| token.kind == cypher::Kind::Comment);
     format!("{text}{}", if in_comment { "\n" } else { "" })

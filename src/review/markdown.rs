@@ -1,22 +1,25 @@
-//! A diff as the comment of a pull request.
+//! Formats a diff as a pull request comment, within GitHub's size limit.
 
 use crate::text::plural;
 
-/// In bytes. GitHub refuses more than 65,536 characters; the rest is room for the note on what was left out,
-/// and for text that a workflow adds.
+/// The most bytes in a comment. GitHub refuses more than 65,536 characters; the rest is room for the note on
+/// what was left out, and for text that a workflow adds.
 const LONGEST_COMMENT: usize = 60_000;
-/// In characters. It holds only in a comment that has to be cut.
+/// The most characters in a line. This limit applies only in a comment that has to be cut.
 const LONGEST_LINE: usize = 300;
-/// In bytes. Sections share the room evenly, but not in parts so small that they would show nothing.
+/// The fewest bytes that a section gets while there is room. Sections share the room evenly, but not in parts
+/// so small that they would show nothing.
 const SMALLEST_SHARE: usize = 2_000;
 
+/// One part of a diff, under its own heading.
 pub struct Section {
     pub heading: String,
-    /// Those of a unified diff.
+    /// The lines of a unified diff.
     pub lines: Vec<String>,
 }
 
-/// A table whose first `names` columns are users' text. It shows the first rows only, and counts the others.
+/// Formats a Markdown table. Its first `names` columns hold users' text, which is escaped. Only the first
+/// rows are shown, and a note counts the others.
 pub fn table(header: &[&str], names: usize, rows: &[Vec<String>]) -> String {
     const MOST_ROWS: usize = 40;
     const LONGEST_NAME: usize = 30;
@@ -42,7 +45,8 @@ pub fn table(header: &[&str], names: usize, rows: &[Vec<String>]) -> String {
     table
 }
 
-/// After `opening`, which must leave room: all of the sections if they fit. Otherwise the start of as many as fit, and a note on what is missing.
+/// Returns `opening` followed by all the sections, if they fit. Otherwise it has the start of as many
+/// sections as fit, and a note on what is missing. `opening` is never cut, so it must leave room.
 pub fn comment(opening: &str, sections: &[Section]) -> String {
     let whole =
         Vec::from_iter(sections.iter().map(|section| block(&section.heading, &section.lines))).join("\n");
@@ -73,7 +77,8 @@ pub fn comment(opening: &str, sections: &[Section]) -> String {
     )
 }
 
-/// As much of a section as fits in `room` bytes, and how many lines that is. `None` if not one line fits.
+/// Returns as much of a section as fits in `room` bytes, and how many lines that is. Returns `None` if not
+/// even one line fits.
 fn start_of(section: &Section, room: usize) -> Option<(String, usize)> {
     let heading = shortened(&section.heading);
     let lines = Vec::from_iter(section.lines.iter().map(|line| shortened(line)));
@@ -93,7 +98,8 @@ fn shortened(line: &str) -> String {
     }
 }
 
-/// Names and Cypher stand only between more backticks than they hold, so none can become markup.
+/// Formats a heading and its diff. Each is fenced by more backticks than it contains, so that no name or
+/// Cypher can become markup.
 fn block(heading: &str, lines: &[String]) -> String {
     let fence = |text: &str, least: usize| {
         let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);

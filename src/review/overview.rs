@@ -1,23 +1,25 @@
-//! The parts of a project that are no job's: its sources, its graph and its targets.
+//! Describes the parts of a project that belong to no job: its sources, its build graph and its targets.
 
 use serde_json::json;
 
-use crate::build::Graph;
+use crate::build::BuildGraph;
 use crate::cypher::{self, Value};
 use crate::error::Result;
 use crate::project::Project;
 
+/// The sources, build graph and targets of a project, as text that can be printed and compared.
 #[derive(Default, PartialEq, Eq)]
 pub struct Overview {
-    /// One for each setting, such as `sources.deliveries.label = "Delivery"`.
+    /// One line for each setting, such as `sources.deliveries.label = "Delivery"`.
     pub lines: Vec<String>,
-    /// `None` without a `[build]`.
+    /// The build graph as a Mermaid flowchart, or `None` if the project has no `[build]`.
     pub mermaid: Option<String>,
 }
 
 impl Overview {
     pub fn of(project: &Project) -> Result<Self> {
-        let (graph, mut lines) = (Graph::of(project)?, Vec::new());
+        let graph = BuildGraph::of(project)?;
+        let mut lines = Vec::new();
         let mut add = |path: &[&str], value: serde_json::Value| {
             let path = Vec::from_iter(path.iter().map(|key| cypher::name(key).escape_debug().to_string()));
             lines.push(format!("{} = {value}", path.join(".")));
@@ -33,22 +35,25 @@ impl Overview {
             add(&["build", name], json!(needs));
         }
         for (name, target) in &project.config.targets {
-            target.env_file.iter().for_each(|file| add(&["targets", name, "env_file"], json!(file)));
+            if let Some(file) = &target.env_file {
+                add(&["targets", name, "env_file"], json!(file));
+            }
             for (job, layer) in target.jobs.iter().flatten() {
-                layer.iter().for_each(|(key, value)| {
-                    add(&["targets", name, "jobs", job, key], json!(Value::from(value)))
-                });
+                for (key, value) in layer.iter() {
+                    add(&["targets", name, "jobs", job, key], json!(Value::from(value)));
+                }
             }
         }
         Ok(Self { lines, mermaid: (!graph.nodes.is_empty()).then(|| graph.mermaid()) })
     }
 
-    /// The graph as a block that GitHub draws.
+    /// Returns the graph as a Markdown block that GitHub draws, or an empty string if there is no graph.
     pub fn drawing(&self) -> String {
         self.mermaid.as_ref().map(|graph| format!("```mermaid\n{graph}\n```\n")).unwrap_or_default()
     }
 
-    /// Indented, the lines are text whatever they hold.
+    /// Returns the graph and the settings as Markdown. The settings are indented as a code block, so that
+    /// nothing in them is read as markup.
     pub fn markdown(&self) -> String {
         format!(
             "{}\n{}",

@@ -1,4 +1,4 @@
-//! A project as it was in a git commit.
+//! Opens a project as it was in a git commit.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,13 +9,15 @@ use crate::error::{Error, Result};
 use crate::jobs;
 use crate::project::{FILE, Project};
 
-/// A scratch checkout of the project's own files, made with an index of its own so that the user's is untouched.
-pub struct Past<'a> {
+/// A temporary checkout of the project's own files. It has its own git index, so that the user's is
+/// untouched.
+pub struct GitCheckout<'a> {
     root: &'a Path,
     scratch: TempDir,
 }
 
-impl<'a> Past<'a> {
+impl<'a> GitCheckout<'a> {
+    /// Prepares a checkout of the commit `reference`, for the project in the folder `root`.
     pub fn at(root: &'a Path, reference: &str) -> Result<Self> {
         let scratch =
             tempfile::tempdir().map_err(|cause| Error::file("write", &std::env::temp_dir(), cause))?;
@@ -33,7 +35,8 @@ impl<'a> Past<'a> {
         Ok(past)
     }
 
-    /// It can be used for as long as `self` lives.
+    /// Checks out the project's files and opens them. The project reads from the temporary folder, so it can
+    /// be used only for as long as `self` lives.
     pub fn project(&self) -> Result<Project> {
         let prefix = self.git(&["rev-parse", "--show-prefix"], None)?;
         let root = self.tree().join(prefix.trim_end_matches('\n'));
@@ -42,9 +45,10 @@ impl<'a> Past<'a> {
         let mut project = Project::open(&root, jobs::catalog())?;
         let regions = project.config.tenants.values_mut().filter_map(|tenant| tenant.regions.as_mut());
         for file in regions.filter_map(|regions| regions.file.as_mut()) {
-            // One that git does not have is taken as it is now.
-            let _ = root.join(&file).exists()
-                || self.check_out(&[&format!(":(literal){}", file.display())]).is_ok();
+            // A regions file that is not in the commit is read from the working folder instead.
+            if !root.join(&file).exists() {
+                let _ = self.check_out(&[&format!(":(literal){}", file.display())]);
+            }
             if !root.join(&file).exists() {
                 *file = std::path::absolute(self.root.join(&file)).unwrap_or_default();
             }
@@ -56,6 +60,7 @@ impl<'a> Past<'a> {
         self.scratch.path().join("tree")
     }
 
+    /// Copies the commit's files that match the git pathspecs `patterns` into the temporary folder.
     fn check_out(&self, patterns: &[&str]) -> Result<()> {
         let list = self.scratch.path().join("files");
         let files = self.git(&[&["ls-files", "-z", "--"], patterns].concat(), None)?;
@@ -64,6 +69,7 @@ impl<'a> Past<'a> {
         self.git(&["checkout-index", "--force", "--stdin", "-z", &prefix], Some(&list)).map(drop)
     }
 
+    /// Runs git on the temporary index, with the file `input` as its stdin, and returns its stdout.
     fn git(&self, arguments: &[&str], input: Option<&Path>) -> Result<String> {
         let run = || {
             let input = input.map(std::fs::File::open).transpose()?.map_or(Stdio::null(), Stdio::from);
@@ -72,9 +78,9 @@ impl<'a> Past<'a> {
             git.args(arguments).stdin(input).output()
         };
         let output = run().map_err(|cause| Error::usage(format!("cannot run git: {cause}")))?;
-        match output.status.success() {
-            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            false => Err(Error::usage(format!("git: {}", String::from_utf8_lossy(&output.stderr).trim()))),
+        if !output.status.success() {
+            return Err(Error::usage(format!("git: {}", String::from_utf8_lossy(&output.stderr).trim())));
         }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }

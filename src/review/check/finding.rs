@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::error::Error;
 
+/// How much a finding matters. An error fails `check`, and a warning does so only with `--strict`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -11,14 +12,16 @@ pub enum Severity {
     Warning,
 }
 
+/// One problem in a project, as `check --json` prints it.
 #[derive(Serialize)]
 pub struct Finding {
     pub severity: Severity,
-    /// Stable, for scripts.
+    /// The kind of problem, such as `unused-file`. Codes are stable, so that scripts can rely on them.
     pub code: &'static str,
-    /// It begins with the file and line, if there are any.
+    /// What is wrong. The message begins with the file and line, if they are known.
     pub message: String,
     pub hint: Option<String>,
+    /// The same problem as an `Error`, for printing in the terminal.
     #[serde(skip)]
     pub error: Error,
 }

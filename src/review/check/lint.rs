@@ -1,4 +1,4 @@
-//! Cypher that runs, and does harm or gives wrong results.
+//! Finds Cypher that would run without an error, but do harm or give wrong results.
 
 use super::finding::Finding;
 use crate::cypher::calls::{self, Call};
@@ -35,6 +35,8 @@ const ALLOWABLE: [&str; 6] = [
     jobs::OTHER_TENANTS_NODES,
 ];
 
+/// Checks the steps that the user has written or edited, for writes that ignore the tenant, for fixed graph
+/// names, and for kNN on coordinates with the wrong metric.
 pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
     let has_tenants = job.tenant_property(&target.tenant.schema).is_some();
     let mut findings = Vec::new();
@@ -82,7 +84,8 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
     findings
 }
 
-/// Whether every projection is confined by `$tenant` or by the selection, so that writing a graph back is too.
+/// Returns whether every projection is confined by `$tenant` or by the selection. If so, writing a graph back
+/// changes only that tenant's nodes.
 fn projects_only_the_tenant(steps: &[Step]) -> bool {
     steps.iter().map(|step| &step.query.statement).all(|statement| {
         let code = cypher::code(statement.text());
@@ -105,7 +108,8 @@ fn is_position(name: &str) -> bool {
     words.iter().any(|word| POSITIONS.contains(word)) || POSITIONS.contains(&words.concat().as_str())
 }
 
-/// The place where a kNN takes coordinates with another metric than the Euclidean one.
+/// Returns the tokens of `nodeProperties` if `call` is a kNN that compares coordinates by a metric other than
+/// the Euclidean one.
 fn by_angle<'a>(call: &Call<'a>, always_on_coordinates: bool) -> Option<&'a [Token<'a>]> {
     let is_properties = |(key, _): &(&Token, _)| key.name().eq_ignore_ascii_case("nodeProperties");
     let (_, value) = call.configuration().into_iter().find(is_properties)?;

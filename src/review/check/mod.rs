@@ -1,4 +1,8 @@
-//! `check`: all that is wrong with a project, found before a run would find it.
+//! Finds what is wrong with a project before a run would, for `gdsrun check`.
+//!
+//! [`offline`] needs no server. It reports template errors, and what `lint` finds in the Cypher and `names`
+//! in the folder `queries/`. The module `online` adds what only a server can tell. Each problem becomes a
+//! [`Finding`].
 
 mod finding;
 mod lint;
@@ -7,13 +11,15 @@ mod online;
 
 pub use self::finding::{Finding, Severity};
 pub use self::lint::lint;
-pub use self::online::{Versions, online};
+pub use self::online::{ServerVersions, online};
 use super::Cases;
-use crate::build::Graph;
+use crate::build::BuildGraph;
 use crate::error::Error;
 use crate::project::Project;
 use crate::run::step::Step;
 
+/// Runs every check that needs no server. It also adds the user's unused steps to `cases`, so that the online
+/// checks cover them.
 pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
     let mut findings =
         Vec::from_iter(cases.errors.iter().map(|error| Finding::error("template", error.clone())));
@@ -22,7 +28,7 @@ pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
     findings.extend(
         cases.for_other_tenants.iter().map(|error| Finding::warning("other-tenants", for_others(error))),
     );
-    // A step that no tenant takes today is a `--set` away.
+    // A step that no tenant uses today is checked too, since a `--set` can switch it on.
     let mut seen = std::collections::HashSet::new();
     for case in cases.rendered.iter_mut().filter(|case| seen.insert(case.job.name().to_owned())) {
         let is_taken = |steps: &[Step], name: &str| steps.iter().any(|step| step.declaration.name == name);
@@ -44,9 +50,9 @@ pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
     distinct(findings)
 }
 
-/// What is wrong with `[build]` and the sources. Their files may be absent, as they are in CI.
+/// Checks `[build]` and the sources. The sources' files may be absent, as they are in CI.
 fn graph(project: &Project) -> Vec<Finding> {
-    let graph = match Graph::of(project) {
+    let graph = match BuildGraph::of(project) {
         Ok(graph) => graph,
         Err(error) => return vec![Finding::error("build", error)],
     };
@@ -57,7 +63,7 @@ fn graph(project: &Project) -> Vec<Finding> {
     project.config.sources.keys().filter(|name| graph.find(name).is_none()).map(never_loaded).collect()
 }
 
-/// Each message once, errors first.
+/// Removes findings that repeat a message, and sorts errors before warnings.
 pub fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen = std::collections::HashSet::new();
     findings.retain(|finding| seen.insert(finding.message.clone()));

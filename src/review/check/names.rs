@@ -1,4 +1,5 @@
-//! Files in `queries/` that nothing runs, and copies that their built-in has left behind.
+//! Finds files in `queries/` that nothing runs, and copies of built-in steps whose original has since
+//! changed.
 
 use std::path::Path;
 
@@ -12,6 +13,7 @@ use crate::project::{Project, manifest};
 use crate::run::test_declarations;
 use crate::{jobs, text};
 
+/// Checks every file in `queries/`, except those of jobs that cannot be opened.
 pub fn files(project: &Project) -> Vec<Finding> {
     let (mut steps, mut broken) = (Vec::new(), Vec::new());
     for name in project.jobs() {
@@ -46,17 +48,21 @@ pub fn files(project: &Project) -> Vec<Finding> {
     findings
 }
 
+/// Returns a warning if the built-in step has changed since `copy` was made.
 fn outdated(name: &str, copy: &Copy) -> Option<Finding> {
-    let hint = match copy.edited {
-        true => {
-            "`gdsrun init NEW_FOLDER` writes the new one: carry your edit over to it, and keep its last line"
-        }
-        false => "you have not edited it: delete it, and `gdsrun init` writes the new one",
+    if !copy.outdated {
+        return None;
+    }
+    let hint = if copy.edited {
+        "`gdsrun init NEW_FOLDER` writes the new one: carry your edit over to it, and keep its last line"
+    } else {
+        "you have not edited it: delete it, and `gdsrun init` writes the new one"
     };
     let error = Error::usage(format!("queries/{name}: the built-in step has changed since this was copied"));
-    copy.outdated.then(|| Finding::warning("outdated-copy", error.hint(hint)))
+    Some(Finding::warning("outdated-copy", error.hint(hint)))
 }
 
+/// Returns an error for a file that is no step but looks meant as one. Backups and notes are ignored.
 fn unused(path: &Path, name: &str, steps: &[String]) -> Option<Finding> {
     let stem = |path: &Path| Some(path.file_name()?.to_str()?.split('.').next()?.to_lowercase());
     let is_leftover = ["~", ".bak", ".orig", ".swp", ".md"].iter().any(|end| name.ends_with(end));

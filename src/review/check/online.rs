@@ -1,5 +1,5 @@
-//! What only a server can tell: its versions, whether it can plan each step, the names that it does not know,
-//! and the indexes that it lacks.
+//! Checks what only a server can tell: its versions, whether it can plan each step, which names it does not
+//! know, and which indexes it lacks.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -12,21 +12,26 @@ use crate::project::Project;
 use crate::review::Case;
 use crate::run::{connect_gds, explain, mismatch, unknown};
 
+/// The versions of the Neo4j and the GDS that the project was checked against.
 #[derive(Default, Serialize)]
-pub struct Versions {
+pub struct ServerVersions {
     pub neo4j: String,
     pub gds: Option<String>,
 }
 
+/// Checks the cases against each of their databases, and adds the problems to `findings`. An `Err` means that
+/// the checks could not be completed.
 pub async fn online(
     project: &Project,
     servers: &Servers,
     cases: &[Case],
     findings: &mut Vec<Finding>,
-) -> Result<Versions> {
+) -> Result<ServerVersions> {
     let mut by_database: BTreeMap<&Option<String>, Vec<&Case>> = BTreeMap::new();
-    cases.iter().for_each(|case| by_database.entry(&case.target.tenant.database).or_default().push(case));
-    let mut versions = Versions::default();
+    for case in cases {
+        by_database.entry(&case.target.tenant.database).or_default().push(case);
+    }
+    let mut versions = ServerVersions::default();
     for (database, cases) in by_database {
         let data = match Db::connect(&servers.data.in_database(database.as_deref())).await {
             Err(error) if database.is_some() && error.has_code("DatabaseNotFound") => {
@@ -36,7 +41,7 @@ pub async fn online(
             outcome => outcome?,
         };
         versions.neo4j = data.require_neo4j().await?;
-        let gds = found("gds", connect_gds(&data, servers.gds.as_ref()).await, findings)?;
+        let gds = record_failure("gds", connect_gds(&data, servers.gds.as_ref()).await, findings)?;
         if let Some(gds) = &gds {
             versions.gds = Some(gds.require_gds().await?);
         }
@@ -47,16 +52,16 @@ pub async fn online(
         );
         for case in &cases {
             for step in case.steps.iter().filter(|step| seen.insert(step.query.statement.text())) {
-                let db = match step.declaration.on_gds {
-                    true if !case.job.abilities().projects_from_the_store || servers.gds.is_none() => {
-                        gds.as_ref()
-                    }
-                    _ => Some(&data),
-                };
+                let uses_gds_connection = step.declaration.on_gds
+                    && (!case.job.abilities().projects_from_the_store || servers.gds.is_none());
+                let db = if uses_gds_connection { gds.as_ref() } else { Some(&data) };
                 let Some(db) = db else { continue };
-                let missed = found("cypher", explain(db, step).await, findings)?.unwrap_or_default();
-                let warnings =
-                    found(unknown::CODE, unknown::warnings(&data, step, &missed, &expected).await, findings)?;
+                let missed = record_failure("cypher", explain(db, step).await, findings)?.unwrap_or_default();
+                let warnings = record_failure(
+                    unknown::CODE,
+                    unknown::warnings(&data, step, &missed, &expected).await,
+                    findings,
+                )?;
                 findings.extend(
                     warnings.into_iter().flatten().map(|(_, error)| Finding::warning(unknown::CODE, error)),
                 );
@@ -68,8 +73,13 @@ pub async fn online(
     Ok(versions)
 }
 
-/// Turns a failure into a finding, unless it is the server's.
-fn found<T>(code: &'static str, outcome: Result<T>, findings: &mut Vec<Finding>) -> Result<Option<T>> {
+/// Turns a failure into a finding and returns `None`. A temporary failure of the server stays an `Err`, and a
+/// missing privilege is only a warning.
+fn record_failure<T>(
+    code: &'static str,
+    outcome: Result<T>,
+    findings: &mut Vec<Finding>,
+) -> Result<Option<T>> {
     match outcome {
         Ok(value) => return Ok(Some(value)),
         Err(error) if error.kind == Kind::Later => return Err(error),
@@ -79,7 +89,7 @@ fn found<T>(code: &'static str, outcome: Result<T>, findings: &mut Vec<Finding>)
     Ok(None)
 }
 
-/// Holds each job's and tenant's names against what is stored.
+/// Compares the names in each job's and tenant's settings with what the database holds.
 async fn settings(project: &Project, db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Result<()> {
     let mut seen = HashSet::new();
     for case in cases.iter().filter(|case| seen.insert((case.job.name(), &case.tenant))) {
@@ -87,12 +97,13 @@ async fn settings(project: &Project, db: &Db, cases: &[&Case], findings: &mut Ve
         let select = select.as_ref().map(|query| &query.statement);
         let outcome =
             mismatch::find(db, &*case.job, &case.target.tenant, case.tenant.is_some(), select).await;
-        let mismatches = found("schema", outcome, findings)?.unwrap_or_default();
+        let mismatches = record_failure("schema", outcome, findings)?.unwrap_or_default();
         findings.extend(mismatches.into_iter().map(|mismatch| Finding::warning("schema", mismatch.error)));
     }
     Ok(())
 }
 
+/// Warns of each index that a job needs and the database lacks.
 async fn indexes(db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Result<()> {
     let mut wanted = Vec::new();
     for index in cases.iter().flat_map(|case| case.job.indexes(&case.target.tenant)) {
@@ -100,7 +111,7 @@ async fn indexes(db: &Db, cases: &[&Case], findings: &mut Vec<Finding>) -> Resul
             wanted.push(index);
         }
     }
-    for index in found("indexes", db.lacking(&wanted).await, findings)?.unwrap_or_default() {
+    for index in record_failure("indexes", db.lacking(&wanted).await, findings)?.unwrap_or_default() {
         // A job that has no nodes is not in use.
         if db.count(index.label()).await? > 0 {
             let error = Error::usage(format!("{index} is missing, so a run reads every such node"));

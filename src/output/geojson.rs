@@ -1,5 +1,5 @@
-//! Clusters as an RFC 7946 feature collection. Every geometry is a `MultiPolygon`, since QGIS splits a file of
-//! mixed types into layers.
+//! Writes clusters as an RFC 7946 feature collection. Every geometry is a `MultiPolygon`, since QGIS splits a
+//! file of mixed types into layers.
 
 use std::io::{self, BufWriter, Write};
 
@@ -13,18 +13,19 @@ use serde::Serialize;
 use crate::geo::{Bounds, Pole, Position, Unflattened};
 use crate::results::picture::Cluster;
 
-/// What a spot or a line is widened by on each side, in degrees: about half a metre.
+/// How far an outline that is only a point or a line is widened on each side, in degrees. This is about half
+/// a metre.
 const MARGIN: f64 = 5e-6;
 
 #[derive(Serialize)]
 #[serde(tag = "type")]
 struct Feature<'a> {
-    properties: Properties<'a>,
+    properties: FeatureProperties<'a>,
     geometry: MultiPolygon,
 }
 
 #[derive(Serialize)]
-struct Properties<'a> {
+struct FeatureProperties<'a> {
     id: &'a str,
     tenant: &'a str,
     region: &'a str,
@@ -50,13 +51,13 @@ struct MultiPolygon {
     coordinates: Vec<Vec<Vec<Position>>>,
 }
 
-/// Writes one feature a line. Output is buffered.
+/// Writes the clusters as a feature collection, with one feature on each line. Output is buffered.
 pub fn write(out: impl Write, tenant: &str, clusters: &[Cluster]) -> io::Result<()> {
     let mut out = BufWriter::new(out);
     out.write_all(br#"{"type":"FeatureCollection","features":["#)?;
     for (at, cluster) in clusters.iter().enumerate() {
         let Cluster { id, region, size, centroid: [centroid_longitude, centroid_latitude], .. } = cluster;
-        let properties = Properties {
+        let properties = FeatureProperties {
             id,
             tenant,
             region,
@@ -82,7 +83,7 @@ pub fn write(out: impl Write, tenant: &str, clusters: &[Cluster]) -> io::Result<
     out.flush()
 }
 
-/// The cluster's area as valid polygons within ±180°.
+/// Returns the cluster's area as valid polygons within ±180°.
 fn pieces(cluster: &Cluster) -> Vec<Polygon> {
     let outline = if cluster.outline.is_empty() { &[cluster.centroid][..] } else { &cluster.outline };
     let outline = Vec::from_iter(outline.iter().copied().filter(|[x, y]| x.is_finite() && y.is_finite()));
@@ -98,7 +99,7 @@ fn pieces(cluster: &Cluster) -> Vec<Polygon> {
     }
 }
 
-/// The outline as a valid polygon, or else its convex hull with a margin.
+/// Returns the outline as a polygon if that is valid, or else its convex hull with a margin.
 fn area(outline: impl Iterator<Item = Position>) -> Polygon {
     let polygon = Polygon::new(outline.collect(), Vec::new());
     if polygon.unsigned_area() > MARGIN * MARGIN && polygon.is_valid() && !doubles_back(&polygon) {
@@ -117,7 +118,7 @@ fn doubles_back(polygon: &Polygon) -> bool {
     edges.iter().zip(edges.iter().cycle().skip(1)).any(|(&edge, &next)| (edge + next).magnitude() < 1e-6)
 }
 
-/// The pieces on either side of ±180°.
+/// Cuts a polygon at ±180°, and returns the pieces on either side.
 fn cut(polygon: Polygon) -> Vec<Polygon> {
     let Some(bounds) = polygon.bounding_rect() else { return Vec::new() };
     let (low, high) = (bounds.min(), bounds.max());
@@ -127,7 +128,7 @@ fn cut(polygon: Polygon) -> Vec<Polygon> {
     [-360.0, 0.0, 360.0].into_iter().flat_map(|middle| one_turn(&polygon, middle)).collect()
 }
 
-/// The pieces within 180° of the longitude `middle`, moved to lie within ±180°.
+/// Returns the polygon's pieces within 180° of the longitude `middle`, moved to lie within ±180°.
 fn one_turn(polygon: &Polygon, middle: f64) -> Vec<Polygon> {
     // Clipping rounds to a grid of about a billionth of the longer side, so it is done in a unit square.
     const ROUNDING: f64 = 1e-8;
@@ -157,7 +158,7 @@ fn one_turn(polygon: &Polygon, middle: f64) -> Vec<Polygon> {
     restored.into_iter().filter(|piece| piece.unsigned_area() > 0.0).collect()
 }
 
-/// Closed and counter-clockwise.
+/// Returns the polygon's outer ring, closed and counter-clockwise.
 fn ring(polygon: &Polygon) -> Vec<[f64; 2]> {
     polygon.orient(Direction::Default).exterior().coords().map(|&coord| coord.into()).collect()
 }
@@ -177,7 +178,7 @@ mod tests {
         serde_json::from_slice(&bytes).unwrap()
     }
 
-    /// The written pieces, each checked against RFC 7946.
+    /// Writes a cluster with this outline, and returns its polygons after checking each against RFC 7946.
     fn pieces(outline: &[[f64; 2]]) -> Vec<Polygon> {
         let file = written(&[Cluster { outline: outline.to_vec(), ..Cluster::default() }]);
         let geometry = &file["features"][0]["geometry"];

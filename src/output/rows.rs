@@ -1,4 +1,4 @@
-//! Any job's rows, as CSV that is safe to open in a spreadsheet, or as JSON Lines.
+//! Writes any job's rows as CSV that is safe to open in a spreadsheet, or as JSON Lines.
 
 use std::io::{self, Write};
 
@@ -8,6 +8,7 @@ use serde::Serializer;
 use crate::cypher::Value;
 use crate::text::inert;
 
+/// Writes a header and the rows as CSV. Text that a spreadsheet would take for a formula is escaped.
 pub fn csv(out: impl Write, columns: &[String], rows: impl Iterator<Item = Vec<Value>>) -> io::Result<()> {
     // All text is quoted, as some spreadsheets also split at a bare `;` or tab.
     let mut out = WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(out);
@@ -20,7 +21,7 @@ pub fn csv(out: impl Write, columns: &[String], rows: impl Iterator<Item = Vec<V
     out.flush()
 }
 
-/// Times are in ISO 8601, and lists and maps in JSON.
+/// Formats a value as a CSV cell. Times are in ISO 8601, and lists and maps in JSON.
 fn cell(column: &str, value: &Value) -> String {
     match value {
         Value::Null => String::new(),
@@ -32,7 +33,7 @@ fn cell(column: &str, value: &Value) -> String {
         Value::Float(number) if number.is_finite() => value.to_string(),
         Value::Float(_) => inert(&value.to_string()),
         Value::Text(text) => inert(text),
-        // A key is written as Cypher, which finds its node again.
+        // A key is written as a Cypher literal, so that it can be pasted into a query to find its node.
         other if column == "key" => inert(&other.plain()),
         other => match serde_json::json!(other) {
             serde_json::Value::String(text) => inert(&text),
@@ -41,6 +42,7 @@ fn cell(column: &str, value: &Value) -> String {
     }
 }
 
+/// Writes one JSON object for each row, with its keys in the order of `columns`.
 pub fn json_lines(
     mut out: impl Write,
     columns: &[String],

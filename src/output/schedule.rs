@@ -1,4 +1,5 @@
-//! Definitions for schedulers. Users' text enters them only through `quoted`.
+//! Writes Airflow DAGs and Kubernetes CronJobs. Users' text enters them only through `quoted`, which escapes
+//! it.
 
 use std::path::Path;
 
@@ -12,51 +13,58 @@ use crate::text;
 const DAG: &str = include_str!("../../templates/schedule/dag.py");
 const CRON_JOB: &str = include_str!("../../templates/schedule/cronjob.yaml.j2");
 
-/// Airflow allows more, but a DAG that changed its id would lose its history.
+/// The most characters in a DAG's id. Airflow allows more, but raising the limit would change some ids, and a
+/// DAG that changes its id loses its history.
 const LONGEST_DAG_ID: usize = 52;
 /// A pod's host name has at most 63 characters. Kubernetes adds 9 to the CronJob's name for the Job's start
 /// time, and up to 7 for the pod's index.
 const LONGEST_CRON_JOB_NAME: usize = 47;
 
-/// In the DAG's template, a line that begins so starts the part for one job, and then the part for a graph.
+/// The start of the two lines that divide the DAG's template. The first begins the part for one job, and the
+/// second the part for a build graph.
 const PART: &str = "# ==== ";
 
+/// What to run and when, for either scheduler.
 #[derive(Serialize)]
-pub struct Plan<'a> {
-    /// `None` for the graph of `[build]`.
+pub struct Schedule<'a> {
+    /// The job to run, or `None` to run the graph of `[build]`.
     pub job: Option<&'a str>,
     pub cron: &'a str,
     pub parallel: usize,
-    /// Flags for every command, such as the target.
+    /// Flags that every gdsrun command gets, such as `--target`.
     pub options: Vec<String>,
 }
 
-/// One CronJob.
+/// The tenants of one CronJob, and how many pods share their work.
 pub struct Pods {
     pub tenants: Vec<String>,
     pub count: usize,
 }
 
-/// What runs once, and then the jobs that run for each tenant before anything else has to.
+/// One stage of a DAG: the tasks that run `once`, followed by the jobs that run for `each` tenant. A later
+/// stage begins where a task has to wait for all tenants.
 #[derive(Default)]
 pub struct Stage<'a> {
-    pub once: Vec<Task<'a>>,
-    pub each: Vec<Task<'a>>,
+    pub once: Vec<DagTask<'a>>,
+    pub each: Vec<DagTask<'a>>,
 }
 
-pub struct Task<'a> {
+/// A source or job in a DAG, with the names of those that it needs.
+pub struct DagTask<'a> {
     pub name: &'a str,
     pub needs: &'a [String],
 }
 
+/// Formats a Python list, with `literal` formatting each item.
 fn list<T>(items: &[T], literal: impl Fn(&T) -> String) -> String {
     format!("[{}]", Vec::from_iter(items.iter().map(literal)).join(", "))
 }
 
-/// No `tenants` means all.
-pub fn airflow(plan: &Plan, stages: &[Stage], tenants: &[String], project: &Path) -> String {
+/// Returns the Python source of a DAG. An empty `tenants` means all tenants, and `project` is the project's
+/// folder on the workers.
+pub fn airflow(plan: &Schedule, stages: &[Stage], tenants: &[String], project: &Path) -> String {
     let texts = |texts: &[String]| list(texts, |text| quoted(text));
-    let task = |task: &Task| {
+    let task = |task: &DagTask| {
         let id = label(task.name, LONGEST_DAG_ID);
         format!(r#"{{"name": {}, "id": "{id}", "needs": {}}}"#, quoted(task.name), texts(task.needs))
     };
@@ -85,7 +93,8 @@ pub fn airflow(plan: &Plan, stages: &[Stage], tenants: &[String], project: &Path
     filled.collect()
 }
 
-pub fn kubernetes(plan: &Plan, all: &[Pods], image: &str, secret: &str) -> String {
+/// Returns YAML with one CronJob for each element of `all`.
+pub fn kubernetes(plan: &Schedule, all: &[Pods], image: &str, secret: &str) -> String {
     let mut templates = Environment::new();
     templates.add_filter("quoted", quoted);
     let cron_job = |pods: &Pods| {
@@ -93,7 +102,9 @@ pub fn kubernetes(plan: &Plan, all: &[Pods], image: &str, secret: &str) -> Strin
         let literal = |text: &str| text.replace('$', "$$");
         let mut arguments = plan.job.map_or(vec!["build".into()], |job| vec!["run".into(), literal(job)]);
         arguments.extend(pods.tenants.iter().map(|tenant| format!("--tenant={}", literal(tenant))));
-        arguments.extend((plan.job.is_none() && pods.tenants.is_empty()).then(|| "--all-tenants".into()));
+        if plan.job.is_none() && pods.tenants.is_empty() {
+            arguments.push("--all-tenants".into());
+        }
         arguments.extend(plan.options.iter().map(|option| literal(option)));
         let values = json!({
             "name": name(plan.job.unwrap_or("build"), &pods.tenants, LONGEST_CRON_JOB_NAME), "plan": plan, "pods": pods.count, "is_sharded": plan.job.is_some() || pods.count > 1,
@@ -104,8 +115,8 @@ pub fn kubernetes(plan: &Plan, all: &[Pods], image: &str, secret: &str) -> Strin
     Vec::from_iter(all.iter().map(cron_job)).join("---\n")
 }
 
-/// A string that both Python and YAML read as `text`. JSON would not do: it leaves bare some characters that
-/// YAML forbids or takes for line breaks, and Python does not join its surrogate pairs.
+/// Returns a string literal that both Python and YAML read as `text`. JSON would not do: it leaves bare some
+/// characters that YAML forbids or takes for line breaks, and Python does not join its surrogate pairs.
 fn quoted(text: &str) -> String {
     let mut quoted = String::from('"');
     for c in text.chars() {
@@ -121,12 +132,14 @@ fn quoted(text: &str) -> String {
     quoted + "\""
 }
 
+/// Returns the name of a DAG or CronJob, such as `gdsrun-cluster-acme`.
 fn name(job: &str, tenants: &[String], longest: usize) -> String {
     let start = format!("gdsrun-{job}");
     label(&tenants.iter().fold(start, |name, tenant| format!("{name}-{tenant}")), longest)
 }
 
-/// A DNS label of at most `longest` characters. If it had to be changed or cut, it ends in a hash.
+/// Turns `whole` into a DNS label of at most `longest` characters. A label that had to be changed or cut ends
+/// in a hash, so that different names stay different.
 fn label(whole: &str, longest: usize) -> String {
     const HASH: usize = 8;
     let plain = whole.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");

@@ -12,10 +12,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-/// Only a failing test waits this long.
+/// How long to wait for the browser. Only a failing test waits this long.
 const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// This runs before each page's own script, to catch its errors and to give the tests some short words.
+/// A script that runs before each page's own. It catches the page's errors, and defines shorthands for the
+/// tests.
 const PRELUDE: &str = r#"
 const problems = [];
 addEventListener("error", (event) => problems.push(event.message ?? "a resource failed"), true);
@@ -32,6 +33,7 @@ const inked = (id) => {
 };
 "#;
 
+/// The device that the browser emulates.
 #[derive(Clone, Copy)]
 pub struct Screen {
     width: u32,
@@ -47,7 +49,7 @@ static BROWSER: LazyLock<Mutex<Browser>> = LazyLock::new(|| Mutex::new(Browser::
 struct Browser {
     process: Child,
     messages: Receiver<Value>,
-    /// This holds the profile and the pages.
+    /// The temporary folder that holds the browser's profile and the pages.
     folder: PathBuf,
     /// The protocol's name for the connection to the tab.
     tab: Option<Value>,
@@ -70,7 +72,8 @@ impl Browser {
                 "--disable-component-update",
                 "--remote-debugging-pipe",
             ])
-            // Back is to load the page afresh, as it does for a file, and each page is to reuse the last one's frame.
+            // Going back must load the page afresh, as it does for a file, and each page must reuse the last
+            // one's frame.
             .arg("--disable-features=BackForwardCache,RenderDocument")
             .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
             .arg(format!("--user-data-dir={}", folder.join("profile").display()))
@@ -161,9 +164,10 @@ impl Page {
     fn try_eval(&mut self, expression: &str) -> Result<Value, Value> {
         let params = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
         let mut reply = self.browser.send("Runtime.evaluate", params);
-        match reply["error"].is_null() && reply["result"]["exceptionDetails"].is_null() {
-            true => Ok(reply["result"]["result"]["value"].take()),
-            false => Err(reply),
+        if reply["error"].is_null() && reply["result"]["exceptionDetails"].is_null() {
+            Ok(reply["result"]["result"]["value"].take())
+        } else {
+            Err(reply)
         }
     }
 

@@ -8,20 +8,23 @@ use rstar::{AABB, RTree};
 use super::packing::{east_of, is_finite, units};
 use crate::results::picture::Cluster;
 
-/// In order of hue, so that only colours next to each other here look alike.
+/// The clusters' colours. They are in order of hue, so that only colours next to each other here look alike.
 pub const PALETTE: [&str; 9] =
     ["#ff7a85", "#ffa14f", "#f7dc5c", "#a3e062", "#3fdcae", "#4fd2f7", "#6f9dff", "#b78cff", "#ff8ad8"];
 
-/// An index into `PALETTE` for each cluster: in turn, each takes the colour least like those around it.
+/// Returns an index into `PALETTE` for each cluster. Each cluster in turn takes the colour least like those
+/// around it.
 pub fn colours(clusters: &[&Cluster], meridian: f64) -> Vec<usize> {
     const NEAREST: usize = 12;
     const OVERLAPPING: usize = 32;
-    let flat = |position: &[f64; 2]| match is_finite(position) {
-        true => [
+    let flat = |position: &[f64; 2]| {
+        if !is_finite(position) {
+            return [0.0; 2];
+        }
+        [
             east_of(meridian, position[0]),
             position[1].clamp(-85.0, 85.0).to_radians().tan().asinh().to_degrees(),
-        ],
-        false => [0.0; 2],
+        ]
     };
     let boxes = Vec::from_iter(clusters.iter().map(|cluster| {
         AABB::from_points(&Vec::from_iter(cluster.outline.iter().chain([&cluster.centroid]).map(flat)))

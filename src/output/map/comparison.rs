@@ -18,16 +18,17 @@ const SCRIPT: &str = include_str!("../../../templates/map/comparison.js");
 pub fn html(before: Option<Map>, mut after: Map) -> String {
     let has_before = before.is_some();
     let mut before = before.unwrap_or_default();
-    // A side's own news is about the stored clusters, which play no part in this comparison.
+    // Each result's own changes are relative to the stored clusters, which play no part in this comparison.
     before.changes.clear();
     after.changes.clear();
 
     let pairs = matching::pair_deliveries(&before, &after);
     matching::share_ids(&mut before, &after, &pairs);
     let has_deliveries = !pairs.is_empty();
-    let mut differences = match has_deliveries {
-        true => differences::of_deliveries(&before, &after, &pairs),
-        false => differences::of_positions(&before, &after),
+    let mut differences = if has_deliveries {
+        differences::of_deliveries(&before, &after, &pairs)
+    } else {
+        differences::of_positions(&before, &after)
     };
     differences.changes = matching::changes(&before, &after, &pairs);
 

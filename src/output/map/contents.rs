@@ -8,6 +8,7 @@ use crate::results::picture::{Cluster, Layer, Picture};
 /// What the map calls the deliveries that lie in no region.
 pub const OUTSIDE: &str = "Outside all regions";
 
+/// Everything that one map shows.
 #[derive(Default)]
 pub struct Map {
     pub title: String,
@@ -18,12 +19,13 @@ pub struct Map {
     pub links: Vec<[[f64; 2]; 2]>,
     /// What has happened since the last run, region by region. Each region's most important change is first.
     pub changes: Vec<(String, Vec<Change>)>,
-    /// The deliveries behind the points. This is empty if the job does not list them.
+    /// The deliveries that the points stand for. This is empty if the job does not list them.
     pub deliveries: Vec<Delivery>,
     /// The names and figures of totals that have no points on the map.
     pub undrawn: Vec<(String, u64)>,
 }
 
+/// One of the nodes that a job has worked on. Several may share a position, and so one point on the map.
 pub struct Delivery {
     pub key: String,
     pub position: [f64; 2],
@@ -31,6 +33,7 @@ pub struct Delivery {
     pub cluster: Option<usize>,
 }
 
+/// The outline of a region.
 #[derive(Clone, Default)]
 pub struct Border {
     pub name: String,
@@ -82,6 +85,7 @@ impl Map {
         ranked.into_iter().map(|(_, region, change)| (region, change))
     }
 
+    /// Lists every position that the map draws.
     pub(super) fn positions(&self) -> impl Iterator<Item = [f64; 2]> {
         let changes = self.changes.iter().flat_map(|(_, changes)| changes);
         let clusters = self

@@ -9,7 +9,8 @@ use super::contents::{Delivery, Map};
 use super::packing::{Packer, UNITS_PER_DEGREE, is_finite, units};
 use crate::results::picture::Zone;
 
-/// Keys can outweigh all else in the file. Past this many bytes of them, the map only counts deliveries.
+/// The most bytes of keys in a map. Keys can outweigh all else in the file, so past this limit the map only
+/// counts the deliveries.
 pub const MAX_KEY_BYTES: usize = 2_000_000;
 
 impl Map {
@@ -66,7 +67,8 @@ impl Map {
     }
 }
 
-/// The page fills rings by the even-odd rule, so it need not know which are holes or which piece they belong to.
+/// Describes a zone for the page. The page fills rings by the even-odd rule, so it need not know which are
+/// holes or which piece they belong to.
 fn describe_zone(zone: &Zone, packer: &mut Packer) -> serde_json::Value {
     let rings = Vec::from_iter(zone.polygons.iter().flatten().map(|ring| packer.pack(ring)));
     json!({

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::contents::{Delivery, Map};
-use super::matching::Pair;
+use super::matching::DeliveryPair;
 use super::packing::{is_finite, units};
 use crate::geo::Position;
 use crate::results::picture::{Cluster, Layer};
 
-/// The layers are in this order, by which templates/map/comparison.js colours them.
+/// How a point differs between two results. The layers are in this order, by which
+/// templates/map/comparison.js colours them.
 #[derive(Clone, Copy, PartialEq)]
 enum Difference {
     Unchanged,
@@ -17,8 +18,8 @@ enum Difference {
     Removed,
 }
 
-/// Compares each delivery's cluster. The sides must already share their ids.
-pub fn of_deliveries(before: &Map, after: &Map, pairs: &[Pair]) -> Map {
+/// Compares each delivery's cluster in the two results. `matching::share_ids` must have been called on them.
+pub fn of_deliveries(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> Map {
     let mut found = Vec::new();
     let mut deliveries = Vec::new();
     for pair in pairs {
@@ -44,14 +45,16 @@ pub fn of_deliveries(before: &Map, after: &Map, pairs: &[Pair]) -> Map {
             });
         }
     }
-    let names = match before.clusters.iter().chain(&after.clusters).any(|cluster| cluster.zone.is_some()) {
-        true => ["Unchanged", "Changed zone", "Gained a zone", "Lost its zone"],
-        false => ["Unchanged", "Changed cluster", "Gained a cluster", "Lost its cluster"],
+    let has_zones = before.clusters.iter().chain(&after.clusters).any(|cluster| cluster.zone.is_some());
+    let names = if has_zones {
+        ["Unchanged", "Changed zone", "Gained a zone", "Lost its zone"]
+    } else {
+        ["Unchanged", "Changed cluster", "Gained a cluster", "Lost its cluster"]
     };
     Map { deliveries, ..map_of(after, names, &found) }
 }
 
-/// What one side has at a position.
+/// What one of the two results has at a position.
 #[derive(Default, PartialEq)]
 struct Contents<'a> {
     layers: BTreeSet<&'a str>,
@@ -89,7 +92,8 @@ pub fn of_positions(before: &Map, after: &Map) -> Map {
     map_of(after, ["Unchanged", "Changed layer or link", "Only after", "Only before"], &found)
 }
 
-/// Sorts the positions into layers, and keeps the later side's outlines and borders to find one's way by.
+/// Sorts the positions into one layer for each kind of difference. The later result's outlines and borders
+/// are kept for orientation.
 fn map_of(after: &Map, names: [&str; 4], found: &[(Difference, Position)]) -> Map {
     let mut layers = names.map(|name| Layer { name: name.into(), ..Layer::default() });
     let mut drawn = BTreeSet::new();

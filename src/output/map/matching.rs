@@ -8,14 +8,15 @@ use super::packing::units;
 use crate::results::change::Change;
 use crate::results::communities::{Now, StoredNode, news};
 
-/// One delivery, as an index into each side's `deliveries`. It has none for a side that did not select it.
+/// One delivery, as an index into each result's `deliveries`. The index is `None` for a result that did not
+/// select it.
 #[derive(Clone, Copy)]
-pub struct Pair {
+pub struct DeliveryPair {
     pub before: Option<usize>,
     pub after: Option<usize>,
 }
 
-impl Pair {
+impl DeliveryPair {
     /// Gives the delivery's cluster before and after, each as an index into that side's `clusters`.
     pub fn clusters(self, before: &Map, after: &Map) -> [Option<usize>; 2] {
         [(before, self.before), (after, self.after)].map(|(map, index)| map.deliveries[index?].cluster)
@@ -23,7 +24,7 @@ impl Pair {
 }
 
 /// Pairs the deliveries that have the same key and position. Every delivery of either side is in exactly one pair.
-pub fn pair_deliveries(before: &Map, after: &Map) -> Vec<Pair> {
+pub fn pair_deliveries(before: &Map, after: &Map) -> Vec<DeliveryPair> {
     fn identity(delivery: &Delivery) -> (&str, [i32; 2]) {
         (&delivery.key, units(0.0, delivery.position))
     }
@@ -31,16 +32,17 @@ pub fn pair_deliveries(before: &Map, after: &Map) -> Vec<Pair> {
     for (index, delivery) in before.deliveries.iter().enumerate().rev() {
         unpaired.entry(identity(delivery)).or_default().push(index);
     }
-    let mut pairs = Vec::from_iter(after.deliveries.iter().enumerate().map(|(index, delivery)| Pair {
-        before: unpaired.get_mut(&identity(delivery)).and_then(Vec::pop),
-        after: Some(index),
+    let mut pairs = Vec::from_iter(after.deliveries.iter().enumerate().map(|(index, delivery)| {
+        DeliveryPair { before: unpaired.get_mut(&identity(delivery)).and_then(Vec::pop), after: Some(index) }
     }));
-    pairs.extend(unpaired.into_values().flatten().map(|index| Pair { before: Some(index), after: None }));
+    pairs.extend(
+        unpaired.into_values().flatten().map(|index| DeliveryPair { before: Some(index), after: None }),
+    );
     pairs
 }
 
 /// Counts the deliveries that each earlier cluster shares with each later one.
-fn overlaps(before: &Map, after: &Map, pairs: &[Pair]) -> HashMap<(usize, usize), u64> {
+fn overlaps(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> HashMap<(usize, usize), u64> {
     let mut overlaps = HashMap::new();
     for pair in pairs {
         if let [Some(old), Some(new)] = pair.clusters(before, after) {
@@ -60,7 +62,7 @@ fn depots(map: &Map) -> Vec<(usize, [i32; 2])> {
 /// Zones with the same depot match before all others, even if they are empty.
 ///
 /// A cluster without a match gets a suffix, since its own id may belong to an unrelated cluster on the other side.
-pub fn share_ids(before: &mut Map, after: &Map, pairs: &[Pair]) {
+pub fn share_ids(before: &mut Map, after: &Map, pairs: &[DeliveryPair]) {
     let mut overlaps = overlaps(before, after, pairs);
     let later_depots = depots(after);
     for (old, depot) in depots(before) {
@@ -86,8 +88,8 @@ pub fn share_ids(before: &mut Map, after: &Map, pairs: &[Pair]) {
     }
 }
 
-/// Lists the splits, mergers and other changes, region by region. The sides must already share their ids.
-pub fn changes(before: &Map, after: &Map, pairs: &[Pair]) -> Vec<(String, Vec<Change>)> {
+/// Lists the splits, mergers and other changes, region by region. [`share_ids`] must have been called first.
+pub fn changes(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> Vec<(String, Vec<Change>)> {
     let sizes = before.clusters.iter().map(|cluster| (cluster.id.clone(), cluster.size)).collect();
     let earlier = Vec::from_iter(before.clusters.iter().map(|cluster| StoredNode {
         id: cluster.id.clone(),

@@ -1,4 +1,4 @@
-//! The map: one HTML file that needs no network. Positions are `[longitude, latitude]`.
+//! Draws a result as a map, in one HTML file that needs no network. Positions are `[longitude, latitude]`.
 //!
 //! `contents` gathers a run's results, `data` describes them with the help of `packing` and `colours`, and `page`
 //! puts that into the template. `comparison` does the same for two results, with `matching` and `differences`.

@@ -1,16 +1,18 @@
 //! Turns positions into the compact array that the page reads.
 
-/// About a centimetre, and 180° still fits an `i32`.
+/// The scale of packed positions. One unit is about a centimetre, and 180° still fits an `i32`.
 pub const UNITS_PER_DEGREE: f64 = 1e7;
 
 /// Gathers every position into one array of little-endian `i32` pairs.
 pub struct Packer {
+    /// The longitude that packed longitudes count from.
     pub meridian: f64,
     pub bytes: Vec<u8>,
 }
 
 impl Packer {
-    /// Gives the range of positions, end excluded, that these now take up.
+    /// Appends the finite ones of `positions`, and returns the range of indexes that they take up, end
+    /// excluded.
     pub fn pack(&mut self, positions: &[[f64; 2]]) -> [usize; 2] {
         let start = self.bytes.len() / 8;
         for &position in positions.iter().filter(|position| is_finite(position)) {
@@ -29,11 +31,13 @@ pub fn is_finite(position: &[f64; 2]) -> bool {
     position.iter().all(|degrees| degrees.is_finite())
 }
 
+/// Returns how many degrees `longitude` lies east of `meridian`, from -180 to 180.
 pub fn east_of(meridian: f64, longitude: f64) -> f64 {
     (longitude - meridian + 180.0).rem_euclid(360.0) - 180.0
 }
 
-/// The longitude opposite the widest empty band, so that the map's seam cuts through nothing.
+/// Chooses the map's central longitude. It lies opposite the widest band without positions, so that the map's
+/// seam cuts through nothing.
 pub fn meridian(positions: impl Iterator<Item = [f64; 2]>) -> f64 {
     let mut taken = [false; 360];
     for position in positions.filter(is_finite) {

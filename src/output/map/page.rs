@@ -30,6 +30,7 @@ const SCRIPT: &str = concat!(
 );
 
 impl Map {
+    /// Renders the map as a complete HTML page.
     pub fn html(&self) -> String {
         let order = self.largest_first();
         let mut packer = Packer { meridian: meridian(self.positions()), bytes: Vec::new() };

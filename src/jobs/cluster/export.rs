@@ -1,4 +1,4 @@
-//! The clusters that the database holds.
+//! Reads the stored clusters back from the database, for `gdsrun export`.
 
 use serde::Deserialize;
 
@@ -10,8 +10,9 @@ use crate::results::picture::Cluster;
 use crate::run::Session;
 use crate::spatial::export::Stored;
 
+/// One cluster's node, as export_clusters.cypher returns it.
 #[derive(Deserialize)]
-struct Node {
+struct ClusterRow {
     id: String,
     region: String,
     size: u64,
@@ -19,11 +20,12 @@ struct Node {
     outline: Vec<Position>,
 }
 
+/// Reads the tenant's clusters in all regions, without their deliveries.
 pub async fn stored(session: &Session) -> Result<Stored<'_>> {
     let tenant = &session.tenant;
     let query =
         built_in("runner/cluster/export_clusters", &tenant.schema)?.query().with("tenant", &tenant.id);
-    let cluster = |Node { id, region, size, centroid, outline }| Cluster {
+    let cluster = |ClusterRow { id, region, size, centroid, outline }| Cluster {
         id,
         region,
         size,

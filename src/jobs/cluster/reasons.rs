@@ -5,12 +5,12 @@ use crate::geo::{Neighbours, Part, Sets, Sites, Space};
 
 /// No other position lies within the radius.
 const ISOLATED: &str = "isolated";
-/// Its group lies apart from every cluster, and has too few deliveries to be one.
+/// The site's group lies apart from every cluster, and has too few deliveries to be one.
 const TOO_FEW: &str = "too_few";
-/// It is linked to a cluster, but the deliveries around it are too sparse to be a part of it.
+/// The site is linked to a cluster, but the deliveries around it are too sparse to be a part of it.
 const SPARSE: &str = "sparse";
 
-/// A reason for each site whose group is `None`.
+/// Returns the reason for each site whose entry in `groups` is `None`, and `None` for every other site.
 pub fn of_sites(
     sites: &Sites,
     parts: &[Part],
@@ -22,7 +22,8 @@ pub fn of_sites(
         let neighbours = Neighbours::find(&Space::of(sites, part), NEIGHBOURS, radius_m);
         let is_assigned = |site: usize| groups[part.sites[site] as usize].is_some();
         let unassigned = || (0..part.sites.len()).filter(|&site| !is_assigned(site));
-        // All clusters count as one more site, so that being linked to any is being in its set.
+        // One extra element stands for all clusters, so a site is linked to some cluster exactly if it is in
+        // that element's set.
         let clusters = part.sites.len();
         let mut linked = Sets::new(clusters + 1);
         for site in unassigned() {

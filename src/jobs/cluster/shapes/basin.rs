@@ -1,31 +1,38 @@
-//! What is known of a set of sites, in sums that two sets can pool in constant time.
+//! The statistics by which `merge` decides whether two sets of sites join.
 
 use std::f32::consts::TAU;
 
-use super::density::Graph;
+use super::density::SiteGraph;
 
+/// A *basin* is a set of sites around one or more peaks of density: a piece, or several that have joined. It
+/// keeps only sums and means, so that two basins can be combined in constant time.
 #[derive(Clone, Copy)]
 pub struct Basin {
+    /// How many deliveries it has.
     pub weight: u64,
+    /// How many sites it has.
     pub sites: f32,
-    /// The prior of most of its weight, as far as joining two sets at a time can tell.
+    /// The prior (see `Inertia`) of most of its deliveries. This is approximate: at each join, the heavier
+    /// basin's prior wins.
     pub prior: Option<u32>,
-    /// Mean sparsity, leaning to the densest sites.
+    /// The weighted mean of its sites' sparsities, in which dense sites weigh more.
     pub level: f32,
-    /// Mean of [`Graph::dimension`].
+    /// The mean of [`SiteGraph::dimension`] over its sites.
     pub dimension: f32,
-    /// Mean of [`Graph::room`].
+    /// The mean of [`SiteGraph::room`] over its sites.
     room: f32,
-    /// The sum of the sites' say in `level`.
-    say: f64,
+    /// The total weight behind `level`, which is a weighted mean.
+    level_weight: f64,
+    /// The mean position of its sites.
     centre: [f64; 3],
-    /// Mean squared distance from the centre.
+    /// The mean squared distance of its sites from `centre`.
     spread: f64,
 }
 
 impl Basin {
-    /// With a `lean` of 2 a site counts by its density; with more, the level nears the peak.
-    pub fn of_site(graph: &Graph, site: usize, sparsity: f32, lean: f32) -> Self {
+    /// The basin of a single site. `lean` sets how strongly `level` favours dense sites: with 2, a site
+    /// weighs in proportion to its density, and with more, the level approaches that of the peak.
+    pub fn of_site(graph: &SiteGraph, site: usize, sparsity: f32, lean: f32) -> Self {
         let place = &graph.space.point(site)[..graph.space.place];
         Self {
             weight: u64::from(graph.weights[site]),
@@ -34,32 +41,37 @@ impl Basin {
             level: sparsity,
             dimension: graph.dimension(site),
             room: graph.room(site),
-            say: f64::from(-lean * sparsity).exp(),
+            level_weight: f64::from(-lean * sparsity).exp(),
             centre: std::array::from_fn(|axis| place.get(axis).copied().unwrap_or(0.0)),
             spread: 0.0,
         }
     }
 
+    /// The basin of the sites of both.
     pub fn with(self, other: Self) -> Self {
-        let (sites, say) = (self.sites + other.sites, self.say + other.say);
+        let sites = self.sites + other.sites;
+        let level_weight = self.level_weight + other.level_weight;
         let blend = |own: f32, others: f32, share: f32| own + (others - own) * share;
         let share = other.sites / sites;
         let shift: [f64; 3] = std::array::from_fn(|axis| other.centre[axis] - self.centre[axis]);
-        let (apart, theirs) = (shift.iter().map(|shift| shift * shift).sum::<f64>(), f64::from(share));
+        let squared_shift = shift.iter().map(|shift| shift * shift).sum::<f64>();
+        let other_share = f64::from(share);
         Self {
             weight: self.weight + other.weight,
             sites,
             prior: if other.weight > self.weight { other.prior } else { self.prior },
-            level: blend(self.level, other.level, (other.say / say) as f32),
+            level: blend(self.level, other.level, (other.level_weight / level_weight) as f32),
             dimension: blend(self.dimension, other.dimension, share),
             room: blend(self.room, other.room, share),
-            say,
-            centre: std::array::from_fn(|axis| self.centre[axis] + shift[axis] * theirs),
-            spread: (1.0 - theirs) * (self.spread + theirs * apart) + theirs * other.spread,
+            level_weight,
+            centre: std::array::from_fn(|axis| self.centre[axis] + shift[axis] * other_share),
+            spread: (1.0 - other_share) * (self.spread + other_share * squared_shift)
+                + other_share * other.spread,
         }
     }
 
-    /// The ground covered, over that of a disc with the same spread: near 0 for a ribbon, straight or bent.
+    /// The area that the sites cover, divided by that of a disc with the same spread. It is near 0 for a
+    /// *ribbon*: a long, thin shape such as a road, straight or bent.
     pub fn fill(&self) -> f32 {
         self.sites * self.room.exp() / (TAU * self.spread as f32)
     }

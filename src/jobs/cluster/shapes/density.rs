@@ -1,4 +1,7 @@
-//! What a site's neighbours say about the density around it.
+//! Measures the density around each site from the distances to its nearest neighbours.
+//!
+//! A site's *spacing* is its mean distance to those neighbours. Its *sparsity* is the logarithm of the
+//! spacing, corrected for sites that have several deliveries. Low sparsity means high density.
 
 use rayon::prelude::*;
 
@@ -6,28 +9,34 @@ use super::inertia::Inertia;
 use super::rules::{NEIGHBOURS, Rules};
 use crate::geo::{Neighbours, Space};
 
-/// Keeps logarithms and ratios finite where sites all but coincide.
+/// This many metres are added to every spacing, to keep logarithms and ratios finite where sites almost
+/// coincide.
 const LEAST_METRES: f32 = 0.001;
-/// Beyond this a dimension is chance, or a clump seen from afar.
+/// The cap on a site's estimated dimension. A higher estimate comes from chance, or from a distant clump
+/// whose sites are all about equally far away.
 const MOST_DIMENSIONS: f32 = 3.0;
-/// The neighbours that are a site's own surroundings.
+/// How many nearest neighbours count as a site's immediate surroundings.
 pub const CLOSE: usize = 8;
 
-/// Around each site, so many of the busiest addresses count as no busier than the next. Otherwise one block of
-/// flats would be a step in density, and cut its blob into a core and a ring.
+/// How many of the busiest addresses around a site have their weight capped at that of the next busiest.
+/// Otherwise one block of flats would be a step in density, and cut its blob into a core and a ring.
 const BUSIEST: usize = 2;
 
-pub struct Graph<'a> {
+/// The sites, linked to their nearest neighbours, with the settings that every stage needs. It lives in the
+/// runner's memory and is not a GDS graph.
+pub struct SiteGraph<'a> {
     pub space: &'a Space,
+    /// How many deliveries each site has.
     pub weights: &'a [u32],
     pub rules: Rules,
     pub inertia: &'a Inertia,
-    /// Half the logarithm of the mean weight around each site: four deliveries a site are like half the spacing.
+    /// The correction from the spacing of sites to that of deliveries: half the logarithm of the mean weight
+    /// around each site. Four deliveries at every site count like half the spacing.
     pub crowd: Vec<f32>,
     neighbours: &'a Neighbours,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> SiteGraph<'a> {
     pub fn new(
         space: &'a Space,
         neighbours: &'a Neighbours,
@@ -46,46 +55,54 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    /// The weight of the lightest cluster. One delivery alone is never a cluster.
+    /// The fewest deliveries that a cluster may have. One delivery alone is never a cluster.
     pub fn least(&self) -> u64 {
         self.rules.min_cluster_size.max(2)
     }
 
-    /// The first `most` neighbours and their distances.
+    /// The `most` nearest neighbours of a site, each with its distance in metres.
     pub fn near(&self, site: usize, most: usize) -> impl Iterator<Item = (usize, f32)> {
         let neighbours = self.neighbours.of(site).iter().take(most.min(NEIGHBOURS));
         neighbours.map(|neighbour| (neighbour.site as usize, neighbour.metres))
     }
 
+    /// Computes `value` for every site, in parallel.
     pub fn each(&self, value: impl Fn(usize) -> f32 + Send + Sync) -> Vec<f32> {
         (0..self.weights.len()).into_par_iter().map(value).collect()
     }
 
-    /// The mean distance to the first `count` neighbours, with the radius for each that is missing.
+    /// The mean distance to the `count` nearest neighbours. A missing neighbour counts as lying at the
+    /// radius.
     pub fn spacing(&self, site: usize, count: usize) -> f32 {
-        let (found, sum) =
-            self.near(site, count).fold((0, 0.0), |(found, sum), (_, metres)| (found + 1, sum + metres));
+        let mut found = 0;
+        let mut sum = 0.0;
+        for (_, metres) in self.near(site, count) {
+            found += 1;
+            sum += metres;
+        }
         (sum + (count - found) as f32 * self.rules.radius_m as f32) / count as f32 + LEAST_METRES
     }
 
-    /// The logarithm of the spacing of deliveries. Differences well below `blur_m` count for little.
+    /// Each site's sparsity, which is the logarithm of the spacing of deliveries around it. `blur_m` is added
+    /// to the spacing, so differences well below it count for little.
     pub fn sparsity(&self, blur_m: f32) -> Vec<f32> {
         self.each(|site| (self.spacing(site, NEIGHBOURS) + blur_m).ln() - self.crowd[site])
     }
 
-    /// About 1 along a road and 2 in a plane, from how fast the distances grow.
+    /// Estimates the dimension of the shape around a site, from how fast the distances to its neighbours
+    /// grow. It is about 1 along a road and 2 in a plane.
     pub fn dimension(&self, site: usize) -> f32 {
         let growth = self.spacing(site, NEIGHBOURS) / self.spacing(site, NEIGHBOURS / 2);
         1.0 / growth.log2().max(1.0 / MOST_DIMENSIONS)
     }
 
-    /// The logarithm of the ground that a site has to itself, in square metres.
+    /// The logarithm of the area, in square metres, that a site has to itself.
     pub fn room(&self, site: usize) -> f32 {
         // Among random points in a plane, the squared spacing is 4 / 3 of the area per point.
         (0.75 * self.spacing(site, CLOSE).powi(2)).ln()
     }
 
-    /// Each site's value averaged with those of its close neighbours in the same cluster.
+    /// Averages each site's value with the values of its close neighbours in the same cluster.
     pub fn smooth(&self, values: &[f32], clusters: &[u32]) -> Vec<f32> {
         self.each(|site| {
             let around = self.near(site, CLOSE).map(|(other, _)| other).chain([site]);

@@ -6,14 +6,15 @@ use std::f64::consts::PI;
 use super::inertia::Inertia;
 use crate::geo::Space;
 
-/// Widths in this many directions bound a diameter to within 0.5%.
+/// How many directions a cluster's width is measured in. This many bound its diameter to within 0.5%.
 const DIRECTIONS: u32 = 16;
-/// A cut may move by this share of the length to pass through a gap.
+/// A cut may move by this share of the cluster's length to pass through a gap.
 const LEEWAY: f64 = 0.05;
 
 type Vector = [f64; 3];
 
-/// Afterwards no two sites of one label are more than `limit` apart. Cuts follow the stored borders if there are any.
+/// Cuts clusters in two until no two sites of one label are more than `limit` metres apart. Cuts follow the
+/// borders between stored clusters if there are any.
 pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: f64) {
     let place = |site: u32| {
         let point = &space.point(site as usize)[..space.place];
@@ -29,7 +30,9 @@ pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: 
         let allowed = if has_borders { inertia.extent_to_join(limit) } else { limit };
         if extent <= allowed || members.len() == 1 {
             let first = members.iter().min().copied();
-            members.iter().for_each(|&site| labels[site as usize] = first);
+            for &site in members.iter() {
+                labels[site as usize] = first;
+            }
             continue;
         }
         let along = |site: u32| dot(place(site), direction);
@@ -39,11 +42,15 @@ pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: 
         } else {
             where_to_cut(&Vec::from_iter(members.iter().map(|&site| along(site))), extent / limit)
         };
-        pending.extend(<[_; 2]>::from(members.split_at_mut(at)));
+        let (first_side, second_side) = members.split_at_mut(at);
+        pending.push(first_side);
+        pending.push(second_side);
     }
 }
 
-/// Brings each prior's sites together where its median site stands, and gives the border nearest the middle.
+/// Reorders `members`, which are sorted along the cluster, so that the sites of each prior are adjacent and
+/// stand where their median site stood. Returns the index of the border between priors that is nearest the
+/// middle.
 fn gather_priors(members: &mut [u32], prior: impl Fn(u32) -> Option<u32>) -> usize {
     let mut places: BTreeMap<Option<u32>, Vec<usize>> = BTreeMap::new();
     for (place, &site) in members.iter().enumerate() {
@@ -57,7 +64,8 @@ fn gather_priors(members: &mut [u32], prior: impl Fn(u32) -> Option<u32>) -> usi
     borders.min_by_key(|at| at.abs_diff(members.len() / 2)).unwrap_or(members.len() / 2)
 }
 
-/// How many of the sorted `offsets` go to the first side. Three limits' length is cut 1 : 2, to end in thirds.
+/// Returns how many of the sorted `offsets` go to the first side of a cut. `limits` is the cluster's length
+/// in multiples of the limit. A cluster of three limits is cut 1 : 2, so that it ends up in thirds.
 fn where_to_cut(offsets: &[f64], limits: f64) -> usize {
     let (start, length) = (offsets[0], offsets[offsets.len() - 1] - offsets[0]);
     let pieces = limits.ceil().clamp(2.0, 1e6);
@@ -70,7 +78,7 @@ fn where_to_cut(offsets: &[f64], limits: f64) -> usize {
     near.max_by(|&a, &b| gap(a).total_cmp(&gap(b))).unwrap_or(offsets.len() / 2)
 }
 
-/// The direction in which the points are widest, and a distance that no two of them exceed.
+/// Returns the direction in which the points are widest, and an upper bound on the distance between any two.
 fn longest(points: &[Vector]) -> (Vector, f64) {
     // Two axes span the points' own plane, which on the sphere is tilted; the rest is thickness.
     let offsets = Vec::from_iter(points.iter().map(|&point| add(point, points[0], -1.0)));
@@ -95,12 +103,13 @@ fn farthest(vectors: impl Iterator<Item = Vector>) -> Vector {
     vectors.max_by(|&a, &b| dot(a, a).total_cmp(&dot(b, b))).unwrap_or_default()
 }
 
-/// Zero for a vector so short that its direction is rounding error.
+/// Scales a vector to length 1. Returns zero for one so short that its direction is rounding error.
 fn unit(vector: Vector) -> Vector {
     let length = dot(vector, vector).sqrt();
     if length < 1e-6 { [0.0; 3] } else { vector.map(|value| value / length) }
 }
 
+/// Returns `a + times * b`.
 fn add(a: Vector, b: Vector, times: f64) -> Vector {
     std::array::from_fn(|axis| a[axis] + times * b[axis])
 }

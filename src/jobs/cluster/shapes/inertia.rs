@@ -7,22 +7,26 @@ use rayon::prelude::*;
 
 use crate::geo::Neighbours;
 
-/// A broad valley within a stored cluster must be this much deeper before it parts the cluster.
+/// A broad valley within a stored cluster must be this much deeper, in sparsity, before it splits the
+/// cluster.
 const TO_PART: f32 = 0.2;
-/// A sharp one must be this much deeper. Its depth hangs on single links, and on the order in which pieces join.
+/// A sharp valley within a stored cluster must be this much deeper. The margin is larger because such a depth
+/// depends on single links, and on the order in which pieces join.
 const TO_PART_SHARPLY: f32 = 0.35;
 /// A valley between two stored clusters must be this much shallower before they join.
 const TO_JOIN: f32 = 0.135;
 /// A site that had a cluster must be this much sparser before it counts as noise.
 const TO_DROP: f32 = 0.3;
-/// A cluster that did not exist must have this share more deliveries than `min_cluster_size`.
+/// A new cluster needs more deliveries than `min_cluster_size`, by this share of it.
 const TO_BE_BORN: f64 = 1.0;
 /// Stored clusters join only if together they stay below `max_extent_m` by this much, as a logarithm.
 const SPARE_EXTENT: f64 = 0.2;
 
-/// What the last run decided about each site. A site's *prior* is the stored cluster of its deliveries, or else
-/// that of the nearest site which has one.
+/// What the last run decided about each site, and the margins by which this run favours those decisions.
+///
+/// A site's *prior* is the stored cluster of its deliveries, or else that of the nearest site which has one.
 pub struct Inertia {
+    /// The stored cluster of each site's own deliveries.
     held: Vec<Option<u32>>,
     priors: Vec<Option<u32>>,
     /// The `inertia` setting, which scales every margin here. It is 0 for a run that decides afresh.
@@ -30,7 +34,7 @@ pub struct Inertia {
 }
 
 impl Inertia {
-    /// `held` has each site's stored cluster, by any numbering.
+    /// `held` gives each site's stored cluster, in any numbering. `strength` is the `inertia` setting.
     pub fn new(mut held: Vec<Option<u32>>, neighbours: &Neighbours, strength: f64) -> Self {
         if strength == 0.0 {
             held.fill(None);
@@ -41,6 +45,7 @@ impl Inertia {
         Self { held, priors, strength: strength as f32 }
     }
 
+    /// The site's prior, or `None` if neither it nor any of its neighbours has a stored cluster.
     pub fn prior(&self, site: usize) -> Option<u32> {
         self.priors[site]
     }
@@ -55,6 +60,7 @@ impl Inertia {
         self.margin(one, other, TO_PART)
     }
 
+    /// What to add to the depth at which a sharp valley parts two sides with these priors.
     pub fn sharp_depth_margin(&self, one: Option<u32>, other: Option<u32>) -> f32 {
         self.margin(one, other, TO_PART_SHARPLY)
     }
@@ -72,7 +78,7 @@ impl Inertia {
         if self.held[site].is_some() { TO_DROP * self.strength } else { 0.0 }
     }
 
-    /// The weight of the lightest new cluster, if `least` is that of the lightest one that goes on.
+    /// The fewest deliveries that a new cluster may have, given that a stored one needs `least` to continue.
     pub fn least_newborn(&self, least: u64) -> u64 {
         (least as f64 * (1.0 + TO_BE_BORN * f64::from(self.strength.min(1.0)))) as u64
     }

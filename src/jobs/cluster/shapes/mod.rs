@@ -1,6 +1,14 @@
-//! From communities to clusters: cut where the density dips, join the rest, and leave out the noise.
+//! Turns the communities that GDS found into clusters: it cuts where the density dips, joins the rest, and
+//! leaves out the noise. This is needed because modularity prefers communities of like size, whatever the
+//! shapes are.
 //!
-//! Modularity prefers communities of like size, whatever the shapes are. docs/clustering.md has the method.
+//! The unit of work is the *site*: all deliveries at one position, weighted by their number. `density`
+//! measures how sparse each site's surroundings are. `pieces` cuts the communities around their peaks of
+//! density, and `merge` joins those pieces again, judging each set of them by its `basin` statistics. `noise`
+//! then unassigns the sparsest sites, and `extent` cuts clusters that are too long. `inertia` biases each of
+//! these decisions towards the last run's, and `rules` holds the settings.
+//!
+//! Nothing here touches the database. docs/clustering.md describes the method.
 
 mod basin;
 mod density;
@@ -13,14 +21,16 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-use self::density::Graph;
+use self::density::SiteGraph;
 pub use self::inertia::Inertia;
 pub use self::rules::{NEIGHBOURS, Rules};
 use crate::geo::{Neighbours, Sets, Space};
 
-/// Each site's cluster, or `None` if it is unassigned. Communities and clusters are named by site numbers.
+/// Returns each site's cluster, or `None` if it is unassigned. A community or cluster is identified by a
+/// site's number.
 ///
-/// `neighbours` holds at least [`NEIGHBOURS`] of each site, as far as there are any within the radius.
+/// `neighbours` must hold at least [`NEIGHBOURS`] neighbours of each site, or all within the radius if there
+/// are fewer.
 pub fn clusters(
     space: &Space,
     neighbours: &Neighbours,
@@ -29,7 +39,7 @@ pub fn clusters(
     inertia: &Inertia,
     rules: Rules,
 ) -> Vec<Option<u32>> {
-    let graph = Graph::new(space, neighbours, weights, inertia, rules);
+    let graph = SiteGraph::new(space, neighbours, weights, inertia, rules);
     let sharp = merge::at_sharp_valleys(&graph, communities);
     let broad = merge::at_broad_valleys(&graph, communities, &sharp);
     let mut labels = noise::unassign(&graph, &broad);
@@ -39,7 +49,8 @@ pub fn clusters(
     connected(&graph, &labels)
 }
 
-/// For `merge = false`: the communities as they are, except that those beyond `max_extent_m` are cut.
+/// Returns the clusters for `merge = false`: the communities as they are, except that those longer than
+/// `max_extent_m` are cut.
 pub fn unmerged(space: &Space, communities: &[u32], inertia: &Inertia, rules: Rules) -> Vec<Option<u32>> {
     let mut labels = Vec::from_iter(communities.iter().copied().map(Some));
     if let Some(limit) = rules.max_extent_m {
@@ -48,9 +59,11 @@ pub fn unmerged(space: &Space, communities: &[u32], inertia: &Inertia, rules: Ru
     labels
 }
 
-/// For `merge = false`: the community that each site starts in, so that the algorithm goes on from the stored ones.
+/// Returns the community that each site starts in under `merge = false`, so that the algorithm continues from
+/// the stored clusters. `partners` lists each site's mutual pairs.
 ///
-/// No algorithm parts a community that it starts with, so one that its pairs no longer hold together starts in parts.
+/// No algorithm splits a community that it starts with. So a stored cluster whose mutual pairs no longer
+/// connect it starts as several communities.
 pub fn starting_communities(partners: &[Vec<u32>], inertia: &Inertia) -> Vec<u32> {
     let mut communities = Sets::new(partners.len());
     for (site, others) in partners.iter().enumerate().filter(|(site, _)| inertia.prior(*site).is_some()) {
@@ -61,8 +74,9 @@ pub fn starting_communities(partners: &[Vec<u32>], inertia: &Inertia) -> Vec<u32
     communities.into_numbers()
 }
 
-/// Losing its noise, or a cut, can leave a cluster in parts. Each part must be heavy enough by itself.
-fn connected(graph: &Graph, labels: &[Option<u32>]) -> Vec<Option<u32>> {
+/// Splits each cluster into its connected parts, and unassigns the parts that have too few deliveries.
+/// Removing noise or cutting for the extent can leave a cluster disconnected.
+fn connected(graph: &SiteGraph, labels: &[Option<u32>]) -> Vec<Option<u32>> {
     let mut parts = Sets::new(labels.len());
     for (site, label) in labels.iter().enumerate().filter(|(_, label)| label.is_some()) {
         for (other, _) in graph.near(site, NEIGHBOURS).filter(|&(other, _)| labels[other] == *label) {
@@ -70,14 +84,20 @@ fn connected(graph: &Graph, labels: &[Option<u32>]) -> Vec<Option<u32>> {
         }
     }
     let parts = parts.into_names();
-    let (mut totals, mut held) = (vec![0; labels.len()], vec![0; labels.len()]);
+    // For each part: its deliveries, and how many of them are at sites that have a stored cluster.
+    let mut totals = vec![0; labels.len()];
+    let mut held = vec![0; labels.len()];
     for (site, (&part, &weight)) in parts.iter().zip(graph.weights).enumerate() {
         totals[part as usize] += u64::from(weight);
-        held[part as usize] += u64::from(graph.inertia.held(site).is_some()) * u64::from(weight);
+        if graph.inertia.held(site).is_some() {
+            held[part as usize] += u64::from(weight);
+        }
     }
     let is_heavy = |&part: &u32| {
         let (total, held) = (totals[part as usize], held[part as usize]);
-        total >= if 2 * held >= total { graph.least() } else { graph.inertia.least_newborn(graph.least()) }
+        let is_new = 2 * held < total;
+        let least = if is_new { graph.inertia.least_newborn(graph.least()) } else { graph.least() };
+        total >= least
     };
     labels.iter().zip(parts).map(|(label, part)| label.and(Some(part)).filter(is_heavy)).collect()
 }

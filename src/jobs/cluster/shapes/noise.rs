@@ -1,28 +1,32 @@
-//! Tells a cluster's tail, which stays, from a floor of noise around it, which does not.
+//! Decides which of a cluster's sparse sites are noise.
 //!
-//! A tail thins out at least as fast as a Gaussian's, and no slower than it began to. Sites beyond that are a
-//! floor. Their number decides how many of the sparsest sites go, so one more delivery changes the result only a
-//! little.
+//! A cluster's *tail* is its own thinning edge, and stays. A *floor* is background noise around the cluster,
+//! and is unassigned. A tail thins out at least as fast as a Gaussian's, and no slower than it began to, so
+//! any sparse sites beyond that number prove a floor. Their number decides how many of the sparsest sites are
+//! unassigned, so one more delivery changes the result only a little.
 
-use super::density::{CLOSE, Graph};
+use super::density::{CLOSE, SiteGraph};
 
-/// This quantile of a cluster's sparsities is its level. The next three constants are sparsities above that.
+/// The quantile of a cluster's sparsities that counts as its typical level.
 const TYPICAL: f32 = 0.4;
-/// A tail is measured at this distance, at twice and at four times that, to predict it twice as far out.
+/// A step in sparsity above the level. The tail is counted beyond one, two and four steps, and each count
+/// predicts the tail twice as far out.
 const TAIL_STEP: f32 = 0.25;
-/// Whatever the floor, a site within this stays.
+/// A site whose sparsity is at most this far above the level always stays, whatever the floor.
 const CORE: f32 = 0.5;
-/// With or without a floor, a site beyond this goes.
+/// A site whose sparsity is more than this above the level is noise, with or without a floor.
 const FAR: f32 = 2.5;
-/// So many standard deviations of a tail's count are put down to chance.
+/// How many standard deviations a tail's count may exceed its prediction by chance.
 const DEVIATIONS: f32 = 2.0;
-/// How many sites go for each that is proven to be floor. The proof misses chance's share, and all near the core.
+/// How many sites are unassigned for each that is proven to be floor. The proof undercounts: it misses the
+/// share that is put down to chance, and all floor sites near the core.
 const GAIN: f32 = 4.0;
 /// A site that is this much less sparse than the floor's median site stands out from the floor, and stays.
 const ABOVE_FLOOR: f32 = 1.1;
 
-/// Each site's cluster, or `None` if it is noise. An address that is busy enough to be a cluster is never noise.
-pub fn unassign(graph: &Graph, clusters: &[u32]) -> Vec<Option<u32>> {
+/// Returns each site's cluster, or `None` if it is noise. An address that is busy enough to be a cluster by
+/// itself is never noise.
+pub fn unassign(graph: &SiteGraph, clusters: &[u32]) -> Vec<Option<u32>> {
     let sparsity = graph.each(|site| graph.spacing(site, CLOSE).ln());
     let mut sites = Vec::from_iter(0..clusters.len());
     sites.sort_unstable_by(|&a, &b| clusters[a].cmp(&clusters[b]).then(sparsity[a].total_cmp(&sparsity[b])));
@@ -32,13 +36,15 @@ pub fn unassign(graph: &Graph, clusters: &[u32]) -> Vec<Option<u32>> {
         for &site in members {
             let is_dense = sparsity[site] <= limit + graph.inertia.noise_margin(site);
             let is_busy = u64::from(graph.weights[site]) >= graph.least();
-            labels[site] = (is_dense || is_busy).then_some(clusters[site]);
+            if is_dense || is_busy {
+                labels[site] = Some(clusters[site]);
+            }
         }
     }
     labels
 }
 
-/// The sparsity above which a site is noise, given those of its cluster in ascending order.
+/// Returns the sparsity above which a site is noise, given its cluster's sparsities in ascending order.
 fn limit(sparsities: &[f32]) -> f32 {
     let level = sparsities[(sparsities.len() as f32 * TYPICAL) as usize];
     let beyond =

@@ -1,37 +1,48 @@
-//! Communities cut into pieces around the peaks of density, and the saddles between those pieces.
+//! Cuts communities into pieces around the peaks of density, and finds the saddles between those pieces.
 
 use rayon::prelude::*;
 
 use super::basin::Basin;
-use super::density::Graph;
+use super::density::SiteGraph;
 use crate::geo::Sets;
 
-/// The neighbours through which pieces form and touch.
+/// How many of its nearest neighbours a site is linked to. Pieces form and touch through these links.
 pub const LINKS: usize = 10;
 
-/// The lowest link between two pieces.
+/// A *saddle* is the lowest link between two pieces: the densest place at which one can cross from one to the
+/// other. The dip in density there is called a *valley*, and a higher saddle means a deeper valley.
 #[derive(Clone, Copy)]
 pub struct Saddle {
+    /// The sparsity at the link.
     pub height: f32,
-    /// Its pieces have different priors.
+    /// Whether the two pieces have different priors (see `Inertia`).
     crosses_priors: bool,
     pub pieces: [u32; 2],
 }
 
-/// Sparsity as a height, so that dense places are basins.
+/// The sites seen as a landscape whose height is sparsity, so that dense places are basins.
 pub struct Terrain<'a> {
-    pub graph: &'a Graph<'a>,
+    pub graph: &'a SiteGraph<'a>,
     pub sparsity: &'a [f32],
-    /// How many of each site's neighbours it is linked to.
+    /// How many of its nearest neighbours each site is linked to.
     pub links: usize,
-    /// No link leaves one of these clusters.
+    /// Each site's cluster, if links between different clusters are to be ignored.
     pub within: Option<&'a [u32]>,
 }
 
+/// The sites, divided into pieces. A *piece* is the set of sites, of one community and one prior, that lead
+/// to the same peak of density by stepping to ever denser neighbours.
 pub struct Pieces {
-    /// Sorted by piece, each with its piece.
-    members: Vec<(u32, u32)>,
+    /// Every site with its piece, sorted by piece.
+    members: Vec<SiteInPiece>,
+    /// Each site's piece. Pieces are numbered from 0.
     pub of_site: Vec<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct SiteInPiece {
+    piece: u32,
+    site: u32,
 }
 
 impl Terrain<'_> {
@@ -40,7 +51,8 @@ impl Terrain<'_> {
         self.graph.near(site, self.links).filter(move |&(other, _)| inside(other))
     }
 
-    /// A site joins its nearest denser neighbour, unless that one has another community or another prior.
+    /// Divides the sites into pieces. A site joins its nearest denser neighbour, unless that neighbour has
+    /// another community or another prior.
     pub fn pieces(&self, communities: &[u32]) -> Pieces {
         let mut sets = Sets::new(communities.len());
         let side = |site: usize| (communities[site], self.graph.inertia.prior(site));
@@ -51,27 +63,34 @@ impl Terrain<'_> {
             }
         }
         let of_site = sets.into_numbers();
-        let mut members = Vec::from_iter(of_site.iter().copied().zip(0..));
+        let mut members =
+            Vec::from_iter(of_site.iter().zip(0..).map(|(&piece, site)| SiteInPiece { piece, site }));
         members.par_sort_unstable();
         Pieces { members, of_site }
     }
 
+    /// Returns each piece's basin. [`Basin::of_site`] explains `lean`.
     pub fn basins(&self, pieces: &Pieces, lean: f32) -> Vec<Basin> {
-        let of_site = |&(_, site): &(u32, u32)| {
+        let of_site = |&SiteInPiece { site, .. }: &SiteInPiece| {
             Basin::of_site(self.graph, site as usize, self.sparsity[site as usize], lean)
         };
         pieces
             .members
-            .chunk_by(|a, b| a.0 == b.0)
+            .chunk_by(|a, b| a.piece == b.piece)
             .filter_map(|members| members.iter().map(of_site).reduce(Basin::with))
             .collect()
     }
 
-    /// Those within a prior first, and then the lowest first. A link is as high as its sparser end, or as `gap` makes of its ends and its length.
+    /// Returns the saddles in the order in which to try them: those within one prior before those between
+    /// two, and otherwise the lowest first.
+    ///
+    /// A link's height is the sparsity of its sparser end, or `gap(site, other, metres)` if that is greater.
     pub fn saddles(&self, pieces: &Pieces, gap: impl Fn(usize, usize, f32) -> f32) -> Vec<Saddle> {
-        let (mut saddles, mut own) = (Vec::new(), Vec::new());
-        for members in pieces.members.chunk_by(|a, b| a.0 == b.0) {
-            for (piece, site) in members.iter().map(|&(piece, site)| (piece, site as usize)) {
+        let mut saddles = Vec::new();
+        let mut own = Vec::new();
+        for members in pieces.members.chunk_by(|a, b| a.piece == b.piece) {
+            for &SiteInPiece { piece, site } in members {
+                let site = site as usize;
                 for (other, metres) in self.links(site).filter(|&(other, _)| pieces.of_site[other] != piece) {
                     let height = self.sparsity[site].max(self.sparsity[other]).max(gap(site, other, metres));
                     let crosses_priors = self.graph.inertia.prior(site) != self.graph.inertia.prior(other);

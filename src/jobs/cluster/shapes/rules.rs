@@ -1,13 +1,17 @@
-//! The settings and the one constant that every stage of the step shares.
+//! The settings and the one constant that all stages of `shapes` share.
 
-/// How many neighbours of each site the step looks at.
+/// How many of each site's nearest neighbours are used to measure density and to connect clusters.
 pub const NEIGHBOURS: usize = 22;
 
+/// The settings of the cluster job that decide the clusters' shapes.
 #[derive(Clone, Copy)]
 pub struct Rules {
+    /// Sites that are further apart than this are not neighbours.
     pub radius_m: f64,
+    /// The fewest deliveries that a cluster may have.
     pub min_cluster_size: u64,
-    /// Higher lets shallower valleys part clusters.
+    /// A higher value lets shallower valleys separate clusters, which gives more and smaller ones.
     pub detail: f64,
+    /// The greatest distance allowed between two sites of one cluster.
     pub max_extent_m: Option<f64>,
 }

@@ -14,7 +14,8 @@ fn find(points: &[Metres], weights: &[u32], rules: Rules) -> Vec<Option<u32>> {
     find_after(&vec![None; points.len()], 0.0, points, weights, rules)
 }
 
-/// Squares of 150 m stand for the communities, which likewise cut across the shapes.
+/// Finds the clusters, given each site's stored one in `held`. Squares of 150 m stand in for the communities,
+/// which likewise cut across the shapes.
 fn find_after(
     held: &[Option<u32>],
     inertia: f64,
@@ -33,7 +34,7 @@ fn find_after(
     clusters(&space, &neighbours, weights, &communities, &inertia, rules)
 }
 
-/// Of the clusters, the largest first.
+/// How many sites each cluster has, the largest first.
 fn sizes(labels: &[Option<u32>]) -> Vec<usize> {
     let mut labels = Vec::from_iter(labels.iter().flatten());
     labels.sort();

@@ -1,18 +1,20 @@
-//! The sites' Voronoi cells: which of them touch, and the zones' outlines that they add up to.
+//! Computes the sites' Voronoi cells, to find which sites touch and to build the zones' outlines. A site's
+//! cell is the area that is nearer to it than to any other site.
 
 use geo::{BooleanOps, BoundingRect, Contains, ConvexHull, LineString, MultiPolygon, Polygon, unary_union};
 use rayon::prelude::*;
 use spade::handles::{DirectedEdgeHandle, VertexHandle};
 use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation};
 
-use super::plan::{NOWHERE, Point};
+use super::plan::{NOWHERE, PlanePoint};
 
-/// A widened corner is rounded by so many points.
+/// How many points approximate the circle that rounds each corner of the widened hull.
 const CORNER_POINTS: u32 = 16;
 
+/// A point of the Delaunay triangulation, from which the cells are derived.
 struct Vertex {
-    point: Point,
-    /// `NOWHERE` for the four far corners, which make every site's cell finite.
+    point: PlanePoint,
+    /// The site's number, or `NOWHERE` for the four far corners that make every site's cell finite.
     site: u32,
 }
 
@@ -25,7 +27,7 @@ impl HasPosition for Vertex {
 }
 
 /// The convex hull of `points`, widened by `margin`.
-pub fn hull(points: &[Point], margin: f64) -> Polygon {
+pub fn hull(points: &[PlanePoint], margin: f64) -> Polygon {
     let corners = LineString::from_iter(points.iter().copied()).convex_hull();
     let around = corners
         .exterior()
@@ -38,16 +40,17 @@ pub fn hull(points: &[Point], margin: f64) -> Polygon {
                 angles.map(|angle| [corner.x + margin * angle.cos(), corner.y + margin * angle.sin()]),
             )
         })
-        .collect::<Vec<Point>>();
+        .collect::<Vec<PlanePoint>>();
     LineString::from_iter(around).convex_hull()
 }
 
-/// Within `area`, which must hold the sites, every point is nearer to one of them than to a corner.
+/// Triangulates the sites together with four far corners. `area` must hold the sites. The corners lie so far
+/// out that every point of `area` is nearer to a site than to a corner.
 fn triangulate(sites: impl Iterator<Item = Vertex>, area: &MultiPolygon) -> DelaunayTriangulation<Vertex> {
     let (middle, reach) = area.bounding_rect().map_or(((0.0, 0.0).into(), 1.0), |bounds| {
         (bounds.center(), 2.0 * bounds.width().max(bounds.height()))
     });
-    let corner = |[east, north]: Point| Vertex {
+    let corner = |[east, north]: PlanePoint| Vertex {
         point: [middle.x + east * reach, middle.y + north * reach],
         site: NOWHERE,
     };
@@ -56,19 +59,20 @@ fn triangulate(sites: impl Iterator<Item = Vertex>, area: &MultiPolygon) -> Dela
         .expect("positions on the earth are finite")
 }
 
-/// The corner of the cells that lies to the left of an edge.
-fn corner(edge: DirectedEdgeHandle<Vertex, (), (), ()>) -> Option<Point> {
+/// The Voronoi vertex to the left of a Delaunay edge, where the cells of that triangle's three sites meet.
+fn corner(edge: DirectedEdgeHandle<Vertex, (), (), ()>) -> Option<PlanePoint> {
     edge.face().as_inner().map(|face| face.circumcenter().into())
 }
 
-/// For each site, in order around it, those whose cells touch its own inside `hull`.
-pub fn touching(points: &[Point], hull: &Polygon, margin: f64) -> Vec<Vec<u32>> {
+/// Returns, for each site, the sites whose cells touch its own, in order around it. A border that lies wholly
+/// outside `hull` is listed as `NOWHERE`. `margin` is the one that `hull` was widened by.
+pub fn touching(points: &[PlanePoint], hull: &Polygon, margin: f64) -> Vec<Vec<u32>> {
     let sites = points.iter().zip(0..).map(|(&point, site)| Vertex { point, site });
-    let (triangulation, mut touching) =
-        (triangulate(sites, &hull.clone().into()), vec![Vec::new(); points.len()]);
+    let triangulation = triangulate(sites, &hull.clone().into());
+    let mut touching = vec![Vec::new(); points.len()];
     for vertex in triangulation.vertices().filter(|vertex| vertex.data().site != NOWHERE) {
         let [east, north] = vertex.data().point;
-        let is_inside = |[x, y]: Point| {
+        let is_inside = |[x, y]: PlanePoint| {
             (x - east).abs().max((y - north).abs()) < margin / 2.0 || hull.contains(&geo::Point::new(x, y))
         };
         let neighbour = |edge: DirectedEdgeHandle<Vertex, (), (), ()>| {
@@ -91,8 +95,13 @@ pub fn touching(points: &[Point], hull: &Polygon, margin: f64) -> Vec<Vec<u32>> 
     touching
 }
 
-/// The part of `area` that is nearest to each zone's sites. Together these tile it.
-pub fn outlines(points: &[Point], of_site: &[u32], zones: usize, area: &MultiPolygon) -> Vec<MultiPolygon> {
+/// Returns, for each zone, the part of `area` that is nearest to its sites. Together these tile `area`.
+pub fn outlines(
+    points: &[PlanePoint],
+    of_site: &[u32],
+    zones: usize,
+    area: &MultiPolygon,
+) -> Vec<MultiPolygon> {
     let vertex = |site: u32| Vertex { point: points[site as usize], site };
     // A site whose neighbours are all of its own zone shapes no border, and leaving it out spares most of the union.
     let all = triangulate((0..points.len() as u32).map(vertex), area);

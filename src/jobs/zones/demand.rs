@@ -15,24 +15,28 @@ use crate::run::Context;
 use crate::spatial::survey::Survey;
 use crate::text;
 
-/// The whole load is fewer units than ten to this power, which floats still count exactly.
+/// Loads are scaled so that their total has at most this many decimal digits, which an `f64` still holds
+/// exactly.
 const DIGITS: f64 = 14.0;
 
+/// A fixed centre for one zone, from a row of depots.cypher.
 #[derive(Clone, Serialize)]
 pub struct Depot {
+    /// The depot's key as text, which becomes its zone's id.
     pub id: String,
     pub position: Position,
     pub capacity: f64,
 }
 
-/// Each site's load, in units so small that rounding to them does not show.
+/// Each site's load as a whole number of units. The unit is so small that rounding to it does not show.
 pub struct Loads {
     pub of_site: Vec<u64>,
-    /// How many units a weight of 1 is. It is a power of ten, so that weights such as 0.1 stay exact.
+    /// How many units make a weight of 1. It is a power of ten, so that weights such as 0.1 stay exact.
     scale: f64,
 }
 
 impl Loads {
+    /// Adds up the weights of each site's deliveries.
     pub fn of(survey: &Survey) -> Self {
         let weights = || survey.selection.points.iter().map(|point| survey.selection.weight(point));
         let scale = 10f64.powf(DIGITS - weights().sum::<f64>().max(1.0).log10().ceil());
@@ -48,20 +52,23 @@ impl Loads {
         Self { of_site: sites.weights.iter().map(|&count| count.into()).collect(), scale: 1.0 }
     }
 
-    /// A capacity far above the whole load is as good as any other, so it is cut to keep sums of them in range.
+    /// Converts a capacity to units. One that is far above the total load never binds, so it is capped to
+    /// keep sums of capacities from overflowing.
     fn units(&self, capacity: f64) -> u64 {
         (capacity * self.scale).round().min(10f64.powf(DIGITS + 1.0)) as u64
     }
 
+    /// Converts units back to the scale of the user's weights.
     pub fn weight(&self, units: u64) -> f64 {
         units as f64 / self.scale
     }
 }
 
-/// The region's depots, in the order of their keys.
+/// Runs depots.cypher, checks its rows, and returns the region's depots in the order of their keys.
 pub async fn depots(context: &Context, settings: &ZonesSettings) -> Result<Vec<Depot>> {
     context.step("depots");
-    let (query, region) = (context.query("depots"), &context.target.region);
+    let query = context.query("depots");
+    let region = &context.target.region;
     let wrong = |what: String, hint: &str| Error::usage(what).within(query.statement.file()).hint(hint);
     let rows = context.read("depots", &query).await?;
     let mut depots = BTreeMap::new();
@@ -105,9 +112,12 @@ pub async fn depots(context: &Context, settings: &ZonesSettings) -> Result<Vec<D
     Ok(depots.into_values().collect())
 }
 
-/// Refuses what no zones could meet.
+/// Turns the settings and depots into a `Demand`. Fails if they contradict each other, or if no zones could
+/// meet them.
 pub fn demand(settings: &ZonesSettings, depots: &[Depot], loads: &Loads, plane: &Plane) -> Result<Demand> {
-    let (total, sites, fill) = (loads.of_site.iter().sum::<u64>(), loads.of_site.len(), settings.fill);
+    let total: u64 = loads.of_site.iter().sum();
+    let sites = loads.of_site.len();
+    let fill = settings.fill;
     let too_many = |count: usize| {
         Error::usage(format!(
             "that is {}, and a region may have {}",
@@ -122,7 +132,8 @@ pub fn demand(settings: &ZonesSettings, depots: &[Depot], loads: &Loads, plane: 
         _ if !depots.is_empty() => {
             let capacities = Vec::from_iter(depots.iter().map(|depot| loads.units(depot.capacity)));
             let capacity = capacities.iter().fold(0, |sum, &units| units.saturating_add(sum));
-            let [load, room] = [total, capacity].map(|units| loads.weight(units));
+            let load = loads.weight(total);
+            let room = loads.weight(capacity);
             if total > capacity {
                 return Err(Error::failed(format!("the depots can hold {room}, and the load is {load}")).hint("raise their capacities, or add a depot"));
             }
@@ -130,10 +141,11 @@ pub fn demand(settings: &ZonesSettings, depots: &[Depot], loads: &Loads, plane: 
         }
         (Some(capacity), None) => {
             let most = loads.units(capacity).max(1);
-            match ((total as f64 / most as f64 / fill) as usize).min(sites) {
-                count if count > MOST_ZONES => Err(too_many(count)),
-                _ => Ok(Demand::Capacity { most, fill }),
+            let count = ((total as f64 / most as f64 / fill) as usize).min(sites);
+            if count > MOST_ZONES {
+                return Err(too_many(count));
             }
+            Ok(Demand::Capacity { most, fill })
         }
         (None, Some(zones)) if zones > sites => {
             Err(Error::usage(format!("`count` asks for {zones} zones, and the region has only {}", text::plural(sites, "position")))

@@ -1,4 +1,5 @@
-//! From a region's sites to its zones with their outlines. It is pure, and takes some seconds of all cores.
+//! Turns a region's sites into zones with outlines. It needs no database, and keeps all cores busy for some
+//! seconds.
 
 use std::cmp::Reverse;
 
@@ -13,33 +14,36 @@ use crate::geo::{Position, Sites, centroid, distance};
 use crate::project::Extent;
 use crate::results::picture::{Cluster, Zone};
 
-/// What zones are drawn from.
+/// Everything that `draw` needs to know about a region, besides its sites.
 pub struct Brief {
     pub plane: Plane,
     pub loads: Loads,
     pub demand: Demand,
-    /// The setting of that name.
+    /// The `capacity` setting, in the scale of the user's weights.
     pub capacity: Option<f64>,
     pub depots: Vec<Depot>,
+    /// What the region covers. If it is a drawn area, the outlines are clipped to it.
     pub extent: Extent,
+    /// How far the sites' convex hull is widened, to bound the outlines of a region without a drawn area.
     pub radius_m: f64,
 }
 
+/// A region's finished zones, and the figures that the report needs.
 #[derive(Default)]
 pub struct Drawing {
-    /// Each site's zone, which is never `None`.
+    /// Each site's index into `zones`. `draw` leaves none of them `None`.
     pub of_site: Vec<Option<u32>>,
-    /// Without ids. They are in the order of their depots, or else the largest is first.
+    /// The zones, still without ids. They are in the order of their depots, or else the largest is first.
     pub zones: Vec<Cluster>,
     /// The positions that are too heavy for any zone, with their loads.
     pub too_heavy: Vec<(Position, f64)>,
-    /// Whether all other zones keep their capacity.
+    /// Whether every zone is within its capacity, apart from those of `too_heavy`.
     pub fits: bool,
-    /// From a delivery to its zone's depot, or else its centroid.
+    /// The mean distance from a delivery to its zone's depot, or to its centroid if there is no depot.
     pub mean_distance_m: f64,
 }
 
-/// There must be at least one site.
+/// Gives each site a zone, and each zone its outline and figures. There must be at least one site.
 pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
     let Brief { plane, loads, depots, radius_m, .. } = brief;
     let points =
@@ -56,15 +60,18 @@ pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
     };
     let outlines = cells::outlines(&points, &plan.of_site, plan.zones, &area);
     let mut members = vec![Vec::new(); plan.zones];
-    plan.of_site.iter().enumerate().for_each(|(site, &zone)| members[zone as usize].push(site));
+    for (site, &zone) in plan.of_site.iter().enumerate() {
+        members[zone as usize].push(site);
+    }
 
     let describe = |(zone, (members, outline)): (usize, (&Vec<usize>, &MultiPolygon))| {
         let (positions, counts): (Vec<_>, Vec<_>) =
             members.iter().map(|&site| (sites.positions[site], sites.weights[site])).unzip();
         let depot = depots.get(zone);
-        let centroid = depot
-            .filter(|_| members.is_empty())
-            .map_or_else(|| centroid(&positions, &counts), |depot| depot.position);
+        let centroid = match depot {
+            Some(depot) if members.is_empty() => depot.position,
+            _ => centroid(&positions, &counts),
+        };
         // An island of the region without a delivery is in some zone too, but is no piece that a driver must reach.
         let is_served = |polygon: &&geo::Polygon| {
             members.iter().any(|&site| polygon.intersects(&geo::Coord::from(points[site])))
@@ -88,18 +95,21 @@ pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
         }
     };
     let zones: Vec<Cluster> = members.par_iter().zip(&outlines).enumerate().map(describe).collect();
-    let way = |(site, &zone): (usize, &u32)| {
+    let weighted_distance = |(site, &zone): (usize, &u32)| {
         let centre = depots.get(zone as usize).map_or(zones[zone as usize].centroid, |depot| depot.position);
         f64::from(sites.weights[site]) * distance(sites.positions[site], centre)
     };
-    let mean_distance_m = plan.of_site.iter().enumerate().map(way).sum::<f64>() / sites.of_point.len() as f64;
+    let mean_distance_m =
+        plan.of_site.iter().enumerate().map(weighted_distance).sum::<f64>() / sites.of_point.len() as f64;
 
     let mut zones = Vec::from_iter(zones.into_iter().enumerate());
     if depots.is_empty() {
         zones.sort_by_key(|(zone, described)| (Reverse(described.size), members[*zone][0]));
     }
     let mut ranks = vec![0; zones.len()];
-    (0u32..).zip(&zones).for_each(|(rank, (zone, _))| ranks[*zone] = rank);
+    for (rank, (zone, _)) in (0u32..).zip(&zones) {
+        ranks[*zone] = rank;
+    }
     let heavy = |&site: &u32| (sites.positions[site as usize], loads.weight(loads.of_site[site as usize]));
     Drawing {
         of_site: plan.of_site.iter().map(|&zone| Some(ranks[zone as usize])).collect(),

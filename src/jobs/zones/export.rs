@@ -1,4 +1,4 @@
-//! The zones that the database holds.
+//! Reads the stored zones back from the database, for `gdsrun export`.
 
 use serde::Deserialize;
 
@@ -10,8 +10,9 @@ use crate::results::picture::{Cluster, Zone};
 use crate::run::Session;
 use crate::spatial::export::Stored;
 
+/// One zone's node, as the export statement returns it.
 #[derive(Deserialize)]
-struct Node {
+struct ZoneRow {
     id: String,
     region: String,
     size: u64,
@@ -24,15 +25,18 @@ struct Node {
     geometry: String,
 }
 
+/// The GeoJSON MultiPolygon in a zone's `geometry`.
 #[derive(Deserialize)]
 struct Geometry {
     coordinates: Vec<Vec<Vec<Position>>>,
 }
 
+/// Reads the tenant's zones in all regions, without their deliveries.
 pub async fn stored(session: &Session) -> Result<Stored<'_>> {
-    let (tenant, mut clusters) = (&session.tenant, Vec::new());
+    let tenant = &session.tenant;
+    let mut clusters = Vec::new();
     let query = built_in("runner/zones/export", &tenant.schema)?.query().with("tenant", &tenant.id);
-    for Node { id, region, size, load, capacity, pieces, centroid, depot, outline, geometry } in
+    for ZoneRow { id, region, size, load, capacity, pieces, centroid, depot, outline, geometry } in
         session.data.read_as(&query).await?
     {
         let Geometry { coordinates: polygons } = serde_json::from_str(&geometry).map_err(|_| {

@@ -1,7 +1,10 @@
-//! Divides a region's deliveries into zones of a bounded load, whose outlines tile it.
+//! The `zones` job, which divides a region's deliveries into zones of a bounded load, whose outlines tile it.
 //!
-//! `work` reads the deliveries and their `demand`, has GDS find communities, and hands both to the pure `plan`.
-//! `drawing` turns that into zones with outlines, from the Voronoi `cells` in a `plane`.
+//! `work` reads the deliveries, and `demand` works out their loads and what the settings and depots ask of
+//! the zones. `work` then has GDS find communities, and calls `drawing`. That projects the sites onto a
+//! `plane`, has `plan` give each site a zone, and builds the outlines from the sites' Voronoi `cells`.
+//! `export` reads stored zones back. A *site* is all deliveries at one position. docs/zones.md describes the
+//! method.
 
 mod cells;
 mod demand;
@@ -29,6 +32,7 @@ use crate::spatial::{self, communities, selection};
 
 struct Zones;
 
+/// Returns what the job adds to a project's settings, and the job itself.
 pub fn job() -> (Definition, Arc<dyn Job>) {
     (settings::definition(), Arc::new(Zones))
 }

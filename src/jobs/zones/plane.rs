@@ -1,4 +1,4 @@
-//! A region as a plane. It is linear in longitude and latitude, so a straight border is straight in GeoJSON too.
+//! Converts between positions on the earth and the flat coordinates in which zones are planned.
 
 use geo::orient::Direction;
 use geo::{
@@ -6,9 +6,11 @@ use geo::{
     unary_union,
 };
 
-use super::plan::Point;
+use super::plan::PlanePoint;
 use crate::geo::{Areas, Bounds, METRES_PER_DEGREE, Position, near};
 
+/// A flat projection of one region, in metres. It is linear in longitude and latitude, so a straight border
+/// is straight in GeoJSON too.
 #[derive(Clone, Copy)]
 pub struct Plane {
     origin: Position,
@@ -17,29 +19,33 @@ pub struct Plane {
 }
 
 impl Plane {
+    /// Chooses the projection for these positions.
     pub fn around(positions: &[Position]) -> Self {
         let middle = Bounds::around(positions.iter().copied()).map_or([0.0; 2], |bounds| bounds.centre());
-        // Where most deliveries are, distances should be right, however far off a few may lie.
+        // The scale is taken at the mean latitude, so that distances are right where most deliveries are,
+        // however far off a few may lie.
         let latitude =
             positions.iter().map(|position| position[1]).sum::<f64>() / positions.len().max(1) as f64;
         let shrunk = latitude.to_radians().cos().max(0.01);
         Self { origin: [middle[0], latitude], scale: [shrunk * METRES_PER_DEGREE, METRES_PER_DEGREE] }
     }
 
-    pub fn point(&self, [longitude, latitude]: Position) -> Point {
+    /// Projects a position. Its longitude is first moved by whole turns to lie near the origin's.
+    pub fn point(&self, [longitude, latitude]: Position) -> PlanePoint {
         self.unwrapped([near(longitude, self.origin[0]), latitude])
     }
 
-    fn unwrapped(&self, position: Position) -> Point {
+    /// Projects a position with its longitude as given, even if that lies beyond ±180°.
+    fn unwrapped(&self, position: Position) -> PlanePoint {
         [0, 1].map(|axis| (position[axis] - self.origin[axis]) * self.scale[axis])
     }
 
-    /// Its longitude may lie beyond ±180°.
-    fn position(&self, point: Point) -> Position {
+    /// Converts a point back to a position, whose longitude may lie beyond ±180°.
+    fn position(&self, point: PlanePoint) -> Position {
         [0, 1].map(|axis| self.origin[axis] + point[axis] / self.scale[axis])
     }
 
-    /// A region's area, less what belongs to those before it.
+    /// Projects a region's area, without the parts that belong to regions earlier in the list.
     pub fn region(&self, areas: &Areas, region: usize) -> MultiPolygon {
         let own = self.area(areas, region);
         let earlier = (0..region).map(|other| self.area(areas, other));
@@ -50,8 +56,10 @@ impl Plane {
         overlapping.fold(unary_union(&own), |rest, other| rest.difference(&unary_union(&other)))
     }
 
+    /// Projects a region's rings as they are drawn. A clockwise ring is a hole in the polygon before it.
     fn area(&self, areas: &Areas, region: usize) -> MultiPolygon {
-        let (mut polygons, mut shift) = (Vec::<Polygon>::new(), 0.0);
+        let mut polygons = Vec::<Polygon>::new();
+        let mut shift = 0.0;
         for ring in areas.rings(region) {
             let is_hole = LineString::from_iter(ring.iter().chain(ring.first()).copied()).is_cw();
             if !is_hole {
@@ -63,17 +71,20 @@ impl Plane {
             let line = LineString::from_iter(
                 ring.iter().map(|&[longitude, latitude]| self.unwrapped([longitude + shift, latitude])),
             );
-            match polygons.last_mut().filter(|_| is_hole) {
-                Some(outer) => outer.interiors_push(line),
-                None => polygons.push(Polygon::new(line, Vec::new())),
+            if is_hole && let Some(outer) = polygons.last_mut() {
+                outer.interiors_push(line);
+            } else {
+                polygons.push(Polygon::new(line, Vec::new()));
             }
         }
         MultiPolygon(polygons)
     }
 
-    /// As GeoJSON wants it: closed rings, the outer ones counter-clockwise, cut at ±180° and at the poles.
+    /// Converts an area to the coordinates of a GeoJSON MultiPolygon: closed rings, the outer ones
+    /// counter-clockwise, cut at ±180° and at the poles.
     pub fn polygons(&self, area: &MultiPolygon) -> Vec<Vec<Vec<Position>>> {
-        let (Some(bounds), mut polygons) = (area.bounding_rect(), Vec::new()) else { return Vec::new() };
+        let Some(bounds) = area.bounding_rect() else { return Vec::new() };
+        let mut polygons = Vec::new();
         for turn in [-360.0, 0.0, 360.0] {
             let globe =
                 Rect::new(self.unwrapped([turn - 180.0, -90.0]), self.unwrapped([turn + 180.0, 90.0]));
@@ -105,7 +116,7 @@ impl Plane {
         polygons
     }
 
-    /// The open outer ring of the largest polygon.
+    /// Returns the outer ring of the largest polygon, without repeating its first corner at the end.
     pub fn outline(&self, area: &MultiPolygon) -> Vec<Position> {
         let largest = area.iter().max_by(|a, b| a.unsigned_area().total_cmp(&b.unsigned_area()));
         let corners = largest

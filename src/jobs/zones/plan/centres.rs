@@ -1,51 +1,70 @@
-//! k-means under a capacity. Each zone has a price, which is added to the squared distance to its centre, and which
-//! rises until enough sites prefer another zone. So the zones are convex, as those of plain k-means are.
+//! Places the zones' centres by k-means under a capacity. Each zone has a *price*, which is added to the
+//! squared distance to its centre, and which rises until enough sites prefer another zone. So the zones are
+//! convex, as those of plain k-means are.
+//!
+//! A *round* adjusts the prices and then moves the centres. A *trial* moves one light zone to a badly served
+//! place, and is kept if it lowers the cost after some rounds.
 
 use std::collections::VecDeque;
 
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::zoning::{Ground, Point, Zone, apart, mean, square, widest_axis};
+use super::draft::{DraftZone, Ground, PlanePoint, apart, mean, squared_distance, widest_axis};
 use crate::geo::{Nearest, Tree};
 
-/// Centres are found on blocks of neighbouring sites: about so many for each zone, and at least so many in all.
+/// About how many blocks are made for each zone.
 const BLOCKS_A_ZONE: u64 = 24;
+/// About how many blocks are made in all, however few zones there are.
 const FEWEST_BLOCKS: u64 = 1_000;
-/// A block chooses among so many zones, between two moves of the centres.
+/// How many of its cheapest zones a block chooses among during one round.
 const CHOICES: usize = 6;
-/// On average, a zone may raise its price so often between two moves of the centres.
+/// How often a zone may raise its price during one round, on average.
 const RAISES_A_ZONE: usize = 12;
-/// How often the centres move at first and at last, and after one has been tried elsewhere.
+/// How many rounds run before the trials, and again after them.
 const ROUNDS: usize = 25;
+/// How many rounds run in each trial.
 const ROUNDS_OF_A_TRIAL: usize = 12;
-/// Each trial takes time for every zone, so the trials times the zones are at most this.
+/// The cap on the number of trials times the number of zones, since each trial takes time for every zone.
 const MOST_TRIED: usize = 1_200;
-/// A trial takes the lightest of so many random zones to the worst served of twice as many random blocks.
+/// A trial moves the lightest of this many random zones to the worst served of twice as many random blocks.
 const DRAWS: usize = 3;
-/// Each hundredth of the load that is beyond a zone's limits adds so many hundredths to the cost.
+/// Each percent of the load that lies beyond the zones' limits adds this many percent to the cost.
 const PENALTY: f64 = 10.0;
 
+/// A *block* is a set of neighbouring sites that k-means treats as one point, to save time.
 struct Block {
-    point: Point,
+    point: PlanePoint,
     load: u64,
+    /// How many deliveries it has.
     count: f64,
 }
 
-/// Where the zones are, and what they ask.
+/// One state of the search: each zone's centre and price, and what its blocks add up to.
 #[derive(Clone)]
-struct Market<'a> {
+struct PricedCentres<'a> {
     blocks: &'a [Block],
-    zones: &'a [Zone],
-    centres: Vec<Point>,
+    zones: &'a [DraftZone],
+    centres: Vec<PlanePoint>,
     prices: Vec<f64>,
-    /// Of each zone's blocks: their load, and the sum of their deliveries' distances to its centre.
+    /// The total load of each zone's blocks.
     loads: Vec<u64>,
+    /// For each zone, the sum of its deliveries' distances to its centre.
     distances: Vec<f64>,
 }
 
-/// A zone for each site of `sites`, near to the capacities though not yet within them. It places the free centres.
-pub fn assign(ground: &Ground, sites: &[u32], zones: &mut [Zone], seed: u64) -> Vec<u32> {
+/// Where a block would go if it left its zone.
+struct Alternative {
+    block: usize,
+    /// The next cheapest zone for the block.
+    zone: usize,
+    /// How much more that zone would cost the block than its own.
+    extra_cost: f64,
+}
+
+/// Returns a zone for each of `sites`, and sets the centres of the `zones` that have no depot. The loads come
+/// near to the capacities, but may still exceed them.
+pub fn assign(ground: &Ground, sites: &[u32], zones: &mut [DraftZone], seed: u64) -> Vec<u32> {
     let total: u64 = sites.iter().map(|&site| ground.loads[site as usize]).sum();
     let mut blocks = Vec::new();
     let heaviest = total / (BLOCKS_A_ZONE * zones.len() as u64).max(FEWEST_BLOCKS);
@@ -58,7 +77,7 @@ pub fn assign(ground: &Ground, sites: &[u32], zones: &mut [Zone], seed: u64) -> 
         spread(&mut Vec::from_iter(&blocks), zones.len(), &mut centres);
     }
     let count = zones.len();
-    let mut market = Market {
+    let mut state = PricedCentres {
         blocks: &blocks,
         zones,
         centres,
@@ -66,20 +85,25 @@ pub fn assign(ground: &Ground, sites: &[u32], zones: &mut [Zone], seed: u64) -> 
         loads: Vec::new(),
         distances: Vec::new(),
     };
-    market.settle(ROUNDS);
-    let (trials, mut rng) =
-        (if are_free && count > 1 { (MOST_TRIED / count).min(4 * count) } else { 0 }, Rng::with_seed(seed));
+    state.settle(ROUNDS);
+    let trials = if are_free && count > 1 { (MOST_TRIED / count).min(4 * count) } else { 0 };
+    let mut rng = Rng::with_seed(seed);
     for _ in 0..trials / 2 {
-        let (mut one, mut other) = (market.relocated(&mut rng), market.relocated(&mut rng));
+        let (mut one, mut other) = (state.relocated(&mut rng), state.relocated(&mut rng));
         rayon::join(|| one.settle(ROUNDS_OF_A_TRIAL), || other.settle(ROUNDS_OF_A_TRIAL));
-        market = [one, other]
-            .into_iter()
-            .fold(market, |best, tried| if tried.cost() < best.cost() { tried } else { best });
+        for tried in [one, other] {
+            if tried.cost() < state.cost() {
+                state = tried;
+            }
+        }
     }
-    market.settle(ROUNDS);
+    state.settle(ROUNDS);
 
-    let (tree, centres) = (market.tree(), market.centres);
-    zones.iter_mut().zip(centres).for_each(|(zone, centre)| zone.centre = centre);
+    let tree = state.tree();
+    let centres = state.centres;
+    for (zone, centre) in zones.iter_mut().zip(centres) {
+        zone.centre = centre;
+    }
     let cheapest = |nearest: &mut Nearest, &site: &u32| {
         let [east, north] = ground.points[site as usize];
         tree.search(&[east, north, 0.0], f64::INFINITY, nearest);
@@ -88,7 +112,7 @@ pub fn assign(ground: &Ground, sites: &[u32], zones: &mut [Zone], seed: u64) -> 
     sites.par_iter().map_init(|| Nearest::new(1), cheapest).collect()
 }
 
-/// Halves the ground until no block of several sites is heavier than `heaviest`.
+/// Divides `sites` into `blocks`, by halving until no block of several sites is heavier than `heaviest`.
 fn gather(ground: &Ground, sites: Vec<u32>, heaviest: u64, blocks: &mut Vec<Block>) {
     let mut pending = vec![sites];
     while let Some(sites) = pending.pop() {
@@ -112,11 +136,13 @@ fn gather(ground: &Ground, sites: Vec<u32>, heaviest: u64, blocks: &mut Vec<Bloc
     }
 }
 
-/// The centres of `count` parts of about equal load, by cutting in two again and again.
-fn spread(blocks: &mut [&Block], count: usize, centres: &mut Vec<Point>) {
+/// Adds `count` starting centres to `centres`: those of parts of about equal load, found by repeated cutting
+/// in two.
+fn spread(blocks: &mut [&Block], count: usize, centres: &mut Vec<PlanePoint>) {
     if count == 1 || blocks.len() == 1 {
         let centre = mean(blocks.iter().map(|block| (block.point, block.count))).unwrap_or_default();
-        return centres.extend(std::iter::repeat_n(centre, count));
+        centres.extend(std::iter::repeat_n(centre, count));
+        return;
     }
     let (axis, _) = widest_axis(blocks.iter().map(|block| block.point));
     blocks.sort_by(|a, b| a.point[axis].total_cmp(&b.point[axis]));
@@ -131,8 +157,9 @@ fn spread(blocks: &mut [&Block], count: usize, centres: &mut Vec<Point>) {
     spread(high, count - count / 2, centres);
 }
 
-impl Market<'_> {
-    /// With the root of its price as a centre's height, the cheapest zone is the nearest one in space.
+impl PricedCentres<'_> {
+    /// Builds a search tree of the centres, each with the square root of its price as a third coordinate. The
+    /// cheapest zone for a point at height 0 is then the nearest one in the tree.
     fn tree(&self) -> Tree {
         let raised = self
             .centres
@@ -142,10 +169,14 @@ impl Market<'_> {
         Tree::new(&Vec::from_iter(raised), 3)
     }
 
-    /// Raises prices until every zone is within its capacity, or patience ends. It gives each zone's blocks.
-    fn clear(&mut self) -> Vec<Vec<usize>> {
-        let (tree, mut nearest, count) = (self.tree(), Nearest::new(CHOICES), self.zones.len());
-        let (mut members, mut choices) = (vec![Vec::new(); count], Vec::with_capacity(self.blocks.len()));
+    /// Raises prices until every zone is within its capacity, or the allowed raises are used up. Returns each
+    /// zone's blocks.
+    fn raise_prices(&mut self) -> Vec<Vec<usize>> {
+        let tree = self.tree();
+        let mut nearest = Nearest::new(CHOICES);
+        let count = self.zones.len();
+        let mut members = vec![Vec::new(); count];
+        let mut choices = Vec::with_capacity(self.blocks.len());
         self.loads = vec![0; count];
         for (at, block) in self.blocks.iter().enumerate() {
             tree.search(&[block.point[0], block.point[1], 0.0], f64::INFINITY, &mut nearest);
@@ -157,51 +188,58 @@ impl Market<'_> {
 
         let mut crowded = VecDeque::from_iter(0..count);
         let mut raises = RAISES_A_ZONE * count;
-        while let Some(zone) = crowded.pop_front().filter(|_| raises > 0) {
+        while raises > 0
+            && let Some(zone) = crowded.pop_front()
+        {
             if self.loads[zone] <= self.zones[zone].limits.most {
                 continue;
             }
             raises -= 1;
-            // For each block: how much more its next best zone would cost it, and which that is.
-            let offer = |&block: &usize| {
-                let cost =
-                    |zone: usize| square(self.blocks[block].point, self.centres[zone]) + self.prices[zone];
+            let alternative = |&block: &usize| {
+                let cost = |zone: usize| {
+                    squared_distance(self.blocks[block].point, self.centres[zone]) + self.prices[zone]
+                };
                 let others =
                     choices[block].iter().filter(|&&other| other != zone).map(|&other| (cost(other), other));
-                others
-                    .min_by(|a, b| a.0.total_cmp(&b.0))
-                    .map(|(least, other)| (least - cost(zone), other, block))
+                others.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(least, other)| Alternative {
+                    block,
+                    zone: other,
+                    extra_cost: least - cost(zone),
+                })
             };
-            let Some(mut offers) = members[zone].iter().map(offer).collect::<Option<Vec<_>>>() else {
+            let Some(mut alternatives) = members[zone].iter().map(alternative).collect::<Option<Vec<_>>>()
+            else {
                 continue;
             };
-            offers.sort_by(|a, b| b.0.total_cmp(&a.0));
+            alternatives.sort_by(|a, b| b.extra_cost.total_cmp(&a.extra_cost));
             let mut raise: f64 = 0.0;
             while self.loads[zone] > self.zones[zone].limits.most
-                && let Some((regret, other, block)) = offers.pop()
+                && let Some(Alternative { block, zone: other, extra_cost }) = alternatives.pop()
             {
                 // The price goes halfway to where the next block would leave too.
-                raise = offers.last().map_or(regret, |next| next.0.midpoint(regret));
+                raise = alternatives.last().map_or(extra_cost, |next| next.extra_cost.midpoint(extra_cost));
                 members[other].push(block);
                 self.loads[other] += self.blocks[block].load;
                 self.loads[zone] -= self.blocks[block].load;
                 crowded.push_back(other);
             }
             self.prices[zone] += raise.max(0.0);
-            members[zone] = offers.into_iter().map(|(_, _, block)| block).collect();
+            members[zone] = alternatives.into_iter().map(|staying| staying.block).collect();
         }
         members
     }
 
-    /// Moves the centres so often, and ends in the best state on the way.
+    /// Runs this many rounds, and ends in the state of the lowest cost among them.
     fn settle(&mut self, rounds: usize) {
         let mut best: Option<Self> = None;
         for _ in 0..rounds {
-            let members = self.clear();
+            let members = self.raise_prices();
             let blocks = |zone: usize| members[zone].iter().map(|&block| &self.blocks[block]);
             let moved = |zone: usize| {
+                if self.zones[zone].is_fixed {
+                    return None;
+                }
                 mean(blocks(zone).map(|block| (block.point, block.count)))
-                    .filter(|_| !self.zones[zone].is_fixed)
             };
             let centres =
                 Vec::from_iter((0..members.len()).map(|zone| moved(zone).unwrap_or(self.centres[zone])));
@@ -222,7 +260,9 @@ impl Market<'_> {
                     (self.prices[zone] * (1.0 - room * room) - 2.0 * room * radius * radius).max(0.0);
             }
             let lowest = self.prices.iter().copied().fold(f64::MAX, f64::min);
-            self.prices.iter_mut().for_each(|price| *price -= lowest);
+            for price in &mut self.prices {
+                *price -= lowest;
+            }
         }
         if let Some(best) = best {
             *self = best;
@@ -231,7 +271,7 @@ impl Market<'_> {
 
     /// The sum of the deliveries' distances, with a penalty for load beyond the limits.
     fn cost(&self) -> f64 {
-        let beyond = |(zone, &load): (&Zone, &u64)| {
+        let beyond = |(zone, &load): (&DraftZone, &u64)| {
             load.saturating_sub(zone.limits.most) + zone.limits.least.saturating_sub(load)
         };
         let share = self.zones.iter().zip(&self.loads).map(beyond).sum::<u64>() as f64
@@ -239,7 +279,8 @@ impl Market<'_> {
         self.distances.iter().sum::<f64>() * (1.0 + PENALTY * share)
     }
 
-    /// A copy in which a light zone has moved to a block that lies far from every centre.
+    /// Starts a trial: returns a copy in which a light zone has moved to a block that lies far from every
+    /// centre.
     fn relocated(&self, rng: &mut Rng) -> Self {
         let far = |block: &Block| {
             self.centres.iter().map(|&centre| apart(block.point, centre)).fold(f64::MAX, f64::min)
@@ -255,9 +296,11 @@ impl Market<'_> {
             .min_by_key(|&zone| self.loads[zone])
             .unwrap_or(0);
         let mut copy = self.clone();
-        let host = (0..self.zones.len())
-            .min_by(|&a, &b| square(place, self.centres[a]).total_cmp(&square(place, self.centres[b])));
-        (copy.centres[leaving], copy.prices[leaving]) = (place, host.map_or(0.0, |host| self.prices[host]));
+        let host = (0..self.zones.len()).min_by(|&a, &b| {
+            squared_distance(place, self.centres[a]).total_cmp(&squared_distance(place, self.centres[b]))
+        });
+        copy.centres[leaving] = place;
+        copy.prices[leaving] = host.map_or(0.0, |host| self.prices[host]);
         copy
     }
 }

@@ -1,98 +1,120 @@
-//! Divides sites into zones of a bounded load. It is pure: docs/zones.md has the method.
+//! Divides sites into zones of a bounded load. It needs no database, and docs/zones.md describes the method.
 //!
-//! A first plan has `centres` from k-means, is brought within the limits by `balance`, and has its borders bent by
-//! `refine`. A later one starts from the stored zones, and is only balanced.
+//! A first plan gets its `centres` from k-means, is brought within the load limits by `balance`, and has its
+//! borders bent around communities by `refine`. A later plan starts from the stored zones, and is only
+//! balanced. `draft` holds the unfinished plan that these stages change.
 
 mod balance;
 mod centres;
+mod draft;
 mod refine;
 #[cfg(test)]
 mod tests;
-mod zoning;
 
 use std::collections::{BTreeMap, BinaryHeap};
 
 use self::balance::Balancer;
-pub use self::zoning::{Ground, NOWHERE, Point};
-use self::zoning::{Limits, Zone, Zoning};
+use self::draft::{DraftPlan, DraftZone, LoadLimits};
+pub use self::draft::{Ground, NOWHERE, PlanePoint};
 use crate::geo::{Nearest, Tree};
 
 /// k-means uses this share of the room between the mean load and the limit. The rest lets borders bend.
 const ROOM_FOR_CENTRES: f64 = 0.8;
-/// Zones are added when they are fuller than this on average.
+/// Zones are added when their mean load is above this share of the capacity.
 const FULLEST: f64 = 0.98;
-/// And they are dissolved when they are emptier than this share of `fill`.
+/// Zones are dissolved when fewer would hold the load even at this share of `fill`.
 const EMPTIEST: f64 = 0.95;
 
-/// Loads are in the units of the `Ground`.
+/// What decides the number of zones and their limits. Loads are in the units of [`Ground`].
 pub enum Demand {
-    /// As many zones as it takes, none heavier than `most`.
+    /// Use as many zones as it takes, none heavier than `most`. At first they are filled to the share `fill`.
     Capacity { most: u64, fill: f64 },
-    /// So many zones, the lightest with at least `fill` of the load of the heaviest.
+    /// Use this many zones, the lightest with at least `fill` of the load of the heaviest.
     Count { zones: usize, fill: f64 },
-    /// One zone for each, with its capacity.
-    Depots(Vec<(Point, u64)>),
+    /// Use one zone for each depot, given as its position and its capacity.
+    Depots(Vec<(PlanePoint, u64)>),
 }
 
+/// What a plan starts from.
 pub enum Start<'a> {
-    /// `partners` names each mutual pair once.
+    /// Draw new zones. `partners` lists each mutual pair of sites once, and `communities` has each site's
+    /// community.
     Afresh { partners: &'a [Vec<u32>], communities: &'a [u32], seed: u64 },
-    /// Each site's stored zone. With depots that is its depot's number, and otherwise any number.
+    /// Continue from each site's stored zone. With depots that is its depot's number, and otherwise any
+    /// number.
     From(&'a [Option<u32>]),
 }
 
+/// The finished division of the sites into zones.
 pub struct Plan {
-    /// Zones are numbered from 0, with depots in their order. Only a depot's zone may be empty.
+    /// Each site's zone. Zones are numbered from 0, with depots in their order. Only a depot's zone may be
+    /// empty.
     pub of_site: Vec<u32>,
+    /// How many zones there are.
     pub zones: usize,
-    /// The sites that are too heavy for any zone, and are one each.
+    /// The sites that are too heavy for any zone. Each gets a zone of its own.
     pub too_heavy: Vec<u32>,
-    /// The upper limit of the others, unless they are depots'.
+    /// The upper limit on the load of the other zones. It does not apply to depots, which have their own.
     pub most: u64,
-    /// Whether all other zones keep their upper limit. With a capacity they always do.
+    /// Whether all other zones are within their upper limit. Under `Demand::Capacity` they always are.
     pub fits: bool,
 }
 
-/// What follows from a demand, for the sites that are not too heavy.
+/// The zones and limits that a `Demand` comes to, once the sites that are too heavy for any zone are set
+/// aside.
 struct Quota {
     too_heavy: Vec<u32>,
+    /// The total load of the remaining sites.
     load: u64,
+    /// How many sites remain.
     sites: usize,
-    /// The zones of a first plan.
-    zones: Vec<Zone>,
+    /// The zones of a first plan, with their limits and no members yet.
+    zones: Vec<DraftZone>,
 }
 
-/// There must be at least one site, and no fewer than a `Count` asks for.
+/// What the sites of one stored zone add up to.
+struct ZoneTotal {
+    load: u64,
+    /// The lowest site number. It orders zones of equal load, since their own numbers are arbitrary.
+    first_site: usize,
+}
+
+/// Gives every site a zone. There must be at least one site, and no fewer than a `Demand::Count` asks for.
 pub fn plan(ground: &Ground, demand: &Demand, start: Start) -> Plan {
     let quota = Quota::of(ground, demand);
-    let (mut zoning, held) = match start {
+    let (mut draft, held) = match start {
         Start::Afresh { partners, communities, seed } => {
             (afresh(ground, &quota, partners, communities, seed), None)
         }
         Start::From(held) => (resumed(ground, demand, &quota, held), Some(held)),
     };
     let is_settled = |site: u32| held.is_some_and(|held| held[site as usize].is_some());
-    Balancer { zoning: &mut zoning, is_settled: &is_settled }.balance();
+    Balancer { draft: &mut draft, is_settled: &is_settled }.balance();
     // Heavy sites may not pack into as few zones as their sum would.
     while let Demand::Capacity { .. } = demand
-        && let Some(crowded) =
-            zoning.zones.iter().position(|zone| zone.excess() > 0 && zone.members.len() > 1)
+        && let Some(crowded) = draft.zones.iter().position(|zone| zone.excess() > 0 && zone.members.len() > 1)
     {
-        zoning.zones.push(Zone::new(quota.zones[0].limits, [0.0; 2], false));
-        zoning.halve(crowded, zoning.zones.len() - 1);
+        draft.zones.push(DraftZone::new(quota.zones[0].limits, [0.0; 2], false));
+        draft.halve(crowded, draft.zones.len() - 1);
     }
 
-    let fits = zoning.zones.iter().all(|zone| zone.excess() == 0);
-    let (mut numbers, mut zones) = (Vec::new(), 0);
-    for zone in &zoning.zones {
+    let fits = draft.zones.iter().all(|zone| zone.excess() == 0);
+    // Empty zones get no number, unless they belong to a depot.
+    let mut numbers = Vec::new();
+    let mut zones = 0;
+    for zone in &draft.zones {
         numbers.push(zones as u32);
-        zones += usize::from(zone.is_fixed || !zone.members.is_empty());
+        if zone.is_fixed || !zone.members.is_empty() {
+            zones += 1;
+        }
     }
-    let of_site = zoning.of_site.iter().map(|&zone| numbers[zone as usize]).collect();
+    let of_site = draft.of_site.iter().map(|&zone| numbers[zone as usize]).collect();
     Plan { of_site, zones, most: quota.zones[0].limits.most, too_heavy: quota.too_heavy, fits }
 }
 
 impl Quota {
+    /// Sets the heaviest site aside for as long as it exceeds the limit, and computes the limits anew each
+    /// time.
     fn of(ground: &Ground, demand: &Demand) -> Self {
         let mut heaviest = BinaryHeap::from_iter(ground.loads.iter().copied().zip(0u32..));
         let mut quota = Self {
@@ -104,14 +126,14 @@ impl Quota {
         loop {
             let (count, limits) = match *demand {
                 Demand::Capacity { most, fill } => {
-                    (wanted(quota.load, most, fill).min(quota.sites).max(1), Limits { least: 0, most })
+                    (wanted(quota.load, most, fill).min(quota.sites).max(1), LoadLimits { least: 0, most })
                 }
                 Demand::Count { zones, fill } => {
                     let count = zones - quota.too_heavy.len();
                     let mean = quota.load as f64 / count as f64;
                     (
                         count,
-                        Limits {
+                        LoadLimits {
                             least: (mean * fill.sqrt()).ceil() as u64,
                             most: (mean / fill.sqrt()).ceil() as u64,
                         },
@@ -119,107 +141,128 @@ impl Quota {
                 }
                 Demand::Depots(ref depots) => {
                     quota.zones.extend(
-                        depots
-                            .iter()
-                            .map(|&(centre, most)| Zone::new(Limits { least: 0, most }, centre, true)),
+                        depots.iter().map(|&(centre, most)| {
+                            DraftZone::new(LoadLimits { least: 0, most }, centre, true)
+                        }),
                     );
                     return quota;
                 }
             };
             let Some((load, site)) = heaviest.pop().filter(|(load, _)| *load > limits.most) else {
-                quota.zones = vec![Zone::new(limits, [0.0; 2], false); count];
+                quota.zones = vec![DraftZone::new(limits, [0.0; 2], false); count];
                 return quota;
             };
             quota.too_heavy.push(site);
-            (quota.load, quota.sites) = (quota.load - load, quota.sites - 1);
+            quota.load -= load;
+            quota.sites -= 1;
         }
     }
 
-    /// The zoning in which each site that is too heavy has a zone of its own, after `zones`.
-    fn zoning<'a>(&self, ground: &'a Ground, mut zones: Vec<Zone>, mut of_site: Vec<u32>) -> Zoning<'a> {
+    /// Builds a draft of `zones`, followed by a zone of its own for each site that is too heavy.
+    fn draft<'a>(
+        &self,
+        ground: &'a Ground,
+        mut zones: Vec<DraftZone>,
+        mut of_site: Vec<u32>,
+    ) -> DraftPlan<'a> {
         for &site in &self.too_heavy {
             of_site[site as usize] = zones.len() as u32;
             let load = ground.loads[site as usize];
-            zones.push(Zone::new(Limits { least: load, most: load }, [0.0; 2], false));
+            zones.push(DraftZone::new(LoadLimits { least: load, most: load }, [0.0; 2], false));
         }
-        Zoning::new(ground, zones, of_site)
+        DraftPlan::new(ground, zones, of_site)
     }
 
-    /// The zones, with limits that leave only `share` of the way from an even load to theirs.
-    fn narrowed(&self, share: f64) -> Vec<Zone> {
+    /// Returns the zones with tighter limits, which lie only `share` of the way from an even load to the real
+    /// limits.
+    fn narrowed(&self, share: f64) -> Vec<DraftZone> {
         let capacity: f64 = self.zones.iter().map(|zone| zone.limits.most as f64).sum();
-        let narrow = |zone: &Zone| {
-            let Limits { least, most } = zone.limits;
+        let narrow = |zone: &DraftZone| {
+            let LoadLimits { least, most } = zone.limits;
             let even = most as f64 * self.load as f64 / capacity.max(1.0);
             // However much room there is, no more than a tenth of the limit is in question.
             let even_enough = even.max(0.9 * most as f64);
             let most = ((even_enough + share * (most as f64 - even_enough)).ceil() as u64).min(most);
             let least = if least == 0 { 0 } else { (even - share * (even - least as f64)) as u64 };
-            Zone { limits: Limits { least, most }, ..zone.clone() }
+            DraftZone { limits: LoadLimits { least, most }, ..zone.clone() }
         };
         self.zones.iter().map(narrow).collect()
     }
 }
 
-/// How many zones of `most` hold `load` at this `fill`.
+/// How many zones of capacity `most` it takes to hold `load`, if each is filled to the share `fill`.
 fn wanted(load: u64, most: u64, fill: f64) -> usize {
     // Without the margin, rounding would turn a whole number of zones into one more.
     (load as f64 / most as f64 / fill - 1e-9).ceil() as usize
 }
 
+/// Drafts a first plan: places the centres, balances within narrowed limits, and then bends the borders.
 fn afresh<'a>(
     ground: &'a Ground,
     quota: &Quota,
     partners: &[Vec<u32>],
     communities: &[u32],
     seed: u64,
-) -> Zoning<'a> {
+) -> DraftPlan<'a> {
     let mut is_light = vec![true; ground.loads.len()];
-    quota.too_heavy.iter().for_each(|&site| is_light[site as usize] = false);
+    for &site in &quota.too_heavy {
+        is_light[site as usize] = false;
+    }
     let light = Vec::from_iter((0..is_light.len() as u32).filter(|&site| is_light[site as usize]));
-    let (mut zones, mut of_site) = (quota.narrowed(ROOM_FOR_CENTRES), vec![0; is_light.len()]);
+    let mut zones = quota.narrowed(ROOM_FOR_CENTRES);
+    let mut of_site = vec![0; is_light.len()];
     if !light.is_empty() {
-        // Prices know no lower limit, so an even load needs an upper one that leaves no slack.
+        // Prices enforce only upper limits, so an even load needs an upper limit that leaves no slack.
         let mut priced = if zones[0].limits.least > 0 { quota.narrowed(0.1) } else { zones.clone() };
         for (&site, zone) in light.iter().zip(centres::assign(ground, &light, &mut priced, seed)) {
             of_site[site as usize] = zone;
         }
-        zones.iter_mut().zip(priced).for_each(|(zone, priced)| zone.centre = priced.centre);
+        for (zone, priced) in zones.iter_mut().zip(priced) {
+            zone.centre = priced.centre;
+        }
     }
-    let mut zoning = quota.zoning(ground, zones, of_site);
-    fill_empty_zones(&mut zoning);
-    refine::join_pieces(&mut zoning);
-    Balancer { zoning: &mut zoning, is_settled: &|_| false }.along_borders();
-    zoning.recentre();
+    let mut draft = quota.draft(ground, zones, of_site);
+    fill_empty_zones(&mut draft);
+    refine::join_pieces(&mut draft);
+    Balancer { draft: &mut draft, is_settled: &|_| false }.along_borders();
+    draft.recentre();
 
-    zoning.zones.iter_mut().zip(&quota.zones).for_each(|(zone, whole)| zone.limits = whole.limits);
-    refine::along_communities(&mut zoning, partners, communities);
-    refine::join_pieces(&mut zoning);
-    zoning
+    for (zone, whole) in draft.zones.iter_mut().zip(&quota.zones) {
+        zone.limits = whole.limits;
+    }
+    refine::along_communities(&mut draft, partners, communities);
+    refine::join_pieces(&mut draft);
+    draft
 }
 
 /// Gives each empty zone half of the heaviest one that can be divided.
-fn fill_empty_zones(zoning: &mut Zoning) {
-    for empty in 0..zoning.zones.len() {
-        if zoning.zones[empty].members.is_empty() && !zoning.zones[empty].is_fixed {
-            let divisible = (0..zoning.zones.len()).filter(|&zone| zoning.zones[zone].members.len() > 1);
-            if let Some(heaviest) = divisible.max_by_key(|&zone| zoning.zones[zone].load) {
-                zoning.halve(heaviest, empty);
+fn fill_empty_zones(draft: &mut DraftPlan) {
+    for empty in 0..draft.zones.len() {
+        if draft.zones[empty].members.is_empty() && !draft.zones[empty].is_fixed {
+            let divisible = (0..draft.zones.len()).filter(|&zone| draft.zones[zone].members.len() > 1);
+            if let Some(heaviest) = divisible.max_by_key(|&zone| draft.zones[zone].load) {
+                draft.halve(heaviest, empty);
             }
         }
     }
-    zoning.recentre();
+    draft.recentre();
 }
 
-/// The stored zones, with more or fewer only if the total load demands it. A new site joins the nearest stored one.
-fn resumed<'a>(ground: &'a Ground, demand: &Demand, quota: &Quota, held: &[Option<u32>]) -> Zoning<'a> {
-    let (mut held, mut zones) = (held.to_vec(), quota.zones.clone());
-    quota.too_heavy.iter().for_each(|&site| held[site as usize] = None);
+/// Drafts a plan from the stored zones in `held`. Zones are added or dissolved only if the total load demands
+/// it. A new site joins the zone of the nearest stored site.
+fn resumed<'a>(ground: &'a Ground, demand: &Demand, quota: &Quota, held: &[Option<u32>]) -> DraftPlan<'a> {
+    let mut held = held.to_vec();
+    let mut zones = quota.zones.clone();
+    for &site in &quota.too_heavy {
+        held[site as usize] = None;
+    }
     if !matches!(demand, Demand::Depots(_)) {
-        // By stored zone, its load and its first site. That site orders them, since their numbers mean nothing.
-        let mut stored: BTreeMap<u32, (u64, usize)> = BTreeMap::new();
-        for (site, zone) in held.iter().enumerate().filter_map(|(site, zone)| Some((site, (*zone)?))) {
-            stored.entry(zone).or_insert((0, site)).0 += ground.loads[site];
+        let mut stored: BTreeMap<u32, ZoneTotal> = BTreeMap::new();
+        for (site, &zone) in held.iter().enumerate() {
+            if let Some(zone) = zone {
+                let total = stored.entry(zone).or_insert(ZoneTotal { load: 0, first_site: site });
+                total.load += ground.loads[site];
+            }
         }
         let count = match *demand {
             Demand::Capacity { most, .. }
@@ -233,23 +276,26 @@ fn resumed<'a>(ground: &'a Ground, demand: &Demand, quota: &Quota, held: &[Optio
             _ => zones.len(),
         };
         let mut lasting = Vec::from_iter(stored);
-        lasting.sort_unstable_by_key(|&(_, (load, first))| (std::cmp::Reverse(load), first));
+        lasting.sort_unstable_by_key(|(_, total)| (std::cmp::Reverse(total.load), total.first_site));
         let numbers = BTreeMap::from_iter(lasting.iter().take(count).map(|(zone, _)| *zone).zip(0u32..));
-        held.iter_mut().for_each(|zone| *zone = zone.and_then(|zone| numbers.get(&zone).copied()));
+        for zone in &mut held {
+            *zone = zone.and_then(|zone| numbers.get(&zone).copied());
+        }
         zones = vec![zones[0].clone(); count];
     }
-    let mut zoning = quota.zoning(ground, zones, nearest_held(ground, &held));
-    fill_empty_zones(&mut zoning);
-    zoning
+    let mut draft = quota.draft(ground, zones, nearest_held(ground, &held));
+    fill_empty_zones(&mut draft);
+    draft
 }
 
-/// Each site's zone, or else that of the nearest site which has one. That is the zone whose outline it lay in.
+/// Returns each site's stored zone, or else that of the nearest site which has one. That is the zone whose
+/// outline the site lay in.
 fn nearest_held(ground: &Ground, held: &[Option<u32>]) -> Vec<u32> {
     let stored =
         Vec::from_iter(held.iter().zip(&ground.points).filter_map(|(zone, point)| Some(((*zone)?, *point))));
     let tree = Tree::new(&Vec::from_iter(stored.iter().flat_map(|(_, point)| *point)), 2);
     let mut nearest = Nearest::new(1);
-    let mut search = |point: &Point| {
+    let mut search = |point: &PlanePoint| {
         tree.search(point, f64::INFINITY, &mut nearest);
         nearest.found.first().map_or(0, |&(_, at)| stored[at as usize].0)
     };

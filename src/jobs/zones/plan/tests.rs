@@ -6,7 +6,8 @@ use proptest::prelude::*;
 use super::super::cells;
 use super::*;
 
-/// Three towns of unlike size. One site in ten is heavy.
+/// Makes random sites in three towns of different sizes. One site in ten has a random load of up to
+/// `heaviest`.
 fn ground(rng: &mut Rng, sites: usize, heaviest: u64) -> Ground {
     let mut point = |_| {
         let (centre, spread) =

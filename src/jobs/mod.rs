@@ -1,4 +1,8 @@
-//! The jobs that `gdsrun run` knows. None knows another.
+//! The jobs that `gdsrun run` can run, and how one is found by its name.
+//!
+//! `cluster`, `snap` and `zones` are built in, and `custom` runs a job that a user describes in a job.toml.
+//! Each implements the traits of `crate::run`, and none imports another. This file lists them, and makes sure
+//! that no two jobs store the same result.
 
 mod cluster;
 mod custom;
@@ -14,15 +18,16 @@ use crate::project::{Project, Schema, Tenant};
 use crate::run::{Job, JobSpec};
 use crate::spatial;
 
-/// What a built-in job brings to a project, and the job itself.
+/// A built-in job's definition (its settings, schema names and audit checks), and the job itself.
 type BuiltIn = (Definition, Arc<dyn Job>);
 
-/// A new built-in job is its folder, its queries, and an entry here.
+/// Every built-in job. A new one needs its folder, its queries, and an entry here.
 const BUILT_IN: [fn() -> BuiltIn; 3] = [cluster::job, snap::job, zones::job];
 
-/// The job of a command that names none.
+/// The job that a command uses when it is not given one.
 pub const USUAL: &str = cluster::NAME;
 
+/// The definitions of the built-in jobs. A project needs them to read its settings.
 pub fn catalog() -> &'static Catalog {
     static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog {
         jobs: BUILT_IN.iter().map(|job| job().0).collect(),
@@ -35,7 +40,8 @@ pub fn built_in() -> Vec<Arc<dyn Job>> {
     BUILT_IN.iter().map(|job| job().1).collect()
 }
 
-/// A user's job wins over a built-in one of its name, so that a new built-in job breaks no project.
+/// Finds a job by its name. A user's job wins over a built-in one of the same name, so that a new built-in
+/// job breaks no project.
 pub fn find(project: &Project, name: &str) -> Result<Arc<dyn Job>> {
     match project.manifest(name)? {
         Some(manifest) => Ok(Arc::new(custom::Custom { name: name.into(), manifest })),
@@ -71,12 +77,14 @@ pub fn check_claims(project: &Project, job: &dyn JobSpec, tenant: &Tenant) -> Re
     Ok(())
 }
 
-/// Whether a built-in job leaves all its results to the user's jobs, and so is at fault only if it is run.
+/// Whether a built-in job leaves all its results to the user's jobs. A clash with such a job is an error only
+/// when that job itself is run.
 pub fn always_gives_way(project: &Project, job: &dyn JobSpec, schema: &Schema) -> bool {
     job.results(schema).iter().all(|result| gives_way(project, job.name(), result, schema))
 }
 
-/// A built-in job leaves a result to the user's jobs, unless it has reserved the name under which it stores it.
+/// Whether `job` lets a user's job store `result` too. Only a built-in job does, and only if it has not
+/// reserved the schema name under which it stores that result.
 fn gives_way(project: &Project, job: &str, result: &str, schema: &Schema) -> bool {
     let Some(definition) = project.catalog.jobs.iter().find(|definition| definition.name == job) else {
         return false;

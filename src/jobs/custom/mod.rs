@@ -1,4 +1,9 @@
 //! A user's own job: the steps that its `job.toml` lists, and the result that the runner stores for it.
+//!
+//! `spec` describes the job to the runner before anything runs, and `work` runs it on one region. `work`
+//! reads the job's nodes through `selected`, and has `steps` send the statements. Two checks guard against
+//! mistakes in the user's Cypher: `rows` finds columns that a step reads but is not given, and `tenancy`
+//! finds graphs that hold other tenants' nodes.
 
 mod rows;
 mod selected;
@@ -42,7 +47,8 @@ impl Job for Custom {
             return Err(Error::usage(format!("the {} job's stored result has no map", self.name))
                 .hint("end the name in .csv or .jsonl"));
         }
-        let (ledger, mut exported) = (session.ledger().await?, Exported::new());
+        let ledger = session.ledger().await?;
+        let mut exported = Exported::new();
         for region in regions {
             let target = session.project.target(&self.name, &session.tenant, region.clone(), &[])?;
             let partition = Partition::new(

@@ -8,10 +8,11 @@ use crate::project::manifest::{Manifest, step_name};
 use crate::run::step::Step;
 use crate::text;
 
-/// What a first step gets from the selection.
-const OF_THE_SELECTION: [&str; 4] = ["node", "key", "latitude", "longitude"];
+/// The columns of `$rows` in a first step, which takes its rows from the selection.
+const SELECTION_COLUMNS: [&str; 4] = ["node", "key", "latitude", "longitude"];
 
-/// Goes by the steps' text. After a `RETURN *`, only the rows themselves can tell.
+/// Checks every batched step against the text of the step before it. After a `RETURN *` the text does not
+/// tell the columns, so those are checked at run time, from the rows themselves.
 pub fn check(manifest: &Manifest, steps: &[Step]) -> Result<()> {
     let statement = |at: usize| {
         let name = step_name(&manifest.steps[at].file);
@@ -20,7 +21,7 @@ pub fn check(manifest: &Manifest, steps: &[Step]) -> Result<()> {
     for at in (0..manifest.steps.len()).filter(|&at| manifest.steps[at].batch.is_some()) {
         let Some(reader) = statement(at) else { continue };
         if at == 0 {
-            check_columns(reader, "the selection", &OF_THE_SELECTION.map(String::from))?;
+            check_columns(reader, "the selection", &SELECTION_COLUMNS.map(String::from))?;
         } else if let Some(source) = statement(at - 1)
             && let Some(columns) = cypher::columns(&cypher::code(source.text()))
         {
@@ -49,7 +50,8 @@ pub fn check_columns(reader: &Statement, source: &str, columns: &[String]) -> Re
     Err(reader.blame(error.hint(hint), token.span.clone()))
 }
 
-/// The `x` of each `row.x` and `row['x']`, for every `row` that `UNWIND $rows AS row` or `row IN $rows` names.
+/// Finds the columns that a statement reads from `$rows`, each with its token. These are the `x` of each
+/// `row.x` and `row['x']`, for every variable `row` that `UNWIND $rows AS row` or `row IN $rows` binds.
 fn columns_read<'a>(code: &'a [Token<'a>]) -> Vec<(String, &'a Token<'a>)> {
     let is_rows = |token: &Token| token.kind == Kind::Parameter && token.name() == "rows";
     let mut variables = Vec::new();

@@ -11,13 +11,16 @@ use crate::run::Context;
 use crate::run::step::SELECT;
 use crate::spatial::selection::{self, Selection};
 
+/// The nodes that the select step returned for one region.
 pub enum Selected {
+    /// The step returns positions too.
     Points(Arc<Selection>),
-    /// Each node's id and key.
+    /// The step returns no positions. Each pair is a node's id and key.
     Nodes(Vec<(i64, Value)>),
 }
 
 impl Selected {
+    /// Runs the select step. It is expected to return positions unless its text shows that it does not.
     pub async fn read(context: &Context) -> Result<Self> {
         let query = context.selection()?;
         let columns = cypher::columns(&cypher::code(query.statement.text()));
@@ -51,7 +54,7 @@ impl Selected {
         }
     }
 
-    /// As a first step with `batch` gets them.
+    /// The nodes as the `$rows` that a first step with `batch` gets.
     pub fn rows(&self) -> Vec<Value> {
         let of_point = |point: &selection::Point| {
             let [longitude, latitude] = point.position.map(Value::from);
@@ -71,6 +74,7 @@ impl Selected {
         }
     }
 
+    /// The selected positions as a layer of the map. It is empty if the nodes have no positions.
     pub fn picture(&self) -> Picture {
         let Self::Points(selection) = self else { return Picture::default() };
         let points = Vec::from_iter(selection.points.iter().map(|point| point.position));

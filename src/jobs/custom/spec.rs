@@ -1,4 +1,4 @@
-//! What a job.toml says of its job.
+//! Describes a user's job to the runner, from its job.toml: its abilities, steps, results and constraints.
 
 use std::sync::Arc;
 
@@ -13,19 +13,22 @@ use crate::run::step::{Declaration, SELECT, Step};
 use crate::run::{Abilities, JobSpec};
 use crate::spatial::selection;
 
+/// The name of the optional step that returns how many bytes the job's graphs will need.
 pub const ESTIMATE: &str = "estimate";
 
+/// A job that a user has defined. `manifest` is its parsed job.toml.
 pub struct Custom {
     pub name: String,
     pub manifest: Arc<Manifest>,
 }
 
 impl Custom {
+    /// The kind of result that the job stores, or `None` if it has no `[result]`.
     fn kind(&self, schema: &Schema) -> Option<ResultKind> {
         self.manifest.result.as_ref().map(|result| result.kind(schema))
     }
 
-    /// Refuses a result that would overwrite what the job's nodes are found by.
+    /// Refuses a result that would overwrite the label or properties by which the job's nodes are found.
     fn check_result(&self, tenant: &Tenant) -> Result<()> {
         let mut in_use = tenant.schema.identifying_properties();
         if let Scheme::Property(property) = &tenant.scheme {
@@ -51,6 +54,7 @@ impl Custom {
         }
     }
 
+    /// Declares the job's select step as returning `columns`. Returns `None` if the job has no such step.
     fn declare_select(&self, columns: &[&str]) -> Option<Declaration> {
         let file = self.manifest.select.clone()?;
         Some(Declaration { file, ..Declaration::new(SELECT).returns(columns) })
@@ -92,8 +96,12 @@ impl JobSpec for Custom {
     fn declarations(&self) -> Vec<Declaration> {
         let manifest = &*self.manifest;
         let mut inputs = Vec::new();
-        inputs.extend(self.abilities().is_regional.then_some(("nodes", "LIST<INTEGER>")));
-        inputs.extend(manifest.select.as_ref().map(|_| ("lon_scale", "FLOAT")));
+        if self.abilities().is_regional {
+            inputs.push(("nodes", "LIST<INTEGER>"));
+        }
+        if manifest.select.is_some() {
+            inputs.push(("lon_scale", "FLOAT"));
+        }
         let declare = |name, file: &String| Declaration {
             file: file.clone(),
             on_gds: !manifest.graphs.is_empty(),
@@ -103,10 +111,16 @@ impl JobSpec for Custom {
         let estimate =
             manifest.estimate.iter().map(|file| declare(ESTIMATE, file).on_gds().returns(&["bytes"]));
         let steps = manifest.steps.iter().enumerate().map(|(at, step)| {
-            let result = manifest.result.iter().filter(|_| manifest.last_reading_step() == Some(at));
+            // The last reading step must return the result's columns.
+            let result =
+                if manifest.last_reading_step() == Some(at) { manifest.result.as_ref() } else { None };
             Declaration {
                 writes: step.writes,
-                returns: result.flat_map(|result| result.columns()).chain(step.returns.clone()).collect(),
+                returns: result
+                    .into_iter()
+                    .flat_map(|result| result.columns())
+                    .chain(step.returns.clone())
+                    .collect(),
                 ..declare(step_name(&step.file), &step.file)
                     .with_graphs(&manifest.graphs)
                     .takes(step.batch.map(|_| ("rows", "LIST<MAP>")).as_slice())

@@ -11,44 +11,51 @@ use crate::progress;
 use crate::project::manifest::{Manifest, step_name};
 use crate::run::Context;
 
-/// Takes the rows of the last reading step.
+/// A callback that receives each row of the last reading step.
 pub type Sink<'a> = &'a mut (dyn FnMut(&Row) -> Result<()> + Send);
 
+/// A job's steps on one region, with the parameters that they get.
 pub struct Steps {
     pub manifest: Arc<Manifest>,
-    /// `$nodes`.
+    /// The ids of the region's nodes, which steps get as `$nodes`.
     pub nodes: Vec<i64>,
-    /// `$lon_scale` and the graphs' names.
+    /// The other parameters that every step gets: `$lon_scale` and the graphs' names.
     pub inputs: Parameters,
-    /// The last step's, if the next one takes them.
+    /// The previous step's rows, if the next step takes them in batches as `$rows`.
     pub rows: Vec<Value>,
 }
 
 /// What one step returned, over all its batches.
 #[derive(Default)]
-struct Returned {
-    /// The next step takes the rows.
+struct StepOutput {
+    /// Whether the next step takes the rows. Only then are they kept in `rows`.
     feeds: bool,
     rows: Vec<Value>,
+    /// The values for the report, from the statements that returned exactly one row.
     figures: Parameters,
-    /// The running statement's first row, and the number of its rows.
+    /// The first row of the statement that is running.
     first: Parameters,
+    /// How many rows that statement has returned so far.
     count: usize,
 }
 
 impl Steps {
+    /// The step's statement with every parameter but `$rows`.
     pub fn query(&self, context: &Context, step: &str) -> Query {
         context.query(step).with_all(&self.inputs).with_list("nodes", self.nodes.iter().copied())
     }
 
-    /// Runs the reading steps. A job with a result stops, and gives false, after a projection of nothing.
+    /// Runs the reading steps. For a job with a result, it stops and returns `false` if a step projected no
+    /// graph because it had no rows.
     pub async fn read(&mut self, context: &Context, sink: Sink<'_>) -> Result<bool> {
         let manifest = self.manifest.clone();
         for (at, step) in manifest.steps.iter().enumerate().filter(|(_, step)| !step.writes) {
-            let (name, is_last) = (step_name(&step.file), manifest.last_reading_step() == Some(at));
+            let name = step_name(&step.file);
+            let is_last = manifest.last_reading_step() == Some(at);
             context.step(name);
-            let (query, mut returned) = (self.query(context, name), self.returned_by(at));
-            let mut take = |returned: &mut Returned, row: &Row| {
+            let query = self.query(context, name);
+            let mut returned = self.returned_by(at);
+            let mut take = |returned: &mut StepOutput, row: &Row| {
                 if is_last {
                     sink(row)?;
                 }
@@ -69,14 +76,16 @@ impl Steps {
                     progress::count(&context.bar, self.rows.len() as u64);
                     for batch in self.rows.chunks(size) {
                         for rows in db::in_halves(batch, send).await? {
-                            rows.iter().try_for_each(|row| take(&mut returned, row))?;
+                            for row in &rows {
+                                take(&mut returned, row)?;
+                            }
                             returned.end_statement();
                         }
                         context.bar.inc(batch.len() as u64);
                     }
                 }
             }
-            // A result that happens to have one row is no figure.
+            // A result that happens to have one row must not appear among the report's figures.
             if is_last && manifest.result.is_some() {
                 returned.figures.clear();
             }
@@ -91,6 +100,7 @@ impl Steps {
         Ok(true)
     }
 
+    /// Runs the writing steps under the region's lease.
     pub async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
         let manifest = self.manifest.clone();
         let writing = || manifest.steps.iter().enumerate().filter(|(_, step)| step.writes);
@@ -100,8 +110,10 @@ impl Steps {
         for (at, step) in writing() {
             let name = step_name(&step.file);
             context.step(name);
-            let (query, mut returned) = (self.query(context, name), self.returned_by(at));
-            let (is_unfenced, is_batched) = (commits_by_itself(&query), step.batch.is_some());
+            let query = self.query(context, name);
+            let mut returned = self.returned_by(at);
+            let is_unfenced = commits_by_itself(&query);
+            let is_batched = step.batch.is_some();
             let send = |rows: &[Value]| {
                 let query = query.clone().with_list("rows", rows.iter().filter(|_| is_batched));
                 async move {
@@ -120,10 +132,10 @@ impl Steps {
                 let outcomes =
                     if is_batched { db::in_halves(batch, send).await? } else { vec![send(batch).await?] };
                 for outcome in outcomes {
-                    outcome
-                        .rows
-                        .iter()
-                        .try_for_each(|row| context.observe(name, row).and_then(|()| returned.take(row)))?;
+                    for row in &outcome.rows {
+                        context.observe(name, row)?;
+                        returned.take(row)?;
+                    }
                     returned.end_statement();
                 }
                 context.bar.inc(batch.len() as u64);
@@ -133,21 +145,24 @@ impl Steps {
         Ok(())
     }
 
-    fn returned_by(&self, at: usize) -> Returned {
-        Returned {
+    /// An empty record for the output of the step at this index.
+    fn returned_by(&self, at: usize) -> StepOutput {
+        StepOutput {
             feeds: self.manifest.steps.get(at + 1).is_some_and(|next| next.batch.is_some()),
-            ..Returned::default()
+            ..StepOutput::default()
         }
     }
 
     /// Reports a step's figures, and keeps its rows for the next.
-    fn finish(&mut self, context: &Context, at: usize, query: &Query, returned: Returned) -> Result<()> {
+    fn finish(&mut self, context: &Context, at: usize, query: &Query, returned: StepOutput) -> Result<()> {
         let name = step_name(&self.manifest.steps[at].file);
         for (column, value) in returned.figures {
-            let is_the_guards = self.manifest.result.is_some() && column == "stored";
-            match context.has_figure(&column) || is_the_guards {
-                true => context.note(&format!("{name}.{column}"), value),
-                false => context.note(&column, value),
+            // A column gets its step's name as a prefix if its own is taken. The removal guard reports `stored`.
+            let is_reserved = self.manifest.result.is_some() && column == "stored";
+            if context.has_figure(&column) || is_reserved {
+                context.note(&format!("{name}.{column}"), value);
+            } else {
+                context.note(&column, value);
             }
         }
         self.rows = returned.rows;
@@ -158,7 +173,7 @@ impl Steps {
         Ok(())
     }
 
-    /// Whether the step should have made a graph that a later one needs. GDS makes none from no rows.
+    /// Whether the step failed to create a graph that a later step needs. GDS creates none from no rows.
     async fn has_projected_nothing(&self, context: &Context, at: usize, query: &Query) -> Result<bool> {
         let code = cypher::code(query.statement.text());
         let is_needed = |graph: &String| {
@@ -183,14 +198,15 @@ impl Steps {
     }
 }
 
-/// GDS's write procedures, and APOC's periodic ones, open transactions of their own.
+/// Whether the statement calls a procedure that opens transactions of its own, as GDS's write procedures and
+/// APOC's periodic ones do. The lease cannot stop such writes from committing.
 fn commits_by_itself(query: &Query) -> bool {
     let code = cypher::code(query.statement.text());
     calls::gds_calls(&code).iter().any(calls::Call::writes_back)
         || code.windows(3).any(|three| three[0].is("apoc") && three[2].is("periodic"))
 }
 
-impl Returned {
+impl StepOutput {
     fn take(&mut self, row: &Row) -> Result<()> {
         if self.feeds {
             self.rows.push(Value::Map(row.values()?));
@@ -201,10 +217,15 @@ impl Returned {
         Ok(())
     }
 
-    /// A single row enters the report, where the batches' integers add up.
+    /// Ends one statement or batch. If it returned exactly one row, that row's values become figures of the
+    /// report. Integers add up over the batches, and any other value replaces the one before.
     fn end_statement(&mut self) {
-        let (first, count) = (std::mem::take(&mut self.first), std::mem::take(&mut self.count));
-        for (column, value) in first.into_iter().filter(|_| count == 1) {
+        let first = std::mem::take(&mut self.first);
+        let count = std::mem::take(&mut self.count);
+        if count != 1 {
+            return;
+        }
+        for (column, value) in first {
             let total = match (self.figures.get(&column), value) {
                 (Some(Value::Integer(total)), Value::Integer(more)) => total.saturating_add(more).into(),
                 (_, value) => value,

@@ -7,10 +7,13 @@ use crate::error::{Error, Result};
 use crate::project::manifest::{Manifest, step_name};
 use crate::run::Context;
 
-/// The code by which a projecting step can allow this.
+/// The code that a projecting step names in `// gdsrun: allow(...)` to turn this check off.
 pub const CODE: &str = "other-tenants-nodes";
 
-/// `graphs` gives each graph parameter its name in the catalog.
+/// Looks for other tenants' nodes in the graphs that the job computed on. Finding any is an error if the job
+/// stores a result or its writes could reach other tenants, and otherwise a warning.
+///
+/// `graphs` maps each graph parameter to the graph's name in the GDS catalog.
 pub async fn check(context: &Context, manifest: &Manifest, graphs: &Parameters) -> Result<()> {
     let statement = |file: &str| context.query(step_name(file)).statement;
     let statements = Vec::from_iter(manifest.steps.iter().map(|step| statement(&step.file)));
@@ -19,11 +22,10 @@ pub async fn check(context: &Context, manifest: &Manifest, graphs: &Parameters) 
     let are_stored_nodes =
         projecting.iter().all(|statement| projections(statement).iter().all(|&is_stored| is_stored));
     let is_allowed = projecting.iter().any(|statement| statement.allows(CODE));
-    let Some(projection) =
-        projecting.first().filter(|_| context.has_tenants() && are_stored_nodes && !is_allowed)
-    else {
+    if !context.has_tenants() || !are_stored_nodes || is_allowed {
         return Ok(());
-    };
+    }
+    let Some(projection) = projecting.first() else { return Ok(()) };
 
     // A graph that was only filtered, and never computed on, may hold anything.
     let computed_on = statements.iter().flat_map(graphs_computed_on).filter_map(|name| graphs.get(&name));
@@ -48,7 +50,8 @@ pub async fn check(context: &Context, manifest: &Manifest, graphs: &Parameters) 
     Ok(())
 }
 
-/// For each projection of a statement, whether its nodes are stored ones.
+/// Returns, for each projection in a statement, whether its nodes are nodes of the database, as opposed to
+/// plain numbers or generated ones.
 fn projections(statement: &Statement) -> Vec<bool> {
     let code = cypher::code(statement.text());
     let is_matched = |variable: &Token| {
@@ -81,7 +84,8 @@ fn graphs_computed_on(statement: &Statement) -> Vec<String> {
     algorithms.filter_map(|call| Some(call.arguments.first()?.first()?.name())).collect()
 }
 
-/// A step that only sets properties of nodes which it tests for the tenant cannot.
+/// Whether a writing step could change another tenant's data. Only a step that uses `$tenant` and does no
+/// more than set properties is taken to be safe.
 fn can_reach_other_tenants(step: &Statement) -> bool {
     let code = cypher::code(step.text());
     !step.uses("tenant")

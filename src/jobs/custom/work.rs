@@ -19,22 +19,30 @@ use crate::results::{self, Comparable, Output, Pending, Table, fingerprint};
 use crate::run::{Context, Rows, Work};
 use crate::text;
 
+/// The state of a user's job on one region, from reading its nodes to writing its result.
 pub struct Computation {
     steps: Steps,
+    /// What the select step returned, if the job has one.
     selected: Option<Selected>,
-    /// `None` for a job without `[result]`, and where a step is only to be shown.
+    /// Collects the result's rows and compares them with what is stored. It is `None` for a job without
+    /// `[result]`, and under `gdsrun show`.
     pending: Option<Box<dyn Pending>>,
+    /// The memory that the job's graphs will need, or `None` if it has no estimate.
     bytes: Option<u64>,
-    /// No step can run, since the region has no nodes or its projection no rows.
+    /// Whether the remaining steps are skipped, because the region has no nodes or a projection had no rows.
     is_empty: bool,
+    /// How much of the stored result the write would remove, for the removal guard.
     removal: Option<Removal>,
+    /// How many rows differ from what is stored.
     to_write: u64,
-    /// Without `pending`: the last reading step's rows for a file, or their fingerprints for a sweep.
+    /// The last reading step's rows, if they are wanted and there is no `pending` to hold them.
     table: Table,
+    /// The fingerprints of those rows, which a sweep compares instead of the rows.
     fingerprints: Vec<(u64, u64)>,
 }
 
 impl Computation {
+    /// Reads the region's nodes and their stored result, and runs the estimate. Nothing is projected yet.
     pub async fn read(context: &Context, manifest: Arc<Manifest>) -> Result<Self> {
         let selected = if manifest.select.is_some() { Some(Selected::read(context).await?) } else { None };
         let pending = read_pending(context, &manifest).await?;
@@ -47,34 +55,48 @@ impl Computation {
             }
             (None, None) => None,
         };
-        if let Some(nodes) = nodes.as_ref().filter(|_| selected.is_none()) {
+        if selected.is_none()
+            && let Some(nodes) = &nodes
+        {
             context.figures(|figures| figures.points = Some(nodes.len() as u64));
             context.review_selection(nodes.len() as u64).await;
         }
 
         let mut inputs = Parameters::new();
         if let Some(place) = context.figures(|figures| figures.place) {
-            // Where no one scale fits, that of the middle is the least wrong.
+            // Where no single scale of longitude fits the region, that of its middle is the least wrong.
             let of_the_middle = place.latitude.unwrap_or(0.0).to_radians().cos();
             inputs.insert("lon_scale".into(), place.lon_scale.unwrap_or(of_the_middle).into());
         }
         let is_empty = nodes.as_ref().is_some_and(Vec::is_empty);
         let steps = Steps { manifest, nodes: nodes.unwrap_or_default(), inputs, rows: Vec::new() };
         let bytes = if is_empty { Some(0) } else { estimate(context, &steps).await? };
-        let (removal, to_write, table, fingerprints) = Default::default();
-        Ok(Self { steps, selected, pending, bytes, is_empty, removal, to_write, table, fingerprints })
+        Ok(Self {
+            steps,
+            selected,
+            pending,
+            bytes,
+            is_empty,
+            removal: None,
+            to_write: 0,
+            table: Table::default(),
+            fingerprints: Vec::new(),
+        })
     }
 
-    /// Gives the number of the last reading step's rows.
+    /// Runs the reading steps, and returns how many rows the last one gave.
     async fn run_reading_steps(&mut self, context: &Context) -> Result<u64> {
         let Self { steps, selected, pending, table, fingerprints, .. } = self;
         steps
             .inputs
             .extend(steps.manifest.graphs.iter().map(|name| (name.clone(), context.graph(name).into())));
-        if let Some(selected) = selected.as_ref().filter(|_| steps.manifest.steps[0].batch.is_some()) {
+        if let Some(selected) = selected.as_ref()
+            && steps.manifest.steps[0].batch.is_some()
+        {
             steps.rows = selected.rows();
         }
-        let (wanted, mut count) = (context.wanted(), 0);
+        let wanted = context.wanted();
+        let mut count = 0;
         let mut sink = |row: &Row| {
             count += 1;
             match pending {
@@ -93,18 +115,21 @@ impl Computation {
     }
 }
 
+/// Reads the stored result that the last reading step's rows will be compared with, if the job has one.
 async fn read_pending(context: &Context, manifest: &Manifest) -> Result<Option<Box<dyn Pending>>> {
-    let (Some(result), Some(last), false) =
-        (&manifest.result, manifest.last_reading_step(), context.is_a_show())
-    else {
+    if context.is_a_show() {
+        return Ok(None);
+    }
+    let (Some(result), Some(last)) = (&manifest.result, manifest.last_reading_step()) else {
         return Ok(None);
     };
     context.step("read");
-    let (kind, source) =
-        (result.kind(&context.target.tenant.schema), context.query(step_name(&manifest.steps[last].file)));
+    let kind = result.kind(&context.target.tenant.schema);
+    let source = context.query(step_name(&manifest.steps[last].file));
     results::read_pending(context.partition(), kind, source.statement, context.wanted()).await.map(Some)
 }
 
+/// Runs the job's estimate step, if it has one, and returns its `bytes`.
 async fn estimate(context: &Context, steps: &Steps) -> Result<Option<u64>> {
     if steps.manifest.estimate.is_none() {
         return Ok(None);
@@ -134,9 +159,12 @@ impl Work for Computation {
                 context
                     .warn(format!("{rows} left out, whose nodes have come or gone while the job computed"));
             }
-            difference.warnings.into_iter().for_each(|warning| context.warn(warning));
+            for warning in difference.warnings {
+                context.warn(warning);
+            }
             if !context.is_trial() {
-                (self.removal, self.to_write) = (Some(difference.removal), difference.to_write);
+                self.removal = Some(difference.removal);
+                self.to_write = difference.to_write;
                 context.note("written", if context.writes() { 0 } else { self.to_write });
             }
         }
@@ -168,11 +196,13 @@ impl Work for Computation {
     }
 
     fn output(self: Box<Self>, context: &Context) -> Output {
-        let comparable = context.is_trial().then_some(Comparable::Rows(self.fingerprints));
+        let comparable = if context.is_trial() { Some(Comparable::Rows(self.fingerprints)) } else { None };
         let output = self.pending.map_or(Output { comparable, ..self.table.into() }, Pending::output);
-        match self.selected.filter(|_| context.detail() >= Detail::Places) {
-            Some(selected) => Output { picture: selected.picture(), ..output },
-            None => output,
+        match self.selected {
+            Some(selected) if context.detail() >= Detail::Places => {
+                Output { picture: selected.picture(), ..output }
+            }
+            _ => output,
         }
     }
 }

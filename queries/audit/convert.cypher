@@ -1,4 +1,6 @@
 {% from "audit/macros.cypher" import quarantine, converted %}
+// The fix for mixed types: converts a property's values to one type. A node is quarantined instead if the
+// conversion would change how its value reads, or give it another node's key.
 MATCH (n:{{ label | name }})
 WITH n, n.{{ property | name }} AS old WHERE old IS NOT NULL AND replace(valueType(old), ' NOT NULL', '') <> $type
 WITH n, {{ converted("old" | name, type) }} AS new

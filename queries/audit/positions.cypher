@@ -1,4 +1,6 @@
 {% set properties = [location] if location is string else [location.latitude, location.longitude] %}
+// Counts the nodes whose position is (0, 0) or not geographic. Rendered with `fix`, it instead renames the
+// position's properties to end in _rejected.
 MATCH (n:{{ label | name }})
 WHERE {% for property in properties %}{% if not loop.first %} OR {% endif %}n.{{ property | name }} IS NOT NULL{% endfor +%}
 WITH n, {{ position("n") }} AS at

@@ -1,5 +1,5 @@
 {% from "audit/macros.cypher" import quarantine, converted %}
-// The types of a property, the commonest first, and how many values of each could be integers.
+// Lists the types of a property's values, the commonest first, and how many values of each could be integers.
 MATCH (n:{{ label | name }})
 WITH n.{{ property | name }} AS value WHERE value IS NOT NULL
 RETURN replace(valueType(value), ' NOT NULL', '') AS name, count(*) AS count,

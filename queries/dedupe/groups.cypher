@@ -1,4 +1,4 @@
-// The keys that several nodes share, the most repeated first. Like a constraint, it passes over a node that
+// Finds the keys that several nodes share, the most repeated first. Like a constraint, it ignores a node that
 // lacks a part of the key.
 MATCH (n:{{ label | name }})
 WHERE {{ in_tenant("n") }}{% for key in keys %} AND n.{{ key | name }} IS NOT NULL{% endfor +%}

@@ -1,4 +1,5 @@
-// Each group's nodes that still share a key, the survivor first.
+// Reads the groups' nodes again, and returns a row for each key that several of them still share. Each list
+// has the survivor, the node that will stay, first.
 UNWIND $groups AS group
 UNWIND group AS node
 MATCH (n) WHERE id(n) = node

@@ -1,5 +1,6 @@
-// The losers go before the survivor takes their values, which other constraints may cover. Without DETACH, a
-// relationship that was not moved fails the transaction and is not lost.
+// Deletes each group's losers, and gives its survivor the properties and labels that only they had. The
+// losers are deleted before the survivor takes their values, which other constraints may cover. There is no
+// DETACH, so a relationship that was not moved fails the transaction and is not lost.
 UNWIND $merges AS merge
 MATCH (survivor) WHERE id(survivor) = merge.survivor
 WITH survivor, merge,

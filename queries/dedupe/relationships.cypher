@@ -1,5 +1,6 @@
-// Moves the losers' relationships. $survivors maps a loser's id, as text, to its survivor's. The old ones go
-// first, since a constraint may cover their properties.
+// Moves the relationships of the losers, which will be deleted, to their survivors. $survivors maps a loser's
+// id, as text, to its survivor's. The old relationships are deleted before their copies are created, since a
+// constraint may cover their properties.
 UNWIND keys($survivors) AS loser
 MATCH (n) WHERE id(n) = toInteger(loser)
 MATCH (n)-[r]-()

@@ -1,2 +1,3 @@
+// Counts all relationships of one type.
 MATCH ()-[r:{{ type | name }}]->()
 RETURN count(r) AS relationships

@@ -1,4 +1,5 @@
-// The properties of the label's first nodes, and how many of those nodes have each.
+// Lists the properties of the label's first nodes, with how many of those nodes have each, and how many hold
+// a point in it.
 // Returns: name, nodes, points
 MATCH (n:{{ label | name }})
 WITH n LIMIT $most

@@ -1,5 +1,7 @@
-// Tests a key on the type's first relationships, as far as they join the two ends.
-// Returns: relationships, keyed (those that have the key), ambiguous (whether two of one pair have the same key)
+// Tests whether a key tells relationships apart. It samples the type's first relationships, and keeps those
+// between the load's two kinds of end node.
+// Returns: relationships, keyed (how many have the key), ambiguous (whether two between the same nodes share
+// a key)
 MATCH (a)-[r:{{ type | name }}]->(b)
 WITH a, r, b LIMIT 10000
 WITH a, r, b

@@ -1,3 +1,4 @@
+// Lists the relationship types in use.
 // Returns: name
 CALL db.relationshipTypes() YIELD relationshipType
 RETURN relationshipType AS name

@@ -1,4 +1,4 @@
-//! Keys that several nodes of a label share.
+//! Finds the keys that several nodes of a label share.
 
 use serde::Serialize;
 use serde_json::json;
@@ -9,30 +9,32 @@ use crate::db::Row;
 use crate::error::Result;
 use crate::text::shell_word;
 
-pub struct Group {
+/// One value of the key, and the ids of the nodes that share it.
+pub struct DuplicateGroup {
     pub key: Value,
     pub nodes: Vec<i64>,
 }
 
-/// A group, for a report.
+/// A group as a report shows it: its key, and how many nodes share it.
 #[derive(Serialize)]
 pub struct Example {
     pub key: Value,
     pub nodes: usize,
 }
 
-/// The largest first.
-pub async fn find(label: &Label<'_>, keys: &[impl Serialize]) -> Result<Vec<Group>> {
+/// Returns every group of nodes that agree in all the properties of `keys`, the largest group first.
+pub async fn find(label: &Label<'_>, keys: &[impl Serialize]) -> Result<Vec<DuplicateGroup>> {
     let mut groups = Vec::new();
     let take = |row: Row| {
-        groups.push(Group { key: row.value("key")?, nodes: row.get("nodes")? });
+        groups.push(DuplicateGroup { key: row.value("key")?, nodes: row.get("nodes")? });
         Ok(())
     };
     label.db.each(&label.query("dedupe/groups", json!({ "keys": keys }))?, take).await?;
     Ok(groups)
 }
 
-pub fn examples(groups: &[Group]) -> Vec<Example> {
+/// Summarises the first groups for a report.
+pub fn examples(groups: &[DuplicateGroup]) -> Vec<Example> {
     const MOST: usize = 50;
     groups
         .iter()
@@ -41,7 +43,7 @@ pub fn examples(groups: &[Group]) -> Vec<Example> {
         .collect()
 }
 
-/// The command that shows them.
+/// The `gdsrun dedupe` command line that lists these duplicates, for use in a hint.
 pub fn command(label: &str, keys: &[impl AsRef<str>]) -> String {
     let keys = String::from_iter(keys.iter().map(|key| format!(" --key {}", shell_word(key.as_ref()))));
     format!("gdsrun dedupe --label {}{keys}", shell_word(label))

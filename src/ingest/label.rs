@@ -1,4 +1,4 @@
-//! One label's nodes, of all tenants or of one.
+//! Queries one label's nodes, either those of all tenants or those of one.
 
 use serde_json::json;
 
@@ -9,16 +9,18 @@ use crate::db::tenants::{integer_id, stored_ids};
 use crate::error::{Error, Result};
 use crate::project;
 
+/// The tenant that a command is limited to: the nodes whose `property` equals `id`.
 #[derive(Clone, Debug)]
 pub struct Tenant {
     pub property: String,
     pub id: Value,
-    /// Otherwise text such as `42` becomes an integer if the label stores it so.
+    /// Whether the type of `id` is final. If it is not, text such as `42` becomes an integer where the label
+    /// stores its tenants as integers.
     pub is_settled: bool,
 }
 
 impl Tenant {
-    /// `None` if the schema has no tenants.
+    /// Returns `None` if the tenant's schema has no tenant property.
     pub fn of(tenant: &project::Tenant) -> Option<Self> {
         Some(Self {
             property: tenant.schema.tenant_property()?.into(),
@@ -28,18 +30,22 @@ impl Tenant {
     }
 }
 
+/// The nodes of one label in one database, optionally limited to a tenant.
 pub struct Label<'a> {
     pub db: &'a Db,
     pub name: &'a str,
-    /// With its id as the label stores it.
+    /// The tenant, with its id in the type that this label stores. `None` means all nodes.
     pub tenant: Option<Tenant>,
 }
 
 impl<'a> Label<'a> {
+    /// All nodes of the label, whatever their tenant.
     pub fn whole(db: &'a Db, name: &'a str) -> Self {
         Self { db, name, tenant: None }
     }
 
+    /// The nodes of `tenant`, or all if it is `None`. It may query the database for the type of the tenant's
+    /// id.
     pub async fn new(db: &'a Db, name: &'a str, tenant: Option<&Tenant>) -> Result<Self> {
         let mut label = Self::whole(db, name);
         if let Some(tenant) = tenant {
@@ -48,10 +54,14 @@ impl<'a> Label<'a> {
         Ok(label)
     }
 
-    /// `42` is the integer if the label has that tenant, or is new to it and its other tenants are integers.
+    /// Decides whether an id such as `42` is text or an integer. It is an integer if the label stores this
+    /// tenant as one, or if the tenant is new and the label's other tenants are integers.
     async fn stored_id(&self, tenant: &Tenant) -> Result<Value> {
         let name = tenant.id.plain();
-        let Some(number) = integer_id(&name).filter(|_| !tenant.is_settled) else {
+        if tenant.is_settled {
+            return Ok(tenant.id.clone());
+        }
+        let Some(number) = integer_id(&name) else {
             return Ok(tenant.id.clone());
         };
         match &stored_ids(self.db, Some(self.name), &tenant.property, &name).await?[..] {
@@ -70,10 +80,12 @@ impl<'a> Label<'a> {
         }
     }
 
-    /// One of the runner's statements about these nodes. `names` is an object of further Jinja variables.
+    /// Renders a built-in template for these nodes. The template gets the Jinja variables `label` and
+    /// `tenant`, and those of the JSON object `names`.
     pub fn query(&self, template: &str, mut names: serde_json::Value) -> Result<Query> {
         let tenant = self.tenant.as_ref();
-        (names["label"], names["tenant"]) = (json!(self.name), json!(tenant.map(|tenant| &tenant.property)));
+        names["label"] = json!(self.name);
+        names["tenant"] = json!(tenant.map(|tenant| &tenant.property));
         Ok(built_in(template, names)?.query().with("tenant", tenant.map(|tenant| &tenant.id)))
     }
 
@@ -82,7 +94,7 @@ impl<'a> Label<'a> {
         Ok(!self.sample(property, 1).await?.is_empty())
     }
 
-    /// Some stored values of a property.
+    /// Returns up to `most` stored values of a property.
     pub async fn sample(&self, property: &str, most: u32) -> Result<Vec<Value>> {
         let query = self.query("load/sample", json!({ "property": property }))?.with("most", most);
         self.db.read(&query).await?.iter().map(|row| row.value("value")).collect()

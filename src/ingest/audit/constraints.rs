@@ -1,4 +1,5 @@
-//! Constraints and indexes that are missing or broken, and the duplicates that got in meanwhile.
+//! Checks for constraints and indexes that are missing or broken, and for the duplicates that got in
+//! meanwhile.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -13,11 +14,12 @@ use crate::ingest::label::Label;
 use crate::project::Location;
 use crate::text::{count, plural};
 
-/// What a label without any key is offered.
+/// The property that the fix adds as a key to a label that has none.
 const NEW_KEY: &str = "uid";
 
+/// An index in the state FAILED, as failed_indexes.cypher returns it.
 #[derive(Deserialize)]
-struct Failed {
+struct FailedIndexRow {
     name: String,
     labels: Vec<String>,
     reason: String,
@@ -36,16 +38,19 @@ impl Audit<'_> {
         Ok(online.filter(|index| index.label == label).map(|index| &index.properties).collect())
     }
 
-    /// A constraint on a part of the key guards the whole.
+    /// Whether a constraint keeps `key` unique. A constraint on only a part of the key does so too.
     fn is_guarded(&self, label: &str, key: &[String]) -> Result<bool> {
         Ok(self.constraints(label)?.iter().any(|parts| parts.iter().all(|part| key.contains(part))))
     }
 
+    /// Every expected key, with its label.
     fn keys(&self) -> impl Iterator<Item = (&String, &Vec<String>)> {
         self.labels.iter().flat_map(|(label, expected)| expected.keys.iter().map(move |key| (label, key)))
     }
 
-    async fn creating(&self, finding: Finding, wanted: &Wanted) -> Result<Finding> {
+    /// Adds to a finding's fix the statement that creates `wanted`, after one that drops any index in its
+    /// way.
+    async fn fixed_by_creating(&self, finding: Finding, wanted: &Wanted) -> Result<Finding> {
         let statements = self.db.obstacle(wanted).await?.into_iter().chain([wanted.statement()?]);
         Ok(statements.fold(finding, |finding, statement| finding.fixed_by(&statement)))
     }
@@ -56,8 +61,11 @@ impl Audit<'_> {
                 let wanted = Wanted::unique(label, key);
                 let message = format!("{wanted} is missing, so duplicates can get in");
                 found.push(
-                    self.creating(Finding::new(Code::MissingConstraint, Some(label), 1, message), &wanted)
-                        .await?,
+                    self.fixed_by_creating(
+                        Finding::new(Code::MissingConstraint, Some(label), 1, message),
+                        &wanted,
+                    )
+                    .await?,
                 );
             }
         }
@@ -81,6 +89,8 @@ impl Audit<'_> {
         Ok(())
     }
 
+    /// Reports the labels that have neither an expected key nor a uniqueness constraint, and proposes a key
+    /// for each.
     pub(super) async fn unconstrained_labels(&self, found: &mut Vec<Finding>) -> Result<()> {
         let mut guarded = Vec::from_iter(self.keys().map(|(label, _)| label));
         guarded.extend(
@@ -113,11 +123,13 @@ impl Audit<'_> {
                     )
                 }
             };
-            found.push(self.creating(finding, &Wanted::unique(name, &key)).await?);
+            found.push(self.fixed_by_creating(finding, &Wanted::unique(name, &key)).await?);
         }
         Ok(())
     }
 
+    /// Looks for a property that is named like a key and is unique so far, together with the tenant if there
+    /// is one.
     async fn likely_key(&self, label: &Label<'_>, properties: &[String]) -> Result<Option<Vec<String>>> {
         let tenant = properties.iter().find(|name| self.is_tenant(name));
         let is_likely = |name: &&String| {
@@ -153,7 +165,7 @@ impl Audit<'_> {
     }
 
     pub(super) async fn failed_indexes(&self, found: &mut Vec<Finding>) -> Result<()> {
-        for Failed { name, labels, reason, statement } in
+        for FailedIndexRow { name, labels, reason, statement } in
             self.db.read_as(&built_in("audit/failed_indexes", ())?.query()).await?
         {
             if self.is_whole || labels.iter().any(|label| self.labels.contains_key(label)) {

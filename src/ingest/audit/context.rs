@@ -11,23 +11,28 @@ use crate::ingest::expected::{self, Expected};
 use crate::project::Schema;
 use crate::text;
 
+/// What to audit.
 pub struct Options<'a> {
     pub schemas: &'a [Schema],
-    /// Only this label, and with `key` only that key.
+    /// Limits the audit to this label.
     pub label: Option<&'a str>,
+    /// If it is not empty, this key is checked in place of those that the settings expect.
     pub key: &'a [String],
     /// Set when GDS runs on another server than the data.
     pub gds: Option<&'a Db>,
 }
 
+/// The state that all checks share.
 pub struct Audit<'a> {
     pub db: &'a Db,
     pub gds: Option<&'a Db>,
     pub schemas: &'a [Schema],
-    /// Those that have nodes.
+    /// The audited labels that have nodes, each with what the settings expect of it.
     pub labels: BTreeMap<String, Expected>,
+    /// Whether the whole database is audited, and not just one label.
     pub is_whole: bool,
-    /// An account may be denied the list, and can still have its data checked.
+    /// The database's indexes, or the error from listing them. An account that is denied the list can still
+    /// have its data checked.
     pub indexes: Result<Vec<Index>>,
 }
 
@@ -39,7 +44,8 @@ impl<'a> Audit<'a> {
             return Err(Error::usage(format!("no node has the label `{label}`"))
                 .hint(text::suggest(label, names.iter().map(String::as_str))));
         }
-        let (mut known, mut labels) = (expected::by_label(schemas), BTreeMap::new());
+        let mut known = expected::by_label(schemas);
+        let mut labels = BTreeMap::new();
         for name in names.into_iter().filter(|name| label.is_none_or(|label| label == name)) {
             let mut expected = known.remove(&name).unwrap_or_default();
             if !key.is_empty() {
@@ -52,11 +58,13 @@ impl<'a> Audit<'a> {
         Ok(Self { db, gds, schemas, labels, is_whole: label.is_none(), indexes: db.indexes().await })
     }
 
+    /// Whether any schema keeps the tenant in this property.
     pub fn is_tenant(&self, property: &str) -> bool {
         self.schemas.iter().any(|schema| schema.tenant_property() == Some(property))
     }
 
-    /// From a template that counts a label's faulty nodes, and with `fix` mends them.
+    /// Makes a finding from a template that counts a label's faulty nodes. The same template, rendered with
+    /// `fix` set, becomes the fix. `what` ends the message "LABEL has N nodes ...".
     pub async fn counted(
         &self,
         code: Code,
@@ -66,7 +74,8 @@ impl<'a> Audit<'a> {
         what: &str,
     ) -> Result<Finding> {
         let mut render = |fix: bool| {
-            (names["label"], names["fix"]) = (label.into(), fix.into());
+            names["label"] = label.into();
+            names["fix"] = fix.into();
             built_in(template, &names)
         };
         let count = self.db.read_one(&render(false)?.query(), "count").await?;

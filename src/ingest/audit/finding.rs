@@ -1,26 +1,29 @@
-//! A fault, and the script that mends them all.
+//! The faults that an audit reports, and the Cypher script that fixes them.
 
 use serde::Serialize;
 
 use crate::cypher::Statement;
 use crate::ingest::duplicates::Example;
 
+/// One fault that a check found.
 #[derive(Serialize)]
 pub struct Finding {
     pub code: Code,
-    /// `error` or `warning`.
+    /// Either `error` or `warning`.
     pub severity: &'static str,
     pub label: Option<String>,
+    /// How many things have the fault, such as nodes or keys. A finding with a count of 0 is not reported.
     pub count: u64,
     pub message: String,
     pub hint: Option<String>,
-    /// Cypher statements.
+    /// The Cypher statements that fix the fault, in order. There may be none.
     pub fix: Vec<String>,
-    /// The most repeated keys, for `duplicates`.
+    /// The most repeated keys. Only a `duplicates` finding has any.
     pub examples: Vec<Example>,
 }
 
-/// In the order of their fixes: indexes serve the rest, and a node needs its tenant and key before all else.
+/// The kind of a finding. The variants are in the order in which their fixes should run: indexes come early
+/// because the other fixes use them, and a node needs its tenant and key before its other values are fixed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
@@ -37,15 +40,18 @@ pub enum Code {
     StrandedGraph,
     UnfinishedWrite,
     SmallPageCache,
+    /// The code of a check that a built-in job brings.
     #[serde(untagged)]
     OfAJob(&'static str),
 }
 
 impl Code {
+    /// Whether the fault is an error and not a warning. The variants up to `MissingConstraint` are.
     pub fn is_error(self) -> bool {
         self <= Code::MissingConstraint
     }
 
+    /// The code as reports spell it, such as `failed-index`.
     pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().into()
     }
@@ -53,7 +59,8 @@ impl Code {
 
 impl Finding {
     pub fn new(code: Code, label: Option<&str>, count: u64, message: String) -> Self {
-        let (severity, label) = (if code.is_error() { "error" } else { "warning" }, label.map(String::from));
+        let severity = if code.is_error() { "error" } else { "warning" };
+        let label = label.map(String::from);
         Self { code, severity, label, count, message, hint: None, fix: Vec::new(), examples: Vec::new() }
     }
 
@@ -61,6 +68,7 @@ impl Finding {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    /// Appends a statement to the fix, without the comment lines at its top.
     pub fn fixed_by(mut self, statement: &Statement) -> Self {
         let lines = statement.text().trim_start().lines().skip_while(|line| line.starts_with("//"));
         self.fix.push(Vec::from_iter(lines).join("\n"));
@@ -68,7 +76,7 @@ impl Finding {
     }
 }
 
-/// For cypher-shell.
+/// Writes the findings' fixes as one script for cypher-shell, with their messages and hints as comments.
 pub fn script(findings: &[Finding]) -> String {
     // Neo4j reads \u000a as a line break even in a comment, and simple tools cut at any semicolon.
     let comment = |text: &str| {

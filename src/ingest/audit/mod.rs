@@ -1,4 +1,9 @@
-//! Finds what is wrong with a database, and words the Cypher that would fix it. It only reads.
+//! The `audit` command, which finds what is wrong with a database and proposes the Cypher that would fix it.
+//! It only reads.
+//!
+//! `context` defines `Audit`, the state that the checks share. `constraints`, `values` and `results` each add
+//! checks to it as methods, and a check reports each fault as a `finding`. This file runs the checks in
+//! order.
 
 mod constraints;
 mod context;
@@ -15,6 +20,7 @@ use crate::db::{self, Db};
 use crate::error::{Kind, Result};
 use crate::progress;
 
+/// The labels that were audited, the outcome of each check, and the faults found.
 #[derive(Default, Serialize)]
 pub struct Report {
     pub labels: Vec<String>,
@@ -22,18 +28,22 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
+/// The outcome of one check.
 #[derive(Serialize)]
 pub struct Check {
     pub name: &'static str,
-    /// `passed`, `failed` or `skipped`.
+    /// One of `passed`, `failed` and `skipped`.
     pub status: &'static str,
-    /// Why it was skipped.
+    /// Why the check was skipped, if it was.
     pub reason: Option<String>,
 }
 
+/// Runs every check that applies, and returns the findings in the order in which to fix them.
 pub async fn run(db: &Db, options: Options<'_>) -> Result<Report> {
-    let (audit, bar) = (Audit::new(db, options).await?, progress::spinner("audit"));
+    let audit = Audit::new(db, options).await?;
+    let bar = progress::spinner("audit");
     let mut report = Report { labels: audit.labels.keys().cloned().collect(), ..Report::default() };
+    // Runs each named method of `Audit`. The method's name is also the check's name in the report.
     macro_rules! check {
         ($($method:ident),*) => {$(
             bar.set_message(stringify!($method));
@@ -60,6 +70,8 @@ pub async fn run(db: &Db, options: Options<'_>) -> Result<Report> {
 }
 
 impl Report {
+    /// Records a check and its findings. A check that the account may not run, or that ends in a usage error,
+    /// counts as skipped. Any other error ends the audit.
     fn add(&mut self, name: &'static str, mut found: Vec<Finding>, outcome: Result<()>) -> Result<()> {
         found.retain(|finding| finding.count > 0);
         let (status, reason) = match outcome {
@@ -71,7 +83,7 @@ impl Report {
         };
         self.checks.push(Check { name, status, reason });
         for finding in found {
-            // Tenants' schemas may share most of their names.
+            // Tenants' schemas may share most of their names, so the same fault can be found several times.
             if !self.findings.iter().any(|known| known.message == finding.message) {
                 self.findings.push(finding);
             }

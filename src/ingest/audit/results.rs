@@ -1,4 +1,4 @@
-//! What runs have left half done, and a server that is too small.
+//! Checks for what runs have left half done, and for a server whose page cache is too small.
 
 use bytesize::ByteSize;
 use serde_json::json;
@@ -13,11 +13,12 @@ use crate::project::catalog::AuditCheck;
 use crate::text::megabytes;
 
 impl Audit<'_> {
-    /// One of the checks that a job brings for its own result.
+    /// Runs one of the checks that a built-in job brings for its own result.
     pub(super) async fn of_a_job(&self, check: &AuditCheck, found: &mut Vec<Finding>) -> Result<()> {
         for schema in self.schemas.iter().filter(|schema| self.labels.contains_key(schema.name(check.label)))
         {
-            let (label, fault) = (schema.name(check.label), schema.fill_in(check.fault));
+            let label = schema.name(check.label);
+            let fault = schema.fill_in(check.fault);
             let finding =
                 self.counted(Code::OfAJob(check.code), label, check.template, json!(schema), &fault).await?;
             found.push(finding.hint(check.hint));
@@ -25,9 +26,11 @@ impl Audit<'_> {
         Ok(())
     }
 
+    /// Reports the GDS graphs whose run is no longer alive.
     pub(super) async fn stranded_graphs(&self, found: &mut Vec<Finding>) -> Result<()> {
         let gds = self.gds.unwrap_or(self.db);
-        // Graphs first: a run shows its presence before it projects.
+        // The graphs are listed before the transactions. A run shows its presence before it projects, so a
+        // run that starts in between is not taken for dead.
         let graphs = if gds.has_gds().await? { coordination::graphs(gds).await? } else { Vec::new() };
         let dead = coordination::dead_runs(&graphs, &activity::transactions(gds).await?);
         for graph in graphs.iter().filter(|graph| graph.owner().is_some_and(|owner| dead.contains(owner.run)))
@@ -40,7 +43,7 @@ impl Audit<'_> {
                 format!("a dead run has left the graph {}", graph.name),
             )
             .hint("`gdsrun clean` drops it");
-            // The script is for the data's server.
+            // The script runs on the data's server, so it cannot drop a graph on a separate GDS server.
             found.push(match self.gds {
                 Some(_) => finding,
                 None => finding.fixed_by(&drop.spliced("graph", &cypher::string(&graph.name))),
@@ -63,6 +66,7 @@ impl Audit<'_> {
         Ok(())
     }
 
+    /// Reports a page cache that is smaller than half of the store's estimated size.
     pub(super) async fn page_cache(&self, found: &mut Vec<Finding>) -> Result<()> {
         let settings = self.db.read(&built_in("audit/page_cache", ())?.query()).await?;
         let size = settings.first().and_then(|row| row.get::<String>("value").ok()?.parse::<ByteSize>().ok());

@@ -1,4 +1,4 @@
-//! Keys, tenants and positions that are absent or of the wrong kind.
+//! Checks for keys, tenants and positions that are absent or of the wrong type.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -10,17 +10,21 @@ use crate::error::Result;
 use crate::ingest::label::Label;
 use crate::text::{count, plural};
 
+/// How hints describe a fix that takes faulty nodes out of their label without deleting them.
 const QUARANTINE: &str = "relabels them GdsrunQuarantine";
 
+/// One type that a property's values have, as types.cypher returns it.
 #[derive(Deserialize)]
-struct Type {
+struct TypeCount {
     name: String,
+    /// How many values have this type.
     count: u64,
+    /// How many of those could be converted to integers without loss.
     integers: u64,
 }
 
 impl Audit<'_> {
-    /// The expected keys, or else those of the constraints.
+    /// The keys that the settings expect of a label, or if there are none, those of its constraints.
     fn keys_of(&self, label: &str) -> Result<Vec<&Vec<String>>> {
         let expected = Vec::from_iter(&self.labels[label].keys);
         if expected.is_empty() { self.constraints(label) } else { Ok(expected) }
@@ -55,20 +59,23 @@ impl Audit<'_> {
         Ok(())
     }
 
+    /// Reports each property of a key whose values have several types, and chooses the type to convert them
+    /// to.
     pub(super) async fn mixed_types(&self, found: &mut Vec<Finding>) -> Result<()> {
         for name in self.labels.keys() {
-            let (label, keys) = (Label::whole(self.db, name), self.keys_of(name)?);
+            let label = Label::whole(self.db, name);
+            let keys = self.keys_of(name)?;
             for property in std::collections::BTreeSet::from_iter(keys.iter().copied().flatten()) {
-                let types: Vec<Type> =
+                let types: Vec<TypeCount> =
                     self.db.read_as(&label.query("audit/types", json!({ "property": property }))?).await?;
                 let [commonest, _, ..] = &types[..] else { continue };
-                let (code, target) = match self.is_tenant(property) {
+                let (code, target) = if !self.is_tenant(property) {
+                    (Code::MixedKeyTypes, commonest.name.as_str())
+                } else if types.iter().any(|kind| kind.integers < kind.count) {
                     // Every tenant can be text, and none should be lost to the quarantine.
-                    true if types.iter().any(|kind| kind.integers < kind.count) => {
-                        (Code::MixedTenantTypes, "STRING")
-                    }
-                    true => (Code::MixedTenantTypes, commonest.name.as_str()),
-                    false => (Code::MixedKeyTypes, commonest.name.as_str()),
+                    (Code::MixedTenantTypes, "STRING")
+                } else {
+                    (Code::MixedTenantTypes, commonest.name.as_str())
                 };
                 let others = types.iter().filter(|kind| kind.name != target).map(|kind| kind.count).sum();
                 let listed =

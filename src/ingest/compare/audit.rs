@@ -1,11 +1,11 @@
-//! Whether `audit` looks for the names that are stored. With a wrong one it would pass a label that it never saw, or
-//! propose a fix that quarantines every node.
+//! Checks that `audit` looks for the names that are stored. With a wrong name it would pass a label that it
+//! never saw, or propose a fix that quarantines every node.
 
 use super::configured::Configured;
 use super::flags::require_property;
 use super::keys::listed;
 use super::profile::{self, Profile};
-use super::spelling::Slip;
+use super::spelling::Misspelling;
 use crate::db::Db;
 use crate::error::Result;
 use crate::ingest::expected;
@@ -14,22 +14,25 @@ use crate::project::Location;
 use crate::project::limits;
 use crate::text::{shell_word, shown};
 
-/// `label` and `key` are those of the flags.
+/// Warns of labels and properties that `[schema]` names and the database lacks. `label` and `key` are the
+/// values of `--label` and `--key`; if both are given, that key is checked instead.
 pub async fn names(db: &Db, label: Option<&str>, key: &[String], configured: &Configured) -> Result<()> {
-    label.into_iter().try_for_each(limits::check_name)?;
-    if let Some(label) = label.filter(|_| !key.is_empty()) {
-        return given_key(db, label, key, configured).await;
+    if let Some(label) = label {
+        limits::check_name(label)?;
+        if !key.is_empty() {
+            return given_key(db, label, key, configured).await;
+        }
     }
     let stored = profile::labels(db).await?;
     for (name, expected) in expected::by_label(&configured.schemas) {
         if label.is_some_and(|label| label != name) {
             continue;
         }
-        if let Some(slip) = Slip::find(&name, &stored) {
+        if let Some(misspelling) = Misspelling::find(&name, &stored) {
             tracing::warn!(
                 "[schema] names the label {}, but the nodes have {}",
                 shown(&name),
-                shown(slip.meant())
+                shown(misspelling.meant())
             );
         }
         let sample = profile::sample(db, &name).await?;
@@ -49,12 +52,14 @@ pub async fn names(db: &Db, label: Option<&str>, key: &[String], configured: &Co
     Ok(())
 }
 
+/// Refuses a `--key` that no node has, and warns of one that leaves out the tenant or a part of the stored
+/// key.
 async fn given_key(db: &Db, label: &str, key: &[String], configured: &Configured) -> Result<()> {
     for part in key {
         require_property(&Label::whole(db, label), part).await?;
     }
-    let (profile, key) =
-        (Profile::read(db, label, configured).await?, Vec::from_iter(key.iter().map(String::as_str)));
+    let profile = Profile::read(db, label, configured).await?;
+    let key = Vec::from_iter(key.iter().map(String::as_str));
     if let Some(tenant) = &profile.tenant
         && !configured.has_tenant_in(&key)
         && !profile.is_global(&key, tenant)

@@ -1,4 +1,4 @@
-//! The side of a comparison that comes from the settings.
+//! Collects what the settings say about the data, for the flags to be compared with.
 
 use crate::error::Result;
 use crate::ingest::expected::{self, Expected};
@@ -11,7 +11,7 @@ use crate::project::config::TenantId;
 pub struct Configured {
     /// The project's schema, and those of the tenants that have their own.
     pub(super) schemas: Vec<Schema>,
-    /// The tenants that have an entry, by name and by id.
+    /// The names and ids of the tenants that have an entry under `[tenants]`.
     pub(super) tenants: Vec<String>,
 }
 
@@ -31,7 +31,7 @@ impl Configured {
         Ok(configured)
     }
 
-    /// Every property that holds a tenant, for one tenant or another.
+    /// Every property that some schema keeps the tenant in.
     pub fn tenant_properties(&self) -> Vec<&str> {
         let mut properties = Vec::from_iter(self.schemas.iter().filter_map(Schema::tenant_property));
         properties.sort_unstable();
@@ -39,11 +39,12 @@ impl Configured {
         properties
     }
 
+    /// Whether one of the key's properties holds a tenant.
     pub(super) fn has_tenant_in(&self, key: &[impl AsRef<str>]) -> bool {
         key.iter().any(|part| self.tenant_properties().contains(&part.as_ref()))
     }
 
-    /// `None` for a label that no job uses.
+    /// What the settings expect of a label, or `None` if no built-in job uses it.
     pub(super) fn expected(&self, label: &str) -> Option<Expected> {
         expected::by_label(&self.schemas).remove(label)
     }

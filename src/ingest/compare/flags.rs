@@ -6,7 +6,8 @@ use crate::ingest::label::Label;
 use crate::project::{self, limits};
 use crate::text::{self, shown};
 
-/// Under `tenant = false`, the flag can only choose a tenant's database or settings.
+/// Warns if `--tenant` has no effect on which nodes are used. Under `tenant = false`, the flag can only
+/// choose a tenant's database or settings.
 pub fn warn_of_idle_tenant(tenant: Option<&project::Tenant>) {
     if let Some(tenant) =
         tenant.filter(|tenant| tenant.schema.tenant_property().is_none() && tenant.database.is_none())
@@ -20,7 +21,8 @@ pub fn warn_of_idle_tenant(tenant: Option<&project::Tenant>) {
 
 /// Refuses a property that none of the nodes has, and says which of the label, tenant and property is unknown.
 pub async fn require_property(label: &Label<'_>, property: &str) -> Result<()> {
-    [label.name, property].into_iter().try_for_each(limits::check_name)?;
+    limits::check_name(label.name)?;
+    limits::check_name(property)?;
     if label.has(property).await? {
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-/// The parts of a key, each once, however often a flag repeats it.
+/// Removes the repeated parts of a key, which come from giving the same flag twice.
 pub fn distinct(mut key: Vec<String>) -> Vec<String> {
     let mut seen = HashSet::new();
     key.retain(|part| seen.insert(part.clone()));
@@ -19,7 +19,7 @@ pub(super) fn covers(whole: &[impl AsRef<str>], part: &[impl AsRef<str>]) -> boo
     part.iter().all(|wanted| whole.iter().any(|present| present.as_ref() == wanted.as_ref()))
 }
 
-/// The order of a key's properties does not matter.
+/// Whether two keys have the same properties, in any order.
 pub(super) fn is_same_key(one: &[impl AsRef<str>], other: &[impl AsRef<str>]) -> bool {
     covers(one, other) && covers(other, one)
 }

@@ -1,9 +1,10 @@
-//! Whether a load names its nodes and relationships as the stored ones are named.
+//! Checks that a load uses the same labels, types, tenants, keys and properties as the stored data. With
+//! other names it would double or overwrite what it is meant to update.
 
 use super::configured::Configured;
 use super::keys::{covers, is_same_key, listed};
 use super::profile::{self, Profile};
-use super::spelling::Slip;
+use super::spelling::Misspelling;
 use crate::cypher::Value;
 use crate::db::Db;
 use crate::db::indexes::Wanted;
@@ -14,7 +15,7 @@ use crate::ingest::label::{Label, Tenant};
 use crate::project::Location;
 use crate::text::{self, shell_word, shown};
 
-/// A load of nodes, beside the label that it goes into.
+/// What a load of nodes is asked to do, together with the profile of the label that it writes to.
 struct NodeLoad<'a> {
     label: &'a Label<'a>,
     /// The whole key, with the tenant's property.
@@ -23,7 +24,8 @@ struct NodeLoad<'a> {
     profile: &'a Profile,
 }
 
-/// Tests the label, the tenant and the key. `key` includes the tenant's property.
+/// Checks the label, tenant and key of a load of nodes, and returns the label's profile. `key` includes the
+/// tenant's property.
 pub async fn nodes(label: &Label<'_>, key: &[&str], configured: &Configured) -> Result<Profile> {
     let profile = Profile::read(label.db, label.name, configured).await?;
     let load = NodeLoad { label, key, configured, profile: &profile };
@@ -50,17 +52,20 @@ pub async fn nodes(label: &Label<'_>, key: &[&str], configured: &Configured) -> 
     Ok(profile)
 }
 
-/// Refuses a key without a tenant where tenants may share one. `otherwise` says how to name a tenant for each row.
+/// Refuses a key without a tenant where tenants may share a key. `otherwise` ends the hint, and says how to
+/// name a tenant for each row.
 pub fn check_tenant_is_named(
     profile: &Profile,
     key: &[&str],
     configured: &Configured,
     otherwise: &str,
 ) -> Result<()> {
-    let Some(tenant) = profile.tenant.as_ref().filter(|_| !configured.has_tenant_in(key)) else {
+    let Some(tenant) = &profile.tenant else { return Ok(()) };
+    if configured.has_tenant_in(key) {
         return Ok(());
-    };
-    let (label, key_text) = (shown(&profile.label), listed(key));
+    }
+    let label = shown(&profile.label);
+    let key_text = listed(key);
     if profile.is_global(key, tenant) {
         tracing::warn!(
             "{label} has tenants, and without --tenant a row finds any tenant's node by {key_text}"
@@ -74,16 +79,19 @@ pub fn check_tenant_is_named(
 }
 
 impl NodeLoad<'_> {
+    /// The statement that creates a uniqueness constraint on the load's key, for use in hints.
     fn constraint(&self) -> Result<String> {
         Ok(Wanted::unique(self.label.name, self.key).statement()?.text().into())
     }
 
+    /// Refuses a new label that differs from a stored one only in case, and warns of other likely
+    /// misspellings.
     async fn check_new_label(&self) -> Result<()> {
         let name = shown(self.label.name);
         let stored = profile::labels(self.label.db).await?;
         let in_schema = expected::by_label(&self.configured.schemas);
-        match Slip::find(self.label.name, &stored) {
-            Some(Slip::Case(meant)) if !in_schema.contains_key(self.label.name) => {
+        match Misspelling::find(self.label.name, &stored) {
+            Some(Misspelling::Case(meant)) if !in_schema.contains_key(self.label.name) => {
                 return Err(Error::usage(format!(
                     "the label is stored as {}, so {name} would double its nodes",
                     shown(meant)
@@ -94,18 +102,22 @@ impl NodeLoad<'_> {
                     self.constraint()?
                 )));
             }
-            Some(slip) => tracing::warn!("{name} is a new label; did you mean {}?", shown(slip.meant())),
+            Some(misspelling) => {
+                tracing::warn!("{name} is a new label; did you mean {}?", shown(misspelling.meant()))
+            }
             None => {
-                if let Some(slip) = Slip::find(self.label.name, in_schema.keys()) {
-                    tracing::warn!("{name} is a new label, and jobs look for {}", shown(slip.meant()));
+                if let Some(misspelling) = Misspelling::find(self.label.name, in_schema.keys()) {
+                    tracing::warn!("{name} is a new label, and jobs look for {}", shown(misspelling.meant()));
                 }
             }
         }
         Ok(())
     }
 
+    /// Refuses `--tenant` for a label whose nodes have no tenants, and warns if only some have none.
     async fn check_label_has_tenants(&self, tenant: &Tenant) -> Result<()> {
-        let (name, properties) = (shown(self.label.name), self.configured.tenant_properties());
+        let name = shown(self.label.name);
+        let properties = self.configured.tenant_properties();
         if !self.profile.has_nodes_without(&properties) {
             return Ok(());
         }
@@ -122,16 +134,19 @@ impl NodeLoad<'_> {
         )))
     }
 
-    /// Listing the tenants reads the label's tenant index, which only a tenant's first load has to do.
+    /// Refuses a new tenant that differs from a stored one only in case, and warns of other likely
+    /// misspellings. Listing the tenants reads the label's tenant index, which only a tenant's first load has
+    /// to do.
     async fn check_new_tenant(&self, tenant: &Tenant) -> Result<()> {
-        let (Label { db, name: label, .. }, name) = (self.label, tenant.id.plain());
+        let Label { db, name: label, .. } = self.label;
+        let name = tenant.id.plain();
         check_is_writable(&tenant.property, &Label::whole(db, label).sample(&tenant.property, 1).await?)?;
         if self.configured.tenants.contains(&name) {
             return Ok(());
         }
         let stored = stored_tenants(db, Some(label), &tenant.property).await?;
-        match Slip::find(&name, stored.iter().chain(&self.configured.tenants)) {
-            Some(Slip::Case(meant)) if stored.iter().any(|stored| stored == meant) => {
+        match Misspelling::find(&name, stored.iter().chain(&self.configured.tenants)) {
+            Some(Misspelling::Case(meant)) if stored.iter().any(|stored| stored == meant) => {
                 let (stored, given) = (shown(meant), shown(&name));
                 Err(Error::usage(format!(
                     "the tenant is stored as {stored}, so {given} would double its nodes"
@@ -142,15 +157,20 @@ impl NodeLoad<'_> {
                     toml::Value::from(name)
                 )))
             }
-            Some(slip) => {
-                tracing::warn!("{} is a new tenant; did you mean {}?", shown(&name), shown(slip.meant()));
+            Some(misspelling) => {
+                tracing::warn!(
+                    "{} is a new tenant; did you mean {}?",
+                    shown(&name),
+                    shown(misspelling.meant())
+                );
                 Ok(())
             }
             None => Ok(()),
         }
     }
 
-    /// Refuses another key than one that the label is constrained by.
+    /// Refuses a key that differs from the keys of the label's constraints. `has_nodes` says whether there
+    /// are nodes that the load could be meant to update.
     fn check_constraints(&self, has_nodes: bool) -> Result<()> {
         let Self { profile, key, configured, .. } = self;
         let tenants = configured.tenant_properties();
@@ -166,8 +186,8 @@ impl NodeLoad<'_> {
         {
             return Ok(());
         }
-        let stored = profile.longer_key(key).or(profile.constraints.first().filter(|_| profile.nodes > 0));
-        let Some(stored) = stored else { return Ok(()) };
+        let in_use = if profile.nodes > 0 { profile.constraints.first() } else { None };
+        let Some(stored) = profile.longer_key(key).or(in_use) else { return Ok(()) };
         let is_given =
             |part: &&String| self.label.tenant.as_ref().is_some_and(|tenant| tenant.property == **part);
         let flags =
@@ -187,6 +207,8 @@ impl NodeLoad<'_> {
         )))
     }
 
+    /// Refuses a key with a property that no stored node has. It only warns if a constraint has that very
+    /// key.
     async fn check_nodes_have_key(&self) -> Result<()> {
         for part in self.key {
             if self.label.has(part).await? {
@@ -211,14 +233,15 @@ impl NodeLoad<'_> {
         Ok(())
     }
 
-    /// `None` for a label that no job uses.
+    /// Whether the load's key is one that the settings expect, or `None` if no built-in job uses the label.
     fn is_schema_key(&self) -> Option<bool> {
         Some(self.configured.expected(self.label.name)?.keys.iter().any(|key| is_same_key(key, self.key)))
     }
 
     fn warn_of_other_schema_key(&self) {
         if let Some(expected) = self.configured.expected(self.label.name)
-            && let Some(key) = expected.keys.first().filter(|_| self.is_schema_key() == Some(false))
+            && let Some(key) = expected.keys.first()
+            && self.is_schema_key() == Some(false)
         {
             tracing::warn!(
                 "jobs know a {} by {}, and this load by {}; check --key and --tenant, or [schema] in gdsrun.toml",
@@ -230,7 +253,8 @@ impl NodeLoad<'_> {
     }
 }
 
-/// Tests the properties that a load of nodes sets: `points`, and the `others`.
+/// Checks the properties that a load of nodes sets against the stored ones. `points` are those that it sets
+/// to positions, and `others` are the rest.
 pub fn properties(
     profile: &Profile,
     points: &[&str],
@@ -251,7 +275,9 @@ pub fn properties(
         )));
     }
     for name in points.iter().chain(others) {
-        if let Some(Slip::Case(meant)) = Slip::find(name, profile.sample.iter().map(|stored| &stored.name)) {
+        if let Some(Misspelling::Case(meant)) =
+            Misspelling::find(name, profile.sample.iter().map(|stored| &stored.name))
+        {
             let problem = format!(
                 "{label} has the property {}, so {} would be a second one",
                 shown(meant),
@@ -278,7 +304,9 @@ pub fn properties(
         Location::Point(name) => points.contains(&name.as_str()),
         Location::Numbers { latitude, longitude } => covers(others, &[latitude, longitude]),
     };
-    if let Some(location) = wanted.first().filter(|_| !wanted.iter().any(is_set)) {
+    if let Some(location) = wanted.first()
+        && !wanted.iter().any(is_set)
+    {
         tracing::warn!(
             "jobs read the position of a {label} from {}, not from {}; check --point, or [schema] in gdsrun.toml",
             listed(&location.properties()),
@@ -288,9 +316,10 @@ pub fn properties(
     Ok(())
 }
 
+/// Refuses a new relationship type that differs from a stored one only in case, and warns of a likely typo.
 pub async fn relationship_type(db: &Db, name: &str) -> Result<()> {
-    match Slip::find(name, &profile::relationship_types(db).await?) {
-        Some(Slip::Case(meant)) => Err(Error::usage(format!(
+    match Misspelling::find(name, &profile::relationship_types(db).await?) {
+        Some(Misspelling::Case(meant)) => Err(Error::usage(format!(
             "the type is stored as {}, so {} would double its relationships",
             shown(meant),
             shown(name)
@@ -299,7 +328,7 @@ pub async fn relationship_type(db: &Db, name: &str) -> Result<()> {
             "write --relationship {}, or choose a name that differs in more than its case",
             shell_word(meant)
         ))),
-        Some(Slip::Typo(meant)) => {
+        Some(Misspelling::Typo(meant)) => {
             tracing::warn!("{} is a new type; did you mean {}?", shown(name), shown(meant));
             Ok(())
         }
@@ -312,13 +341,13 @@ pub async fn relationship_type(db: &Db, name: &str) -> Result<()> {
 pub fn check_is_writable(property: &str, values: &[Value]) -> Result<()> {
     let is_unwritable =
         |value: &Value| matches!(value, Value::Map(_) | Value::Opaque(_) | Value::Point { .. });
-    match values.first().filter(|_| values.iter().all(is_unwritable)) {
-        Some(value) => Err(Error::usage(format!(
+    match values.first() {
+        Some(value) if values.iter().all(is_unwritable) => Err(Error::usage(format!(
             "{} is stored in a type that gdsrun cannot write, such as {value}, so no row would match",
             shown(property)
         ))
         .hint("store it as text, with Cypher's toString(), or choose another key")),
-        None => Ok(()),
+        _ => Ok(()),
     }
 }
 

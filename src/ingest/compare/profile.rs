@@ -11,10 +11,13 @@ use crate::db::{self, Db};
 use crate::error::Result;
 use crate::ingest::label::Label;
 
+/// How many of a label's nodes are read to learn its properties.
 const SAMPLED_NODES: u64 = 1_000;
 
+/// A summary of one stored label: its size, constraints, properties and tenant property.
 pub struct Profile {
     pub(super) label: String,
+    /// How many nodes have the label.
     pub(super) nodes: u64,
     /// The properties of each uniqueness constraint.
     pub(super) constraints: Vec<Vec<String>>,
@@ -63,18 +66,19 @@ impl Profile {
         self.sample.iter().find(|sampled| sampled.name == property)
     }
 
-    /// Whether a sampled node has none of these properties.
+    /// Whether some sampled node has none of these properties.
     pub(super) fn has_nodes_without(&self, properties: &[&str]) -> bool {
         let holders: u64 =
             properties.iter().filter_map(|name| self.sampled(name)).map(|found| found.nodes).sum();
         holders < self.nodes.min(SAMPLED_NODES)
     }
 
+    /// Whether a uniqueness constraint has exactly the properties of `key`.
     pub(super) fn is_constrained_by(&self, key: &[&str]) -> bool {
         self.constraints.iter().any(|constraint| is_same_key(constraint, key))
     }
 
-    /// A constraint of which `key` is only a part, so that different nodes may share `key`.
+    /// Finds a constraint of which `key` is only a part, which means that different nodes may share `key`.
     pub(super) fn longer_key(&self, key: &[&str]) -> Option<&Vec<String>> {
         self.constraints.iter().find(|constraint| covers(constraint, key) && !covers(key, constraint))
     }
@@ -86,6 +90,7 @@ impl Profile {
     }
 }
 
+/// Lists the properties of the label's first nodes.
 pub(super) async fn sample(db: &Db, label: &str) -> Result<Vec<SampledProperty>> {
     db.read_as(&Label::whole(db, label).query("load/properties", json!({}))?.with("most", SAMPLED_NODES))
         .await
@@ -104,7 +109,8 @@ async fn names(db: &Db, template: &str, column: &str) -> Result<Vec<String>> {
     or_nothing(db.read(&built_in(template, ())?.query()).await)?.iter().map(|row| row.get(column)).collect()
 }
 
-/// An account that may not see a list can still do its work, with fewer checks.
+/// Treats a list that the account may not see as empty, so that the command can still work, with fewer
+/// checks.
 fn or_nothing<T>(list: Result<Vec<T>>) -> Result<Vec<T>> {
     list.or_else(|error| if db::is_forbidden(&error) { Ok(Vec::new()) } else { Err(error) })
 }

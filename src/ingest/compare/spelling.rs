@@ -1,15 +1,17 @@
-//! Finds the known name that a new one may be a slip for. Unlike `text::nearest`, which helps after an error, this
-//! decides whether to speak at all, so it asks for a much closer likeness.
+//! Finds the known name that a new one may be a misspelling of. `text::nearest` only adds a hint to an error,
+//! whereas this decides whether to complain at all, so it asks for a much closer likeness.
 
+/// How a name differs from a known one. Each variant holds the known name.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Slip<'a> {
+pub enum Misspelling<'a> {
     /// The names differ only in letter case, or in spaces around them.
     Case(&'a str),
+    /// The names differ by a letter or two.
     Typo(&'a str),
 }
 
-impl<'a> Slip<'a> {
-    /// `None` also if `name` is itself among `known`.
+impl<'a> Misspelling<'a> {
+    /// Returns `None` if no known name is close to `name`, or if `name` is itself among `known`.
     pub fn find(name: &str, known: impl IntoIterator<Item = &'a String>) -> Option<Self> {
         let known = Vec::from_iter(known.into_iter().map(String::as_str));
         if known.contains(&name) {
@@ -17,19 +19,21 @@ impl<'a> Slip<'a> {
         }
         let folded = |name: &str| name.trim().to_lowercase();
         let name = folded(name);
-        let by_case = known.iter().find(|other| folded(other) == name).map(|other| Slip::Case(other));
+        let by_case = known.iter().find(|other| folded(other) == name).map(|other| Misspelling::Case(other));
         by_case.or_else(|| {
-            known.iter().find(|other| is_typo(&name, &folded(other))).map(|other| Slip::Typo(other))
+            known.iter().find(|other| is_typo(&name, &folded(other))).map(|other| Misspelling::Typo(other))
         })
     }
 
+    /// The known name that was probably meant.
     pub fn meant(&self) -> &'a str {
-        let (Slip::Case(name) | Slip::Typo(name)) = self;
+        let (Misspelling::Case(name) | Misspelling::Typo(name)) = self;
         name
     }
 }
 
-/// Numbered names, such as `store1` and `store2`, are alike on purpose, and so are very short ones.
+/// Whether two names are close enough for one to be a typo. Numbered names, such as `store1` and `store2`,
+/// are alike on purpose, and so are very short ones.
 fn is_typo(one: &str, other: &str) -> bool {
     let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
     let most_edits = match one.chars().count().max(other.chars().count()) {
@@ -47,19 +51,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn slips_are_told_from_names_that_differ_on_purpose() {
+    fn misspellings_are_told_from_names_that_differ_on_purpose() {
         let known = ["Delivery", "acme", "north", "store1", "eu"].map(String::from);
-        for (name, slip) in [
-            ("delivery", Some(Slip::Case("Delivery"))),
-            ("acme ", Some(Slip::Case("acme"))),
-            ("Deliveries", Some(Slip::Typo("Delivery"))),
-            ("amce", Some(Slip::Typo("acme"))),
+        for (name, misspelling) in [
+            ("delivery", Some(Misspelling::Case("Delivery"))),
+            ("acme ", Some(Misspelling::Case("acme"))),
+            ("Deliveries", Some(Misspelling::Typo("Delivery"))),
+            ("amce", Some(Misspelling::Typo("acme"))),
             ("acme", None),
             ("south", None),
             ("store2", None),
             ("us", None),
         ] {
-            assert_eq!(Slip::find(name, &known), slip, "{name}");
+            assert_eq!(Misspelling::find(name, &known), misspelling, "{name}");
         }
     }
 }

@@ -1,44 +1,49 @@
-//! Merges some groups in one transaction.
+//! Merges a batch of duplicate groups in one transaction.
 
 use std::collections::HashSet;
 
 use serde_json::json;
 
 use super::log::Log;
-use super::merge::{Member, Merge};
+use super::merge::{DuplicateNode, Merge};
 use super::options::Options;
 use crate::cypher::{Query, Value};
 use crate::db::{self, Row};
 use crate::error::{Error, Result};
-use crate::ingest::duplicates::Group;
+use crate::ingest::duplicates::DuplicateGroup;
 use crate::ingest::label::Label;
 
-pub struct Batches<'a> {
+/// Previews or applies the merges of one `dedupe` command, a batch at a time.
+pub struct BatchMerger<'a> {
     pub label: &'a Label<'a>,
     pub options: &'a Options,
     pub log: Log,
 }
 
+/// What one batch did, or in a preview would do.
 #[derive(Default)]
-pub struct Done {
+pub struct BatchOutcome {
     pub merges: Vec<Merge>,
-    /// The keys of the groups that span tenants.
+    /// The keys of the groups that were left alone because they span tenants.
     pub refused: Vec<Value>,
+    /// How many relationships were moved to survivors.
     pub relationships: u64,
 }
 
-impl Batches<'_> {
-    /// What merging would do.
-    pub async fn preview(&self, groups: &[Group]) -> Result<Done> {
+impl BatchMerger<'_> {
+    /// Works out and logs what merging these groups would do, without changing the database.
+    pub async fn preview(&self, groups: &[DuplicateGroup]) -> Result<BatchOutcome> {
         let done = self.plan(&self.label.db.read(&self.members(groups)?).await?)?;
-        self.log.plan(&done.merges).map(|_| done)
+        self.log.plan(&done.merges)?;
+        Ok(done)
     }
 
-    pub async fn apply(&self, groups: &[Group]) -> Result<Done> {
+    /// Merges these groups in one transaction, which is retried after a transient error.
+    pub async fn apply(&self, groups: &[DuplicateGroup]) -> Result<BatchOutcome> {
         db::retrying(|| self.apply_once(groups)).await
     }
 
-    async fn apply_once(&self, groups: &[Group]) -> Result<Done> {
+    async fn apply_once(&self, groups: &[DuplicateGroup]) -> Result<BatchOutcome> {
         let mut transaction = self.label.db.begin().await?;
         let mut nodes = Vec::from_iter(groups.iter().flat_map(|group| group.nodes.iter().copied()));
         nodes.sort_unstable();
@@ -52,10 +57,11 @@ impl Batches<'_> {
         done.relationships = transaction.run(&moving).await?.created;
         let merging = self.query("merge")?.with_list("merges", done.merges.iter().map(Merge::parameter));
         transaction.run(&merging).await?;
-        // Before the commit, so that no value is gone without a trace.
-        let entry = self.log.plan(&done.merges)?;
+        // The log is written before the commit, so that no value is gone without a trace.
+        let offset = self.log.plan(&done.merges)?;
         transaction.commit().await?;
-        self.log.confirm(entry, &done.merges).map(|()| done)
+        self.log.confirm(offset, &done.merges)?;
+        Ok(done)
     }
 
     fn query(&self, name: &str) -> Result<Query> {
@@ -63,35 +69,42 @@ impl Batches<'_> {
         self.label.query(&format!("dedupe/{name}"), json!({ "keys": keys, "by": by, "newest": newest }))
     }
 
-    fn members(&self, groups: &[Group]) -> Result<Query> {
+    /// The query that reads the groups' nodes again, since they may have changed since they were found.
+    fn members(&self, groups: &[DuplicateGroup]) -> Result<Query> {
         let nodes = groups.iter().map(|group| Value::from_iter(group.nodes.iter().copied()));
         Ok(self.query("members")?.with_list("groups", nodes))
     }
 
-    fn plan(&self, rows: &[Row]) -> Result<Done> {
-        let mut done = Done::default();
+    /// Decides from the rows of members.cypher how each group is merged, or that it is refused.
+    fn plan(&self, rows: &[Row]) -> Result<BatchOutcome> {
+        let mut done = BatchOutcome::default();
         let Options { keys, configured, across_tenants, .. } = self.options;
         let apart_by = if *across_tenants { Vec::new() } else { configured.tenant_properties() };
         for row in rows {
-            let (key, members) = (row.value("key")?, members(row)?);
+            let key = row.value("key")?;
+            let members = members(row)?;
             check_is_comparable(&members, keys)?;
             let differs = |&tenant: &&str| {
                 members
                     .iter()
                     .any(|member| member.properties.get(tenant) != members[0].properties.get(tenant))
             };
-            match apart_by.iter().any(differs) {
-                true => done.refused.push(key),
-                false => done.merges.push(Merge::of(key, &members)),
+            if apart_by.iter().any(differs) {
+                done.refused.push(key);
+            } else {
+                done.merges.push(Merge::of(key, &members));
             }
         }
         Ok(done)
     }
 }
 
-/// No property can hold a map. The server sends one in place of a type that is newer than the protocol, such as its
-/// UUID, and two of them may look alike and differ. A key may be one, since only the server compares keys.
-fn check_is_comparable(members: &[Member], keys: &[String]) -> Result<()> {
+/// Refuses a group in which several nodes have a property whose values cannot be compared.
+///
+/// No property can hold a map. The server sends one in place of a type that is newer than the protocol, such
+/// as its UUID, and two such maps may look alike although the values differ. A key may have such a type,
+/// since only the server compares keys.
+fn check_is_comparable(members: &[DuplicateNode], keys: &[String]) -> Result<()> {
     let mut seen = HashSet::new();
     for (name, value) in members.iter().flat_map(|member| &member.properties) {
         if matches!(value, Value::Map(_)) && !keys.contains(name) && !seen.insert(name) {
@@ -104,11 +117,13 @@ fn check_is_comparable(members: &[Member], keys: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn members(row: &Row) -> Result<Vec<Member>> {
-    let (nodes, labels): (Vec<i64>, Vec<Vec<String>>) = (row.get("nodes")?, row.get("labels")?);
+/// Reads one group's nodes from a row of members.cypher, the survivor first.
+fn members(row: &Row) -> Result<Vec<DuplicateNode>> {
+    let nodes: Vec<i64> = row.get("nodes")?;
+    let labels: Vec<Vec<String>> = row.get("labels")?;
     let maps = if let Value::List(maps) = row.value("properties")? { maps } else { Vec::new() };
     let member = |((node, labels), map)| match map {
-        Value::Map(properties) => Some(Member { node, labels, properties }),
+        Value::Map(properties) => Some(DuplicateNode { node, labels, properties }),
         _ => None,
     };
     Ok(nodes.into_iter().zip(labels).zip(maps).filter_map(member).collect())
@@ -121,8 +136,11 @@ mod tests {
     #[test]
     fn a_value_that_arrives_as_a_map_can_be_a_key_but_is_never_discarded() {
         let properties = [("uid".to_owned(), Value::map([("originalType", "UUID".into())]))];
-        let members =
-            [1, 2].map(|node| Member { node, labels: Vec::new(), properties: properties.clone().into() });
+        let members = [1, 2].map(|node| DuplicateNode {
+            node,
+            labels: Vec::new(),
+            properties: properties.clone().into(),
+        });
         assert_eq!(check_is_comparable(&members, &["uid".into()]), Ok(()));
         assert!(check_is_comparable(&members, &["email".into()]).is_err());
     }

@@ -14,6 +14,7 @@ use super::merge::{Discarded, Merge};
 use super::options::Options;
 use crate::error::{Error, Result};
 
+/// The record of the values that merging discards.
 pub struct Log {
     file: Option<LogFile>,
     is_applying: bool,
@@ -22,12 +23,13 @@ pub struct Log {
 struct LogFile {
     path: PathBuf,
     appending: File,
-    /// A file that is open for appending cannot be overwritten, so this opens it again. A pipe has none.
+    /// A second handle to the file, since one that is open for appending cannot overwrite. It is `None` for a
+    /// pipe.
     overwriting: Option<File>,
 }
 
-/// Where in the file a batch's lines start.
-pub struct Entry(Option<u64>);
+/// The byte offset at which a batch's lines start in the file, if that is known.
+pub struct LogOffset(Option<u64>);
 
 impl Log {
     pub fn open(options: &Options) -> Result<Self> {
@@ -35,24 +37,28 @@ impl Log {
         Ok(Self { file: options.log.as_ref().map(open).transpose()?, is_applying: options.apply })
     }
 
-    /// Records merges that are not committed.
-    pub fn plan(&self, merges: &[Merge]) -> Result<Entry> {
+    /// Records merges that are not committed yet. Without a file, it warns of each discarded value, unless
+    /// this is a preview.
+    pub fn plan(&self, merges: &[Merge]) -> Result<LogOffset> {
         let Some(file) = &self.file else {
-            for merge in merges.iter().filter(|_| self.is_applying) {
+            if !self.is_applying {
+                return Ok(LogOffset(None));
+            }
+            for merge in merges {
                 for Discarded { property, value, kept, .. } in &merge.discarded {
                     tracing::warn!("{}: discarding {property} = {value}, keeping {kept}", merge.key);
                 }
             }
-            return Ok(Entry(None));
+            return Ok(LogOffset(None));
         };
         file.append(&lines(merges, false)).map_err(|cause| Error::file("write", &file.path, cause))
     }
 
-    /// Records that the merges of `entry` are committed. A pipe gets their lines a second time.
-    pub fn confirm(&self, entry: Entry, merges: &[Merge]) -> Result<()> {
+    /// Records that the merges of `offset` are committed. A pipe gets their lines a second time.
+    pub fn confirm(&self, offset: LogOffset, merges: &[Merge]) -> Result<()> {
         let Some(file) = &self.file else { return Ok(()) };
         let lines = lines(merges, true);
-        let written = match file.overwriting.as_ref().zip(entry.0) {
+        let written = match file.overwriting.as_ref().zip(offset.0) {
             Some((overwriting, start)) => overwriting.write_all_at(lines.as_bytes(), start),
             None => file.append(&lines).map(drop),
         };
@@ -63,19 +69,20 @@ impl Log {
 impl LogFile {
     fn open(path: &PathBuf) -> io::Result<Self> {
         let appending = File::options().append(true).create(true).open(path)?;
-        let overwriting =
-            appending.metadata()?.is_file().then(|| File::options().write(true).open(path).ok());
-        Ok(Self { path: path.clone(), appending, overwriting: overwriting.flatten() })
+        let is_file = appending.metadata()?.is_file();
+        let overwriting = if is_file { File::options().write(true).open(path).ok() } else { None };
+        Ok(Self { path: path.clone(), appending, overwriting })
     }
 
-    fn append(&self, lines: &str) -> io::Result<Entry> {
+    fn append(&self, lines: &str) -> io::Result<LogOffset> {
         let mut file = &self.appending;
         file.write_all(lines.as_bytes())?;
-        Ok(Entry(file.stream_position().ok().and_then(|end| end.checked_sub(lines.len() as u64))))
+        Ok(LogOffset(file.stream_position().ok().and_then(|end| end.checked_sub(lines.len() as u64))))
     }
 }
 
-/// `true` is one byte shorter than `false`, so a space at the end keeps each line's length.
+/// Formats one JSON line for each merge. `true` is one byte shorter than `false`, so an applied line ends in
+/// a space, and is exactly as long as the line that it overwrites.
 fn lines(merges: &[Merge], applied: bool) -> String {
     let line = |merge: &Merge| {
         let mut line = json!(merge);

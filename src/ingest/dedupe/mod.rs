@@ -1,4 +1,9 @@
-//! Merges the nodes that share a key. The database is the only state, so running it again resumes.
+//! The `dedupe` command, which merges the nodes that share a key. The database is its only state, so running
+//! it again resumes.
+//!
+//! This file finds the groups of duplicates and divides them into batches. `batch` runs one batch in a
+//! transaction, `merge` decides what becomes of each group's values, and `log` records the values that are
+//! discarded.
 
 mod batch;
 mod log;
@@ -9,11 +14,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use self::batch::{Batches, Done};
+use self::batch::{BatchMerger, BatchOutcome};
 use self::log::Log;
 pub use self::options::Options;
 use super::compare::{self, Profile};
-use super::duplicates::{self, Example, Group};
+use super::duplicates::{self, DuplicateGroup, Example};
 use super::label::Label;
 use crate::cypher::Value;
 use crate::db::indexes::Wanted;
@@ -22,49 +27,55 @@ use crate::error::Result;
 use crate::progress;
 use crate::project::limits;
 
+/// What `dedupe` found and did. If `applied` is false, `merged`, `removed` and `conflicts` say what would
+/// happen.
 #[derive(Default, Serialize)]
 pub struct Report {
     pub label: String,
     pub keys: Vec<String>,
     pub applied: bool,
     pub exit_status: u8,
-    /// Keys that several nodes had at the start.
+    /// How many keys were shared by several nodes at the start.
     pub groups: usize,
     pub largest: Vec<Example>,
-    /// Without `applied`, these three say what would happen.
+    /// How many groups were merged.
     pub merged: usize,
+    /// How many nodes were deleted.
     pub removed: usize,
-    /// By property.
+    /// The discarded values, by property.
     pub conflicts: BTreeMap<String, Conflict>,
     pub relationships_moved: u64,
-    /// Groups that were left, since they span tenants.
+    /// How many groups were left alone because they span tenants.
     pub across_tenants: usize,
-    /// Groups that were left, since merging them would break another constraint.
+    /// How many groups were left alone because merging them would break another constraint.
     pub violations: usize,
-    /// Keys that several nodes still have.
+    /// How many keys are still shared by several nodes.
     pub remaining: usize,
-    /// What keeps duplicates out, if the database lacks it and could now have it.
+    /// The statement that creates a constraint to keep duplicates out, if the database lacks it and could now
+    /// have it.
     pub constraint: Option<String>,
     /// The property that holds the label's tenants, if it has any.
     #[serde(skip)]
     pub tenant_property: Option<String>,
 }
 
+/// The discarded values of one property. `key`, `kept` and `discarded` describe the first, as an example.
 #[derive(Serialize)]
 pub struct Conflict {
-    /// How many values are discarded, and the first.
+    /// How many values are discarded.
     pub values: usize,
     pub key: Value,
     pub kept: Value,
     pub discarded: Value,
 }
 
+/// Finds the duplicates and merges them, or without `options.apply` only reports what merging would do.
 pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     limits::check_name(&options.label)?;
     let label = &Label::new(db, &options.label, options.tenant.as_ref()).await?;
     let profile = check_flags(label, options).await?;
-    let (batches, bar) =
-        (Batches { label, options, log: Log::open(options)? }, progress::spinner(&options.label));
+    let merger = BatchMerger { label, options, log: Log::open(options)? };
+    let bar = progress::spinner(&options.label);
     let groups = duplicates::find(label, &options.keys).await?;
     let mut report = Report {
         label: options.label.clone(),
@@ -79,7 +90,8 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     progress::count(&bar, groups.len() as u64);
     let mut queue = BatchQueue::last_first(divide(&groups, options.batch_size));
     while let Some(batch) = queue.current() {
-        match if options.apply { batches.apply(batch).await } else { batches.preview(batch).await } {
+        let outcome = if options.apply { merger.apply(batch).await } else { merger.preview(batch).await };
+        match outcome {
             Ok(done) => report.add(done),
             Err(error) if batch.len() > 1 && (db::is_violation(&error) || db::is_out_of_memory(&error)) => {
                 queue.bisect();
@@ -111,6 +123,7 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     Ok(report)
 }
 
+/// Refuses flags that do not fit the stored nodes, and warns of flags that have no effect.
 async fn check_flags(label: &Label<'_>, options: &Options) -> Result<Profile> {
     // A mistyped name would pass for "no duplicates".
     for property in options.keys.iter().chain(&options.by) {
@@ -133,9 +146,10 @@ async fn check_flags(label: &Label<'_>, options: &Options) -> Result<Profile> {
     Ok(profile)
 }
 
-fn divide(groups: &[Group], most: usize) -> Vec<&[Group]> {
+/// Divides the groups into batches of at most `most` nodes. A larger group is a batch of its own.
+fn divide(groups: &[DuplicateGroup], most: usize) -> Vec<&[DuplicateGroup]> {
     let mut nodes = groups.first().map_or(0, |group| group.nodes.len());
-    let fits = |_: &Group, next: &Group| {
+    let fits = |_: &DuplicateGroup, next: &DuplicateGroup| {
         let fits = nodes + next.nodes.len() <= most;
         nodes = next.nodes.len() + if fits { nodes } else { 0 };
         fits
@@ -144,7 +158,7 @@ fn divide(groups: &[Group], most: usize) -> Vec<&[Group]> {
 }
 
 impl Report {
-    fn add(&mut self, done: Done) {
+    fn add(&mut self, done: BatchOutcome) {
         self.across_tenants += done.refused.len();
         self.relationships_moved += done.relationships;
         for merge in done.merges {

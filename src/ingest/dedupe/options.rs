@@ -5,18 +5,22 @@ use std::path::PathBuf;
 use crate::ingest::compare::Configured;
 use crate::ingest::label::Tenant;
 
+/// The flags of `gdsrun dedupe`, with what the settings say about the data.
 pub struct Options {
     pub label: String,
+    /// The properties in which nodes must all agree to be duplicates.
     pub keys: Vec<String>,
     pub tenant: Option<Tenant>,
     pub configured: Configured,
     /// Whether nodes of different tenants may be merged.
     pub across_tenants: bool,
-    /// The survivor has this property's lowest value, or with `newest` its highest.
+    /// The property that chooses the survivor: the node with its lowest value, or with `newest` its highest.
     pub by: Option<String>,
     pub newest: bool,
+    /// Whether to change the database. Otherwise the command only reports.
     pub apply: bool,
-    /// Nodes in a transaction. A larger group has one of its own.
+    /// The most nodes in one transaction. A larger group gets a transaction of its own.
     pub batch_size: usize,
+    /// The file that records discarded values. Without one they go to stderr.
     pub log: Option<PathBuf>,
 }

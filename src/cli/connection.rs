@@ -176,22 +176,20 @@ fn local_server() -> Result<Option<Endpoint>> {
     server::running()?.map(endpoint).transpose()
 }
 
+/// The variables of an env file. It may be shared with other programs, so a line that is not gdsrun's and cannot be
+/// read is passed over.
 fn read_env_file(path: &Path) -> Result<HashMap<String, String>> {
-    let text = text::read(path, LARGEST_ENV_FILE)?;
-    let mut variables = HashMap::new();
-    for entry in dotenvy::from_read_iter(text.as_bytes()) {
-        // The line may hold a password, so only its number is shown.
-        let (name, value) = entry.map_err(|cause| {
-            let line = match &cause {
-                dotenvy::Error::LineParse(line, _) => {
-                    text.find(line.trim()).map(|at| text[..at].matches('\n').count() + 1)
-                }
-                _ => None,
-            };
-            Error::usage(format!("{}:{}: this line is not NAME=VALUE", path.display(), line.unwrap_or(1)))
-                .hint("put a value with spaces, quotes or `$` in single quotes")
-        })?;
-        variables.insert(name.to_uppercase(), value);
+    let mut readable = String::new();
+    for (line, number) in text::read(path, LARGEST_ENV_FILE)?.lines().zip(1..) {
+        let name = line.trim_start().trim_start_matches("export ").trim_start().to_uppercase();
+        if dotenvy::from_read_iter(line.as_bytes()).all(|entry| entry.is_ok()) {
+            readable.extend([line, "\n"]);
+        } else if name.starts_with("NEO4J_") || name.starts_with("GDS_") {
+            // The line may hold a password, so only its number is shown.
+            return Err(Error::usage(format!("{}:{number}: this line is not NAME=VALUE", path.display()))
+                .hint("put a value with spaces, quotes or `$` in single quotes"));
+        }
     }
-    Ok(variables)
+    let variables = dotenvy::from_read_iter(readable.as_bytes()).flatten();
+    Ok(variables.map(|(name, value)| (name.to_uppercase(), value)).collect())
 }

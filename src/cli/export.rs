@@ -25,7 +25,7 @@ pub struct Args {
     /// Only this region; repeat it for several
     #[arg(long = "region", value_name = "REGION")]
     regions: Vec<String>,
-    /// Rows as .csv or .jsonl, clusters' outlines as .geojson, or a map as .html; repeat it for several
+    /// Rows as .csv, .jsonl or .parquet, clusters' outlines as .geojson, or a map as .html; repeat it for several
     #[arg(short, long, value_name = "FILE", required = true)]
     output: Vec<PathBuf>,
     #[command(flatten)]

@@ -9,20 +9,22 @@ use encoding_rs::Encoding;
 use super::global::Global;
 use super::{connection, monitoring, print};
 use crate::error::Result;
-use crate::ingest::load::{self, EndKey, Format, Options, PointColumn, Rename, Report, Rows, TypedColumn};
+use crate::ingest::load::{
+    self, EndKey, Format, Options, PointColumn, Quoting, Rename, Report, Rows, TypedColumn,
+};
 use crate::output::metrics::Metrics;
 use crate::stop::Stop;
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV or JSON Lines file, gzipped or not; `-` for standard input; or postgres://user@host/database
+    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file; `-` for standard input; or postgres://user@host/database
     source: PathBuf,
     /// The SELECT to load from PostgreSQL, whose password is PGPASSWORD
     #[arg(long, value_name = "SQL")]
     query: Option<String>,
     /// Load nodes of this label
-    #[arg(long, value_parser = NonEmptyStringValueParser::new(), required_unless_present = "relationship", requires = "keys")]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new(), required_unless_present = "relationship")]
     label: Option<String>,
     /// Load relationships of this type, between nodes that exist
     #[arg(long, value_name = "TYPE", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "label", requires_all = ["from", "to"])]
@@ -36,13 +38,17 @@ pub struct Args {
     /// The column that identifies a node, or tells apart the relationships of one pair; repeat it for a key of several
     #[arg(long = "key", value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     keys: Vec<String>,
+    /// For a source without a key: store one that is made from each row's cells in this property
+    #[arg(long, value_name = "PROPERTY", value_parser = NonEmptyStringValueParser::new())]
+    generate_key: Option<String>,
     /// Give every node this tenant, which joins the key; or look for relationships' ends in it
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     tenant: Option<String>,
     /// The column that names each row's tenant. With --tenant, only that tenant's rows are loaded
     #[arg(long, value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     tenant_column: Option<String>,
-    /// Make a point from two columns, or from one with `POINT (lon lat)` or `(lat, lon)`
+    /// Make a point from two columns, or from one that holds a whole position. If that is two bare numbers, end the
+    /// flag in :latlon or :lonlat. `a.b` is a nested JSON field
     #[arg(long = "point", value_name = "PROPERTY=LAT,LON")]
     points: Vec<PointColumn>,
     /// Set a column's type: text, integer, float, boolean, date, localtime, localdatetime or datetime. Add -comma
@@ -61,6 +67,12 @@ pub struct Args {
     /// The character between cells, or `tab` [default: a comma, semicolon, tab or bar]
     #[arg(long, value_name = "CHARACTER", value_parser = load::delimiter)]
     delimiter: Option<u8>,
+    /// How cells are quoted: double ("a ""b"""), backslash ("a \"b\""), single or none [default: double]
+    #[arg(long, value_name = "STYLE", value_parser = load::quoting)]
+    quote: Option<Quoting>,
+    /// A cell that counts as empty in every column, such as -999; repeat it for several
+    #[arg(long = "null", value_name = "TEXT", allow_hyphen_values = true)]
+    nulls: Vec<String>,
     /// The file's encoding, such as latin1 or utf-16 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = load::encoding)]
     encoding: Option<&'static Encoding>,
@@ -123,10 +135,13 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
             skip_rows: args.skip_rows,
             delimiter: args.delimiter,
             encoding: args.encoding.filter(|&encoding| encoding != encoding_rs::UTF_8),
+            quoting: args.quote.unwrap_or_default(),
+            nulls: args.nulls.clone(),
         },
         name: name.into(),
         ends: args.relationship.as_ref().map(|_| [args.from.clone(), args.to.clone()]),
         keys: args.keys.clone(),
+        generated_key: args.generate_key.clone(),
         tenant: None,
         tenant_column: None,
         configured: None,
@@ -149,7 +164,11 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
 }
 
 fn show(name: &str, report: &Report) {
-    let others = [(report.rejected, "rejected"), (report.skipped, "loaded before")];
+    let others = [
+        (report.repeated, "repeating a key of the same file"),
+        (report.rejected, "rejected"),
+        (report.skipped, "loaded before"),
+    ];
     let others = String::from_iter(
         others
             .iter()

@@ -22,7 +22,7 @@ pub struct Args {
     /// Draw the result as a map, in one HTML file
     #[arg(long, value_name = "FILE.html")]
     map: Option<PathBuf>,
-    /// Write the result to FILE: its rows as .csv or .jsonl, outlines as .geojson, or a map as .html. For several
+    /// Write the result to FILE: its rows as .csv, .jsonl or .parquet, outlines as .geojson, or a map as .html. For several
     /// results, put {job} and {tenant} in its name
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,

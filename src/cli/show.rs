@@ -30,7 +30,7 @@ pub struct Args {
     /// How many rows to show or save [default: 20, or all with --output]
     #[arg(long, value_name = "N", help_heading = None::<&str>)]
     limit: Option<usize>,
-    /// Save the rows as FILE.csv or FILE.jsonl, in place of printing them
+    /// Save the rows as FILE.csv, FILE.jsonl or FILE.parquet, in place of printing them
     #[arg(short, long, value_name = "FILE", help_heading = None::<&str>)]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -41,7 +41,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let stop = args.time_limits.listen()?;
     let destination = args.output.as_deref().map(Destination::by_extension).transpose()?;
     if destination.as_ref().is_some_and(|destination| destination.detail() != Detail::Rows) {
-        return Err(Error::usage("`show` saves only rows").hint("end the name in .csv or .jsonl"));
+        return Err(Error::usage("`show` saves only rows").hint("end the name in .csv, .jsonl or .parquet"));
     }
     let limit = args.limit.unwrap_or(if destination.is_some() { usize::MAX } else { USUAL_LIMIT });
     let show = Some(Show { step: args.step.as_deref().map(|step| step_name(step).into()), limit });

@@ -20,7 +20,7 @@ pub fn check(path: &Path) -> Result<()> {
     checked.map_err(|cause| Error::file("write", path, cause.kind()))
 }
 
-pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn write(path: &Path, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<()> {
     let buffered = |file: &std::fs::File| {
         let mut out = BufWriter::new(file);
         fill(&mut out).and_then(|()| out.flush())

@@ -4,6 +4,7 @@ pub mod file;
 mod geojson;
 mod map;
 pub mod metrics;
+mod parquet;
 pub mod results;
 mod rows;
 pub mod schedule;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::map::{Border, Map, OUTSIDE, comparison};
 use super::rows;
-use super::{file, geojson};
+use super::{file, geojson, parquet};
 use crate::cypher::Value;
 use crate::error::{Error, Kind, Result};
 use crate::project::{Scheme, Tenant};
@@ -39,6 +39,7 @@ enum Format {
     GeoJson,
     Csv,
     JsonLines,
+    Parquet,
 }
 
 impl<'a> Results<'a> {
@@ -157,7 +158,7 @@ impl Destinations {
             let can_fill = match destination.format {
                 Format::GeoJson => job.abilities().has_outlines,
                 Format::Map => job.abilities().has_map || !destination.name().contains("{job}"),
-                Format::Csv | Format::JsonLines => true,
+                Format::Csv | Format::JsonLines | Format::Parquet => true,
             };
             if can_fill && let Err(error) = destination.named(job.name(), &tenant.name).write(&results) {
                 tracing::error!("{error}");
@@ -191,10 +192,11 @@ impl Destination {
             Some("geojson" | "json") => Format::GeoJson,
             Some("csv") => Format::Csv,
             Some("jsonl" | "ndjson") => Format::JsonLines,
+            Some("parquet" | "pq") => Format::Parquet,
             _ => {
                 return Err(Error::usage(format!("the name {} does not say what to write", path.display()))
                     .hint(
-                        "end it in .csv or .jsonl for rows, .geojson for clusters' outlines, or .html for a map",
+                        "end it in .csv, .jsonl or .parquet for rows, .geojson for clusters' outlines, or .html for a map",
                     ));
             }
         };
@@ -205,7 +207,7 @@ impl Destination {
         match self.format {
             Format::GeoJson => Detail::Outlines,
             Format::Map => Detail::Places,
-            Format::Csv | Format::JsonLines => Detail::Rows,
+            Format::Csv | Format::JsonLines | Format::Parquet => Detail::Rows,
         }
     }
 
@@ -218,7 +220,7 @@ impl Destination {
     }
 
     pub fn takes_rows(&self) -> bool {
-        matches!(self.format, Format::Csv | Format::JsonLines)
+        matches!(self.format, Format::Csv | Format::JsonLines | Format::Parquet)
     }
 
     /// Refuses a kind of file that the job's result cannot fill.
@@ -227,7 +229,7 @@ impl Destination {
         match self.format {
             Format::GeoJson if !abilities.has_outlines => {
                 Err(Error::usage(format!("the {} job has no outlines to write as GeoJSON", job.name()))
-                    .hint("end the name in .csv or .jsonl for its rows, or .html for a map"))
+                    .hint("end the name in .csv, .jsonl or .parquet for its rows, or .html for a map"))
             }
             Format::Map if !abilities.has_map => {
                 tracing::warn!("the map will be empty, since the {} job selects no positions", job.name());
@@ -257,6 +259,7 @@ impl Destination {
                 let (columns, all) = results.table();
                 rows::json_lines(out, &columns, all)
             }
+            Format::Parquet => parquet::write(out, &results.table().0, || results.table().1),
         })?;
         tracing::info!("Wrote {}", self.path.display());
         Ok(())

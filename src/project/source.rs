@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SourceConfig {
-    /// A CSV or JSON Lines file, gzipped or not, relative to gdsrun.toml.
+    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file, relative to gdsrun.toml.
     pub path: Option<PathBuf>,
     /// In place of `path`: postgres://user@host/database. Its password is PGPASSWORD, and may not stand here.
     pub url: Option<String>,
@@ -25,6 +25,8 @@ pub struct SourceConfig {
     pub to: Option<Texts>,
     /// The column or columns that identify a node, or tell apart the relationships of one pair.
     pub key: Option<Texts>,
+    /// In place of `key`: the property that gets a key made from each row's cells.
+    pub generate_key: Option<String>,
     /// The tenant of every row.
     pub tenant: Option<String>,
     /// The column that names each row's tenant.
@@ -42,6 +44,10 @@ pub struct SourceConfig {
     pub skip_rows: Option<u64>,
     /// The character between cells, or "tab".
     pub delimiter: Option<String>,
+    /// How cells are quoted: "double", "single", "backslash" or "none".
+    pub quote: Option<String>,
+    /// Cells that count as empty in every column, such as ["-999", "NA"].
+    pub null: Option<Texts>,
     /// The file's encoding, such as "latin1".
     pub encoding: Option<String>,
     /// The property that gets the time of the write.

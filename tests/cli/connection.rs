@@ -46,3 +46,14 @@ fn a_wrong_password_is_named_and_never_shown() {
         assert!(!output.to_string().contains("hunter22"));
     }
 }
+
+#[test]
+fn another_programs_line_in_an_env_file_is_passed_over() {
+    let (server, project) = (Server::shared(), Project::offline());
+    let ours = format!("NEO4J_URI={}\nNEO4J_PASSWORD='{}'", server.uri, server.password);
+    project.write(
+        ".env",
+        format!("OWNER=the team's\n{ours}\nAURA_INSTANCENAME=Test instance\nNOTE=it's late\n"),
+    );
+    project.line("runs --limit 1").exits(0);
+}

@@ -44,7 +44,8 @@ fn what_is_ambiguous_or_broken_is_named() {
     for (text, cause) in [
         ("id,on\n1,01/02/2024\n", "--type on=date-dmy"),
         ("id,a,a\n1,2,3\n", "--rename '#3=NAME'"),
-        ("[{\"id\": 1}]", "one JSON array"),
+        ("[{\"id\": 1},", "cannot be read as JSON"),
+        ("id,a\n1,\"15\\\" box\"\n", "--quote backslash"),
         ("", "in.csv"),
         (&unclosed, "line 3: the row is larger than the limit"),
     ] {
@@ -57,7 +58,7 @@ fn what_is_ambiguous_or_broken_is_named() {
 fn no_digit_is_lost_and_no_column_changes_type_halfway() {
     let server = Server::shared();
     let (project, label) = (Project::new(server), unique("Row"));
-    project.write("in.csv", "id,zip,long,late,n\n1,10115,123456789012345678901,5,1\n2,01067,1,n/a,2.5\n");
+    project.write("in.csv", "id,zip,long,late,n\n1,10115,123456789012345678901,5,1\n2,01067,1,soon,2.5\n");
     project.line(&format!("load in.csv --label {label} --key id")).exits(0).says("`late` is text");
     assert_eq!(
         server.value(&format!("MATCH (n:{label} {{id: '1'}}) RETURN properties(n)")),

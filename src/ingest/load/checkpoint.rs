@@ -31,7 +31,7 @@ struct Stored {
 }
 
 impl<'a> Checkpoint<'a> {
-    /// `meaning` holds the file's fingerprint, and all that decides what its rows become.
+    /// `names` are those of the source and the target. A load resumes only from a checkpoint of the same `meaning`.
     pub async fn new(db: &'a Db, target: &'a dyn Target, names: [&str; 2], meaning: &str) -> Result<Self> {
         db.ensure(&[Wanted::unique("GdsrunCheckpoint", &["key"])]).await?;
         let parameters = [

@@ -8,10 +8,12 @@ use crate::text;
 
 /// Whether two names differ only in capitals, and in spaces, hyphens or underscores between words.
 pub fn same_name(one: &str, other: &str) -> bool {
-    fn folded(name: &str) -> impl Iterator<Item = char> {
-        name.chars().map(|c| if c.is_whitespace() || c == '-' { '_' } else { c }).flat_map(char::to_lowercase)
-    }
     folded(one).eq(folded(other))
+}
+
+/// A name in small letters, with an underscore for each space or hyphen.
+pub fn folded(name: &str) -> impl Iterator<Item = char> {
+    name.chars().map(|c| if c.is_whitespace() || c == '-' { '_' } else { c }).flat_map(char::to_lowercase)
 }
 
 /// The file's columns, each with the property that it would become.

@@ -48,16 +48,21 @@ fn meeting(one: usize, other: usize, buckets: usize) -> (usize, usize) {
 
 fn bucket(key: &[Value], buckets: usize) -> usize {
     let mut hasher = DefaultHasher::new();
+    hash_key(key, &mut hasher);
+    (hasher.finish() % buckets as u64) as usize
+}
+
+/// Keys that Neo4j takes for one get the same hash.
+pub fn hash_key(key: &[Value], hasher: &mut impl Hasher) {
     for value in key {
         match value {
-            Value::Text(text) => text.hash(&mut hasher),
-            Value::Integer(number) => number.hash(&mut hasher),
+            Value::Text(text) => text.hash(hasher),
+            Value::Integer(number) => number.hash(hasher),
             // Adding zero makes -0.0 and 0.0 one key, as they are to Neo4j.
-            Value::Float(number) => (number + 0.0).to_bits().hash(&mut hasher),
-            other => other.to_string().hash(&mut hasher),
+            Value::Float(number) => (number + 0.0).to_bits().hash(hasher),
+            other => other.to_string().hash(hasher),
         }
     }
-    (hasher.finish() % buckets as u64) as usize
 }
 
 #[cfg(test)]

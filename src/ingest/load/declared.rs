@@ -40,8 +40,14 @@ impl Declared<'_> {
         let source = self.source;
         let [has_key, has_from, has_to] =
             [&source.key, &source.from, &source.to].map(|texts| !Texts::all(texts).is_empty());
-        let names =
-            [&source.label, &source.relationship, &source.tenant, &source.tenant_column, &source.timestamp];
+        let names = [
+            &source.label,
+            &source.relationship,
+            &source.tenant,
+            &source.tenant_column,
+            &source.timestamp,
+            &source.generate_key,
+        ];
         let is_outside =
             |number: Option<usize>, most| number.is_some_and(|number| !(1..=most).contains(&number));
         let faults = [
@@ -52,7 +58,11 @@ impl Declared<'_> {
                 "label",
                 "give one of `label` and `relationship`",
             ),
-            (source.label.is_some() && !has_key, "label", "nodes need a `key`, such as key = [\"id\"]"),
+            (
+                source.label.is_some() && !has_key && source.generate_key.is_none(),
+                "label",
+                "nodes need a `key`, such as key = [\"id\"]; for a file without one, set generate_key = \"id\"",
+            ),
             (
                 source.label.is_some() && (has_from || has_to),
                 "label",
@@ -106,6 +116,7 @@ impl Declared<'_> {
         let root = self.project.root.strip_prefix(here).unwrap_or(&self.project.root);
         let delimiter = source.delimiter.as_deref().map(options::delimiter).transpose();
         let encoding = source.encoding.as_deref().map(options::encoding).transpose();
+        let quoting = source.quote.as_deref().map(options::quoting).transpose();
         let ends =
             [self.parsed("from", Texts::all(&source.from))?, self.parsed("to", Texts::all(&source.to))?];
         Ok(Options {
@@ -121,10 +132,13 @@ impl Declared<'_> {
                 encoding: encoding
                     .map_err(|cause| self.wrong("encoding", cause))?
                     .filter(|&own| own != encoding_rs::UTF_8),
+                quoting: quoting.map_err(|cause| self.wrong("quote", cause))?.unwrap_or_default(),
+                nulls: Texts::all(&source.null).to_vec(),
             },
             name: source.label.clone().or(source.relationship.clone()).unwrap_or_default(),
             ends: source.relationship.is_some().then_some(ends),
             keys: Texts::all(&source.key).to_vec(),
+            generated_key: source.generate_key.clone(),
             tenant: None,
             tenant_column: None,
             configured: None,

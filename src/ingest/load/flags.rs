@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Options;
+use super::{Options, Quoting};
 use crate::error::{Error, Result};
 use crate::project::limits;
 
@@ -11,10 +11,25 @@ pub fn check(options: &Options) -> Result<()> {
         return Err(Error::usage("a PostgreSQL URL and --query go together")
             .hint("gdsrun load postgres://user@host/database --query 'SELECT …' …"));
     }
+    if options.generated_key.is_some() && !options.keys.is_empty() {
+        return Err(
+            Error::usage("--generate-key is for a source that has no --key").hint("keep one of the two")
+        );
+    }
+    if options.ends.is_none() && options.keys.is_empty() && options.generated_key.is_none() {
+        return Err(Error::usage("nodes need a key, by which a second load finds them again").hint(
+            "name the column that identifies a row with --key; if there is none, --generate-key id makes a key of each row's cells",
+        ));
+    }
     let ends = options.ends.iter().flatten().flatten().flat_map(|key| [&key.label, &key.property]);
     let points = options.points.iter().map(|point| &point.property);
-    let mut names =
-        [&options.name].into_iter().chain(&options.keys).chain(&options.timestamp).chain(ends).chain(points);
+    let mut names = [&options.name]
+        .into_iter()
+        .chain(&options.keys)
+        .chain(&options.generated_key)
+        .chain(&options.timestamp)
+        .chain(ends)
+        .chain(points);
     names.try_for_each(|name| limits::check_name(name))?;
 
     for (flag, keys) in ["--from", "--to"].into_iter().zip(options.ends.iter().flatten()) {
@@ -57,6 +72,8 @@ pub fn warn_of_csv_flags(options: &Options, source: &str) {
         ("--columns", !format.columns.is_empty()),
         ("--skip-rows", format.skip_rows.is_some()),
         ("--delimiter", format.delimiter.is_some()),
+        ("--quote", format.quoting != Quoting::default()),
+        ("--null", !format.nulls.is_empty()),
     ] {
         if is_given {
             tracing::warn!("{flag} is for CSV, and has no effect on {source}");

@@ -1,5 +1,6 @@
 //! Finds the one type that fits every cell of a column, or says why that takes a decision.
 
+use super::nulls;
 use super::types::{First, Mark, TYPES, Type};
 use crate::error::{Error, Result};
 use crate::text::{shell_word, shown};
@@ -13,18 +14,46 @@ pub struct Evidence {
     marked: Option<(u64, String)>,
     /// The cell that left only text, with the type that fitted until then.
     misfit: Option<(u64, String, Type)>,
+    /// The first cell that may be a null marker. Such cells have no say in the type.
+    marker: Option<(u64, String)>,
+    /// Some cell is a null marker of any kind.
+    has_gaps: bool,
+    /// Some cell is `NA` or a word like it, which a whole column may hold as text.
+    has_wordlike_marker: bool,
+    /// Every cell with a value is enclosed in single quotes; `None` before the first.
+    is_single_quoted: Option<bool>,
 }
 
 impl Default for Evidence {
     fn default() -> Self {
         let fitting = TYPES.iter().map(|&(_, kind)| kind).filter(|&kind| kind != Type::Text).collect();
-        Self { fitting, fitted: 0, marked: None, misfit: None }
+        Self {
+            fitting,
+            fitted: 0,
+            marked: None,
+            misfit: None,
+            marker: None,
+            has_gaps: false,
+            has_wordlike_marker: false,
+            is_single_quoted: None,
+        }
     }
 }
 
 impl Evidence {
     pub fn see(&mut self, line: u64, cell: &str) {
-        let Some(&narrowest) = self.fitting.first().filter(|_| !cell.is_empty()) else { return };
+        self.has_gaps |= nulls::is_marker(cell);
+        if cell.is_empty() || nulls::is_certain_marker(cell) {
+            return;
+        }
+        if nulls::is_marker(cell) {
+            self.marker.get_or_insert_with(|| (line, cell.into()));
+            self.has_wordlike_marker |= !["NULL", "null", "NaN"].contains(&cell);
+            return;
+        }
+        let is_quoted = cell.len() > 1 && cell.starts_with('\'') && cell.ends_with('\'');
+        self.is_single_quoted = Some(is_quoted && self.is_single_quoted != Some(false));
+        let Some(&narrowest) = self.fitting.first() else { return };
         self.fitting.retain(|kind| kind.read_strictly(cell).is_some());
         if self.fitting.is_empty() {
             self.misfit = (self.fitted > 0).then(|| (line, cell.into(), narrowest));
@@ -41,6 +70,43 @@ impl Evidence {
     pub fn remark(&self) -> Option<String> {
         let (line, cell, kind) = self.misfit.as_ref()?;
         Some(format!("line {line} holds {}, after {kind} values", shown(cell)))
+    }
+
+    /// Whether no cell has a value, so that null markers are all that the column holds.
+    pub fn is_empty(&self) -> bool {
+        self.is_single_quoted.is_none() && !self.has_wordlike_marker
+    }
+
+    /// What a column of text holds that may not be meant as text, with the flag that settles it.
+    pub fn doubt_about_text(&self) -> Option<String> {
+        if self.is_single_quoted == Some(true) {
+            return Some(
+                "has its cells in single quotes, which are stored with them; --quote single removes them"
+                    .into(),
+            );
+        }
+        let (line, cell) = self.marker.as_ref()?;
+        let flag = shell_word(cell);
+        Some(format!(
+            "is text, so {} on line {line} is stored as it is; --null {flag} leaves such cells out",
+            shown(cell)
+        ))
+    }
+
+    /// Whether the cells can be stored in the type that their property has already.
+    fn fits(&self, stored: Type) -> bool {
+        self.fitting.iter().any(|kind| kind.is_stored_like(stored))
+    }
+
+    /// The type that `inferred` becomes where the property is `stored` already, so that it keeps one type.
+    pub fn conform(&self, inferred: Type, stored: Type) -> Type {
+        match (inferred, stored) {
+            (_, Type::Text) => Type::Text,
+            _ if self.is_single_quoted.is_none() => stored,
+            (Type::Integer(mark), Type::Float(_)) if self.fits(stored) => Type::Float(mark),
+            (Type::Date(first), Type::LocalDateTime(_)) => Type::LocalDateTime(first),
+            _ => inferred,
+        }
     }
 
     fn number(&self, mark: Mark) -> Option<Type> {
@@ -85,6 +151,8 @@ struct Habits {
 }
 
 /// The type of each named column. All that are ambiguous are named in one error.
+///
+/// An ambiguous column that also has null markers stays text, with a warning: such a file has always loaded.
 pub fn decide(columns: &[(&str, &Evidence)], delimiter: u8) -> Result<Vec<Type>> {
     let proven = |mark| columns.iter().any(|(_, evidence)| evidence.proves(mark));
     let mark = match (proven(Mark::Point), proven(Mark::Comma)) {
@@ -100,12 +168,18 @@ pub fn decide(columns: &[(&str, &Evidence)], delimiter: u8) -> Result<Vec<Type>>
             Ok(kind) => types.push(kind),
             Err(kinds) => {
                 let (line, cell) = evidence.marked.clone().unwrap_or_default();
-                doubts.push(format!("{} in column `{name}` on line {line} is ambiguous", shown(&cell)));
+                let doubt = format!("{} in column `{name}` on line {line} is ambiguous", shown(&cell));
                 let [one, other] = kinds.map(|kind| {
                     let reading = kind.read(&cell).map(|value| value.to_string()).unwrap_or_default();
                     format!("--type {} for {reading}", shell_word(&format!("{name}={kind}")))
                 });
-                choices.push(format!("pass {one}, or {other}"));
+                if evidence.has_gaps {
+                    tracing::warn!("{doubt}, so the column is text; pass {one}, or {other}");
+                    types.push(Type::Text);
+                } else {
+                    doubts.push(doubt);
+                    choices.push(format!("pass {one}, or {other}"));
+                }
             }
         }
     }
@@ -150,6 +224,11 @@ mod tests {
             (&["2024-01-02", "2024-01-02 03:04:05"], "localdatetime"),
             (&["2024-01-02T03:04:05Z", "2024-01-02T03:04:05"], "text"),
             (&[""], "text"),
+            (&["NaN", "2.5", "\\N"], "float"),
+            (&["1.0", "2.0"], "float"),
+            (&["NULL", "14 Mar 2026", "2026-03-15"], "date"),
+            (&["NA", "DE"], "text"),
+            (&["01/02/2024", "NULL"], "text"),
         ] {
             assert_eq!(infer(&[cells], b',').unwrap()[0].to_string(), expected, "{cells:?}");
         }

@@ -1,26 +1,22 @@
 //! Which columns become which properties, and of what type.
 
-use std::collections::HashMap;
-use std::hash::BuildHasher;
-
 use super::columns::{Columns, rename_hint, same_name};
-use super::infer::{self, Evidence};
-use super::options::{Options, PointColumn, TenantColumn};
-use super::position;
+use super::field::{Field, Origin, key_type};
+use super::key_damage::StoredDigits;
+use super::options::{Options, TenantColumn};
 use super::report::Property;
 use super::source::Source;
+use super::target::StoredKey;
 use super::types::Type;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::project::limits;
-use crate::text::{shell_word, shown};
-
-const LONGEST_KEY: usize = 8_000;
+use crate::text::shown;
 
 pub struct Mapping {
     /// The keys come first.
-    fields: Vec<Field>,
-    keys: usize,
+    pub(super) fields: Vec<Field>,
+    pub(super) keys: usize,
     /// Columns without a name, which must be empty.
     nameless: Vec<usize>,
     /// A column that repeats the tenant, and the id that it must hold.
@@ -28,32 +24,12 @@ pub struct Mapping {
     /// The column that names each row's tenant, and whose rows are wanted.
     tenant_column: Option<(usize, TenantColumn)>,
     /// The field that holds the rows' tenants, if it is no part of their nodes' key.
-    unkeyed_tenant: Option<usize>,
-}
-
-struct Field {
-    property: String,
-    /// The names of its columns in the file.
-    from: String,
-    origin: Origin,
-    remark: Option<String>,
-}
-
-#[derive(Clone, Copy)]
-enum Origin {
-    Key(usize, Type),
-    /// The type is open until the survey has ended.
-    Column(usize, Option<Type>),
-    Pair {
-        latitude: usize,
-        longitude: usize,
-    },
-    PointText(usize),
+    pub(super) unkeyed_tenant: Option<usize>,
 }
 
 impl Mapping {
-    /// `stored` has, for each key, the types that the database's nodes have for it.
-    pub fn new(source: &dyn Source, options: &Options, stored: &[Vec<Type>]) -> Result<Self> {
+    /// `stored` has an entry for each key.
+    pub fn new(source: &dyn Source, options: &Options, stored: &[StoredKey]) -> Result<Self> {
         let names = source.columns();
         let columns = Columns::new(names, &options.renames)?;
         let types = columns.types(&options.types)?;
@@ -75,9 +51,10 @@ impl Mapping {
             let column = columns.find("--key", key)?;
             let declared = source
                 .known(column)
-                .filter(|known| known.is_declared && stored.is_empty())
+                .filter(|known| known.is_declared && stored.types.is_empty())
                 .map(|known| known.kind);
-            let origin = Origin::Key(column, key_type(key, stored, types[column].or(declared))?);
+            let kind = key_type(key, &stored.types, types[column].or(declared))?;
+            let origin = Origin::Key { column, kind, stored: StoredDigits::of(&stored.sample) };
             mapping.fields.push(Field::new(&columns, key, &[column], origin));
             used.push(column);
         }
@@ -98,10 +75,10 @@ impl Mapping {
                 }
                 (Some(name), _) => {
                     let known = source.known(column).filter(|_| types[column].is_none());
-                    let origin =
-                        Origin::Column(column, types[column].or(known.as_ref().map(|known| known.kind)));
+                    let kind = types[column].or(known.as_ref().map(|known| known.kind));
+                    let field = Field::new(&columns, name, &[column], Origin::Column { column, kind });
                     let remark = known.and_then(|known| known.remark);
-                    mapping.fields.push(Field { remark, ..Field::new(&columns, name, &[column], origin) });
+                    mapping.fields.push(Field { remark, is_type_given: types[column].is_some(), ..field });
                 }
             }
         }
@@ -135,7 +112,7 @@ impl Mapping {
     fn warn_of_idle_flags(&self, columns: &Columns, types: &[Option<Type>], options: &Options) {
         let (ends, stored) = self.fields.split_at(options.end_columns().len());
         for (column, name) in columns.names.iter().enumerate() {
-            let is_read = |field: &Field| matches!(field.origin, Origin::Key(at, _) | Origin::Column(at, _) if at == column);
+            let is_read = |field: &Field| field.column() == Some(column);
             if stored.iter().any(is_read) {
                 continue;
             }
@@ -160,11 +137,7 @@ impl Mapping {
         let describe = |(index, field): (usize, &Field)| Property {
             name: field.property.clone(),
             column: field.from.clone(),
-            kind: match field.origin {
-                Origin::Key(_, kind) => kind.to_string(),
-                Origin::Column(_, kind) => kind.unwrap_or(Type::Text).to_string(),
-                Origin::Pair { .. } | Origin::PointText(_) => "point".into(),
-            },
+            kind: field.kind().map_or_else(|| "point".into(), |kind| kind.to_string()),
             key: index < self.keys,
             remark: field.remark.clone(),
         };
@@ -210,144 +183,5 @@ impl Mapping {
             values.push(field.value(row)?);
         }
         Ok(values)
-    }
-
-    pub fn survey(&mut self) -> Survey<'_> {
-        let evidence = self.fields.iter().map(|_| Evidence::default()).collect();
-        Survey { evidence, tenants: HashMap::new(), shared_key: None, mapping: self }
-    }
-}
-
-/// A key's type never depends on the file, or two files could give one id two nodes.
-fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type> {
-    let names = stored.iter().map(Type::to_string).collect::<Vec<_>>().join(" and ");
-    match (stored, given) {
-        ([], given) => Ok(given.unwrap_or(Type::Text)),
-        (&[only], None) => Ok(only),
-        (_, Some(given)) if stored.iter().any(|kind| kind.is_stored_like(given)) => Ok(given),
-        (_, Some(given)) => Err(Error::usage(format!(
-            "the key `{key}` is stored as {names}, so as {given} it would match no node"
-        ))
-        .hint("leave out its --type, or convert the stored keys first")),
-        (_, None) => Err(Error::usage(format!("the key `{key}` is stored as {names}"))
-            .hint(format!("choose with --type {}", shell_word(&format!("{key}=TYPE"))))),
-    }
-}
-
-impl Field {
-    fn point(columns: &Columns, point: &PointColumn) -> Result<(Field, Vec<usize>)> {
-        let used: Vec<usize> =
-            point.columns.iter().map(|name| columns.find("--point", name)).collect::<Result<_>>()?;
-        let origin = match used[..] {
-            [latitude, longitude] => {
-                let (north, east) = (&point.columns[0], &point.columns[1]);
-                if latitude == longitude || position::is_swapped(north, east) {
-                    return Err(Error::usage(format!(
-                        "--point takes `{north}` as the latitude and `{east}` as the longitude"
-                    ))
-                    .hint("name the latitude first, then the longitude; are they swapped?"));
-                }
-                Origin::Pair { latitude, longitude }
-            }
-            [column] => Origin::PointText(column),
-            _ => return Err(Error::usage("--point takes one column or two")),
-        };
-        Ok((Self::new(columns, &point.property, &used, origin), used))
-    }
-
-    fn new(columns: &Columns, property: &str, used: &[usize], origin: Origin) -> Field {
-        let from: Vec<&str> = used.iter().map(|&column| columns.names[column].as_str()).collect();
-        Field { property: property.into(), from: from.join(", "), origin, remark: None }
-    }
-
-    fn value(&self, row: &dyn Source) -> Result<Value> {
-        let cell = |column| row.cell(column).unwrap_or_default();
-        let name = &self.property;
-        match self.origin {
-            Origin::Key(column, _) if cell(column).is_empty() => Err(Error::usage(format!("the key `{name}` is empty"))
-                .hint("every row needs a key: fill it in, remove the row, or choose another --key")),
-            Origin::Key(column, _) if cell(column).len() > LONGEST_KEY => Err(Error::usage(format!("the key `{name}` is longer than {LONGEST_KEY} bytes")).hint("Neo4j cannot index it; choose another --key")),
-Origin::Key(column, kind) => kind.read_strictly(cell(column)).ok_or_else(|| {
-                Error::usage(format!("the key `{name}` is {}, which is not a plain {kind}", shown(cell(column))))
-                    .hint("a key has the type of the stored keys, or else that of --type, and may lose no zero or digit to it")
-            }),
-            Origin::Column(column, Some(Type::Text)) => Ok(row.cell(column).into()),
-Origin::Column(_, None) => Ok(Value::Null),
-Origin::Column(column, _) if cell(column).is_empty() => Ok(Value::Null),
-            Origin::Column(column, Some(kind)) => {
-                kind.read(cell(column)).ok_or_else(|| {
-                    Error::usage(format!("{} in column `{name}` cannot be read as {kind}", shown(cell(column))))
-                        .hint("correct the cell or empty it, or pass another --type; `gdsrun load --help` lists them")
-                })
-            }
-            Origin::Pair { latitude, longitude } => position::from_pair(cell(latitude), cell(longitude)),
-            Origin::PointText(column) => position::from_text(cell(column)),
-        }
-    }
-}
-
-/// A pass over all rows before any is written, so that no column changes type halfway.
-pub struct Survey<'a> {
-    mapping: &'a mut Mapping,
-    evidence: Vec<Evidence>,
-    /// With an `unkeyed_tenant`, the hash of each key's tenant, by the hash of the key.
-    tenants: HashMap<u64, u64>,
-    /// The error for the first key that two tenants have.
-    shared_key: Option<Error>,
-}
-
-impl Survey<'_> {
-    /// Whether the row is to be loaded. A reject is an error, and has no say in the types. Another tenant's row
-    /// has a say, so that a column has one type whoever is loaded.
-    pub fn see(&mut self, row: &dyn Source) -> Result<bool> {
-        let is_wanted = self.mapping.is_wanted(row)?;
-        match self.see_values(row) {
-            Err(error) if is_wanted => Err(error),
-            _ => Ok(is_wanted),
-        }
-    }
-
-    fn see_values(&mut self, row: &dyn Source) -> Result<()> {
-        let values = self.mapping.values(row)?;
-        self.see_tenant(row, &values[..self.mapping.keys]);
-        for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
-            if let Origin::Column(column, None) = field.origin {
-                evidence.see(row.line(), row.cell(column).unwrap_or_default());
-            }
-        }
-        Ok(())
-    }
-
-    /// Rows of two tenants with one key would become one node.
-    fn see_tenant(&mut self, row: &dyn Source, key: &[Value]) {
-        let Some(field) = self.mapping.unkeyed_tenant.map(|field| &self.mapping.fields[field]) else {
-            return;
-        };
-        let Origin::Column(column, _) = field.origin else { return };
-        let (key, hasher) = (Value::List(key.to_vec()).to_string(), self.tenants.hasher());
-        let (hashed_key, tenant) = (hasher.hash_one(&key), hasher.hash_one(row.cell(column)));
-        if *self.tenants.entry(hashed_key).or_insert(tenant) != tenant && self.shared_key.is_none() {
-            let error = Error::usage(format!(
-                "line {} has the key {key} of another tenant's row, and would overwrite it",
-                row.line()
-            ));
-            self.shared_key = Some(error.hint(format!("add --key {}", shell_word(&field.property))));
-        }
-    }
-
-    pub fn settle(self, delimiter: u8) -> Result<()> {
-        if let Some(error) = self.shared_key {
-            return Err(error);
-        }
-        let fields = &mut self.mapping.fields;
-        let named: Vec<_> = fields.iter().map(|field| field.property.as_str()).zip(&self.evidence).collect();
-        let inferred = infer::decide(&named, delimiter)?;
-        for ((field, evidence), inferred) in fields.iter_mut().zip(&self.evidence).zip(inferred) {
-            if let Origin::Column(_, open @ None) = &mut field.origin {
-                *open = Some(inferred);
-                field.remark = evidence.remark();
-            }
-        }
-        Ok(())
     }
 }

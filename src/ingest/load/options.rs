@@ -7,6 +7,7 @@ use std::str::FromStr;
 use encoding_rs::Encoding;
 use serde::Serialize;
 
+use super::position::AxisOrder;
 use super::types::Type;
 use crate::ingest::Tenant;
 use crate::ingest::compare::Configured;
@@ -24,6 +25,8 @@ pub struct Options {
     /// Where relationships start and end.
     pub ends: Option<[Vec<EndKey>; 2]>,
     pub keys: Vec<String>,
+    /// The property that gets a key made from the row's cells, for a source that has no key of its own.
+    pub generated_key: Option<String>,
     pub tenant: Option<Tenant>,
     pub tenant_column: Option<TenantColumn>,
     /// Without it the flags are taken on trust, and not compared with what is stored.
@@ -57,6 +60,16 @@ impl Options {
     /// Those, and then the keys.
     pub(super) fn key_columns(&self) -> Vec<&str> {
         [self.end_columns(), self.own_keys()].concat()
+    }
+
+    /// Every column that a flag names.
+    pub(super) fn named_columns(&self) -> Vec<&str> {
+        let mut names = self.key_columns();
+        names.extend(self.points.iter().flat_map(|point| &point.columns).map(String::as_str));
+        names.extend(self.types.iter().map(|typed| typed.column.as_str()));
+        names.extend(self.renames.iter().map(|rename| rename.column.as_str()));
+        names.extend(self.tenant_column.iter().map(|tenants| tenants.column.as_str()));
+        names
     }
 
     /// The keys that come from columns, each once. The tenant's property is a key in any case.
@@ -98,6 +111,43 @@ pub fn delimiter(text: &str) -> Result<u8, &'static str> {
     }
 }
 
+/// Reads the value of `--quote`.
+pub fn quoting(name: &str) -> Result<Quoting, &'static str> {
+    match name {
+        "double" | "\"" => Ok(Quoting::Double),
+        "single" | "'" => Ok(Quoting::Single),
+        "backslash" => Ok(Quoting::Backslash),
+        "none" => Ok(Quoting::None),
+        _ => Err("use double, single, backslash or none"),
+    }
+}
+
+/// How a CSV file encloses a cell that holds a separator, a line break or a quote.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Quoting {
+    /// `"a ""b"" c"`
+    #[default]
+    Double,
+    /// `'it''s'`
+    Single,
+    /// `"a \"b\" c"`
+    Backslash,
+    /// A quote is a character like any other.
+    None,
+}
+
+impl Quoting {
+    /// The character that encloses a cell.
+    pub(super) fn mark(self) -> Option<u8> {
+        match self {
+            Quoting::Double | Quoting::Backslash => Some(b'"'),
+            Quoting::Single => Some(b'\''),
+            Quoting::None => None,
+        }
+    }
+}
+
 pub fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label_no_replacement(name.as_bytes())
         .ok_or("use a name such as utf-8, utf-16, latin1, windows-1250 or shift_jis")
@@ -112,13 +162,18 @@ pub struct Format {
     pub delimiter: Option<u8>,
     /// UTF-8 if none.
     pub encoding: Option<&'static Encoding>,
+    pub quoting: Quoting,
+    /// Cells that count as empty in every column.
+    pub nulls: Vec<String>,
 }
 
-/// `location=lat,lon`, or `location=column` for WKT or `(lat, lon)`.
+/// `location=lat,lon`, or `location=column` for a position in one cell.
 #[derive(Clone, Debug)]
 pub struct PointColumn {
     pub property: String,
     pub columns: Vec<String>,
+    /// Which number comes first in one cell, if the flag ends in `:latlon` or `:lonlat`.
+    pub order: Option<AxisOrder>,
 }
 
 impl FromStr for PointColumn {
@@ -126,11 +181,18 @@ impl FromStr for PointColumn {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (property, columns) = text.split_once('=').unwrap_or_default();
+        let (columns, order) = match columns.rsplit_once(':') {
+            Some((column, "latlon")) => (column, Some(AxisOrder::LatitudeFirst)),
+            Some((column, "lonlat")) => (column, Some(AxisOrder::LongitudeFirst)),
+            _ => (columns, None),
+        };
         let columns: Vec<String> = columns.split(',').map(|name| name.trim().into()).collect();
-        if property.trim().is_empty() || columns.len() > 2 || columns.iter().any(String::is_empty) {
+        let most_columns = if order.is_some() { 1 } else { 2 };
+        if property.trim().is_empty() || columns.len() > most_columns || columns.iter().any(String::is_empty)
+        {
             return Err("write PROPERTY=LATITUDE,LONGITUDE or PROPERTY=COLUMN, like location=lat,lon".into());
         }
-        Ok(Self { property: property.trim().into(), columns })
+        Ok(Self { property: property.trim().into(), columns, order })
     }
 }
 

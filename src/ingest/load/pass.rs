@@ -7,14 +7,14 @@ use indicatif::ProgressBar;
 
 use super::checkpoint::Checkpoint;
 use super::columns::Columns;
-use super::flags;
 use super::lanes::Lanes;
 use super::options::{Options, Rename};
 use super::reader::Reader;
 use super::rejects::Rejects;
-use super::report::{self, Property, Report, Tally};
+use super::report::{self, Counts, Property, Report, Tally};
 use super::source::{self, Source, postgres};
 use super::target::{self, Target, Writer};
+use super::{flags, import_header, meaning};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::process::blocking;
@@ -34,7 +34,13 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     let bar = progress::spinner(&options.name);
     let mut source = open_source(options, &bar).await?;
     let name = source.input().name.clone();
-    let options = &with_tenant_as_key(options, &*source).map_err(|error| error.within(&name))?;
+    let mut options =
+        import_header::apply(db, options, source.columns()).await.map_err(|error| error.within(&name))?;
+    if let Some(property) = options.generated_key.clone() {
+        source = source::with_generated_key(source, &property).map_err(|error| error.within(&name))?;
+        options.keys.push(property);
+    }
+    let options = &with_tenant_as_key(&options, &*source).map_err(|error| error.within(&name))?;
     let keys =
         Columns::new(source.columns(), &options.renames).and_then(|columns| columns.key_properties(options));
     let options = &Options { keys: keys.map_err(|error| error.within(name))?, ..options.clone() };
@@ -44,14 +50,15 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     let reader = load.survey(source).await?;
     let (source, properties, rows) =
         (reader.name.clone(), reader.mapping.properties(), reader.rows + load.rejects.count());
+    let repeated = reader.repeated;
     announce(&properties);
 
     load.bar.set_message("making sure of the constraint");
     target.prepare(&properties).await?;
     let before = target.total().await?;
-    let [written, created, skipped, _] = match target.writer(&properties)? {
+    let Counts { written, created, skipped, .. } = match target.writer(&properties)? {
         Some(writer) => load.write(reader, writer).await?,
-        None => [0; 4],
+        None => Counts::default(),
     };
     let total = target.total().await?;
     if total < before + created {
@@ -72,6 +79,7 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         rows,
         created,
         updated: if options.dry_run { 0 } else { written - created },
+        repeated,
         rejected: load.rejects.count(),
         skipped,
         total,
@@ -110,35 +118,25 @@ async fn open_source(options: &Options, bar: &ProgressBar) -> Result<Box<dyn Sou
         None => None,
     };
     let options = options.clone();
-    blocking(move || copied.map_or_else(|| source::open(&options), postgres::Copied::open)).await?
+    blocking(move || match copied {
+        Some(copied) => copied.open(&options),
+        None => source::open(&options),
+    })
+    .await?
 }
 
 impl Load<'_> {
     async fn survey(&self, source: Box<dyn Source>) -> Result<Reader> {
-        let (options, stored) = (self.options.clone(), self.target.key_types().await?);
-        let (rejects, bar) = (self.rejects.clone(), self.bar.clone());
-        blocking(move || Reader::survey(source, &options, &stored, &rejects, &bar)).await?
+        let (keys, types) = (self.target.stored_keys().await?, self.target.stored_types().await?);
+        let (options, rejects, bar) = (self.options.clone(), self.rejects.clone(), self.bar.clone());
+        blocking(move || Reader::survey(source, &options, &keys, &types, &rejects, &bar)).await?
     }
 
-    /// Gives the tally's counts.
-    async fn write(&self, reader: Reader, writer: Writer) -> Result<[u64; 4]> {
+    async fn write(&self, reader: Reader, writer: Writer) -> Result<Counts> {
         let (options, source, rows) = (self.options, reader.name.clone(), reader.rows);
         let mut checkpoint = None;
         if let Some(fingerprint) = reader.fingerprint.as_ref().filter(|_| !options.dry_run) {
-            let (query, properties) = (&writer.query, reader.mapping.properties());
-            let mut meaning = format!(
-                "{:?}",
-                (
-                    fingerprint,
-                    query.statement.text(),
-                    &query.parameters,
-                    properties,
-                    &options.format,
-                    &options.renames
-                )
-            );
-            meaning
-                .extend(options.tenant_column.iter().map(|tenants| serde_json::json!(tenants).to_string()));
+            let meaning = meaning::of_load(fingerprint, &writer.query, &reader.mapping.properties(), options);
             let target =
                 format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::cypher::Value::Null));
             checkpoint = Some(Checkpoint::new(self.db, self.target, [&source, &target], &meaning).await?);
@@ -169,7 +167,7 @@ impl Load<'_> {
             None => work.await,
         };
 
-        let counts @ [written, _, skipped, refused] = lanes.tally.counts();
+        let counts @ Counts { written, skipped, refused, .. } = lanes.tally.counts();
         if options.dry_run {
             return outcome.map(|()| counts);
         }

@@ -6,7 +6,8 @@ use super::Options;
 use super::mapping::Mapping;
 use super::rejects::Rejects;
 use super::source::Source;
-use super::types::Type;
+use super::survey::{StoredTypes, Survey};
+use super::target::StoredKey;
 use crate::cypher::Value;
 use crate::error::Result;
 use crate::text;
@@ -22,8 +23,10 @@ pub struct Row {
 pub struct Reader {
     pub name: String,
     pub mapping: Mapping,
-    /// Those that are no rejects.
+    /// How many rows are to be loaded.
     pub rows: u64,
+    /// How many of those repeat the key of an earlier one.
+    pub repeated: u64,
     /// Of a file's bytes; a stream has none.
     pub fingerprint: Option<String>,
     source: Box<dyn Source>,
@@ -31,17 +34,19 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// `stored` has, for each key, the types that the database's nodes have for it.
+    /// Reads all rows once, and then stands at the first again. `stored_keys` has an entry for each key.
     pub fn survey(
         mut source: Box<dyn Source>,
         options: &Options,
-        stored: &[Vec<Type>],
+        stored_keys: &[StoredKey],
+        stored_types: &StoredTypes,
         rejects: &Rejects,
         bar: &ProgressBar,
     ) -> Result<Self> {
         let name = source.input().name.clone();
-        let mut mapping = Mapping::new(&*source, options, stored).map_err(|error| error.within(&name))?;
-        let (mut survey, mut rows) = (mapping.survey(), 0u64);
+        let mut mapping =
+            Mapping::new(&*source, options, stored_keys).map_err(|error| error.within(&name))?;
+        let (mut survey, mut rows) = (Survey::new(&mut mapping), 0u64);
         while source.advance()? {
             match survey.see(&*source) {
                 Ok(is_wanted) => rows += u64::from(is_wanted),
@@ -51,7 +56,8 @@ impl Reader {
                 bar.set_message(format!("checked {}", text::plural(rows, "row")));
             }
         }
-        survey.settle(source.delimiter()).map_err(|error| error.within(&name))?;
+        let repeated =
+            survey.settle(source.delimiter(), stored_types).map_err(|error| error.within(&name))?;
 
         let fingerprint = source.input().fingerprint()?;
         source.rewind()?;
@@ -59,6 +65,7 @@ impl Reader {
             name,
             mapping,
             rows,
+            repeated,
             fingerprint,
             source,
             keeps_text: options.ends.is_some() && options.rejects.is_some(),

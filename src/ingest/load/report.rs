@@ -12,18 +12,20 @@ use crate::{progress, text};
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub source: String,
-    /// Of nodes.
+    /// The label of the nodes.
     pub label: Option<String>,
     /// The type of relationships.
     pub relationship: Option<String>,
     pub tenant: Option<Value>,
     pub dry_run: bool,
     pub properties: Vec<Property>,
-    /// All of the source's.
+    /// How many rows the source has, rejects included.
     pub rows: u64,
     pub created: u64,
     /// Rows whose key was there already, be it from an earlier row.
     pub updated: u64,
+    /// Rows whose key an earlier row of the same source has. They are among the updated ones.
+    pub repeated: u64,
     pub rejected: u64,
     /// Rows that an unfinished load had written.
     pub skipped: u64,
@@ -44,6 +46,7 @@ impl Report {
             rows,
             created: self.created + later.created,
             updated: self.updated + later.updated,
+            repeated: self.repeated + later.repeated,
             rejected: self.rejected + later.rejected,
             skipped: self.skipped + later.skipped,
             total: later.total,
@@ -75,6 +78,18 @@ pub struct Tally {
     refused: AtomicU64,
 }
 
+/// What has become of the rows so far.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub written: u64,
+    /// How many of the written rows made a new node or relationship.
+    pub created: u64,
+    /// Rows that an unfinished load had written.
+    pub skipped: u64,
+    /// Rows that the database refused.
+    pub refused: u64,
+}
+
 impl Tally {
     pub fn add(&self, written: u64, created: u64) {
         self.written.fetch_add(written, Ordering::Relaxed);
@@ -89,10 +104,13 @@ impl Tally {
         self.refused.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Written, created, skipped and refused.
-    pub fn counts(&self) -> [u64; 4] {
-        [&self.written, &self.created, &self.skipped, &self.refused]
-            .map(|count| count.load(Ordering::Relaxed))
+    pub fn counts(&self) -> Counts {
+        Counts {
+            written: self.written.load(Ordering::Relaxed),
+            created: self.created.load(Ordering::Relaxed),
+            skipped: self.skipped.load(Ordering::Relaxed),
+            refused: self.refused.load(Ordering::Relaxed),
+        }
     }
 
     /// Shows the count, rate and time left until dropped: on the bar, or without a terminal in the log.
@@ -102,7 +120,7 @@ impl Tally {
         let (start, mut logged) = (Instant::now(), Instant::now());
         loop {
             tokio::time::sleep(Duration::from_millis(200)).await;
-            let [written, _, skipped, refused] = self.counts();
+            let Counts { written, skipped, refused, .. } = self.counts();
             let (rows, rate) = (written + skipped + refused, per_second(written, start.elapsed()));
             let message = format!(
                 "{} of {} rows, {} a second",

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
-
 use serde_json::value::RawValue;
 
+pub use super::dates::First;
+use super::dates::{date, date_time, is_no_leap_second, local_date_time};
 use crate::cypher::Value;
 use crate::text;
 
@@ -16,14 +16,6 @@ use crate::text;
 pub enum Mark {
     Point,
     Comma,
-}
-
-/// What comes first in a date.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum First {
-    Year,
-    Day,
-    Month,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +28,7 @@ pub enum Type {
     DateTime,
     Text,
     LocalTime,
-    /// Written as a JSON array.
+    /// Written as a JSON array, or with `;` between its items as in Neo4j's import files.
     List(&'static Type),
 }
 
@@ -118,7 +110,10 @@ impl Type {
     /// Reads any spelling, for a column whose type the user gave: `007` is 7, and `yes` is true.
     pub fn read(self, cell: &str) -> Option<Value> {
         match self {
-            Type::Integer(mark) => plain_number(cell, mark)?.parse().ok().map(Value::Integer),
+            Type::Integer(mark) => {
+                let number = plain_number(cell, mark)?;
+                without_zero_fraction(&number).unwrap_or(&number).parse().ok().map(Value::Integer)
+            }
             Type::Float(mark) => {
                 let number: f64 = plain_number(cell, mark)?.parse().ok()?;
                 number.is_finite().then_some(Value::Float(number))
@@ -133,7 +128,10 @@ impl Type {
             Type::DateTime => date_time(cell).map(Value::DateTime),
             Type::Text => Some(cell.into()),
             Type::LocalTime => cell.parse().ok().filter(is_no_leap_second).map(Value::LocalTime),
-            Type::List(kind) => items(cell)?.into_iter().map(|item| kind.read(&unquoted(item))).collect(),
+            Type::List(kind) if cell.starts_with('[') => {
+                items(cell)?.into_iter().map(|item| kind.read(&unquoted(item))).collect()
+            }
+            Type::List(kind) => cell.split(';').map(|item| kind.read(item.trim())).collect(),
         }
     }
 
@@ -143,7 +141,10 @@ impl Type {
         let unsigned = cell.trim_start_matches(['-', '\u{2212}']);
         let padded = matches!(unsigned.as_bytes(), [b'+', ..] | [b'0', b'0'..=b'9', ..]);
         let sound = match value {
-            Value::Integer(_) => !padded,
+            Value::Integer(_) => {
+                let decimal_mark = if self == Type::Integer(Mark::Comma) { ',' } else { '.' };
+                !padded && !cell.contains(decimal_mark)
+            }
             Value::Float(number) => {
                 const WHOLE_NUMBERS_END: f64 = (1u64 << 53) as f64;
                 let plausible = match unsigned.split_once(['e', 'E']) {
@@ -183,6 +184,15 @@ impl FromStr for Type {
     }
 }
 
+/// `12` for `12.0`, which is how a data frame writes an integer once its column has had a gap.
+pub fn without_zero_fraction(cell: &str) -> Option<&str> {
+    let (whole, fraction) = cell.split_once('.')?;
+    let digits = whole.strip_prefix('-').unwrap_or(whole);
+    // A float keeps 15 digits, and `1.000` may be a thousand.
+    let is_whole = (1..=15).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
+    (is_whole && fraction == "0").then_some(whole)
+}
+
 /// A number as Rust parses it: without groups of thousands, and with a decimal point.
 fn plain_number(cell: &str, mark: Mark) -> Option<Cow<'_, str>> {
     if cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-' || (byte == b'.' && mark == Mark::Point))
@@ -200,50 +210,6 @@ fn plain_number(cell: &str, mark: Mark) -> Option<Cow<'_, str>> {
     grouped.then(|| cell.replace(separators, "").replace(',', ".").into())
 }
 
-fn date(cell: &str, first: First) -> Option<NaiveDate> {
-    let separator = cell.chars().find(|c| !c.is_ascii_digit()).filter(|c| "-/.".contains(*c))?;
-    let (one, rest) = cell.split_once(separator)?;
-    let (two, three) = rest.split_once(separator)?;
-    let (year, month, day) = match first {
-        First::Year => (one, two, three),
-        First::Day => (three, two, one),
-        // Nobody who writes dates with dots puts the month first.
-        First::Month if separator == '.' => return None,
-        First::Month => (three, one, two),
-    };
-    let digits = [year, month, day].iter().all(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
-    if !digits || year.len() != 4 || month.len() > 2 || day.len() > 2 {
-        return None;
-    }
-    NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
-}
-
-fn local_date_time(cell: &str, first: First) -> Option<NaiveDateTime> {
-    let Some((day, clock)) = cell.split_once(['T', ' ']) else {
-        return Some(date(cell, first)?.into());
-    };
-    let day = date(day, first)?;
-    let time = (clock.parse::<NaiveTime>())
-        .or_else(|_| NaiveTime::parse_from_str(clock, "%I:%M:%S%.f %p"))
-        .or_else(|_| NaiveTime::parse_from_str(clock, "%I:%M %p"));
-    time.ok().filter(is_no_leap_second).map(|time| day.and_time(time))
-}
-
-fn date_time(cell: &str) -> Option<DateTime<FixedOffset>> {
-    const LARGEST_OFFSET: i32 = 18 * 3600;
-    date(cell.get(..10)?, First::Year)?;
-    let time = (cell.parse::<DateTime<FixedOffset>>())
-        .or_else(|_| DateTime::parse_from_str(cell, "%F %T%.f%#z"))
-        .or_else(|_| DateTime::parse_from_str(cell, "%FT%R%#z"));
-    time.ok()
-        .filter(|time| is_no_leap_second(time) && time.offset().local_minus_utc().abs() <= LARGEST_OFFSET)
-}
-
-/// Neo4j has none.
-fn is_no_leap_second(time: &impl Timelike) -> bool {
-    time.nanosecond() < 1_000_000_000
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -256,7 +222,9 @@ mod tests {
             ("integer", "007", Some("7")),
             ("integer", "-1,234,567", Some("-1234567")),
             ("integer", "1,5", None),
-            ("integer", "1.0", None),
+            ("integer", "1.0", Some("1")),
+            ("integer", "1.5", None),
+            ("text-list", "a; b", Some("['a', 'b']")),
             ("integer", "9223372036854775808", None),
             ("integer-comma", "1.234", Some("1234")),
             ("float", "1,234.5", Some("1234.5")),

@@ -45,7 +45,7 @@ impl Job for Custom {
         };
         if detail != Detail::Rows {
             return Err(Error::usage(format!("the {} job's stored result has no map", self.name))
-                .hint("end the name in .csv or .jsonl"));
+                .hint("end the name in .csv, .jsonl or .parquet"));
         }
         let ledger = session.ledger().await?;
         let mut exported = Exported::new();

@@ -197,8 +197,9 @@ impl Work for Computation {
 
     fn output(self: Box<Self>, context: &Context) -> Output {
         let comparable = if context.is_trial() { Some(Comparable::Rows(self.fingerprints)) } else { None };
+        let selected = self.selected;
         let output = self.pending.map_or(Output { comparable, ..self.table.into() }, Pending::output);
-        match self.selected {
+        match selected {
             Some(selected) if context.detail() >= Detail::Places => {
                 Output { picture: selected.picture(), ..output }
             }

@@ -4,6 +4,7 @@ mod application;
 mod data_home;
 mod deliveries;
 pub mod labelled;
+mod loader;
 mod output;
 mod pipeline;
 mod postgres;
@@ -18,6 +19,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
+pub use self::loader::Loader;
 pub use application::Locks;
 pub use deliveries::{BERLIN, Place, disc, offset, town};
 pub use output::Output;

@@ -1,7 +1,8 @@
 //! The bytes of a file or a pipe, unpacked and decoded, as often as they are needed.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, Write};
+use std::io::{self, BufWriter, Cursor, Read, Seek, Write};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -49,6 +50,27 @@ impl Input {
 
     pub fn of_copy(name: String, copy: File) -> Self {
         Self { name, is_stream: true, file: Arc::new(copy), unread_pipe: None, encoding: None }
+    }
+
+    /// The same source in another format, which `convert` writes to a scratch file.
+    pub fn converted(&self, convert: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Self> {
+        let file = scratch_file()?;
+        let mut out = BufWriter::new(&file);
+        convert(&mut out)?;
+        out.flush().map_err(scratch_is_full)?;
+        drop(out);
+        Ok(Self { is_stream: self.is_stream, ..Self::of_copy(self.name.clone(), file) })
+    }
+
+    /// A file with all of `text`, for a format that is not read from start to end.
+    pub fn whole(&mut self, mut text: Bytes) -> io::Result<File> {
+        let mut start = [0; GZIP.len()];
+        if self.is_stream || self.file.read_exact_at(&mut start, 0).is_ok() && start == GZIP {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut text, &mut copy)?;
+            return Ok(copy);
+        }
+        self.file.try_clone()
     }
 
     /// Whether a decoder comes first, which leaves U+FFFD for invalid bytes.
@@ -99,8 +121,12 @@ impl Input {
 
 /// A file without a name, which goes when it is closed.
 pub fn scratch_file() -> Result<File> {
-    tempfile::tempfile()
-        .map_err(|cause| Error::file("write in", &std::env::temp_dir(), cause).hint("set TMPDIR"))
+    tempfile::tempfile().map_err(scratch_is_full)
+}
+
+/// The error for a scratch file that cannot be made or written.
+pub fn scratch_is_full(cause: io::Error) -> Error {
+    Error::file("write in", &std::env::temp_dir(), cause).hint("set TMPDIR")
 }
 
 /// Up to `length` bytes, which stay to be read.

@@ -1,16 +1,19 @@
 //! JSON Lines as a source. A first reading finds the columns, which are the fields of all objects, and their types.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
-
-use serde_json::value::RawValue;
 
 use super::faults::{self, LARGEST_ROW, MOST_COLUMNS};
 use super::input::{Bytes, Input};
 use super::interface::{Known, Source};
+use super::json_fields::{self, Fields};
 use super::json_types::Column;
 use crate::error::{Error, Result};
+use crate::ingest::load::Options;
 use crate::ingest::load::types::unquoted;
+
+/// It stands before each line of a GeoJSON text sequence.
+pub const RECORD_SEPARATOR: char = '\u{1e}';
 
 pub struct JsonLines {
     input: Input,
@@ -21,10 +24,26 @@ pub struct JsonLines {
     line: u64,
     text: String,
     cells: Result<Vec<Option<String>>>,
+    shape: Shape,
+}
+
+/// How an object becomes a row.
+#[derive(Clone)]
+struct Shape {
+    /// The nested fields that flags name, such as `point.lat`. Each is a column beside the object's own fields.
+    paths: Vec<String>,
+    /// A GeoJSON feature's properties become its fields.
+    flattens_features: bool,
 }
 
 impl JsonLines {
-    pub fn open(input: Input, text: Bytes, declared: Vec<(String, Column)>) -> Result<Self> {
+    /// `declared` has the columns that a schema gives.
+    pub fn open(
+        input: Input,
+        text: Bytes,
+        declared: Vec<(String, Column)>,
+        options: &Options,
+    ) -> Result<Self> {
         let (mut names, mut types): (Vec<_>, Vec<_>) = declared.into_iter().unzip();
         let mut numbers = HashMap::from_iter(names.iter().cloned().zip(0..));
         let mut source = Self {
@@ -36,9 +55,10 @@ impl JsonLines {
             line: 0,
             text: String::new(),
             cells: Ok(Vec::new()),
+            shape: Shape::new(options),
         };
         while source.next_line()? {
-            let fields = match fields(&source.text) {
+            let fields = match source.shape.fields(&source.text) {
                 // Such as an indented document, whose every line would be a reject.
                 Err(error) if names.is_empty() => return Err(source.place(error)),
                 fields => fields.unwrap_or_default(),
@@ -94,14 +114,31 @@ impl JsonLines {
 }
 
 fn bare(line: &str) -> &str {
-    line.trim_start_matches('\u{feff}').trim()
+    line.trim_start_matches(['\u{feff}', RECORD_SEPARATOR]).trim()
 }
 
-fn fields(line: &str) -> Result<BTreeMap<String, &RawValue>> {
-    serde_json::from_str(bare(line)).map_err(|cause| {
-        Error::usage(format!("this is not a JSON object: {}", cause.to_string().replace("line 1 ", "")))
-            .hint("each line holds one whole object; `jq -c .` writes them so")
-    })
+impl Shape {
+    fn new(options: &Options) -> Self {
+        let named = options.named_columns();
+        let paths = named.iter().filter(|name| name.contains('.')).map(|&path| path.to_owned()).collect();
+        // Flags that name only a feature's `id` ask for it as a plain object, whose members are stored as JSON text.
+        let is_plain = options.points.is_empty() && options.keys == ["id"];
+        Self { paths, flattens_features: !is_plain }
+    }
+
+    fn fields<'a>(&self, line: &'a str) -> Result<Fields<'a>> {
+        let object = json_fields::parse(bare(line)).map_err(|cause| {
+            Error::usage(format!("this is not a JSON object: {}", cause.to_string().replace("line 1 ", "")))
+                .hint("each line holds one whole object; `jq -c .` writes them so")
+        })?;
+        let nested =
+            self.paths.iter().filter_map(|path| Some((path.clone(), json_fields::at_path(&object, path)?)));
+        let nested = Vec::from_iter(nested);
+        let is_feature = self.flattens_features && json_fields::is_feature(&object);
+        let mut fields = if is_feature { json_fields::of_feature(&object) } else { object };
+        fields.extend(nested);
+        Ok(fields)
+    }
 }
 
 impl Source for JsonLines {
@@ -121,7 +158,7 @@ impl Source for JsonLines {
         if !self.next_line()? {
             return Ok(false);
         }
-        self.cells = fields(&self.text).map(|fields| {
+        self.cells = self.shape.fields(&self.text).map(|fields| {
             let mut cells = vec![None; self.names.len()];
             for (name, value) in fields.iter().filter(|(_, value)| value.get() != "null") {
                 if let Some(&column) = self.numbers.get(name) {

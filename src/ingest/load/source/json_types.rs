@@ -54,6 +54,12 @@ impl Column {
         if is_text && narrowest != Type::Text && (!self.is_empty || !json.starts_with(['"', '{'])) {
             self.remark = Some(format!("line {line} holds {}, which no one type keeps whole", shown(json)));
         }
+        if self.is_empty && json.starts_with('{') {
+            self.remark = Some(format!(
+                "line {line} holds the object {}, of which --point makes a position, and --rename COLUMN.FIELD=NAME a property",
+                shown(json)
+            ));
+        }
         self.is_empty = false;
     }
 

@@ -2,40 +2,50 @@
 
 mod csv;
 mod faults;
+mod generated_key;
 mod input;
 mod interface;
+mod json_document;
+mod json_fields;
 mod json_lines;
 mod json_types;
+mod parquet;
 pub mod postgres;
 
 use self::csv::Csv;
 use self::faults::LARGEST_ROW;
 pub use self::faults::place;
+pub use self::generated_key::with_generated_key;
 use self::input::Input;
 pub use self::interface::Source;
-use self::json_lines::JsonLines;
+use self::json_lines::{JsonLines, RECORD_SEPARATOR};
 use super::Options;
-use crate::error::{Error, Result};
+use super::flags::warn_of_csv_flags;
+use crate::error::Result;
 
 /// A digest of a file's bytes. A pipe has none.
 pub fn fingerprint(path: &std::path::Path) -> Result<Option<String>> {
     if path.is_file() { Input::open(path, None)?.fingerprint() } else { Ok(None) }
 }
 
-/// A file or a pipe.
+/// Opens a file or a pipe. Its first bytes tell its format, and its name does not count.
 pub fn open(options: &Options) -> Result<Box<dyn Source>> {
     let mut input = Input::open(&options.path, options.format.encoding)?;
     let mut text = input.text().map_err(|cause| input.unreadable(cause))?;
     let start = input::peek(&mut text, 2 * LARGEST_ROW).map_err(|cause| input.unreadable(cause))?;
+    if start.starts_with(parquet::MAGIC) {
+        warn_of_csv_flags(options, "Parquet");
+        return parquet::open(input, text, options);
+    }
     let opening = String::from_utf8_lossy(&start[..start.len().min(4096)])
-        .replace(['\u{feff}', ' ', '\t', '\r', '\n'], "");
-    if opening.starts_with("[{\"") {
-        return Err(Error::usage(format!("{} is one JSON array, not JSON Lines", input.name))
-            .hint("give each object a line: jq -c '.[]' FILE | gdsrun load - …"));
+        .replace(['\u{feff}', RECORD_SEPARATOR, ' ', '\t', '\r', '\n'], "");
+    if !opening.starts_with("{\"") && !opening.starts_with("[{\"") {
+        return Ok(Box::new(Csv::open(input, text, &start, options)?));
     }
-    if opening.starts_with("{\"") {
-        super::flags::warn_of_csv_flags(options, "JSON Lines");
-        return Ok(Box::new(JsonLines::open(input, text, Vec::new())?));
+    warn_of_csv_flags(options, "JSON");
+    if json_document::is_one_document(&start) {
+        input = json_document::as_lines(input, text, options)?;
+        text = input.text().map_err(|cause| input.unreadable(cause))?;
     }
-    Ok(Box::new(Csv::open(input, text, &start, options)?))
+    Ok(Box::new(JsonLines::open(input, text, Vec::new(), options)?))
 }

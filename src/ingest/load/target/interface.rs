@@ -2,19 +2,23 @@
 
 use async_trait::async_trait;
 
+use super::stored_values::StoredKey;
 use super::writer::Writer;
 use crate::cypher::Value;
 use crate::error::Result;
 use crate::ingest::load::report::Property;
-use crate::ingest::load::types::Type;
+use crate::ingest::load::survey::StoredTypes;
 
 #[async_trait]
 pub trait Target: Sync + Send {
     /// The tenant's id, as it is stored.
     fn tenant(&self) -> Option<Value>;
 
-    /// For each of the options' key columns, the types that the database has for it.
-    async fn key_types(&self) -> Result<Vec<Vec<Type>>>;
+    /// For each of the options' key columns, what the database has for it.
+    async fn stored_keys(&self) -> Result<Vec<StoredKey>>;
+
+    /// The types of the other properties, as a sample shows them.
+    async fn stored_types(&self) -> Result<StoredTypes>;
 
     /// Makes the database ready; in a dry run, only finds out whether it could.
     async fn prepare(&self, properties: &[Property]) -> Result<()>;

@@ -1,12 +1,13 @@
 //! What rows become: nodes of a label, or relationships of a type.
 
 mod interface;
-mod key_types;
 mod nodes;
 mod relationships;
+mod stored_values;
 mod writer;
 
 pub use self::interface::Target;
+pub use self::stored_values::StoredKey;
 pub use self::writer::Writer;
 use super::Options;
 use crate::db::Db;

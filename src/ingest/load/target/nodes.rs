@@ -5,7 +5,7 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 
 use super::interface::Target;
-use super::key_types::stored_types;
+use super::stored_values::{StoredKey, property_types};
 use super::writer::Writer;
 use crate::cypher::Value;
 use crate::db::Db;
@@ -17,7 +17,7 @@ use crate::ingest::label::Label;
 use crate::ingest::load::Options;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::report::Property;
-use crate::ingest::load::types::Type;
+use crate::ingest::load::survey::StoredTypes;
 use crate::text;
 
 pub struct Nodes<'a> {
@@ -82,11 +82,15 @@ impl Target for Nodes<'_> {
         self.label.tenant.as_ref().map(|tenant| tenant.id.clone())
     }
 
-    async fn key_types(&self) -> Result<Vec<Vec<Type>>> {
+    async fn stored_keys(&self) -> Result<Vec<StoredKey>> {
         try_join_all(Vec::from_iter(
-            self.options.own_keys().into_iter().map(|key| stored_types(&self.label, key)),
+            self.options.own_keys().into_iter().map(|key| StoredKey::of_nodes(&self.label, key)),
         ))
         .await
+    }
+
+    async fn stored_types(&self) -> Result<StoredTypes> {
+        property_types(self.label.db, self.label.query("load/property_samples", json!({}))?).await
     }
 
     async fn prepare(&self, properties: &[Property]) -> Result<()> {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde_json::json;
 
 use super::interface::Target;
-use super::key_types::{distinct_types, stored_types};
+use super::stored_values::{StoredKey, property_types};
 use super::writer::Writer;
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Value};
@@ -16,7 +16,7 @@ use crate::ingest::label::Label;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::options::{EndKey, Options};
 use crate::ingest::load::report::Property;
-use crate::ingest::load::types::Type;
+use crate::ingest::load::survey::StoredTypes;
 use crate::text::{shell_word, shown};
 
 pub struct Relationships<'a> {
@@ -121,11 +121,11 @@ impl Target for Relationships<'_> {
         self.ends.iter().find_map(|end| Some(end.label.tenant.as_ref()?.id.clone()))
     }
 
-    async fn key_types(&self) -> Result<Vec<Vec<Type>>> {
+    async fn stored_keys(&self) -> Result<Vec<StoredKey>> {
         let mut all = Vec::new();
         for End { label, keys } in &self.ends {
             for key in keys {
-                all.push(stored_types(label, key).await?);
+                all.push(StoredKey::of_nodes(label, key).await?);
             }
         }
         for key in self.options.own_keys() {
@@ -133,16 +133,18 @@ impl Target for Relationships<'_> {
                 built_in("load/sample_relationships", json!({ "type": self.options.name, "property": key }))?;
             let rows = self.db.read(&sample.query()).await?;
             let values = rows.first().map(|row| row.value("values")).transpose()?;
-            all.push(if let Some(Value::List(values)) = values {
-                distinct_types(key, &values)?
-            } else {
-                Vec::new()
-            });
+            let values = if let Some(Value::List(values)) = values { values } else { Vec::new() };
+            all.push(StoredKey::new(key, values)?);
         }
         Ok(all)
     }
 
     /// Without an index, each row would read every node of the label.
+    async fn stored_types(&self) -> Result<StoredTypes> {
+        let sampling = built_in("load/property_samples", json!({ "type": self.options.name }))?;
+        property_types(self.db, sampling.query()).await
+    }
+
     async fn prepare(&self, _: &[Property]) -> Result<()> {
         for end in &self.ends {
             if !self.db.indexes().await?.iter().any(|index| end.is_found_by(index)) {

@@ -54,7 +54,7 @@ pub fn find(start: &[u8], name: &str, options: &Options) -> Result<Layout> {
 
 impl Reading {
     fn new(start: &[u8], name: &str, delimiter: u8, options: &Options) -> Self {
-        let mut records = Records::new(start, name, delimiter, options.format.encoding.is_some());
+        let mut records = Records::new(start, name, delimiter, &options.format);
         let mut reading = Self { delimiter, rows: Vec::new(), failure: None };
         for _ in 0..ROWS_SEARCHED {
             match records.advance(options.format.skip_rows.unwrap_or(0)) {
@@ -121,10 +121,16 @@ fn filled(row: &[String]) -> usize {
     row.iter().filter(|cell| !cell.is_empty()).count()
 }
 
+/// Whether the row names the key's columns. Without a key it must name a point's, and without those no row does.
 fn names_keys(row: &[String], options: &Options) -> bool {
-    options.key_columns().iter().all(|&key| {
-        let renamed = options.renames.iter().find(|rename| rename.property.as_deref() == Some(key));
-        let column = renamed.map_or(key, |rename| &rename.column);
+    let mut wanted = options.key_columns();
+    if wanted.is_empty() {
+        wanted.extend(options.points.iter().flat_map(|point| &point.columns).map(String::as_str));
+    }
+    let is_named = |&name: &&str| {
+        let renamed = options.renames.iter().find(|rename| rename.property.as_deref() == Some(name));
+        let column = renamed.map_or(name, |rename| &rename.column);
         row.iter().any(|cell| same_name(cell, column))
-    })
+    };
+    !wanted.is_empty() && wanted.iter().all(is_named)
 }

@@ -1,5 +1,6 @@
 //! CSV as a source.
 
+mod dialect;
 mod layout;
 mod records;
 
@@ -8,13 +9,14 @@ use self::records::Records;
 use super::input::{Bytes, Input};
 use super::interface::Source;
 use crate::error::{Error, Result};
-use crate::ingest::load::Options;
 use crate::ingest::load::columns::same_name;
+use crate::ingest::load::{Format, Options};
 use crate::text;
 
 pub struct Csv {
     input: Input,
     layout: Layout,
+    format: Format,
     records: Records<Bytes>,
     /// How many rows were passed over as copies of the header.
     repeated_headers: u64,
@@ -30,8 +32,15 @@ impl Csv {
             let titles = text::plural(layout.titles, "title row");
             tracing::info!("{}: the header is on line {}, below {titles}", input.name, layout.skipped);
         }
-        let records = Records::new(text, &input.name, layout.delimiter, input.is_decoded());
-        Ok(Self { input, layout, records, repeated_headers: 0, header_like_line: None })
+        let records = Records::new(text, &input.name, layout.delimiter, &options.format);
+        Ok(Self {
+            input,
+            layout,
+            format: options.format.clone(),
+            records,
+            repeated_headers: 0,
+            header_like_line: None,
+        })
     }
 }
 
@@ -88,7 +97,8 @@ impl Source for Csv {
     }
 
     fn cell(&self, column: usize) -> Option<&str> {
-        Some(self.records.cell(column)).filter(|cell| !cell.is_empty())
+        Some(self.records.cell(column))
+            .filter(|cell| !cell.is_empty() && !self.format.nulls.iter().any(|null| null == cell))
     }
 
     fn written(&self) -> String {
@@ -111,7 +121,7 @@ impl Source for Csv {
             );
         }
         let text = self.input.text().map_err(|cause| self.input.unreadable(cause))?;
-        self.records = Records::new(text, &self.input.name, self.layout.delimiter, self.input.is_decoded());
+        self.records = Records::new(text, &self.input.name, self.layout.delimiter, &self.format);
         Ok(())
     }
 }

@@ -5,15 +5,18 @@ use std::io::{self, ErrorKind, Read};
 
 use csv::{ByteRecord, ReaderBuilder, StringRecord};
 
+use super::dialect::Standardised;
 use crate::error::{Error, Result};
 use crate::ingest::load::source::faults::{self, LARGEST_ROW};
+use crate::ingest::load::{Format, Quoting};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Records<R> {
-    reader: csv::Reader<Window<R>>,
+    reader: csv::Reader<Window<Standardised<R>>>,
     name: String,
     delimiter: u8,
+    quoting: Quoting,
     /// A decoder came first, which leaves U+FFFD for invalid bytes.
     decoded: bool,
     lines: Lines,
@@ -22,12 +25,19 @@ pub struct Records<R> {
 }
 
 impl<R: Read> Records<R> {
-    pub fn new(text: R, name: &str, delimiter: u8, decoded: bool) -> Self {
-        let window = Window { text, bytes: Vec::new(), taken: 0 };
-        let reader =
-            ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(window);
+    pub fn new(text: R, name: &str, delimiter: u8, format: &Format) -> Self {
+        let (quoting, decoded) = (format.quoting, format.encoding.is_some());
+        let window =
+            Window { text: Standardised::new(text, delimiter, quoting), bytes: Vec::new(), taken: 0 };
+        let reader = ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(delimiter)
+            .quoting(quoting.mark().is_some())
+            .quote(quoting.mark().unwrap_or(b'"'))
+            .from_reader(window);
         let (lines, cells) = (Lines::default(), StringRecord::new());
-        Self { reader, name: name.into(), delimiter, decoded, lines, line: 0, cells }
+        Self { reader, name: name.into(), delimiter, quoting, decoded, lines, line: 0, cells }
     }
 
     /// Moves to the next row that has a filled cell and starts below line `skipped`.
@@ -50,7 +60,7 @@ impl<R: Read> Records<R> {
                 _ if row.len() > LARGEST_ROW => Err(too_large()),
                 Ok(false) => return Ok(false),
                 Ok(true) if self.line <= skipped => continue,
-                Ok(true) => checked(row, cells, self.delimiter, self.decoded),
+                Ok(true) => checked(row, cells, self.delimiter, self.quoting, self.decoded),
                 Err(cause) => match cause.kind() {
                     csv::ErrorKind::Io(cause) if cause.kind() == ErrorKind::FileTooLarge => Err(too_large()),
                     _ => Err(faults::cut_short(cause)),
@@ -73,7 +83,7 @@ impl<R: Read> Records<R> {
     }
 
     pub fn cell(&self, column: usize) -> &str {
-        self.cells[column].trim()
+        self.cells.get(column).unwrap_or_default().trim()
     }
 }
 
@@ -81,17 +91,24 @@ fn too_large() -> Error {
     faults::too_large().hint("look for a quote that is never closed")
 }
 
-fn checked(row: &[u8], cells: ByteRecord, delimiter: u8, decoded: bool) -> Result<StringRecord> {
+fn checked(
+    row: &[u8],
+    cells: ByteRecord,
+    delimiter: u8,
+    quoting: Quoting,
+    decoded: bool,
+) -> Result<StringRecord> {
     let sound =
         |cells: &StringRecord| !(row.contains(&0) || decoded && cells.as_slice().contains('\u{fffd}'));
     let cells =
         StringRecord::from_byte_record(cells).ok().filter(sound).ok_or_else(|| faults::not_text(decoded))?;
-    if row.contains(&b'"') {
+    if let Some(quote) = quoting.mark().filter(|quote| row.contains(quote)) {
         let mut rest = row;
         for (cell, column) in cells.iter().zip(1..) {
-            rest = after_cell(rest, cell, delimiter).ok_or_else(|| {
+            rest = after_cell(rest, cell, delimiter, char::from(quote)).ok_or_else(|| {
                 Error::usage(format!("a quote in column {column} is not closed, or is out of place")).hint(
-                    "quotes enclose a whole cell, with no space outside them; one inside is written \"\", not \\\"",
+                    "quotes enclose a whole cell, and one inside it is doubled; pass --quote backslash if the file writes \
+                     \\\" instead, or --quote none if its quotes are only text",
                 )
             })?;
         }
@@ -100,10 +117,13 @@ fn checked(row: &[u8], cells: ByteRecord, delimiter: u8, decoded: bool) -> Resul
 }
 
 /// What follows `cell` and its delimiter, if `written` starts with a proper spelling of it.
-fn after_cell<'a>(written: &'a [u8], cell: &str, delimiter: u8) -> Option<&'a [u8]> {
-    let rest = match written.strip_prefix(b"\"") {
-        Some(inside) => inside.strip_prefix(cell.replace('"', "\"\"").as_bytes())?.strip_prefix(b"\"")?,
-        None if cell.trim_start().starts_with('"') => return None,
+fn after_cell<'a>(written: &'a [u8], cell: &str, delimiter: u8, quote: char) -> Option<&'a [u8]> {
+    let mark = quote.to_string();
+    let rest = match written.strip_prefix(mark.as_bytes()) {
+        Some(inside) => inside
+            .strip_prefix(cell.replace(quote, &mark.repeat(2)).as_bytes())?
+            .strip_prefix(mark.as_bytes())?,
+        None if cell.trim_start().starts_with(quote) => return None,
         None => written.get(cell.len()..)?,
     };
     Some(rest.strip_prefix(&[delimiter]).unwrap_or(rest))
@@ -162,7 +182,12 @@ mod tests {
     use super::*;
 
     fn read(text: impl Read) -> Result<Vec<(u64, Vec<String>)>> {
-        let (mut records, mut rows) = (Records::new(text, "f", b',', false), Vec::new());
+        read_quoted(text, Quoting::Double)
+    }
+
+    fn read_quoted(text: impl Read, quoting: Quoting) -> Result<Vec<(u64, Vec<String>)>> {
+        let format = Format { quoting, ..Format::default() };
+        let (mut records, mut rows) = (Records::new(text, "f", b',', &format), Vec::new());
         while records.advance(0)? {
             rows.push((records.line(), records.cells().map(String::from).collect()));
         }
@@ -177,10 +202,27 @@ mod tests {
 
     #[test]
     fn quotes_that_would_swallow_or_change_text_are_refused() {
-        for row in ["1,\"open\n2,b\n", "1,\"a\n2,\"b\"\n", r#"1,"say \"hi\"""#, "1, \"a\"", "1,\"a\"b"] {
+        for row in ["1,\"open\n2,b\n", "1,\"a\n2,\"b\"\n", r#"1,"say \"hi\"""#, "1,\"a\" \"b\"", "1,\"a\"b"] {
             let error = read(format!("id,name\r\n{row}").as_bytes()).unwrap_err();
             assert!(error.message.starts_with("f, line 2: a quote in column 2"), "{row}: {error}");
         }
+    }
+
+    #[test]
+    fn each_dialect_gives_the_same_cells() {
+        for (quoting, row) in [
+            (Quoting::Double, r#"1, "a, 15"" b\c" ,x"#),
+            (Quoting::Backslash, r#"1,"a, 15\" b\\c",x"#),
+            (Quoting::Single, r#"1,'a, 15" b\c',x"#),
+        ] {
+            let rows = read_quoted(row.as_bytes(), quoting).unwrap();
+            assert_eq!(rows[0].1, ["1", r#"a, 15" b\c"#, "x"], "{row}");
+        }
+    }
+
+    #[test]
+    fn without_quoting_a_quote_is_text() {
+        assert_eq!(read_quoted(&b"\"a,b\" c"[..], Quoting::None).unwrap()[0].1, ["\"a", "b\" c"]);
     }
 
     proptest! {

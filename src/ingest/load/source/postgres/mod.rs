@@ -34,9 +34,9 @@ pub struct Copied {
 }
 
 impl Copied {
-    pub fn open(mut self) -> Result<Box<dyn Source>> {
+    pub fn open(mut self, options: &Options) -> Result<Box<dyn Source>> {
         let text = self.input.text().map_err(|cause| self.input.unreadable(cause))?;
-        Ok(Box::new(JsonLines::open(self.input, text, self.columns)?))
+        Ok(Box::new(JsonLines::open(self.input, text, self.columns, options)?))
     }
 }
 
@@ -56,7 +56,6 @@ pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<C
     );
     client.execute(&declare, &[]).await.map_err(translate)?;
     let file = input::scratch_file()?;
-    let full = |cause| Error::file("write in", &std::env::temp_dir(), cause).hint("set TMPDIR");
     let (mut out, mut rows) = (BufWriter::new(&file), 0);
     loop {
         let before = rows;
@@ -66,7 +65,8 @@ pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<C
         while let Some(message) = fetched.try_next().await.map_err(translate)? {
             if let SimpleQueryMessage::Row(row) = message {
                 // A json column keeps the line breaks between its values.
-                writeln!(out, "{}", row.get(0).unwrap_or_default().replace('\n', " ")).map_err(full)?;
+                writeln!(out, "{}", row.get(0).unwrap_or_default().replace('\n', " "))
+                    .map_err(input::scratch_is_full)?;
                 rows += 1;
             }
         }
@@ -75,7 +75,7 @@ pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<C
             break;
         }
     }
-    out.flush().map_err(full)?;
+    out.flush().map_err(input::scratch_is_full)?;
     drop(out);
     Ok(Copied { input: Input::of_copy(NAME.into(), file), columns })
 }

@@ -1,0 +1,128 @@
+//! Dates and times as files spell them. Month names are English.
+
+use chrono::{DateTime, FixedOffset, Month, NaiveDate, NaiveDateTime, NaiveTime, Timelike, Weekday};
+
+/// What comes first in a date that is all digits. A date that names its month counts as `Year`, since it is as clear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum First {
+    Year,
+    Day,
+    Month,
+}
+
+pub fn date(cell: &str, first: First) -> Option<NaiveDate> {
+    match numeric_date(cell, first) {
+        None if first == First::Year => named_date(cell),
+        found => found,
+    }
+}
+
+fn numeric_date(cell: &str, first: First) -> Option<NaiveDate> {
+    let separator = cell.chars().find(|c| !c.is_ascii_digit()).filter(|c| "-/.".contains(*c))?;
+    let (one, rest) = cell.split_once(separator)?;
+    let (two, three) = rest.split_once(separator)?;
+    let (year, month, day) = match first {
+        First::Year => (one, two, three),
+        First::Day => (three, two, one),
+        // Nobody who writes dates with dots puts the month first.
+        First::Month if separator == '.' => return None,
+        First::Month => (three, one, two),
+    };
+    let digits = [year, month, day].iter().all(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
+    if !digits || year.len() != 4 || month.len() > 2 || day.len() > 2 {
+        return None;
+    }
+    NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
+}
+
+/// A month's name, a day and a year of four digits, in any order: `14 Mar 2026`, `Sat, March 14th, 2026`, `14MAR2026`.
+fn named_date(cell: &str) -> Option<NaiveDate> {
+    const LONGEST: usize = 40;
+    if cell.len() > LONGEST || !cell.chars().all(|c| c.is_ascii_alphanumeric() || " ,.-/".contains(c)) {
+        return None;
+    }
+    let numbers = Vec::from_iter(cell.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()));
+    let (day, year) = match numbers[..] {
+        [day, year] | [year, day] if day.len() <= 2 && year.len() == 4 => (day, year),
+        _ => return None,
+    };
+    let is_filler =
+        |word: &str| ["", "st", "nd", "rd", "th", "of"].contains(&word) || word.parse::<Weekday>().is_ok();
+    let lower = cell.to_ascii_lowercase();
+    let words =
+        Vec::from_iter(lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !is_filler(word)));
+    let month = match words[..] {
+        ["sept"] => Month::September,
+        [name] => name.parse().ok()?,
+        _ => return None,
+    };
+    NaiveDate::from_ymd_opt(year.parse().ok()?, month.number_from_month(), day.parse().ok()?)
+}
+
+pub fn local_date_time(cell: &str, first: First) -> Option<NaiveDateTime> {
+    let Some(colon) = cell.find(':') else {
+        return Some(date(cell, first)?.into());
+    };
+    // The time begins with the digits before its first colon.
+    let before_hour = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
+    let clock = &cell[before_hour.len()..];
+    let day = before_hour.strip_suffix(['T', ' '])?.trim_end_matches([' ', ',']);
+    let day = date(day.strip_suffix(" at").unwrap_or(day), first)?;
+    let time = (clock.parse::<NaiveTime>())
+        .or_else(|_| NaiveTime::parse_from_str(clock, "%I:%M:%S%.f %p"))
+        .or_else(|_| NaiveTime::parse_from_str(clock, "%I:%M %p"));
+    time.ok().filter(is_no_leap_second).map(|time| day.and_time(time))
+}
+
+pub fn date_time(cell: &str) -> Option<DateTime<FixedOffset>> {
+    const LARGEST_OFFSET: i32 = 18 * 3600;
+    let time = if numeric_date(cell.get(..10)?, First::Year).is_some() {
+        (cell.parse::<DateTime<FixedOffset>>())
+            .or_else(|_| DateTime::parse_from_str(cell, "%F %T%.f%#z"))
+            .or_else(|_| DateTime::parse_from_str(cell, "%FT%R%#z"))
+    } else {
+        DateTime::parse_from_rfc2822(cell)
+    };
+    time.ok()
+        .filter(|time| is_no_leap_second(time) && time.offset().local_minus_utc().abs() <= LARGEST_OFFSET)
+}
+
+/// Neo4j cannot store a leap second.
+pub fn is_no_leap_second(time: &impl Timelike) -> bool {
+    time.nanosecond() < 1_000_000_000
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn a_date_that_names_its_month_is_read_in_any_spelling(days in 700_000..750_000i32) {
+            let day = NaiveDate::from_num_days_from_ce_opt(days).unwrap();
+            for format in ["%-d %b %Y", "%d-%b-%Y", "%B %-d, %Y", "%A, %d. %B %Y", "%Y/%b/%d", "%d%b%Y"] {
+                let written = day.format(format).to_string();
+                prop_assert_eq!(date(&written, First::Year), Some(day));
+                prop_assert_eq!(date(&written.to_uppercase(), First::Year), Some(day));
+                prop_assert_eq!(local_date_time(&format!("{written} 3:04 PM"), First::Year), day.and_hms_opt(15, 4, 0));
+            }
+        }
+    }
+
+    #[test]
+    fn what_only_resembles_a_date_is_none() {
+        for cell in ["14-Mar-26", "Mar 2026", "31 Apr 2026", "14 Mar Street 2026", "12 Main 2026"] {
+            assert_eq!(date(cell, First::Year), None, "{cell}");
+        }
+    }
+
+    #[test]
+    fn a_time_as_mail_and_http_write_it_keeps_its_offset() {
+        let time = date_time("Sat, 14 Mar 2026 08:00:00 +0100").unwrap();
+        assert_eq!(time.to_rfc3339(), "2026-03-14T08:00:00+01:00");
+    }
+}

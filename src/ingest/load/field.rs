@@ -1,0 +1,178 @@
+//! One property of a load: the columns that it comes from, and how their cells become its value.
+
+use super::columns::Columns;
+use super::key_damage::StoredDigits;
+use super::nulls;
+use super::options::PointColumn;
+use super::position::{self, AxisOrder};
+use super::source::Source;
+use super::types::{Type, without_zero_fraction};
+use crate::cypher::Value;
+use crate::error::{Error, Result};
+use crate::text::{shell_word, shown};
+
+const LONGEST_KEY: usize = 8_000;
+
+pub struct Field {
+    pub property: String,
+    /// The names of its columns in the file.
+    pub from: String,
+    pub origin: Origin,
+    /// Why it is text, if it began as something else.
+    pub remark: Option<String>,
+    /// The user has set its type with a flag.
+    pub is_type_given: bool,
+    /// For a column of text, the null markers that count as empty.
+    pub text_nulls: TextNulls,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Key {
+        column: usize,
+        kind: Type,
+        stored: StoredDigits,
+    },
+    /// `kind` is `None` until the survey has ended, unless a flag or the source gives it.
+    Column {
+        column: usize,
+        kind: Option<Type>,
+    },
+    Pair {
+        latitude: usize,
+        longitude: usize,
+    },
+    WholePosition {
+        column: usize,
+        order: Option<AxisOrder>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TextNulls {
+    /// The user or the source has said that every cell is text.
+    None,
+    /// Those that are never meant as text.
+    Certain,
+    /// The column holds nothing else, or is text only because its property is.
+    All,
+}
+
+/// A key's type never depends on the file, or two files could give one id two nodes.
+pub fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type> {
+    let names = stored.iter().map(Type::to_string).collect::<Vec<_>>().join(" and ");
+    match (stored, given) {
+        ([], given) => Ok(given.unwrap_or(Type::Text)),
+        (&[only], None) => Ok(only),
+        (_, Some(given)) if stored.iter().any(|kind| kind.is_stored_like(given)) => Ok(given),
+        (_, Some(given)) => Err(Error::usage(format!(
+            "the key `{key}` is stored as {names}, so as {given} it would match no node"
+        ))
+        .hint("leave out its --type, or convert the stored keys first")),
+        (_, None) => Err(Error::usage(format!("the key `{key}` is stored as {names}"))
+            .hint(format!("choose with --type {}", shell_word(&format!("{key}=TYPE"))))),
+    }
+}
+
+impl Field {
+    pub fn new(columns: &Columns, property: &str, used: &[usize], origin: Origin) -> Field {
+        let from = Vec::from_iter(used.iter().map(|&column| columns.names[column].as_str())).join(", ");
+        Field {
+            property: property.into(),
+            from,
+            origin,
+            remark: None,
+            is_type_given: false,
+            text_nulls: TextNulls::None,
+        }
+    }
+
+    /// The field of a `--point`, and the columns that it uses.
+    pub fn point(columns: &Columns, point: &PointColumn) -> Result<(Field, Vec<usize>)> {
+        let used: Vec<usize> =
+            point.columns.iter().map(|name| columns.find("--point", name)).collect::<Result<_>>()?;
+        let origin = match used[..] {
+            [latitude, longitude] => {
+                let (north, east) = (&point.columns[0], &point.columns[1]);
+                if latitude == longitude || position::is_swapped(north, east) {
+                    return Err(Error::usage(format!(
+                        "--point takes `{north}` as the latitude and `{east}` as the longitude"
+                    ))
+                    .hint("name the latitude first, then the longitude; are they swapped?"));
+                }
+                Origin::Pair { latitude, longitude }
+            }
+            [column] => Origin::WholePosition {
+                column,
+                order: point.order.or(position::order_in_name(&columns.names[column])),
+            },
+            _ => return Err(Error::usage("--point takes one column or two")),
+        };
+        Ok((Self::new(columns, &point.property, &used, origin), used))
+    }
+
+    /// The column that it stores. A point has none.
+    pub fn column(&self) -> Option<usize> {
+        match self.origin {
+            Origin::Key { column, .. } | Origin::Column { column, .. } => Some(column),
+            Origin::Pair { .. } | Origin::WholePosition { .. } => None,
+        }
+    }
+
+    /// Its type. A point has none.
+    pub fn kind(&self) -> Option<Type> {
+        match self.origin {
+            Origin::Key { kind, .. } => Some(kind),
+            Origin::Column { kind, .. } => Some(kind.unwrap_or(Type::Text)),
+            Origin::Pair { .. } | Origin::WholePosition { .. } => None,
+        }
+    }
+
+    /// Its value in the source's present row.
+    pub fn value(&self, row: &dyn Source) -> Result<Value> {
+        let cell = |column| row.cell(column).unwrap_or_default();
+        match self.origin {
+            Origin::Key { column, kind, stored } => self.key(cell(column), kind, stored),
+            Origin::Column { kind: None, .. } => Ok(Value::Null),
+            Origin::Column { column, kind: Some(Type::Text) } => Ok(self.text(row.cell(column))),
+            Origin::Column { column, .. } if nulls::is_absent(cell(column)) => Ok(Value::Null),
+            Origin::Column { column, kind: Some(kind) } => kind.read(cell(column)).ok_or_else(|| {
+                let (cell, name) = (shown(cell(column)), &self.property);
+                Error::usage(format!("{cell} in column `{name}` cannot be read as {kind}")).hint(
+                    "correct the cell, name it with --null, or pass another --type; `gdsrun load --help` lists them",
+                )
+            }),
+            Origin::Pair { latitude, longitude } => position::from_pair(cell(latitude), cell(longitude)),
+            Origin::WholePosition { column, order } => position::from_text(cell(column), order),
+        }
+    }
+
+    fn text(&self, cell: Option<&str>) -> Value {
+        let is_null = |cell: &&str| match self.text_nulls {
+            TextNulls::None => false,
+            TextNulls::Certain => nulls::is_certain_marker(cell),
+            TextNulls::All => nulls::is_marker(cell),
+        };
+        cell.filter(|cell| !is_null(cell)).into()
+    }
+
+    fn key(&self, cell: &str, kind: Type, stored: StoredDigits) -> Result<Value> {
+        let name = &self.property;
+        if cell.is_empty() {
+            return Err(Error::usage(format!("the key `{name}` is empty"))
+                .hint("every row needs a key: fill it in, remove the row, or choose another --key"));
+        }
+        if cell.len() > LONGEST_KEY {
+            return Err(Error::usage(format!("the key `{name}` is longer than {LONGEST_KEY} bytes"))
+                .hint("Neo4j cannot index it; choose another --key"));
+        }
+        // Where the keys are whole numbers, `12.0` means the node `12`.
+        let are_whole = matches!(kind, Type::Integer(_)) || stored.are_all_digits;
+        let cell = without_zero_fraction(cell).filter(|_| are_whole).unwrap_or(cell);
+        kind.read_strictly(cell).ok_or_else(|| {
+            Error::usage(format!("the key `{name}` is {}, which is not a plain {kind}", shown(cell))).hint(
+                "a key has the type of the stored keys, or else that of --type, and may lose no zero or digit to it",
+            )
+        })
+    }
+}

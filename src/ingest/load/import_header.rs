@@ -1,0 +1,141 @@
+//! The headers of Neo4j's own import files, such as `zip:string` and `id:ID(Stop)`, read as the flags that they mean.
+
+use super::columns::Columns;
+use super::options::{Options, PointColumn, Rename, TypedColumn};
+use super::types::Type;
+use crate::db::Db;
+use crate::error::Result;
+use crate::ingest::label::Label;
+use crate::text::shown;
+
+/// What the part of a header after its colon says.
+#[derive(Debug, PartialEq)]
+enum Role {
+    /// A property. Its cells have to show its type if gdsrun has none like Neo4j's.
+    Property(Option<Type>),
+    Id,
+    Point,
+    /// One end of a relationship, which `--from` or `--to` names.
+    End,
+    Ignored,
+    /// Each row's labels or relationship type.
+    LabelOrType,
+}
+
+/// The property's name, and the role. `None` for an ordinary header.
+fn parse(header: &str) -> Option<(&str, Role)> {
+    // An id space stands in parentheses and options in braces, and either may hold a colon.
+    let plain = header.split('{').next()?;
+    let plain =
+        plain.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')).map_or(plain, |(before, _)| before);
+    let (name, word) = plain.rsplit_once(':')?;
+    // OpenStreetMap has tags such as `ref:id`, so that role counts only in capitals.
+    if word == "id" {
+        return None;
+    }
+    let word = word.to_ascii_lowercase();
+    let (word, list) = word.strip_suffix("[]").map_or((word.as_str(), ""), |item| (item, "-list"));
+    let typed = |kind: &str| Role::Property(format!("{kind}{list}").parse().ok());
+    let role = match word {
+        "id" => Role::Id,
+        "start_id" | "end_id" => Role::End,
+        "ignore" => Role::Ignored,
+        "label" | "type" if name.is_empty() => Role::LabelOrType,
+        _ if name.is_empty() => return None,
+        "point" if list.is_empty() => Role::Point,
+        "int" | "long" | "short" | "byte" => typed("integer"),
+        "float" | "double" => typed("float"),
+        "string" | "char" | "duration" | "time" => typed("text"),
+        "boolean" | "localtime" => typed(word),
+        "date" | "localdatetime" | "datetime" if !list.is_empty() => typed(word),
+        "date" | "localdatetime" | "datetime" => Role::Property(None),
+        _ => return None,
+    };
+    Some((name.trim(), role))
+}
+
+/// `options` with the names, types and points that the headers give. A flag that names the same column wins.
+pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Options> {
+    let typed = Vec::from_iter(
+        headers.iter().enumerate().filter_map(|(column, header)| Some((column, parse(header)?))),
+    );
+    let mut options = options.clone();
+    if let Some((column, _)) = typed.first().filter(|_| options.ends.is_none())
+        && Label::whole(db, &options.name).has(&headers[*column]).await?
+    {
+        let header = shown(&headers[*column]);
+        tracing::warn!(
+            "the stored nodes have a property called {header}, so the headers are not read as types"
+        );
+        return Ok(options);
+    }
+    for (column, (name, role)) in typed {
+        let (number, name) = (format!("#{}", column + 1), if name.is_empty() { "id" } else { name });
+        let columns = Columns::new(headers, &[])?;
+        let is_named_by = |flag: &String| {
+            flag == name && role != Role::LabelOrType || columns.find("", flag).ok() == Some(column)
+        };
+        let given_rename = options.renames.iter_mut().find(|rename| is_named_by(&rename.column));
+        let property = match (given_rename, &role) {
+            (Some(rename), _) => {
+                rename.column = number.clone();
+                rename.property.clone()
+            }
+            (None, Role::End) => continue,
+            (None, Role::Ignored | Role::LabelOrType) => {
+                if role == Role::LabelOrType {
+                    let (header, name) = (shown(&headers[column]), shown(&options.name));
+                    tracing::warn!("the column {header} is left out: every row is loaded as {name}");
+                }
+                options.renames.push(Rename { column: number, property: None });
+                continue;
+            }
+            (None, _) => {
+                options.renames.push(Rename { column: number.clone(), property: Some(name.into()) });
+                Some(name.into())
+            }
+        };
+        let Some(property) = property else { continue };
+        let is_this = |flag: &String| is_named_by(flag) || *flag == property;
+        if options.types.iter().any(|typed| is_this(&typed.column))
+            || options.points.iter().flat_map(|point| &point.columns).any(is_this)
+        {
+            continue;
+        }
+        match role {
+            Role::Property(Some(kind)) => options.types.push(TypedColumn { column: number, kind }),
+            // As a key it takes the type of the stored keys.
+            Role::Id if !options.keys.iter().any(is_this) => {
+                options.types.push(TypedColumn { column: number, kind: Type::Text });
+            }
+            Role::Point => {
+                options.renames.retain(|rename| rename.column != number);
+                options.points.push(PointColumn { property, columns: vec![number], order: None });
+            }
+            _ => {}
+        }
+    }
+    Ok(options)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_header_gives_a_name_and_a_role() {
+        let typed = |kind: &str| Role::Property(kind.parse().ok());
+        assert_eq!(parse("id:ID(Stop){id-type:long}"), Some(("id", Role::Id)));
+        assert_eq!(parse(":START_ID(Stop)"), Some(("", Role::End)));
+        assert_eq!(parse("size (kg):double"), Some(("size (kg)", typed("float"))));
+        assert_eq!(parse("tags:String[]"), Some(("tags", typed("text-list"))));
+        assert_eq!(parse("at:point{crs:WGS-84}"), Some(("at", Role::Point)));
+    }
+
+    #[test]
+    fn an_ordinary_header_with_a_colon_is_left_alone() {
+        for header in ["addr:street", "building:type", "ratio 1:2", "note", "Departure: time"] {
+            assert_eq!(parse(header), None, "{header}");
+        }
+    }
+}

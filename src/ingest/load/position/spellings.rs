@@ -1,0 +1,162 @@
+//! A whole position in one cell, as its common writers spell it. A height is passed over.
+
+use super::AxisOrder::{self, LatitudeFirst, LongitudeFirst};
+use super::{LATITUDE_WORDS, LONGITUDE_WORDS, degrees, from_pair, not_wgs_84, wkb};
+use crate::cypher::Value;
+use crate::error::{Error, Result};
+use crate::ingest::load::nulls;
+use crate::text::shown;
+
+/// Each reader gives `None` for a cell that is not in its spelling.
+pub fn read(cell: &str, order: Option<AxisOrder>) -> Result<Value> {
+    let found = if cell.ends_with(['}', ')']) && cell.contains('{') {
+        named_fields(cell)
+    } else {
+        wkb::read(cell)
+            .or_else(|| well_known_text(cell))
+            .or_else(|| uri_or_iso_6709(cell))
+            .or_else(|| with_hemispheres(cell))
+            .or_else(|| numbers(cell, order))
+    };
+    found.unwrap_or_else(|| {
+        Err(Error::usage(format!("{} is not a point", shown(cell))).hint(
+            "one column holds a position such as `POINT (lon lat)`, `(lat, lon)` or a GeoJSON point; name two columns, \
+             or two nested fields, as --point location=LAT,LON",
+        ))
+    })
+}
+
+fn in_order(first: &str, second: &str, order: AxisOrder) -> Result<Value> {
+    match order {
+        LatitudeFirst => from_pair(first.trim(), second.trim()),
+        LongitudeFirst => from_pair(second.trim(), first.trim()),
+    }
+}
+
+/// `POINT (lon lat)`, also after `SRID=4326;`, with a height, in Shapely's `<…>`, or as a `MULTIPOINT` of one.
+fn well_known_text(cell: &str) -> Option<Result<Value>> {
+    let upper = cell.trim_matches(['<', '>']).to_ascii_uppercase();
+    let (srid, geometry) =
+        upper.strip_prefix("SRID=").and_then(|rest| rest.split_once(';')).unwrap_or(("4326", &upper));
+    let inside = geometry.trim_start_matches("MULTI").strip_prefix("POINT")?.trim_start_matches([' ', 'Z']);
+    let inside = inside.trim_start_matches('M').trim_matches([' ', '(', ')']);
+    if !["4326", "4979"].contains(&srid) {
+        return Some(Err(not_wgs_84(srid)));
+    }
+    let has_several = inside.contains(", ") || inside.contains("),");
+    match Vec::from_iter(inside.split_whitespace())[..] {
+        ["EMPTY"] => Some(Ok(Value::Null)),
+        [longitude, latitude, ..] if !has_several && inside.matches(',').count() != 1 => {
+            Some(from_pair(latitude, longitude))
+        }
+        _ if geometry.starts_with("MULTI") => {
+            Some(Err(Error::usage(format!("{} is not one point", shown(cell)))))
+        }
+        // A program's `Point(52.0, 4.3)` is not well-known text, and may have either order.
+        _ => None,
+    }
+}
+
+/// `geo:lat,lon;u=35`, or `+lat+lon/`.
+fn uri_or_iso_6709(cell: &str) -> Option<Result<Value>> {
+    if let Some(uri) = cell.strip_prefix("geo:") {
+        let mut numbers = uri.split([',', ';', '?']);
+        return Some(from_pair(numbers.next()?, numbers.next()?));
+    }
+    let signed = cell.strip_suffix('/').filter(|signed| signed.starts_with(['+', '-']))?;
+    let starts =
+        Vec::from_iter(signed.match_indices(['+', '-']).map(|(start, _)| start).chain([signed.len()]));
+    let [first, second, end, ..] = starts[..] else { return None };
+    Some(from_pair(&signed[first..second], &signed[second..end]))
+}
+
+/// `52°30'N 4°18'E` or `N52.5, E4.3`, in either order.
+fn with_hemispheres(cell: &str) -> Option<Result<Value>> {
+    let letters =
+        Vec::from_iter(cell.match_indices(char::is_alphabetic).filter(|(_, letter)| *letter != "º"));
+    let [(first_at, first), (second_at, second)] = letters[..] else { return None };
+    let order = match (first, second) {
+        ("N" | "S", "E" | "W") => LatitudeFirst,
+        ("E" | "W", "N" | "S") => LongitudeFirst,
+        _ => return None,
+    };
+    let (one, other) = cell.split_at(if first_at == 0 { second_at } else { first_at + 1 });
+    let around = [' ', ',', ';', '(', ')'];
+    Some(in_order(one.trim_matches(around), other.trim_matches(around), order))
+}
+
+/// An object, as JSON, Python or Cypher writes it: a GeoJSON point, or fields such as `lat` and `lng`, or `x` and `y`.
+fn named_fields(cell: &str) -> Option<Result<Value>> {
+    let lower = cell.to_lowercase();
+    let words = lower.split(|c: char| c.is_whitespace() || "{}[]()\"':=,".contains(c));
+    let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+    // The words after a name. A name that stands twice belongs to no single position.
+    let after = |names: &[&str]| {
+        let mut places = (0..words.len()).filter(|&place| names.contains(&words[place]));
+        let first = places.next()?;
+        places.next().is_none().then(|| &words[first + 1..])
+    };
+    let value = |names: &[&str]| after(names)?.first().copied();
+
+    let is_wgs_84 = |name: &&str| ["4326", "4979", "wgs-84", "wgs-84-3d"].contains(name);
+    if let Some(system) = value(&["srid", "wkid"]).filter(|name| !is_wgs_84(name)) {
+        return Some(Err(not_wgs_84(system)));
+    }
+    if words.contains(&"cartesian") {
+        return Some(Err(not_wgs_84("cartesian")));
+    }
+    if let (Some(latitude), Some(longitude)) = (value(&LATITUDE_WORDS), value(&LONGITUDE_WORDS)) {
+        return Some(from_pair(latitude, longitude));
+    }
+    if let Some(following) = after(&["coordinates"]) {
+        let numbers = Vec::from_iter(following.iter().take_while(|word| degrees::decimal(word).is_some()));
+        let is_point = words.contains(&"point") || words.contains(&"multipoint");
+        return match numbers[..] {
+            [] if is_point => Some(Ok(Value::Null)),
+            [longitude, latitude] | [longitude, latitude, _] if is_point => {
+                Some(from_pair(latitude, longitude))
+            }
+            _ => Some(Err(Error::usage(format!("the geometry {} is not a point", shown(cell)))
+                .hint("load its centroid instead"))),
+        };
+    }
+    if words.is_empty() {
+        return Some(Ok(Value::Null));
+    }
+    Some(from_pair(value(&["y"])?, value(&["x"])?))
+}
+
+/// Two numbers, perhaps in brackets that follow a function's name or an address.
+fn numbers(cell: &str, given: Option<AxisOrder>) -> Option<Result<Value>> {
+    let (before, inside) = cell.rsplit_once(['(', '[']).unwrap_or(("", cell));
+    let inside = inside.trim_end_matches([')', ']']).trim();
+    if inside.is_empty() && before.is_empty() {
+        return Some(Ok(Value::Null));
+    }
+    let separator = [';', ',', ' '].into_iter().find(|&separator| inside.contains(separator))?;
+    let parts = Vec::from_iter(
+        inside.split(separator).map(str::trim).filter(|part| separator != ' ' || !part.is_empty()),
+    );
+    let ([first, second] | [first, second, _]) = parts[..] else { return None };
+    // With no decimal point, `48,85` is one number and not a pair.
+    if given.is_none() && !cell.contains(['.', '(', '[', ' ', ';']) {
+        return None;
+    }
+    if [first, second].iter().all(|part| nulls::is_absent(part)) {
+        return Some(Ok(Value::Null));
+    }
+    let usual = match before.trim().to_lowercase().as_str() {
+        // R's sf package and Mapbox put the longitude first.
+        "c" | "lnglat" => Some(LongitudeFirst),
+        "point" => None,
+        _ if separator == ',' && parts.len() == 2 && !cell.ends_with(']') => Some(LatitudeFirst),
+        _ => None,
+    };
+    match given.or(usual) {
+        Some(order) => Some(in_order(first, second, order)),
+        None if degrees::decimal(first).is_none() => None,
+        None => Some(Err(Error::usage(format!("{} does not say which number is the latitude", shown(cell))).hint(
+            "end the --point in :lonlat if the longitude comes first, as in GeoJSON and MongoDB, or else in :latlon",
+        ))),
+    }
+}

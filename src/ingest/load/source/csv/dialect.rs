@@ -1,0 +1,93 @@
+//! Rewrites CSV of other dialects as it is read, so that the parser sees only the standard one.
+//!
+//! It drops the spaces around a quoted cell, and with `Quoting::Backslash` it turns `\"` into `""`. Line breaks stay
+//! where they are, so line numbers hold.
+
+use std::io::{self, Read};
+
+use crate::ingest::load::Quoting;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    CellStart,
+    Unquoted,
+    Quoted,
+    AfterBackslash,
+    AfterQuote,
+    /// After a closing quote and at least one space.
+    AfterSpace,
+}
+
+pub struct Standardised<R> {
+    text: R,
+    delimiter: u8,
+    quoting: Quoting,
+    state: State,
+    bytes_read: usize,
+    ready: Vec<u8>,
+    /// How much of `ready` has been handed on.
+    taken: usize,
+}
+
+impl<R: Read> Standardised<R> {
+    pub fn new(text: R, delimiter: u8, quoting: Quoting) -> Self {
+        Self { text, delimiter, quoting, state: State::CellStart, bytes_read: 0, ready: Vec::new(), taken: 0 }
+    }
+
+    fn take_byte(&mut self, byte: u8) {
+        let is_quote = Some(byte) == self.quoting.mark();
+        let ends_cell = byte == self.delimiter || byte == b'\r' || byte == b'\n';
+        let is_space = (byte == b' ' || byte == b'\t') && !ends_cell;
+        let is_byte_order_mark = BYTE_ORDER_MARK.get(self.bytes_read) == Some(&byte);
+        self.bytes_read += 1;
+        self.state = match self.state {
+            State::Quoted if byte == b'\\' && self.quoting == Quoting::Backslash => {
+                self.state = State::AfterBackslash;
+                return;
+            }
+            State::Quoted if is_quote => State::AfterQuote,
+            State::Quoted => State::Quoted,
+            State::AfterBackslash => {
+                // A quote is doubled, and `\\` is one backslash. Before anything else a backslash is itself.
+                if byte != b'\\' {
+                    self.ready.push(if is_quote { byte } else { b'\\' });
+                }
+                State::Quoted
+            }
+            _ if ends_cell => State::CellStart,
+            State::CellStart if is_space => return,
+            State::CellStart if is_byte_order_mark => State::CellStart,
+            State::CellStart | State::AfterQuote if is_quote => State::Quoted,
+            State::AfterQuote | State::AfterSpace if is_space => {
+                self.state = State::AfterSpace;
+                return;
+            }
+            State::AfterSpace => {
+                // Text after a closing quote is a fault, which the parser must still see.
+                self.ready.push(b' ');
+                State::Unquoted
+            }
+            State::CellStart | State::AfterQuote | State::Unquoted => State::Unquoted,
+        };
+        self.ready.push(byte);
+    }
+}
+
+impl<R: Read> Read for Standardised<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.taken == self.ready.len() {
+            let length = self.text.read(buffer)?;
+            if length == 0 {
+                return Ok(0);
+            }
+            self.ready.clear();
+            self.taken = 0;
+            buffer[..length].iter().for_each(|&byte| self.take_byte(byte));
+        }
+        let length = (&self.ready[self.taken..]).read(buffer)?;
+        self.taken += length;
+        Ok(length)
+    }
+}

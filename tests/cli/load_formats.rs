@@ -1,0 +1,113 @@
+//! GeoJSON, nested JSON and Parquet.
+
+use serde_json::json;
+
+use crate::harness::*;
+
+const POSITION: &str = "[n.id, n.location.latitude, n.location.longitude]";
+const FEATURE: &str = r#"{"type": "Feature", "properties": {"id": "d1"}, "geometry": {"type": "Point", "coordinates": [4.3, 52]}}"#;
+
+/// One of the files that tests/fixtures/parquet/make.py writes.
+fn parquet(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/fixtures/parquet/{name}.parquet", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[test]
+fn a_feature_is_a_row_in_a_collection_an_array_or_a_line() {
+    let loader = Loader::of_new_label();
+    let collection = format!(r#"{{"type": "FeatureCollection", "features": [{FEATURE}]}}"#);
+    for file in [
+        &collection,
+        &collection.replace(' ', "\r\n  "),
+        &format!("[{FEATURE}]"),
+        &format!("\u{1e}{FEATURE}\n"),
+    ] {
+        loader.load(file, "--key id --point location=geometry").exits(0).prints("1 row");
+        assert_eq!(loader.stored(POSITION), json!([["d1", 52.0, 4.3]]));
+    }
+}
+
+#[test]
+fn a_collection_in_another_reference_system_is_refused() {
+    let file = format!(
+        r#"{{"type": "FeatureCollection", "crs": {{"properties": {{"name": "EPSG:28992"}}}}, "features": [{FEATURE}]}}"#
+    );
+    Loader::of_new_label().load(file, "--key id --point location=geometry").exits(2).says("EPSG:28992");
+}
+
+#[test]
+fn flags_reach_nested_fields() {
+    let loader = Loader::of_new_label();
+    let file = r#"{"_id": {"$oid": "01"}, "at": {"lng": 4.3, "lat": 52.0}}"#;
+    loader.load(file, "--rename _id.$oid=id --key id --point location=at.lat,at.lng").exits(0);
+    assert_eq!(loader.stored(POSITION), json!([["01", 52.0, 4.3]]));
+}
+
+#[test]
+fn an_array_of_two_numbers_needs_their_order() {
+    let (loader, file) = (Loader::of_new_label(), r#"{"id": "d1", "at": [4.3, 52.0]}"#);
+    loader.load(file, "--key id --point location=at").exits(2).says(":lonlat");
+    loader.load(file, "--key id --point location=at:lonlat").exits(0);
+    assert_eq!(loader.stored(POSITION), json!([["d1", 52.0, 4.3]]));
+}
+
+#[test]
+fn parquet_from_pyarrow_and_duckdb_keeps_its_types() {
+    for writer in ["pyarrow", "duckdb"] {
+        let loader = Loader::of_new_label();
+        loader.load(parquet(writer), "--key id --point location=place.lat,place.lon").exits(0);
+        let values = "[n.id, n.zip, n.kg, n.price, n.is_paid, n.tags, n.location.latitude] \
+                      + [time IN [n.day, n.local, n.instant, n.clock] | toString(time)]";
+        let first = json!([
+            1,
+            "01067",
+            0.1,
+            12.5,
+            true,
+            ["a", "b"],
+            52.0,
+            "2026-03-14",
+            "2026-03-14T08:00:00.123456789",
+            "2026-03-14T07:00:00Z",
+            "08:30:00"
+        ]);
+        let second = json!([2, null, null, null, null, null, null, null, null, null, null]);
+        assert_eq!(loader.stored(values), json!([first, second]), "{writer}");
+    }
+}
+
+#[test]
+fn geoparquet_points_are_positions() {
+    let loader = Loader::of_new_label();
+    loader.load(parquet("geopandas"), "--key id --point location=geometry").exits(0);
+    assert_eq!(loader.stored(POSITION), json!([["d1", 52.0, 4.3], ["d2", null, null]]));
+}
+
+#[test]
+fn geoparquet_in_another_reference_system_is_refused() {
+    Loader::of_new_label()
+        .load(parquet("projected"), "--key id --point location=geometry")
+        .exits(2)
+        .says("Amersfoort");
+}
+
+#[test]
+fn a_parquet_file_that_is_cut_short_is_named() {
+    Loader::of_new_label()
+        .load(&parquet("pyarrow")[..500], "--key id")
+        .exits(2)
+        .says("cannot be read as Parquet");
+}
+
+#[test]
+fn a_result_written_as_parquet_loads_again() {
+    let (server, loader) = (Server::shared(), Loader::of_new_label());
+    let tenant = server.tenant(&disc(BERLIN, 20.0, 6));
+    loader.project.cluster(&tenant, &["--dry-run", "--set", "neighbours=exact", "-o", "out.parquet"]);
+    let file = std::fs::read(loader.project.path("out.parquet")).unwrap();
+    loader.load(file, "--rename key=id --key id").exits(0);
+    assert_eq!(
+        loader.stored("[n.id, n.cluster_id]"),
+        json!(Vec::from_iter((0..6).map(|id| json!([id, "all-1"]))))
+    );
+}

@@ -81,7 +81,7 @@ pub fn shown(cell: &str) -> String {
 
 /// Puts an apostrophe before text that a spreadsheet would take for a formula. Some spreadsheets skip leading
 /// blanks, and some also accept the full-width forms of the signs.
-pub fn inert(text: &str) -> String {
+pub fn escape_formula(text: &str) -> String {
     let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if formula || text.starts_with(['\t', '\r', '\n']) { format!("'{text}") } else { text.to_owned() }
 }

@@ -35,7 +35,7 @@ pub struct Args {
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let project = Arc::new(global.project()?);
-    let job = jobs::find(&project, jobs::USUAL)?;
+    let job = jobs::find(&project, jobs::DEFAULT_JOB)?;
     let tenant = subject::tenant_of(&project, &*job, args.tenant.as_deref())?;
     let connections = args.connection.open(&project)?;
     let session = Session::open(project, &connections, tenant, job).await?;

@@ -8,7 +8,7 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use super::global::Global;
 use super::{connection, print};
 use crate::error::Result;
-use crate::ingest::Tenant;
+use crate::ingest::TenantFilter;
 use crate::ingest::compare::{self, Configured};
 use crate::ingest::dedupe::{self, Options, Report};
 use crate::stop::Stop;
@@ -62,7 +62,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let options = Options {
         label: args.label,
         keys: compare::distinct(args.keys),
-        tenant: tenant.as_ref().and_then(Tenant::of),
+        tenant: tenant.as_ref().and_then(TenantFilter::of),
         configured: Configured::of(&project)?,
         across_tenants: args.across_tenants,
         by: args.by,

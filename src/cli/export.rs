@@ -17,7 +17,7 @@ use crate::{jobs, text};
 #[derive(clap::Args)]
 pub struct Args {
     /// The job whose result to write
-    #[arg(long, default_value = jobs::USUAL)]
+    #[arg(long, default_value = jobs::DEFAULT_JOB)]
     job: String,
     /// The tenant whose result to write
     #[arg(long)]

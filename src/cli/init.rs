@@ -38,8 +38,8 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
             files.push((format!("queries/{path}"), copies::stamped(&source)));
         }
     }
-    if !is_the_users(jobs::USUAL) {
-        files.push((format!("queries/{}/tests/most_are_assigned.cypher", jobs::USUAL), TEST.into()));
+    if !is_the_users(jobs::DEFAULT_JOB) {
+        files.push((format!("queries/{}/tests/most_are_assigned.cypher", jobs::DEFAULT_JOB), TEST.into()));
     }
     let (mut created, mut kept) = (Vec::new(), Vec::new());
     for (name, content) in files {

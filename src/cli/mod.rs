@@ -96,7 +96,7 @@ enum Command {
     /// Check the templates and settings, and check them against the server if one is available
     Check(check::Args),
     /// Load a file or a PostgreSQL query as nodes or relationships, without creating duplicates of a key
-    Load(load::Args),
+    Load(Box<load::Args>),
     /// Show the nodes that share a key, and merge them with --apply
     Dedupe(dedupe::Args),
     /// Check the database's constraints, keys, positions and results; changes nothing
@@ -156,7 +156,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Show(args) => show::run(args, global).await,
         Command::Sweep(args) => sweep::run(args, global).await,
         Command::Export(args) => export::run(args, global).await,
-        Command::Load(args) => load::run(args, global).await,
+        Command::Load(args) => load::run(*args, global).await,
         Command::Dedupe(args) => dedupe::run(args, global).await,
         Command::Audit(args) => audit::run(args, global).await,
         Command::Runs(args) => runs::run(args, global).await,

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "tenant")]
     all_tenants: bool,
     /// The job whose select.cypher and settings to use
-    #[arg(long, default_value = jobs::USUAL)]
+    #[arg(long, default_value = jobs::DEFAULT_JOB)]
     job: String,
     #[command(flatten)]
     values: subject::TemplateInputs,

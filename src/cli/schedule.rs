@@ -158,7 +158,7 @@ impl CommonArgs {
 
     /// Checks the job's name, warns of tenants that look misspelt, and returns what both schedulers need.
     fn plan(&self, project: &Project) -> Result<Schedule<'_>> {
-        let job = self.job.as_deref().or(project.config.build.is_empty().then_some(jobs::USUAL));
+        let job = self.job.as_deref().or(project.config.build.is_empty().then_some(jobs::DEFAULT_JOB));
         if let Some(name) = job {
             jobs::find(project, name)?;
         }

@@ -43,7 +43,7 @@ pub struct Record {
 }
 
 #[derive(Deserialize)]
-struct Stored {
+struct RecordRow {
     /// It is a build, which has no record of its own although it writes.
     #[serde(default)]
     takes_turns: bool,
@@ -166,7 +166,7 @@ pub async fn finish(presence: &Presence, status: &str, exit_status: u8, regions:
     }
 }
 
-async fn live(db: &Db) -> Result<Vec<Stored>> {
+async fn live(db: &Db) -> Result<Vec<RecordRow>> {
     db.read_as(&runner("record/live")).await
 }
 
@@ -179,7 +179,7 @@ pub async fn list(db: &Db, filter: &Filter<'_>) -> Result<Vec<Record>> {
         .with("limit", filter.limit);
     // Before and after, since a run may end or start in between.
     let mut present = live(db).await?;
-    let recorded: Vec<Stored> = db.read_as(&list).await?;
+    let recorded: Vec<RecordRow> = db.read_as(&list).await?;
     present.extend(live(db).await?);
 
     let mut records: Vec<Record> = Vec::new();
@@ -206,7 +206,7 @@ pub async fn unfinished(db: &Db) -> Result<Vec<Unfinished>> {
     Ok(regions)
 }
 
-impl Stored {
+impl RecordRow {
     fn open(self, dry_run: bool) -> Result<Record> {
         ledger::check_format(self.format)?;
         let Self { run_id, job, tenant, holder, exit_status, written, .. } = self;

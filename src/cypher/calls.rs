@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 
 /// One call of a procedure or function whose name starts with `gds`.
 pub struct Call<'a> {
@@ -16,7 +16,7 @@ pub struct Call<'a> {
 
 /// Finds every GDS call in `code`, which must hold no comment tokens.
 pub fn gds_calls<'a>(code: &'a [Token<'a>]) -> Vec<Call<'a>> {
-    let is_name = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted);
+    let is_name = |token: &Token| matches!(token.kind, TokenKind::Word | TokenKind::Quoted);
     let starts = (0..code.len()).filter(|&at| {
         is_name(&code[at])
             && code[at].name().eq_ignore_ascii_case("gds")

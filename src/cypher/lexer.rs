@@ -42,7 +42,7 @@ pub fn string(text: &str) -> String {
 
 /// What sort of token a [`Token`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     /// A keyword, a plain name or a number.
     Word,
     /// A name in backticks.
@@ -56,7 +56,7 @@ pub enum Kind {
 /// One token of a statement, with its text and its range of bytes in the statement.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub span: Range<usize>,
 }
@@ -64,7 +64,7 @@ pub struct Token<'a> {
 impl Token<'_> {
     /// Whether this is the given keyword or symbol, in any letter case.
     pub fn is(&self, text: &str) -> bool {
-        matches!(self.kind, Kind::Word | Kind::Symbol) && self.text.eq_ignore_ascii_case(text)
+        matches!(self.kind, TokenKind::Word | TokenKind::Symbol) && self.text.eq_ignore_ascii_case(text)
     }
 
     /// The name of a word, quoted name or parameter, without `$` and backticks.
@@ -79,8 +79,8 @@ impl Token<'_> {
     /// Returns 1 for an opening bracket, -1 for a closing one, and 0 for any other token.
     pub fn nesting(&self) -> i32 {
         match (self.kind, self.text) {
-            (Kind::Symbol, "(" | "[" | "{") => 1,
-            (Kind::Symbol, ")" | "]" | "}") => -1,
+            (TokenKind::Symbol, "(" | "[" | "{") => 1,
+            (TokenKind::Symbol, ")" | "]" | "}") => -1,
             _ => 0,
         }
     }
@@ -99,16 +99,18 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
                 at += c.len_utf8();
                 continue;
             }
-            '/' if rest.starts_with("//") => (Kind::Comment, rest.find(['\n', '\r']).unwrap_or(rest.len())),
-            '/' if rest.starts_with("/*") => {
-                (Kind::Comment, rest[2..].find("*/").map_or(rest.len(), |end| end + 4))
+            '/' if rest.starts_with("//") => {
+                (TokenKind::Comment, rest.find(['\n', '\r']).unwrap_or(rest.len()))
             }
-            '\'' | '"' => (Kind::String, quoted_length(rest)),
-            '`' => (Kind::Quoted, quoted_length(rest)),
-            '$' if rest[1..].starts_with('`') => (Kind::Parameter, 1 + quoted_length(&rest[1..])),
-            '$' if rest[1..].starts_with(in_word) => (Kind::Parameter, 1 + word(&rest[1..])),
-            c if in_word(c) => (Kind::Word, word(rest)),
-            c => (Kind::Symbol, c.len_utf8()),
+            '/' if rest.starts_with("/*") => {
+                (TokenKind::Comment, rest[2..].find("*/").map_or(rest.len(), |end| end + 4))
+            }
+            '\'' | '"' => (TokenKind::String, quoted_length(rest)),
+            '`' => (TokenKind::Quoted, quoted_length(rest)),
+            '$' if rest[1..].starts_with('`') => (TokenKind::Parameter, 1 + quoted_length(&rest[1..])),
+            '$' if rest[1..].starts_with(in_word) => (TokenKind::Parameter, 1 + word(&rest[1..])),
+            c if in_word(c) => (TokenKind::Word, word(rest)),
+            c => (TokenKind::Symbol, c.len_utf8()),
         };
         tokens.push(Token { kind, text: &rest[..length], span: at..at + length });
         at += length;
@@ -118,7 +120,7 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
 
 /// Splits `text` into tokens, and leaves out the comments.
 pub fn code(text: &str) -> Vec<Token<'_>> {
-    tokens(text).into_iter().filter(|token| token.kind != Kind::Comment).collect()
+    tokens(text).into_iter().filter(|token| token.kind != TokenKind::Comment).collect()
 }
 
 /// Returns the length in bytes, quotes included, of the string or quoted name that `text` starts with.
@@ -179,7 +181,7 @@ mod tests {
     fn comments_and_strings_hide_parameters() {
         let text = "RETURN $a, '$b\\'$c', \"$d\" // $e\n/* $f */ `$g``$h`, $`i j`, n:$(x)";
         let found: Vec<_> =
-            code(text).iter().filter(|token| token.kind == Kind::Parameter).map(Token::name).collect();
+            code(text).iter().filter(|token| token.kind == TokenKind::Parameter).map(Token::name).collect();
         assert_eq!(found, ["a", "i j"]);
     }
 
@@ -199,7 +201,7 @@ mod tests {
         fn any_text_is_one_name_and_one_string(text in "[a`'\"\\\\u0-9 /*\n;é東]{1,12}") {
             let statement = format!("{} {}", name(&text), string(&text));
             let kinds: Vec<_> = tokens(&statement).iter().map(|token| token.kind).collect();
-            prop_assert!(matches!(kinds[..], [Kind::Word | Kind::Quoted, Kind::String]), "{statement}");
+            prop_assert!(matches!(kinds[..], [TokenKind::Word | TokenKind::Quoted, TokenKind::String]), "{statement}");
         }
 
         #[test]

@@ -14,6 +14,6 @@ mod statement;
 pub mod templates;
 mod value;
 
-pub use lexer::{Kind, Token, code, columns, name, string, tokens};
+pub use lexer::{Token, TokenKind, code, columns, name, string, tokens};
 pub use statement::{Columns, Query, Statement, allowed_codes};
 pub use value::{Opaque, Parameters, Value};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::lexer::{self, Kind, Token};
+use super::lexer::{self, Token, TokenKind};
 use super::value::{Parameters, Value};
 use crate::error::Error;
 
@@ -41,7 +41,7 @@ impl Statement {
     pub(super) fn new(file: String, text: String, origins: Vec<Origin>) -> Self {
         let mut parameters: Vec<String> = lexer::code(&text)
             .iter()
-            .filter(|token| token.kind == Kind::Parameter)
+            .filter(|token| token.kind == TokenKind::Parameter)
             .map(|token| token.name())
             .collect();
         parameters.sort();
@@ -75,7 +75,8 @@ impl Statement {
 
     /// Finds the first place where the statement's code has `name` as a label, property or variable.
     pub fn find_name(&self, name: &str) -> Option<Range<usize>> {
-        let is_it = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted) && token.name() == name;
+        let is_it =
+            |token: &Token| matches!(token.kind, TokenKind::Word | TokenKind::Quoted) && token.name() == name;
         lexer::code(self.text()).into_iter().find(is_it).map(|token| token.span)
     }
 
@@ -89,7 +90,7 @@ impl Statement {
     pub fn only_warns(&self) -> bool {
         let is_it = |token: &Token| {
             let squeezed = token.text.replace(char::is_whitespace, "").to_lowercase();
-            token.kind == Kind::Comment && squeezed.starts_with("//gdsrun:warn")
+            token.kind == TokenKind::Comment && squeezed.starts_with("//gdsrun:warn")
         };
         lexer::tokens(self.text()).iter().any(is_it)
     }
@@ -110,7 +111,7 @@ impl Statement {
         let mut text = self.text().to_owned();
         let code = lexer::code(self.text());
         if let Some(token) =
-            code.iter().find(|token| token.kind == Kind::Parameter && token.name() == parameter)
+            code.iter().find(|token| token.kind == TokenKind::Parameter && token.name() == parameter)
         {
             text.replace_range(token.span.clone(), cypher);
         }
@@ -138,7 +139,7 @@ impl Statement {
 /// Returns the codes of the findings that `text` silences with `// gdsrun: allow(CODE, ...)` comments.
 pub fn allowed_codes(text: &str) -> Vec<String> {
     let mut codes = Vec::new();
-    for comment in lexer::tokens(text).iter().filter(|token| token.kind == Kind::Comment) {
+    for comment in lexer::tokens(text).iter().filter(|token| token.kind == TokenKind::Comment) {
         let squeezed = comment.text.replace(char::is_whitespace, "").to_lowercase();
         if let Some((list, _)) =
             squeezed.strip_prefix("//gdsrun:allow(").and_then(|rest| rest.split_once(')'))

@@ -10,7 +10,7 @@ use minijinja::value::{Serde, ValueKind};
 use minijinja::{AutoEscape, Environment, ErrorKind, OutputSpanKind, UndefinedBehavior};
 use serde::Serialize;
 
-use super::lexer::{self, Kind};
+use super::lexer::{self, TokenKind};
 use super::statement::{Origin, Query, Statement};
 use super::value::float_text;
 use crate::error::{Error, Result};
@@ -171,7 +171,7 @@ impl Templates {
 /// string or comment around it; `printed` holds the ranges of bytes that `{{ }}` produced.
 fn check_shape(statement: &Statement, printed: &[std::ops::Range<usize>]) -> Result<()> {
     let tokens = lexer::tokens(statement.text());
-    if tokens.iter().all(|token| token.kind == Kind::Comment) {
+    if tokens.iter().all(|token| token.kind == TokenKind::Comment) {
         return Err(Error::usage(format!("{} holds no statement", statement.file()))
             .hint("write one, or delete the file"));
     }
@@ -183,7 +183,8 @@ fn check_shape(statement: &Statement, printed: &[std::ops::Range<usize>]) -> Res
     for span in printed {
         let around = tokens[..tokens.partition_point(|token| token.span.start < span.start)].last();
         let enclosed = around.is_some_and(|token| {
-            token.span.end > span.start && matches!(token.kind, Kind::String | Kind::Comment | Kind::Quoted)
+            token.span.end > span.start
+                && matches!(token.kind, TokenKind::String | TokenKind::Comment | TokenKind::Quoted)
         });
         if enclosed && statement.text().get(span.clone()).is_none_or(|text| text.contains('`')) {
             let error = Error::usage(

@@ -11,7 +11,7 @@ use super::names::NameKind;
 use super::pool::Pool;
 use super::retry::retrying;
 use super::row::Row;
-use super::transaction::{Cursor, Explanation, Outcome, Transaction};
+use super::transaction::{Cursor, Explained, Outcome, Transaction};
 use crate::cypher::templates::runner;
 use crate::cypher::{Parameters, Query, Value};
 use crate::error::{Error, Result};
@@ -167,7 +167,7 @@ impl Db {
     }
 
     /// Has the server plan a statement without running it.
-    pub async fn explain(&self, query: &Query) -> Result<Explanation> {
+    pub async fn explain(&self, query: &Query) -> Result<Explained> {
         let mut transaction = self.begin().await?;
         let explanation = transaction.explain(query).await?;
         transaction.close().await;

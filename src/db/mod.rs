@@ -24,5 +24,5 @@ pub use self::endpoint::{Endpoint, Password, Servers};
 pub use self::errors::{is_forbidden, is_out_of_memory, is_violation};
 pub use self::retry::retrying;
 pub use self::row::Row;
-pub use self::transaction::{Cursor, Explanation, Outcome, Transaction};
+pub use self::transaction::{Cursor, Explained, Outcome, Transaction};
 pub use databases::Databases;

@@ -37,7 +37,7 @@ pub struct Outcome {
 }
 
 /// What the server can tell of a statement without running it.
-pub struct Explanation {
+pub struct Explained {
     pub writes: bool,
     /// The labels, relationship types and properties that the database did not know when it made the plan.
     pub unknown: Vec<Name>,
@@ -87,7 +87,7 @@ impl Transaction {
         self.send("", query, take).await.map(drop)
     }
 
-    pub(super) async fn explain(&mut self, query: &Query) -> Result<Explanation> {
+    pub(super) async fn explain(&mut self, query: &Query) -> Result<Explained> {
         // A plan made for older statistics tells as much as a new one, which can take half a second.
         let prefix = if query.statement.text().contains("replan") {
             "EXPLAIN "
@@ -95,7 +95,7 @@ impl Transaction {
             "EXPLAIN CYPHER replan=skip "
         };
         let summary = self.send(prefix, query, |_| Ok(())).await?;
-        Ok(Explanation {
+        Ok(Explained {
             writes: summary.query_type() != Type::Read,
             unknown: summary.notifications.iter().filter_map(Name::missed_by).collect(),
         })

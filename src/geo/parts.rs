@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::bounds::Bounds;
 use super::frame::{Frame, TOLERANCE, lon_scale};
-use super::sets::Sets;
+use super::sets::DisjointSets;
 use super::sphere::{Position, on_sphere};
 
 /// A group of sites that can be clustered on its own, because no other site is within the radius of any of
@@ -104,7 +104,7 @@ fn pieces(sites: &[Position], radius_m: f64) -> (Vec<u32>, Vec<Band>) {
         sites.par_iter().enumerate().map(|(site, &p)| (cube(p), site as u32)).collect();
     order.par_sort_unstable();
 
-    let mut sets = Sets::new(sites.len());
+    let mut sets = DisjointSets::new(sites.len());
     order.dedup_by(|later, first| {
         let is_same = later.0 == first.0;
         if is_same {

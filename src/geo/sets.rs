@@ -1,9 +1,9 @@
 //! Disjoint sets (union-find).
 
 /// Disjoint sets of the numbers `0..members`. The *name* of a set is its lowest member.
-pub struct Sets(Vec<u32>);
+pub struct DisjointSets(Vec<u32>);
 
-impl Sets {
+impl DisjointSets {
     /// Starts with each member in a set of its own.
     pub fn new(members: usize) -> Self {
         Self((0..members as u32).collect())

@@ -11,7 +11,7 @@ use crate::project;
 
 /// The tenant that a command is limited to: the nodes whose `property` equals `id`.
 #[derive(Clone, Debug)]
-pub struct Tenant {
+pub struct TenantFilter {
     pub property: String,
     pub id: Value,
     /// Whether the type of `id` is final. If it is not, text such as `42` becomes an integer where the label
@@ -19,7 +19,7 @@ pub struct Tenant {
     pub is_settled: bool,
 }
 
-impl Tenant {
+impl TenantFilter {
     /// Returns `None` if the tenant's schema has no tenant property.
     pub fn of(tenant: &project::Tenant) -> Option<Self> {
         Some(Self {
@@ -35,7 +35,7 @@ pub struct Label<'a> {
     pub db: &'a Db,
     pub name: &'a str,
     /// The tenant, with its id in the type that this label stores. `None` means all nodes.
-    pub tenant: Option<Tenant>,
+    pub tenant: Option<TenantFilter>,
 }
 
 impl<'a> Label<'a> {
@@ -46,17 +46,17 @@ impl<'a> Label<'a> {
 
     /// The nodes of `tenant`, or all if it is `None`. It may query the database for the type of the tenant's
     /// id.
-    pub async fn new(db: &'a Db, name: &'a str, tenant: Option<&Tenant>) -> Result<Self> {
+    pub async fn new(db: &'a Db, name: &'a str, tenant: Option<&TenantFilter>) -> Result<Self> {
         let mut label = Self::whole(db, name);
         if let Some(tenant) = tenant {
-            label.tenant = Some(Tenant { id: label.stored_id(tenant).await?, ..tenant.clone() });
+            label.tenant = Some(TenantFilter { id: label.stored_id(tenant).await?, ..tenant.clone() });
         }
         Ok(label)
     }
 
     /// Decides whether an id such as `42` is text or an integer. It is an integer if the label stores this
     /// tenant as one, or if the tenant is new and the label's other tenants are integers.
-    async fn stored_id(&self, tenant: &Tenant) -> Result<Value> {
+    async fn stored_id(&self, tenant: &TenantFilter) -> Result<Value> {
         let name = tenant.id.plain();
         if tenant.is_settled {
             return Ok(tenant.id.clone());

@@ -13,4 +13,4 @@ mod expected;
 mod label;
 pub mod load;
 
-pub use label::Tenant;
+pub use label::TenantFilter;

@@ -25,7 +25,7 @@ type BuiltIn = (Definition, Arc<dyn Job>);
 const BUILT_IN: [fn() -> BuiltIn; 3] = [cluster::job, snap::job, zones::job];
 
 /// The job that a command uses when it is not given one.
-pub const USUAL: &str = cluster::NAME;
+pub const DEFAULT_JOB: &str = cluster::NAME;
 
 /// The definitions of the built-in jobs. A project needs them to read its settings.
 pub fn catalog() -> &'static Catalog {

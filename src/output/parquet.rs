@@ -18,7 +18,7 @@ const ROWS_A_GROUP: usize = 100_000;
 const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Scalar {
+enum ScalarType {
     /// The column has held only nulls so far.
     #[default]
     Unknown,
@@ -37,7 +37,7 @@ enum Scalar {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct ColumnType {
-    scalar: Scalar,
+    scalar: ScalarType,
     is_list: bool,
 }
 
@@ -76,7 +76,7 @@ fn write_groups(
         let mut group = file.next_row_group()?;
         for (place, kind) in types.iter().enumerate() {
             if let Some(mut column) = group.next_column()? {
-                Cells::of(rows.iter().map(|row| &row[place]), kind.is_list)
+                ColumnCells::of(rows.iter().map(|row| &row[place]), kind.is_list)
                     .write(&mut column, kind.scalar)?;
                 column.close()?;
             }
@@ -85,30 +85,32 @@ fn write_groups(
     }
 }
 
-impl Scalar {
+impl ScalarType {
     fn of(value: &Value) -> Self {
         match value {
-            Value::Null => Scalar::Unknown,
-            Value::Boolean(_) => Scalar::Boolean,
-            Value::Integer(number) if number.unsigned_abs() <= LARGEST_EXACT_INTEGER => Scalar::SmallInteger,
-            Value::Integer(_) => Scalar::Integer,
-            Value::Float(_) => Scalar::Float,
-            Value::Date(_) => Scalar::Date,
-            Value::LocalTime(_) => Scalar::LocalTime,
-            Value::LocalDateTime(_) => Scalar::LocalDateTime,
-            Value::DateTime(_) => Scalar::DateTime,
-            _ => Scalar::Text,
+            Value::Null => ScalarType::Unknown,
+            Value::Boolean(_) => ScalarType::Boolean,
+            Value::Integer(number) if number.unsigned_abs() <= LARGEST_EXACT_INTEGER => {
+                ScalarType::SmallInteger
+            }
+            Value::Integer(_) => ScalarType::Integer,
+            Value::Float(_) => ScalarType::Float,
+            Value::Date(_) => ScalarType::Date,
+            Value::LocalTime(_) => ScalarType::LocalTime,
+            Value::LocalDateTime(_) => ScalarType::LocalDateTime,
+            Value::DateTime(_) => ScalarType::DateTime,
+            _ => ScalarType::Text,
         }
     }
 
     /// The narrowest type that holds the values of both.
     fn widened(self, other: Self) -> Self {
         match (self, other) {
-            (Scalar::Unknown, wider) | (wider, Scalar::Unknown) => wider,
-            (Scalar::SmallInteger, wider @ (Scalar::Integer | Scalar::Float))
-            | (wider @ (Scalar::Integer | Scalar::Float), Scalar::SmallInteger) => wider,
+            (ScalarType::Unknown, wider) | (wider, ScalarType::Unknown) => wider,
+            (ScalarType::SmallInteger, wider @ (ScalarType::Integer | ScalarType::Float))
+            | (wider @ (ScalarType::Integer | ScalarType::Float), ScalarType::SmallInteger) => wider,
             _ if self == other => self,
-            _ => Scalar::Text,
+            _ => ScalarType::Text,
         }
     }
 }
@@ -117,10 +119,10 @@ impl ColumnType {
     fn of(value: &Value) -> Self {
         match value {
             Value::List(items) => Self {
-                scalar: items.iter().map(Scalar::of).fold(Scalar::Unknown, Scalar::widened),
+                scalar: items.iter().map(ScalarType::of).fold(ScalarType::Unknown, ScalarType::widened),
                 is_list: true,
             },
-            other => Self { scalar: Scalar::of(other), is_list: false },
+            other => Self { scalar: ScalarType::of(other), is_list: false },
         }
     }
 
@@ -128,20 +130,22 @@ impl ColumnType {
         if self.is_list == other.is_list {
             Self { scalar: self.scalar.widened(other.scalar), ..self }
         } else {
-            Self { scalar: Scalar::Text, is_list: false }
+            Self { scalar: ScalarType::Text, is_list: false }
         }
     }
 
     fn field(self, name: &str) -> Result<Type> {
         let (physical, logical) = match self.scalar {
-            Scalar::Boolean => (Physical::BOOLEAN, None),
-            Scalar::SmallInteger | Scalar::Integer => (Physical::INT64, None),
-            Scalar::Float => (Physical::DOUBLE, None),
-            Scalar::Date => (Physical::INT32, Some(LogicalType::Date)),
-            Scalar::LocalTime => (Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
-            Scalar::LocalDateTime => (Physical::INT64, Some(LogicalType::timestamp(false, TimeUnit::MICROS))),
-            Scalar::DateTime => (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS))),
-            Scalar::Unknown | Scalar::Text => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+            ScalarType::Boolean => (Physical::BOOLEAN, None),
+            ScalarType::SmallInteger | ScalarType::Integer => (Physical::INT64, None),
+            ScalarType::Float => (Physical::DOUBLE, None),
+            ScalarType::Date => (Physical::INT32, Some(LogicalType::Date)),
+            ScalarType::LocalTime => (Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
+            ScalarType::LocalDateTime => {
+                (Physical::INT64, Some(LogicalType::timestamp(false, TimeUnit::MICROS)))
+            }
+            ScalarType::DateTime => (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS))),
+            ScalarType::Unknown | ScalarType::Text => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
         };
         let scalar = Type::primitive_type_builder(if self.is_list { "element" } else { name }, physical)
             .with_repetition(Repetition::OPTIONAL)
@@ -161,7 +165,7 @@ impl ColumnType {
 
 /// One column of a row group, in Parquet's form: the values that are not null, and two levels for each place.
 #[derive(Default)]
-struct Cells<'a> {
+struct ColumnCells<'a> {
     values: Vec<&'a Value>,
     /// How deep each place is filled. In a list, 0 is no list, 1 an empty one, 2 a null item, and 3 a value.
     definitions: Vec<i16>,
@@ -169,7 +173,7 @@ struct Cells<'a> {
     repetitions: Vec<i16>,
 }
 
-impl<'a> Cells<'a> {
+impl<'a> ColumnCells<'a> {
     fn of(column: impl Iterator<Item = &'a Value>, is_list: bool) -> Self {
         let mut cells = Self::default();
         for value in column {
@@ -196,14 +200,14 @@ impl<'a> Cells<'a> {
         self.repetitions.push(repetition);
     }
 
-    fn write(&self, column: &mut SerializedColumnWriter, scalar: Scalar) -> Result<()> {
+    fn write(&self, column: &mut SerializedColumnWriter, scalar: ScalarType) -> Result<()> {
         match scalar {
-            Scalar::Boolean => self.write_as::<BoolType>(column, |value| *value == Value::Boolean(true)),
-            Scalar::Float => {
+            ScalarType::Boolean => self.write_as::<BoolType>(column, |value| *value == Value::Boolean(true)),
+            ScalarType::Float => {
                 self.write_as::<DoubleType>(column, |value| value.as_number().unwrap_or(f64::NAN))
             }
-            Scalar::Date => self.write_as::<Int32Type>(column, |value| whole_number(value) as i32),
-            Scalar::Unknown | Scalar::Text => self.write_as::<ByteArrayType>(column, text),
+            ScalarType::Date => self.write_as::<Int32Type>(column, |value| whole_number(value) as i32),
+            ScalarType::Unknown | ScalarType::Text => self.write_as::<ByteArrayType>(column, text),
             _ => self.write_as::<Int64Type>(column, whole_number),
         }
     }

@@ -26,7 +26,7 @@ pub struct Results<'a> {
 
 pub struct Destination {
     path: PathBuf,
-    format: Format,
+    format: FileFormat,
 }
 
 /// The files that a run's flags name. In a name, `{job}` and `{tenant}` stand for those of the result.
@@ -34,7 +34,7 @@ pub struct Destination {
 pub struct Destinations(pub Vec<Destination>);
 
 #[derive(Clone, Copy)]
-enum Format {
+enum FileFormat {
     Map,
     GeoJson,
     Csv,
@@ -156,9 +156,9 @@ impl Destinations {
         let (results, mut worst) = (Results::of_run(tenant, job, report), None);
         for destination in &self.0 {
             let can_fill = match destination.format {
-                Format::GeoJson => job.abilities().has_outlines,
-                Format::Map => job.abilities().has_map || !destination.name().contains("{job}"),
-                Format::Csv | Format::JsonLines | Format::Parquet => true,
+                FileFormat::GeoJson => job.abilities().has_outlines,
+                FileFormat::Map => job.abilities().has_map || !destination.name().contains("{job}"),
+                FileFormat::Csv | FileFormat::JsonLines | FileFormat::Parquet => true,
             };
             if can_fill && let Err(error) = destination.named(job.name(), &tenant.name).write(&results) {
                 tracing::error!("{error}");
@@ -183,16 +183,16 @@ impl Destination {
     }
 
     pub fn map(path: &Path) -> Result<Self> {
-        file::check(path).map(|()| Self { path: path.into(), format: Format::Map })
+        file::check(path).map(|()| Self { path: path.into(), format: FileFormat::Map })
     }
 
     pub fn by_extension(path: &Path) -> Result<Self> {
         let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("html" | "htm") => Format::Map,
-            Some("geojson" | "json") => Format::GeoJson,
-            Some("csv") => Format::Csv,
-            Some("jsonl" | "ndjson") => Format::JsonLines,
-            Some("parquet" | "pq") => Format::Parquet,
+            Some("html" | "htm") => FileFormat::Map,
+            Some("geojson" | "json") => FileFormat::GeoJson,
+            Some("csv") => FileFormat::Csv,
+            Some("jsonl" | "ndjson") => FileFormat::JsonLines,
+            Some("parquet" | "pq") => FileFormat::Parquet,
             _ => {
                 return Err(Error::usage(format!("the name {} does not say what to write", path.display()))
                     .hint(
@@ -205,33 +205,33 @@ impl Destination {
 
     pub fn detail(&self) -> Detail {
         match self.format {
-            Format::GeoJson => Detail::Outlines,
-            Format::Map => Detail::Places,
-            Format::Csv | Format::JsonLines | Format::Parquet => Detail::Rows,
+            FileFormat::GeoJson => Detail::Outlines,
+            FileFormat::Map => Detail::Places,
+            FileFormat::Csv | FileFormat::JsonLines | FileFormat::Parquet => Detail::Rows,
         }
     }
 
     /// Like `detail`, but a map of clusters also asks for their members, to tell which deliveries are at a point.
     pub fn detail_for(&self, job: &dyn JobSpec) -> Detail {
         match self.format {
-            Format::Map if job.abilities().has_outlines => Detail::Rows,
+            FileFormat::Map if job.abilities().has_outlines => Detail::Rows,
             _ => self.detail(),
         }
     }
 
     pub fn takes_rows(&self) -> bool {
-        matches!(self.format, Format::Csv | Format::JsonLines | Format::Parquet)
+        matches!(self.format, FileFormat::Csv | FileFormat::JsonLines | FileFormat::Parquet)
     }
 
     /// Refuses a kind of file that the job's result cannot fill.
     pub fn check_for(&self, job: &dyn JobSpec) -> Result<()> {
         let abilities = job.abilities();
         match self.format {
-            Format::GeoJson if !abilities.has_outlines => {
+            FileFormat::GeoJson if !abilities.has_outlines => {
                 Err(Error::usage(format!("the {} job has no outlines to write as GeoJSON", job.name()))
                     .hint("end the name in .csv, .jsonl or .parquet for its rows, or .html for a map"))
             }
-            Format::Map if !abilities.has_map => {
+            FileFormat::Map if !abilities.has_map => {
                 tracing::warn!("the map will be empty, since the {} job selects no positions", job.name());
                 Ok(())
             }
@@ -249,17 +249,17 @@ impl Destination {
 
     pub fn write(&self, results: &Results) -> Result<()> {
         file::write(&self.path, |out| match self.format {
-            Format::Map => out.write_all(results.map().html().as_bytes()),
-            Format::GeoJson => geojson::write(out, &results.tenant.name, &results.clusters()),
-            Format::Csv => {
+            FileFormat::Map => out.write_all(results.map().html().as_bytes()),
+            FileFormat::GeoJson => geojson::write(out, &results.tenant.name, &results.clusters()),
+            FileFormat::Csv => {
                 let (columns, all) = results.table();
                 rows::csv(out, &columns, all)
             }
-            Format::JsonLines => {
+            FileFormat::JsonLines => {
                 let (columns, all) = results.table();
                 rows::json_lines(out, &columns, all)
             }
-            Format::Parquet => parquet::write(out, &results.table().0, || results.table().1),
+            FileFormat::Parquet => parquet::write(out, &results.table().0, || results.table().1),
         })?;
         tracing::info!("Wrote {}", self.path.display());
         Ok(())

@@ -6,14 +6,14 @@ use csv::{QuoteStyle, WriterBuilder};
 use serde::Serializer;
 
 use crate::cypher::Value;
-use crate::text::inert;
+use crate::text::escape_formula;
 
 /// Writes a header and the rows as CSV. Text that a spreadsheet would take for a formula is escaped.
 pub fn csv(out: impl Write, columns: &[String], rows: impl Iterator<Item = Vec<Value>>) -> io::Result<()> {
     // All text is quoted, as some spreadsheets also split at a bare `;` or tab.
     let mut out = WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(out);
     if !columns.is_empty() {
-        out.write_record(columns.iter().map(|column| inert(column)))?;
+        out.write_record(columns.iter().map(|column| escape_formula(column)))?;
     }
     for row in rows {
         out.write_record(columns.iter().zip(&row).map(|(column, value)| cell(column, value)))?;
@@ -31,12 +31,12 @@ fn cell(column: &str, value: &Value) -> String {
         }
         Value::Integer(_) => value.to_string(),
         Value::Float(number) if number.is_finite() => value.to_string(),
-        Value::Float(_) => inert(&value.to_string()),
-        Value::Text(text) => inert(text),
+        Value::Float(_) => escape_formula(&value.to_string()),
+        Value::Text(text) => escape_formula(text),
         // A key is written as a Cypher literal, so that it can be pasted into a query to find its node.
-        other if column == "key" => inert(&other.plain()),
+        other if column == "key" => escape_formula(&other.plain()),
         other => match serde_json::json!(other) {
-            serde_json::Value::String(text) => inert(&text),
+            serde_json::Value::String(text) => escape_formula(&text),
             json => json.to_string(),
         },
     }

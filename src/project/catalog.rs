@@ -2,7 +2,7 @@
 
 use schemars::SchemaGenerator;
 
-use super::layers::{Rules, Settings};
+use super::layers::{SettingRules, Settings};
 use crate::cypher::Parameters;
 
 /// The descriptions of all built-in jobs.
@@ -17,7 +17,7 @@ pub struct Catalog {
 #[derive(Debug)]
 pub struct Definition {
     pub name: &'static str,
-    pub rules: Rules,
+    pub rules: SettingRules,
     /// Adds the JSON Schema of one layer of the job's settings to the generator, and returns a reference to
     /// it.
     pub json_schema: fn(&mut SchemaGenerator) -> schemars::Schema,

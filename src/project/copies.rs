@@ -12,7 +12,7 @@ const STAMP: &str = "{# gdsrun copied this from its built-in version ";
 
 /// How a project's copy of a template compares with the built-in one.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Copy {
+pub struct CopyStatus {
     /// Whether the copy's code differs both from the present built-in template and from the version that was
     /// copied.
     pub edited: bool,
@@ -23,9 +23,9 @@ pub struct Copy {
 impl Project {
     /// Compares the project's template `name`, such as `cluster/knn.cypher`, with the built-in one. A file
     /// that has no built-in counterpart counts as edited.
-    pub fn copy(&self, name: &str) -> Result<Copy> {
+    pub fn copy(&self, name: &str) -> Result<CopyStatus> {
         if !self.queries().join(name).exists() {
-            return Ok(Copy::default());
+            return Ok(CopyStatus::default());
         }
         let own = source(Some(&self.queries()), name)?;
         let built_in = source(None, name)?;
@@ -38,11 +38,11 @@ pub fn stamped(built_in: &str) -> String {
     format!("{built_in}{STAMP}{} #}}\n", fingerprint(built_in))
 }
 
-fn compare(own: &str, built_in: &str) -> Copy {
+fn compare(own: &str, built_in: &str) -> CopyStatus {
     let origin = own.split_once(STAMP).and_then(|(_, rest)| rest.split_whitespace().next());
     let own = fingerprint(own);
     let present = fingerprint(built_in);
-    Copy {
+    CopyStatus {
         edited: own != present && origin != Some(&own),
         outdated: own != present && origin.is_some_and(|origin| origin != present),
     }
@@ -73,7 +73,7 @@ mod tests {
             (copy.replace("RETURN 1", "RETURN 2"), second, false, false),
             ("RETURN 3".into(), first, true, false),
         ] {
-            assert_eq!(compare(&own, built_in), Copy { edited, outdated }, "{own}");
+            assert_eq!(compare(&own, built_in), CopyStatus { edited, outdated }, "{own}");
         }
     }
 }

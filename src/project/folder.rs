@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::catalog::Catalog;
 use super::config::{Config, Layers, RegionsConfig, TenantId};
 use super::document::Document;
-use super::layers::{Override, Rules};
+use super::layers::{Override, SettingRules};
 use super::limits;
 use super::manifest::{self, Manifest};
 use super::schema::Schema;
@@ -38,7 +38,7 @@ pub struct Project {
     /// The name of the `[targets]` entry that applies, if one was chosen.
     pub chosen_target: Option<String>,
     /// The rules for each job's settings, by the job's name.
-    pub(super) rules: BTreeMap<String, Result<Rules>>,
+    pub(super) rules: BTreeMap<String, Result<SettingRules>>,
     /// The manifests of the user's own jobs. A broken one is an error in `rules` instead, and stops no other
     /// job.
     pub(super) manifests: BTreeMap<String, Arc<Manifest>>,
@@ -46,12 +46,12 @@ pub struct Project {
     /// file.
     pub(super) areas: Mutex<HashMap<(PathBuf, String), Arc<Areas>>>,
     /// A cache of rendered steps; see [`Project::remembered`].
-    pub(super) steps: Mutex<HashMap<String, FilledIn>>,
+    pub(super) steps: Mutex<HashMap<String, RenderedStep>>,
 }
 
 /// A step's template after Jinja has rendered it.
 #[derive(Clone)]
-pub struct FilledIn {
+pub struct RenderedStep {
     pub statement: Statement,
     /// Whether the user wrote or edited the file. This is false for a built-in template and for an unedited
     /// copy.
@@ -61,7 +61,11 @@ pub struct FilledIn {
 impl Project {
     /// Returns the rendered step that is cached under `key`, and calls `make` only the first time. Most
     /// regions render a step to the same text.
-    pub fn remembered(&self, key: String, make: impl FnOnce() -> Result<FilledIn>) -> Result<FilledIn> {
+    pub fn remembered(
+        &self,
+        key: String,
+        make: impl FnOnce() -> Result<RenderedStep>,
+    ) -> Result<RenderedStep> {
         let mut steps = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(match steps.entry(key) {
             Entry::Occupied(known) => known.get().clone(),
@@ -198,7 +202,7 @@ impl Project {
         self.rules(job).map(|_| self.manifests.get(job).cloned())
     }
 
-    pub(super) fn rules(&self, job: &str) -> Result<&Rules> {
+    pub(super) fn rules(&self, job: &str) -> Result<&SettingRules> {
         let hint = || {
             if self.queries().join(job).is_dir() {
                 format!("queries/{job}/ needs a {}", manifest::FILE)
@@ -234,7 +238,7 @@ impl Project {
             files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
         let mentioned = sources.iter().flat_map(|source| cypher::code(source));
         let mentioned =
-            mentioned.filter(|token| token.kind == cypher::Kind::Parameter).map(|token| token.name());
+            mentioned.filter(|token| token.kind == cypher::TokenKind::Parameter).map(|token| token.name());
         given.flat_map(|params| params.keys().cloned()).chain(mentioned).collect()
     }
 

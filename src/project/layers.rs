@@ -23,7 +23,7 @@ const PARAMS: &str = "params";
 
 /// Which settings a job has, with their defaults and the check of their values.
 #[derive(Clone, Debug)]
-pub struct Rules {
+pub struct SettingRules {
     defaults: Table,
     /// The names that `params` cannot hide. `None` reserves all of the job's settings, as is right for a
     /// job.toml, whose settings are the user's own.
@@ -36,7 +36,7 @@ pub struct Rules {
 /// A job's settings, after any number of layers have been applied to its defaults.
 #[derive(Clone)]
 pub struct Settings {
-    rules: Rules,
+    rules: SettingRules,
     table: Table,
 }
 
@@ -69,7 +69,7 @@ impl Override {
     }
 }
 
-impl Rules {
+impl SettingRules {
     /// Makes the rules of a built-in job, whose settings are the fields of `T`.
     pub fn of<T: Default + Serialize + DeserializeOwned + JsonSchema>(
         reserved: &'static [&'static str],
@@ -233,7 +233,7 @@ impl Settings {
         Value::from(self.table.get(key)?).as_number()
     }
 
-    /// Deserializes the settings as `T`, which must be the type that was given to [`Rules::of`].
+    /// Deserializes the settings as `T`, which must be the type that was given to [`SettingRules::of`].
     pub fn typed<T: DeserializeOwned>(&self) -> Result<T> {
         typed(&self.table).map_err(|flaw| flaw.error)
     }
@@ -265,7 +265,7 @@ mod tests {
 
     fn set(assignments: &[&str]) -> Result<Settings> {
         let layer = "params = { days = 30, kind = 'a', since = 2026-01-02 }".parse().unwrap();
-        let base = Rules::of::<Sample>(&["radius_m", "top_k", "neighbours"])
+        let base = SettingRules::of::<Sample>(&["radius_m", "top_k", "neighbours"])
             .defaults()
             .under(&layer)
             .map_err(|flaw| flaw.error)?;
@@ -288,7 +288,8 @@ mod tests {
     #[test]
     fn a_users_param_keeps_its_meaning_when_the_job_gains_a_setting_of_its_name() {
         let layer = "params = { added_later = 'mine' }".parse().unwrap();
-        let base = Rules::of::<Sample>(&[]).defaults().under(&layer).map_err(|flaw| flaw.error).unwrap();
+        let base =
+            SettingRules::of::<Sample>(&[]).defaults().under(&layer).map_err(|flaw| flaw.error).unwrap();
         let settings = base.overridden(&"added_later=yours".parse().unwrap(), &["added_later"]).unwrap();
         assert_eq!(
             [&settings.free()["added_later"], &settings.own()["added_later"]],

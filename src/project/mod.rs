@@ -23,8 +23,8 @@ pub mod source;
 mod target;
 mod tenant;
 
-pub use folder::{FILE, FilledIn, NO_TENANT, Project};
-pub use layers::{Override, Rules, Settings};
+pub use folder::{FILE, NO_TENANT, Project, RenderedStep};
+pub use layers::{Override, SettingRules, Settings};
 pub use result::ResultKind;
 pub use schema::{Location, Schema};
 pub use target::Target;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::catalog::Catalog;
 use super::document::Document;
 use super::folder::{FILE, Project};
-use super::layers::Rules;
+use super::layers::SettingRules;
 use super::limits;
 use super::manifest::{self, Manifest};
 use super::source::holds_password;
@@ -96,7 +96,7 @@ impl Project {
             if let Ok(manifest) = &manifest {
                 self.manifests.insert(job.clone(), manifest.clone());
             }
-            self.rules.insert(job, manifest.map(|manifest| Rules::like(&manifest.settings)));
+            self.rules.insert(job, manifest.map(|manifest| SettingRules::like(&manifest.settings)));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The names that a user's own setting or `params` key cannot have.
 //!
-//! These lists never grow, and nor does the list of reserved names in a job's `Rules`. If a later release
+//! These lists never grow, and nor does the list of reserved names in a job's `SettingRules`. If a later release
 //! adds a name that a project already uses, the user's meaning wins in the user's steps, so the release
 //! breaks no project.
 

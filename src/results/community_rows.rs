@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::communities::{self, Holder, Holders, Naming, Store, Stored, Update};
+use super::communities::{self, Holder, Holders, Naming, Store, StoredCommunities, Update};
 use super::comparable::Comparable;
 use super::nodes::{self, Nodes, Source};
 use super::output::{Output, Rows, Table, row};
@@ -154,8 +154,13 @@ impl Pending for CommunityRows {
         let overtaken = self.members.nodes.check_unknown(&self.store.partition).await?;
         let digest = self.renumber();
         let stored = match self.wanted.comparable {
-            true => Stored::default(),
-            false => Stored::read(&self.store).await?.with_leavers(&self.store, &self.members, false).await?,
+            true => StoredCommunities::default(),
+            false => {
+                StoredCommunities::read(&self.store)
+                    .await?
+                    .with_leavers(&self.store, &self.members, false)
+                    .await?
+            }
         };
         let group_of = |place: usize| self.members.nodes.list[place].state.group;
         let region = self.store.partition.name();

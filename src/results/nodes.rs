@@ -61,7 +61,7 @@ impl Source {
     pub fn blame(&self, column: &str, error: Error) -> Error {
         let code = cypher::code(self.0.text());
         let named =
-            code.iter().rfind(|token| token.kind != cypher::Kind::Parameter && token.name() == column);
+            code.iter().rfind(|token| token.kind != cypher::TokenKind::Parameter && token.name() == column);
         self.0.blame(error, named.or(code.last()).map_or(0..0, |token| token.span.clone()))
     }
 

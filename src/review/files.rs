@@ -197,6 +197,7 @@ impl JobFiles<'_> {
 
 /// Returns `text`, with a line break added if it ends in a comment, so that a semicolon can follow it.
 pub fn terminated(text: &str) -> String {
-    let in_comment = cypher::tokens(text).last().is_some_and(|token| token.kind == cypher::Kind::Comment);
+    let in_comment =
+        cypher::tokens(text).last().is_some_and(|token| token.kind == cypher::TokenKind::Comment);
     format!("{text}{}", if in_comment { "\n" } else { "" })
 }

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::step::SELECT;
 use super::step::Step;
 use crate::cypher::templates::built_in;
-use crate::cypher::{self, Kind, Query, Token, Value};
+use crate::cypher::{self, Query, Token, TokenKind, Value};
 use crate::error::Result;
 use crate::project::Extent;
 use crate::text;
@@ -149,10 +149,10 @@ fn first_labelled_node(code: &[Token]) -> Option<(String, String)> {
 fn conditions(code: &[Token], variable: &str, query: &Query) -> Vec<Condition> {
     let is_operator = |token: &&Token| ["<", ">", "="].iter().any(|operator| token.is(operator));
     let typed = |token: &Token| match token.kind {
-        Kind::Parameter => {
+        TokenKind::Parameter => {
             Some((format!("`{}`", token.text), query.parameters.get(&token.name())?.cypher_type()?))
         }
-        Kind::String => Some((token.text.to_owned(), "STRING")),
+        TokenKind::String => Some((token.text.to_owned(), "STRING")),
         _ => None,
     };
     let operand = |tokens: Vec<&Token>| {
@@ -161,7 +161,7 @@ fn conditions(code: &[Token], variable: &str, query: &Query) -> Vec<Condition> {
     };
     let mut found: Vec<Condition> = Vec::new();
     for (at, three) in code.windows(3).enumerate() {
-        if three[0].kind == Kind::Parameter || three[0].name() != variable || !three[1].is(".") {
+        if three[0].kind == TokenKind::Parameter || three[0].name() != variable || !three[1].is(".") {
             continue;
         }
         let after = operand(code[at + 3..].iter().take(3).collect());

@@ -7,7 +7,7 @@ use crate::cypher;
 use crate::cypher::calls::{self, Call};
 use crate::cypher::templates::{built_in, runner};
 use crate::db::names::Name;
-use crate::db::{Db, Explanation};
+use crate::db::{Db, Explained};
 use crate::error::{Error, Kind, Result};
 
 /// Refuses a step that cannot be planned, writes without being declared to, lacks a column, or
@@ -15,7 +15,7 @@ use crate::error::{Error, Kind, Result};
 pub async fn explain(db: &Db, step: &Step) -> Result<Vec<Name>> {
     let statement = &step.query.statement;
     let explained = db.explain(&step.sample()).await;
-    let Explanation { writes, unknown } = explained.map_err(|error| match is_the_statements(&error) {
+    let Explained { writes, unknown } = explained.map_err(|error| match is_the_statements(&error) {
         true => Error { kind: Kind::Usage, ..error },
         false => error,
     })?;

@@ -21,7 +21,7 @@ pub struct Mismatch {
 
 /// The nodes that a job works on: one tenant's, or with `is_one_tenant` off, all of the label.
 #[derive(Clone, Copy)]
-struct Nodes<'a> {
+struct JobNodes<'a> {
     db: &'a Db,
     label: Option<&'a str>,
     tenant: &'a Tenant,
@@ -81,7 +81,7 @@ pub async fn find(
         });
     }
 
-    let nodes = Nodes { db, label, tenant, is_one_tenant: is_one_tenant && !job.abilities().is_shared };
+    let nodes = JobNodes { db, label, tenant, is_one_tenant: is_one_tenant && !job.abilities().is_shared };
     let mut found = Vec::from_iter(stored_for_tenants(db, job, schema).await?);
     if label.is_none() && named.is_empty() {
         return Ok(found);
@@ -92,7 +92,7 @@ pub async fn find(
     }
     for (named, _) in named.iter().zip(in_use.properties).filter(|(_, is_used)| in_use.nodes && !is_used) {
         // That one tenant has no position yet is bad data. That nobody has one is a bad setting.
-        let everyone = Nodes { is_one_tenant: false, ..nodes };
+        let everyone = JobNodes { is_one_tenant: false, ..nodes };
         let others_have_it =
             named.is_common && everyone.in_use(std::slice::from_ref(named)).await?.properties[0];
         found
@@ -102,9 +102,9 @@ pub async fn find(
 }
 
 /// Why a tenant may have no nodes: a label or a tenant property that is not the stored one.
-async fn without_nodes(nodes: Nodes<'_>, job: &dyn JobSpec) -> Result<Option<Mismatch>> {
+async fn without_nodes(nodes: JobNodes<'_>, job: &dyn JobSpec) -> Result<Option<Mismatch>> {
     let Some(label) = nodes.label else { return Ok(None) };
-    let everyone = Nodes { is_one_tenant: false, ..nodes };
+    let everyone = JobNodes { is_one_tenant: false, ..nodes };
     let tenant = job.tenant_property(&nodes.tenant.schema);
     let named = tenant.map(|property| Named {
         property,
@@ -158,7 +158,7 @@ async fn stored_for_tenants(db: &Db, job: &dyn JobSpec, schema: &Schema) -> Resu
     Ok(None)
 }
 
-impl Nodes<'_> {
+impl JobNodes<'_> {
     fn query(&self, file: &str, properties: &[&str]) -> Result<Query> {
         let tenant = self.tenant.schema.tenant_property().filter(|_| self.is_one_tenant);
         let names = json!({ "label": self.label, "tenant": tenant, "properties": properties });

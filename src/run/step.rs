@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::cypher::calls::{self, Call};
-use crate::cypher::{self, Kind, Parameters, Query, Statement, Token, Value};
+use crate::cypher::{self, Parameters, Query, Statement, Token, TokenKind, Value};
 use crate::error::{Error, Result};
 use crate::project::Extent;
 use crate::project::reserved;
-use crate::project::{FilledIn, Project, Target};
+use crate::project::{Project, RenderedStep, Target};
 use crate::text;
 
 /// The step that every regional job starts with.
@@ -85,14 +85,14 @@ impl Declaration {
             variables.insert("selection".into(), "nodes".into());
         }
         let key = serde_json::json!([file, self.returns, variables, hiding]).to_string();
-        let FilledIn { statement, is_users } = project.remembered(key, || {
+        let RenderedStep { statement, is_users } = project.remembered(key, || {
             let is_users = project.copy(&file)?.edited;
             variables.extend(hiding.into_iter().filter(|_| is_users));
             let statement = project.templates.render(&file, &variables)?;
             self.check_columns(&statement)?;
             self.check_graphs(&statement)?;
             self.check_can_fail(&statement)?;
-            Ok(FilledIn { statement, is_users })
+            Ok(RenderedStep { statement, is_users })
         })?;
         let mut known = target.provided();
         let mut inputs = self.clone().takes(&reserved::OF_THE_RUN).inputs;
@@ -154,7 +154,8 @@ impl Declaration {
     /// A graph whose name does not begin with one of the scope's would never be dropped.
     fn check_graphs(&self, statement: &Statement) -> Result<()> {
         let code = cypher::code(statement.text());
-        let is_scoped = |token: &Token| token.kind == Kind::Parameter && self.graphs.contains(&token.name());
+        let is_scoped =
+            |token: &Token| token.kind == TokenKind::Parameter && self.graphs.contains(&token.name());
         let is_alias = |name: &Token| {
             code.windows(3)
                 .any(|three| is_scoped(&three[0]) && three[1].is("AS") && three[2].text == name.text)
@@ -196,7 +197,7 @@ fn check_parameters(
     let error = Error::usage(format!("this step uses `${name}`, which the {job} job does not provide"))
         .hint(format!("{hint} It can use {}", all.join(", ")));
     let code = cypher::code(statement.text());
-    let token = code.iter().find(|token| token.kind == Kind::Parameter && token.name() == *name);
+    let token = code.iter().find(|token| token.kind == TokenKind::Parameter && token.name() == *name);
     Err(statement.blame(error, token.map_or(0..0, |token| token.span.clone())))
 }
 

@@ -14,7 +14,7 @@ const WIDEST_ROW: usize = 200;
 
 /// The rows that a test has returned.
 #[derive(Default)]
-struct Found {
+struct Violations {
     count: u64,
     first: Vec<Value>,
 }
@@ -61,13 +61,13 @@ pub async fn run(context: &Context, work: &dyn Work) -> Result<()> {
         .hint("mend the data, the job or the test; a line `// gdsrun: warn` in a test makes it a warning"))
 }
 
-async fn find(context: &Context, work: &dyn Work, test: &Step, figures: &Value) -> Result<Found> {
+async fn find(context: &Context, work: &dyn Work, test: &Step, figures: &Value) -> Result<Violations> {
     let mut query = test.query.clone().with_all(&context.run.parameters);
     // A key of the user's `params` may have taken either name.
     if test.placeholders.contains_key("figures") {
         query = query.with("figures", figures);
     }
-    let mut found = Found::default();
+    let mut found = Violations::default();
     if !test.placeholders.contains_key("rows") {
         return ask(context, &query, &mut found).await.map(|()| found);
     }
@@ -81,7 +81,7 @@ async fn find(context: &Context, work: &dyn Work, test: &Step, figures: &Value) 
     }
 }
 
-async fn ask(context: &Context, query: &Query, found: &mut Found) -> Result<()> {
+async fn ask(context: &Context, query: &Query, found: &mut Violations) -> Result<()> {
     let take = |row: Row| {
         found.count += 1;
         if found.first.len() < ROWS_SHOWN {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::spec::JobSpec;
 use super::step::Step;
-use crate::cypher::{self, Kind, Token, calls};
+use crate::cypher::{self, Token, TokenKind, calls};
 use crate::db::Db;
 use crate::db::names::{Name, NameKind};
 use crate::error::{Error, Result};
@@ -41,7 +41,8 @@ fn written_by(text: &str) -> Vec<String> {
         }
     }
     for call in calls::gds_calls(&code).iter().filter(|call| call.writes_back()) {
-        let strings = call.arguments.iter().copied().flatten().filter(|token| token.kind == Kind::String);
+        let strings =
+            call.arguments.iter().copied().flatten().filter(|token| token.kind == TokenKind::String);
         names.extend(strings.map(|token| token.text.trim_matches(['\'', '"']).to_owned()));
     }
     names

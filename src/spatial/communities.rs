@@ -27,7 +27,7 @@ pub const SEEDED: [&str; 2] = ["seeded_pairs", "seeded_communities"];
 #[derive(Clone, Copy)]
 pub struct Method {
     pub top_k: usize,
-    pub neighbours: Neighbours,
+    pub neighbours: NeighbourEngine,
     pub algorithm: Algorithm,
     /// The most sites in one graph.
     pub tile_sites: usize,
@@ -37,7 +37,8 @@ pub struct Method {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Neighbours {
+#[schemars(rename = "Neighbours")]
+pub enum NeighbourEngine {
     Gds,
     Exact,
 }
@@ -94,8 +95,8 @@ impl Method {
     /// Whether it takes a step. Those that are not among `declarations` are all taken.
     pub fn takes(self, step: &Declaration) -> bool {
         match step.name.trim_end_matches("_estimate") {
-            name if NEIGHBOURS_BY_GDS.contains(&name) => self.neighbours == Neighbours::Gds,
-            "pairs" => self.neighbours == Neighbours::Exact,
+            name if NEIGHBOURS_BY_GDS.contains(&name) => self.neighbours == NeighbourEngine::Gds,
+            "pairs" => self.neighbours == NeighbourEngine::Exact,
             name @ ("louvain" | "leiden") => name == self.algorithm.step(),
             _ => true,
         }
@@ -103,7 +104,7 @@ impl Method {
 
     /// Refuses to pass over a step of `job` that the user has edited.
     pub fn check_edits(self, project: &Project, job: &str) -> Result<()> {
-        for step in NEIGHBOURS_BY_GDS.iter().filter(|_| self.neighbours == Neighbours::Exact) {
+        for step in NEIGHBOURS_BY_GDS.iter().filter(|_| self.neighbours == NeighbourEngine::Exact) {
             let file = format!("{job}/{step}.cypher");
             if project.copy(&file)?.edited {
                 return Err(Error::usage(format!("`neighbours = \"exact\"` would skip queries/{file}, which you have edited"))

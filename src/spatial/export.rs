@@ -16,7 +16,7 @@ use crate::results::picture::{Cluster, Detail, Layer, Member, Picture};
 use crate::run::{Exported, Request, Session};
 
 /// Where a job keeps its groups.
-pub struct Stored<'a> {
+pub struct StoredGroups<'a> {
     /// Those of its select.cypher. The last is also what its rows call a group's id.
     pub columns: Columns,
     /// The property that holds a member's id.
@@ -70,7 +70,7 @@ pub async fn pictures(
     regions: &[Region],
     entries: &Entries,
     detail: Detail,
-    stored: Stored<'_>,
+    stored: StoredGroups<'_>,
 ) -> Result<Exported> {
     let tenant = &session.tenant;
     let mut names = serde_json::json!(tenant.schema);

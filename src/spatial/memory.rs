@@ -1,6 +1,6 @@
 //! The heap that finding a region's communities takes on the GDS server.
 
-use super::communities::{Method, Neighbours};
+use super::communities::{Method, NeighbourEngine};
 use super::survey::Survey;
 use super::tiles::tiles;
 use crate::error::Result;
@@ -45,7 +45,7 @@ pub async fn reservation(context: &Context, method: Method, survey: &Survey) -> 
 
 async fn bytes_of_a_tile(context: &Context, method: Method, sites: usize, features: usize) -> Result<u64> {
     let mut largest = 0;
-    let by_gds = method.neighbours == Neighbours::Gds;
+    let by_gds = method.neighbours == NeighbourEngine::Gds;
     for step in [method.algorithm.step()].into_iter().chain(by_gds.then_some("knn")) {
         let step = format!("{step}_estimate");
         let estimate = context.query(&step).with("sites", sites);
@@ -67,7 +67,8 @@ const SLOW_KNN_COMPARISONS: usize = 30_000_000;
 pub fn warn_of_slow_knn(context: &Context, method: Method, usual: usize, sites: usize) {
     let top_k = method.top_k.min(sites);
     let times = (top_k / usual).pow(2);
-    if method.neighbours == Neighbours::Gds && times > 1 && sites * top_k * top_k >= SLOW_KNN_COMPARISONS {
+    if method.neighbours == NeighbourEngine::Gds && times > 1 && sites * top_k * top_k >= SLOW_KNN_COMPARISONS
+    {
         context.warn(format!(
             "gds.knn's time grows with the square of `top_k`, so {top_k} takes about {} times as long as {usual}, \
              and the server may go on with it after a stop; `neighbours = \"exact\"` is far faster",

@@ -9,7 +9,9 @@ use super::selection::Selection;
 use crate::cypher::{Statement, Value};
 use crate::geo::Sites;
 use crate::results::change::Change;
-use crate::results::communities::{self, Now, Stored, StoredNode, Summaries, Summary, Unfinished};
+use crate::results::communities::{
+    self, Now, StoredCommunities, StoredNode, Summaries, Summary, UnfinishedWrite,
+};
 use crate::results::picture::Cluster;
 use crate::run::Context;
 use crate::text;
@@ -59,7 +61,7 @@ pub fn held_by_sites(selection: &Selection, sites: &Sites, own: &[bool]) -> Vec<
 }
 
 impl Past {
-    pub fn new(stored: &Stored, selection: &Selection) -> Self {
+    pub fn new(stored: &StoredCommunities, selection: &Selection) -> Self {
         let summary = stored.summary();
         let sizes = match summary.as_ref().and_then(|summary| summary.unfinished.as_ref()) {
             Some(unfinished) => unfinished.previous_sizes.clone(),
@@ -80,7 +82,7 @@ impl Past {
         let during = Summary {
             shaping: if is_steadied { after.shaping.clone() } else { String::new() },
             fingerprint: String::new(),
-            unfinished: Some(Unfinished { previous_sizes: self.sizes.clone() }),
+            unfinished: Some(UnfinishedWrite { previous_sizes: self.sizes.clone() }),
             ..after.clone()
         };
         Summaries { during, after: after.clone() }

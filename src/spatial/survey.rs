@@ -11,7 +11,7 @@ use crate::cypher::{Columns, Value};
 use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
 use crate::process::blocking;
-use crate::results::communities::{Store, Stored, Written};
+use crate::results::communities::{Store, StoredCommunities, Written};
 use crate::results::picture::{Cluster, Detail, Member, Picture};
 use crate::results::{Comparable, Output, row};
 use crate::run::{Context, Rows};
@@ -29,8 +29,18 @@ pub struct Survey {
 }
 
 /// Reads the region's points, and at the same time what is stored of its groups, without the leavers.
-pub async fn read(context: &Context, columns: Columns, store: &Store) -> Result<(Arc<Selection>, Stored)> {
-    let stored = async { if compares(context) { Stored::read(store).await } else { Ok(Stored::default()) } };
+pub async fn read(
+    context: &Context,
+    columns: Columns,
+    store: &Store,
+) -> Result<(Arc<Selection>, StoredCommunities)> {
+    let stored = async {
+        if compares(context) {
+            StoredCommunities::read(store).await
+        } else {
+            Ok(StoredCommunities::default())
+        }
+    };
     // Boxed, since the compiler limits how deeply futures nest.
     try_join(Box::pin(selection::select(context, columns)), Box::pin(stored)).await
 }
@@ -45,7 +55,7 @@ impl Survey {
     pub async fn take(
         context: &Context,
         selection: Arc<Selection>,
-        stored: &Stored,
+        stored: &StoredCommunities,
         radius_m: f64,
         max_sites: usize,
     ) -> Result<Self> {

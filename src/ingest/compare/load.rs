@@ -11,7 +11,7 @@ use crate::db::indexes::Wanted;
 use crate::db::tenants::stored_tenants;
 use crate::error::{Error, Result};
 use crate::ingest::expected;
-use crate::ingest::label::{Label, Tenant};
+use crate::ingest::label::{Label, TenantFilter};
 use crate::project::Location;
 use crate::text::{self, shell_word, shown};
 
@@ -115,7 +115,7 @@ impl NodeLoad<'_> {
     }
 
     /// Refuses `--tenant` for a label whose nodes have no tenants, and warns if only some have none.
-    async fn check_label_has_tenants(&self, tenant: &Tenant) -> Result<()> {
+    async fn check_label_has_tenants(&self, tenant: &TenantFilter) -> Result<()> {
         let name = shown(self.label.name);
         let properties = self.configured.tenant_properties();
         if !self.profile.has_nodes_without(&properties) {
@@ -137,7 +137,7 @@ impl NodeLoad<'_> {
     /// Refuses a new tenant that differs from a stored one only in case, and warns of other likely
     /// misspellings. Listing the tenants reads the label's tenant index, which only a tenant's first load has
     /// to do.
-    async fn check_new_tenant(&self, tenant: &Tenant) -> Result<()> {
+    async fn check_new_tenant(&self, tenant: &TenantFilter) -> Result<()> {
         let Label { db, name: label, .. } = self.label;
         let name = tenant.id.plain();
         check_is_writable(&tenant.property, &Label::whole(db, label).sample(&tenant.property, 1).await?)?;
@@ -179,7 +179,7 @@ impl NodeLoad<'_> {
             return Ok(());
         }
         // A tenant's entry may give it a key of its own, which its first load brings to the label.
-        let is_declared = |tenant: &Tenant| configured.tenants.contains(&tenant.id.plain());
+        let is_declared = |tenant: &TenantFilter| configured.tenants.contains(&tenant.id.plain());
         if !has_nodes
             && self.label.tenant.as_ref().is_some_and(is_declared)
             && self.is_schema_key() == Some(true)

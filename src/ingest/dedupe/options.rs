@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use crate::ingest::compare::Configured;
-use crate::ingest::label::Tenant;
+use crate::ingest::label::TenantFilter;
 
 /// The flags of `gdsrun dedupe`, with what the settings say about the data.
 pub struct Options {
     pub label: String,
     /// The properties in which nodes must all agree to be duplicates.
     pub keys: Vec<String>,
-    pub tenant: Option<Tenant>,
+    pub tenant: Option<TenantFilter>,
     pub configured: Configured,
     /// Whether nodes of different tenants may be merged.
     pub across_tenants: bool,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::lanes::Lanes;
-use super::target::Target;
+use super::target::LoadTarget;
 use crate::coordination::ledger::{self, FORMAT};
 use crate::cypher::Parameters;
 use crate::cypher::templates::built_in;
@@ -18,12 +18,12 @@ const SAVE_EVERY: Duration = Duration::from_millis(500);
 
 pub struct Checkpoint<'a> {
     db: &'a Db,
-    target: &'a dyn Target,
+    target: &'a dyn LoadTarget,
     parameters: Parameters,
 }
 
 #[derive(Deserialize)]
-struct Stored {
+struct CheckpointRow {
     format: Option<i64>,
     line: Option<u64>,
     /// The target's size then.
@@ -32,7 +32,12 @@ struct Stored {
 
 impl<'a> Checkpoint<'a> {
     /// `names` are those of the source and the target. A load resumes only from a checkpoint of the same `meaning`.
-    pub async fn new(db: &'a Db, target: &'a dyn Target, names: [&str; 2], meaning: &str) -> Result<Self> {
+    pub async fn new(
+        db: &'a Db,
+        target: &'a dyn LoadTarget,
+        names: [&str; 2],
+        meaning: &str,
+    ) -> Result<Self> {
         db.ensure(&[Wanted::unique("GdsrunCheckpoint", &["key"])]).await?;
         let parameters = [
             ("key", text::digest(meaning).into()),
@@ -46,7 +51,7 @@ impl<'a> Checkpoint<'a> {
     /// 0 to begin at the top.
     pub async fn line(&self) -> Result<u64> {
         let query = built_in("load/checkpoint", ())?.query().with_all(&self.parameters);
-        let Some(Stored { format: Some(format), line: Some(line), total: Some(total) }) =
+        let Some(CheckpointRow { format: Some(format), line: Some(line), total: Some(total) }) =
             self.db.read_as(&query).await?.pop()
         else {
             return Ok(0);

@@ -17,7 +17,7 @@ pub struct Field {
     pub property: String,
     /// The names of its columns in the file.
     pub from: String,
-    pub origin: Origin,
+    pub origin: CellSource,
     /// Why it is text, if it began as something else.
     pub remark: Option<String>,
     /// The user has set its type with a flag.
@@ -27,7 +27,7 @@ pub struct Field {
 }
 
 #[derive(Clone, Copy)]
-pub enum Origin {
+pub enum CellSource {
     Key {
         column: usize,
         kind: Type,
@@ -75,7 +75,7 @@ pub fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type>
 }
 
 impl Field {
-    pub fn new(columns: &Columns, property: &str, used: &[usize], origin: Origin) -> Field {
+    pub fn new(columns: &Columns, property: &str, used: &[usize], origin: CellSource) -> Field {
         let from = Vec::from_iter(used.iter().map(|&column| columns.names[column].as_str())).join(", ");
         Field {
             property: property.into(),
@@ -100,9 +100,9 @@ impl Field {
                     ))
                     .hint("name the latitude first, then the longitude; are they swapped?"));
                 }
-                Origin::Pair { latitude, longitude }
+                CellSource::Pair { latitude, longitude }
             }
-            [column] => Origin::WholePosition {
+            [column] => CellSource::WholePosition {
                 column,
                 order: point.order.or(position::order_in_name(&columns.names[column])),
             },
@@ -114,17 +114,17 @@ impl Field {
     /// The column that it stores. A point has none.
     pub fn column(&self) -> Option<usize> {
         match self.origin {
-            Origin::Key { column, .. } | Origin::Column { column, .. } => Some(column),
-            Origin::Pair { .. } | Origin::WholePosition { .. } => None,
+            CellSource::Key { column, .. } | CellSource::Column { column, .. } => Some(column),
+            CellSource::Pair { .. } | CellSource::WholePosition { .. } => None,
         }
     }
 
     /// Its type. A point has none.
     pub fn kind(&self) -> Option<Type> {
         match self.origin {
-            Origin::Key { kind, .. } => Some(kind),
-            Origin::Column { kind, .. } => Some(kind.unwrap_or(Type::Text)),
-            Origin::Pair { .. } | Origin::WholePosition { .. } => None,
+            CellSource::Key { kind, .. } => Some(kind),
+            CellSource::Column { kind, .. } => Some(kind.unwrap_or(Type::Text)),
+            CellSource::Pair { .. } | CellSource::WholePosition { .. } => None,
         }
     }
 
@@ -132,18 +132,18 @@ impl Field {
     pub fn value(&self, row: &dyn Source) -> Result<Value> {
         let cell = |column| row.cell(column).unwrap_or_default();
         match self.origin {
-            Origin::Key { column, kind, stored } => self.key(cell(column), kind, stored),
-            Origin::Column { kind: None, .. } => Ok(Value::Null),
-            Origin::Column { column, kind: Some(Type::Text) } => Ok(self.text(row.cell(column))),
-            Origin::Column { column, .. } if nulls::is_absent(cell(column)) => Ok(Value::Null),
-            Origin::Column { column, kind: Some(kind) } => kind.read(cell(column)).ok_or_else(|| {
+            CellSource::Key { column, kind, stored } => self.key(cell(column), kind, stored),
+            CellSource::Column { kind: None, .. } => Ok(Value::Null),
+            CellSource::Column { column, kind: Some(Type::Text) } => Ok(self.text(row.cell(column))),
+            CellSource::Column { column, .. } if nulls::is_absent(cell(column)) => Ok(Value::Null),
+            CellSource::Column { column, kind: Some(kind) } => kind.read(cell(column)).ok_or_else(|| {
                 let (cell, name) = (shown(cell(column)), &self.property);
                 Error::usage(format!("{cell} in column `{name}` cannot be read as {kind}")).hint(
                     "correct the cell, name it with --null, or pass another --type; `gdsrun load --help` lists them",
                 )
             }),
-            Origin::Pair { latitude, longitude } => position::from_pair(cell(latitude), cell(longitude)),
-            Origin::WholePosition { column, order } => position::from_text(cell(column), order),
+            CellSource::Pair { latitude, longitude } => position::from_pair(cell(latitude), cell(longitude)),
+            CellSource::WholePosition { column, order } => position::from_text(cell(column), order),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::text::shown;
 
 /// What the part of a header after its colon says.
 #[derive(Debug, PartialEq)]
-enum Role {
+enum HeaderRole {
     /// A property. Its cells have to show its type if gdsrun has none like Neo4j's.
     Property(Option<Type>),
     Id,
@@ -23,7 +23,7 @@ enum Role {
 }
 
 /// The property's name, and the role. `None` for an ordinary header.
-fn parse(header: &str) -> Option<(&str, Role)> {
+fn parse(header: &str) -> Option<(&str, HeaderRole)> {
     // An id space stands in parentheses and options in braces, and either may hold a colon.
     let plain = header.split('{').next()?;
     let plain =
@@ -35,20 +35,20 @@ fn parse(header: &str) -> Option<(&str, Role)> {
     }
     let word = word.to_ascii_lowercase();
     let (word, list) = word.strip_suffix("[]").map_or((word.as_str(), ""), |item| (item, "-list"));
-    let typed = |kind: &str| Role::Property(format!("{kind}{list}").parse().ok());
+    let typed = |kind: &str| HeaderRole::Property(format!("{kind}{list}").parse().ok());
     let role = match word {
-        "id" => Role::Id,
-        "start_id" | "end_id" => Role::End,
-        "ignore" => Role::Ignored,
-        "label" | "type" if name.is_empty() => Role::LabelOrType,
+        "id" => HeaderRole::Id,
+        "start_id" | "end_id" => HeaderRole::End,
+        "ignore" => HeaderRole::Ignored,
+        "label" | "type" if name.is_empty() => HeaderRole::LabelOrType,
         _ if name.is_empty() => return None,
-        "point" if list.is_empty() => Role::Point,
+        "point" if list.is_empty() => HeaderRole::Point,
         "int" | "long" | "short" | "byte" => typed("integer"),
         "float" | "double" => typed("float"),
         "string" | "char" | "duration" | "time" => typed("text"),
         "boolean" | "localtime" => typed(word),
         "date" | "localdatetime" | "datetime" if !list.is_empty() => typed(word),
-        "date" | "localdatetime" | "datetime" => Role::Property(None),
+        "date" | "localdatetime" | "datetime" => HeaderRole::Property(None),
         _ => return None,
     };
     Some((name.trim(), role))
@@ -73,7 +73,7 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
         let (number, name) = (format!("#{}", column + 1), if name.is_empty() { "id" } else { name });
         let columns = Columns::new(headers, &[])?;
         let is_named_by = |flag: &String| {
-            flag == name && role != Role::LabelOrType || columns.find("", flag).ok() == Some(column)
+            flag == name && role != HeaderRole::LabelOrType || columns.find("", flag).ok() == Some(column)
         };
         let given_rename = options.renames.iter_mut().find(|rename| is_named_by(&rename.column));
         let property = match (given_rename, &role) {
@@ -81,9 +81,9 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
                 rename.column = number.clone();
                 rename.property.clone()
             }
-            (None, Role::End) => continue,
-            (None, Role::Ignored | Role::LabelOrType) => {
-                if role == Role::LabelOrType {
+            (None, HeaderRole::End) => continue,
+            (None, HeaderRole::Ignored | HeaderRole::LabelOrType) => {
+                if role == HeaderRole::LabelOrType {
                     let (header, name) = (shown(&headers[column]), shown(&options.name));
                     tracing::warn!("the column {header} is left out: every row is loaded as {name}");
                 }
@@ -103,12 +103,12 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
             continue;
         }
         match role {
-            Role::Property(Some(kind)) => options.types.push(TypedColumn { column: number, kind }),
+            HeaderRole::Property(Some(kind)) => options.types.push(TypedColumn { column: number, kind }),
             // As a key it takes the type of the stored keys.
-            Role::Id if !options.keys.iter().any(is_this) => {
+            HeaderRole::Id if !options.keys.iter().any(is_this) => {
                 options.types.push(TypedColumn { column: number, kind: Type::Text });
             }
-            Role::Point => {
+            HeaderRole::Point => {
                 options.renames.retain(|rename| rename.column != number);
                 options.points.push(PointColumn { property, columns: vec![number], order: None });
             }
@@ -124,12 +124,12 @@ mod tests {
 
     #[test]
     fn a_typed_header_gives_a_name_and_a_role() {
-        let typed = |kind: &str| Role::Property(kind.parse().ok());
-        assert_eq!(parse("id:ID(Stop){id-type:long}"), Some(("id", Role::Id)));
-        assert_eq!(parse(":START_ID(Stop)"), Some(("", Role::End)));
+        let typed = |kind: &str| HeaderRole::Property(kind.parse().ok());
+        assert_eq!(parse("id:ID(Stop){id-type:long}"), Some(("id", HeaderRole::Id)));
+        assert_eq!(parse(":START_ID(Stop)"), Some(("", HeaderRole::End)));
         assert_eq!(parse("size (kg):double"), Some(("size (kg)", typed("float"))));
         assert_eq!(parse("tags:String[]"), Some(("tags", typed("text-list"))));
-        assert_eq!(parse("at:point{crs:WGS-84}"), Some(("at", Role::Point)));
+        assert_eq!(parse("at:point{crs:WGS-84}"), Some(("at", HeaderRole::Point)));
     }
 
     #[test]

@@ -26,7 +26,7 @@ enum Damage {
     Object,
 }
 
-struct Finding {
+struct DamageFound {
     damage: Damage,
     rows: u64,
     first_line: u64,
@@ -36,7 +36,7 @@ struct Finding {
 /// What the cells of one key column have shown so far.
 pub struct KeyEvidence {
     stored: StoredDigits,
-    findings: Vec<Finding>,
+    findings: Vec<DamageFound>,
     /// Some long number has all its digits, so the zeros at the end of others are their own.
     has_whole_long_number: bool,
 }
@@ -71,7 +71,9 @@ impl KeyEvidence {
         let Some(damage) = self.damage(key) else { return };
         match self.findings.iter_mut().find(|finding| finding.damage == damage) {
             Some(finding) => finding.rows += 1,
-            None => self.findings.push(Finding { damage, rows: 1, first_line: line, first_cell: key.into() }),
+            None => {
+                self.findings.push(DamageFound { damage, rows: 1, first_line: line, first_cell: key.into() })
+            }
         }
     }
 
@@ -100,12 +102,13 @@ impl KeyEvidence {
 
     /// A warning for each kind of damage in the key `name`.
     pub fn warnings(&self, name: &str) -> Vec<String> {
-        let is_real = |finding: &&Finding| finding.damage != Damage::Truncated || !self.has_whole_long_number;
+        let is_real =
+            |finding: &&DamageFound| finding.damage != Damage::Truncated || !self.has_whole_long_number;
         self.findings.iter().filter(is_real).map(|finding| finding.warning(name)).collect()
     }
 }
 
-impl Finding {
+impl DamageFound {
     fn warning(&self, name: &str) -> String {
         let export_again = "export the column again as text".to_owned();
         let (problem, remedy) = match self.damage {

@@ -9,8 +9,8 @@ use tokio::task::JoinSet;
 use super::deal::{self, Locks};
 use super::reader::{Reader, Row};
 use super::rejects::Rejects;
-use super::report::Tally;
-use super::target::Writer;
+use super::report::RowCounter;
+use super::target::WriteStatement;
 use crate::cypher::Value;
 use crate::db::{self, BatchQueue, Db};
 use crate::error::{Error, Result};
@@ -21,16 +21,16 @@ const MEMORY: usize = 80 << 20;
 
 pub struct Lanes {
     pub db: Db,
-    pub writer: Writer,
+    pub writer: WriteStatement,
     pub batch_size: usize,
     pub source: String,
     pub rejects: Arc<Rejects>,
-    pub tally: Tally,
+    pub tally: RowCounter,
     /// For each lane, the line up to which it has written all its rows.
     pub passed: Vec<AtomicU64>,
 }
 
-struct Batch {
+struct RowBatch {
     rows: Vec<Row>,
     /// In a round's last stage, the round's last line.
     through: Option<u64>,
@@ -58,7 +58,7 @@ impl Lanes {
         Ok(())
     }
 
-    fn fill(&self, mut reader: Reader, resumed: u64, queues: &[mpsc::Sender<Batch>]) -> Result<()> {
+    fn fill(&self, mut reader: Reader, resumed: u64, queues: &[mpsc::Sender<RowBatch>]) -> Result<()> {
         let stages_a_round = deal::stages(Vec::new(), self.writer.locks, queues.len()).len();
         loop {
             let (mut round, mut weight) = (Vec::new(), 0);
@@ -77,7 +77,7 @@ impl Lanes {
             for (stage, batches) in (1..).zip(deal::stages(round, self.writer.locks, queues.len())) {
                 let through = (stage == stages_a_round).then_some(last);
                 for (queue, rows) in queues.iter().zip(batches) {
-                    if queue.blocking_send(Batch { rows, through }).is_err() {
+                    if queue.blocking_send(RowBatch { rows, through }).is_err() {
                         // That lane has failed, and reports why.
                         return Ok(());
                     }
@@ -89,11 +89,11 @@ impl Lanes {
     async fn drain(
         self: Arc<Self>,
         lane: usize,
-        mut batches: mpsc::Receiver<Batch>,
+        mut batches: mpsc::Receiver<RowBatch>,
         barrier: Arc<Barrier>,
     ) -> Result<()> {
         let (mut most, mut has_gap) = (self.batch_size, false);
-        while let Some(Batch { mut rows, through }) = batches.recv().await {
+        while let Some(RowBatch { mut rows, through }) = batches.recv().await {
             // The index is faster in key order. The sort is stable, so a key's last row stays last.
             rows.sort_by(|one, other| one.values[0].order(&other.values[0]));
             let mut queue = BatchQueue::even(&rows, most);

@@ -1,7 +1,7 @@
 //! Which columns become which properties, and of what type.
 
 use super::columns::{Columns, rename_hint, same_name};
-use super::field::{Field, Origin, key_type};
+use super::field::{CellSource, Field, key_type};
 use super::key_damage::StoredDigits;
 use super::options::{Options, TenantColumn};
 use super::report::Property;
@@ -54,7 +54,7 @@ impl Mapping {
                 .filter(|known| known.is_declared && stored.types.is_empty())
                 .map(|known| known.kind);
             let kind = key_type(key, &stored.types, types[column].or(declared))?;
-            let origin = Origin::Key { column, kind, stored: StoredDigits::of(&stored.sample) };
+            let origin = CellSource::Key { column, kind, stored: StoredDigits::of(&stored.sample) };
             mapping.fields.push(Field::new(&columns, key, &[column], origin));
             used.push(column);
         }
@@ -76,7 +76,7 @@ impl Mapping {
                 (Some(name), _) => {
                     let known = source.known(column).filter(|_| types[column].is_none());
                     let kind = types[column].or(known.as_ref().map(|known| known.kind));
-                    let field = Field::new(&columns, name, &[column], Origin::Column { column, kind });
+                    let field = Field::new(&columns, name, &[column], CellSource::Column { column, kind });
                     let remark = known.and_then(|known| known.remark);
                     mapping.fields.push(Field { remark, is_type_given: types[column].is_some(), ..field });
                 }

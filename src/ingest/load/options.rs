@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::position::AxisOrder;
 use super::types::Type;
-use crate::ingest::Tenant;
+use crate::ingest::TenantFilter;
 use crate::ingest::compare::Configured;
 
 pub const BATCH_SIZE: usize = 10_000;
@@ -27,7 +27,7 @@ pub struct Options {
     pub keys: Vec<String>,
     /// The property that gets a key made from the row's cells, for a source that has no key of its own.
     pub generated_key: Option<String>,
-    pub tenant: Option<Tenant>,
+    pub tenant: Option<TenantFilter>,
     pub tenant_column: Option<TenantColumn>,
     /// Without it the flags are taken on trust, and not compared with what is stored.
     pub configured: Option<Configured>,

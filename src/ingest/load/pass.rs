@@ -11,9 +11,9 @@ use super::lanes::Lanes;
 use super::options::{Options, Rename};
 use super::reader::Reader;
 use super::rejects::Rejects;
-use super::report::{self, Counts, Property, Report, Tally};
+use super::report::{self, Counts, Property, Report, RowCounter};
 use super::source::{self, Source, postgres};
-use super::target::{self, Target, Writer};
+use super::target::{self, LoadTarget, WriteStatement};
 use super::{flags, import_header, meaning};
 use crate::db::Db;
 use crate::error::{Error, Result};
@@ -23,7 +23,7 @@ use crate::{progress, text};
 struct Load<'a> {
     db: &'a Db,
     options: &'a Options,
-    target: &'a dyn Target,
+    target: &'a dyn LoadTarget,
     rejects: Arc<Rejects>,
     bar: ProgressBar,
 }
@@ -132,7 +132,7 @@ impl Load<'_> {
         blocking(move || Reader::survey(source, &options, &keys, &types, &rejects, &bar)).await?
     }
 
-    async fn write(&self, reader: Reader, writer: Writer) -> Result<Counts> {
+    async fn write(&self, reader: Reader, writer: WriteStatement) -> Result<Counts> {
         let (options, source, rows) = (self.options, reader.name.clone(), reader.rows);
         let mut checkpoint = None;
         if let Some(fingerprint) = reader.fingerprint.as_ref().filter(|_| !options.dry_run) {
@@ -153,7 +153,7 @@ impl Load<'_> {
             batch_size: options.batch_size,
             source: source.clone(),
             rejects: self.rejects.clone(),
-            tally: Tally::default(),
+            tally: RowCounter::default(),
             passed: (0..options.lanes()).map(|_| resumed.into()).collect(),
         });
         let work = async {

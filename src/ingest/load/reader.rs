@@ -6,7 +6,7 @@ use super::Options;
 use super::mapping::Mapping;
 use super::rejects::Rejects;
 use super::source::Source;
-use super::survey::{StoredTypes, Survey};
+use super::survey::{FirstReading, StoredTypes};
 use super::target::StoredKey;
 use crate::cypher::Value;
 use crate::error::Result;
@@ -46,7 +46,7 @@ impl Reader {
         let name = source.input().name.clone();
         let mut mapping =
             Mapping::new(&*source, options, stored_keys).map_err(|error| error.within(&name))?;
-        let (mut survey, mut rows) = (Survey::new(&mut mapping), 0u64);
+        let (mut survey, mut rows) = (FirstReading::new(&mut mapping), 0u64);
         while source.advance()? {
             match survey.see(&*source) {
                 Ok(is_wanted) => rows += u64::from(is_wanted),

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{Options, source};
 use crate::error::{Error, Result};
-use crate::text::{self, inert};
+use crate::text::{self, escape_formula};
 
 const LOGGED: u64 = 5;
 
@@ -41,7 +41,7 @@ impl Rejects {
 
     /// Fails if this is one too many.
     pub fn add(&self, source: &str, line: u64, reason: Error, row: &str) -> Result<()> {
-        self.write([&line.to_string(), &inert(&reason.message), &inert(row)])?;
+        self.write([&line.to_string(), &escape_formula(&reason.message), &escape_formula(row)])?;
         let (before, error) =
             (self.count.fetch_add(1, Ordering::Relaxed), source::place(reason, source, line));
         if before >= self.most {

@@ -71,7 +71,7 @@ pub struct Property {
 
 /// Counts what has become of the rows.
 #[derive(Default)]
-pub struct Tally {
+pub struct RowCounter {
     written: AtomicU64,
     created: AtomicU64,
     skipped: AtomicU64,
@@ -90,7 +90,7 @@ pub struct Counts {
     pub refused: u64,
 }
 
-impl Tally {
+impl RowCounter {
     pub fn add(&self, written: u64, created: u64) {
         self.written.fetch_add(written, Ordering::Relaxed);
         self.created.fetch_add(created, Ordering::Relaxed);

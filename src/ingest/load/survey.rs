@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
 use super::deal::hash_key;
-use super::field::{Field, Origin, TextNulls};
+use super::field::{CellSource, Field, TextNulls};
 use super::infer::{self, Evidence};
 use super::key_damage::KeyEvidence;
 use super::mapping::Mapping;
@@ -17,7 +17,7 @@ use crate::text::{self, shell_word, shown};
 /// By property, the one type that its stored values have.
 pub type StoredTypes = HashMap<String, Type>;
 
-pub struct Survey<'a> {
+pub struct FirstReading<'a> {
     mapping: &'a mut Mapping,
     /// One for each field.
     evidence: Vec<Evidence>,
@@ -32,10 +32,10 @@ pub struct Survey<'a> {
     shared_key: Option<Error>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> FirstReading<'a> {
     pub fn new(mapping: &'a mut Mapping) -> Self {
         let of_key = |field: &Field| match field.origin {
-            Origin::Key { stored, .. } => Some(KeyEvidence::new(stored)),
+            CellSource::Key { stored, .. } => Some(KeyEvidence::new(stored)),
             _ => None,
         };
         Self {
@@ -59,7 +59,7 @@ impl<'a> Survey<'a> {
             Err(_) => return Ok(false),
         };
         for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
-            if let Origin::Column { column, kind: None } = field.origin {
+            if let CellSource::Column { column, kind: None } = field.origin {
                 evidence.see(row.line(), row.cell(column).unwrap_or_default());
             }
         }
@@ -106,11 +106,11 @@ impl<'a> Survey<'a> {
         let inferred = infer::decide(&named, delimiter)?;
         for ((field, evidence), inferred) in fields.iter_mut().zip(&self.evidence).zip(inferred) {
             let stored = stored.get(&field.property).copied();
-            if let Origin::Column { column, kind: None } = field.origin {
+            if let CellSource::Column { column, kind: None } = field.origin {
                 let kind = settle_type(field, evidence, inferred, stored);
-                field.origin = Origin::Column { column, kind: Some(kind) };
+                field.origin = CellSource::Column { column, kind: Some(kind) };
             }
-            if let (Origin::Column { kind: Some(kind), .. }, Some(stored)) = (field.origin, stored) {
+            if let (CellSource::Column { kind: Some(kind), .. }, Some(stored)) = (field.origin, stored) {
                 warn_of_second_type(field, kind, stored);
             }
         }

@@ -7,7 +7,7 @@ use super::pass;
 use super::report::Report;
 use crate::db::{Databases, Db};
 use crate::error::{Error, Result};
-use crate::ingest::Tenant;
+use crate::ingest::TenantFilter;
 use crate::ingest::compare::{self, Configured};
 use crate::ingest::label::Label;
 use crate::project::{self, FILE, Project};
@@ -33,7 +33,7 @@ pub async fn run(
             let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
             let db = databases.get(tenant.as_ref().and_then(|tenant| tenant.database.as_deref())).await?;
             compare::warn_of_idle_tenant(tenant.as_ref());
-            pass::run(&db, &Options { tenant: tenant.as_ref().and_then(Tenant::of), ..options }).await
+            pass::run(&db, &Options { tenant: tenant.as_ref().and_then(TenantFilter::of), ..options }).await
         }
     }
 }
@@ -77,7 +77,8 @@ async fn by_column(
     }
     for tenant in apart.iter().filter(|tenant| only.is_empty() || only.contains(&tenant.name)) {
         let own = TenantColumn { only: Some(spellings(tenant)), except: BTreeSet::new(), ..together.clone() };
-        let options = Options { tenant: Tenant::of(tenant), tenant_column: Some(own), ..options.clone() };
+        let options =
+            Options { tenant: TenantFilter::of(tenant), tenant_column: Some(own), ..options.clone() };
         passes.push((databases.get(tenant.database.as_deref()).await?, options));
     }
     if passes.len() > 1 && (options.rejects.is_some() || options.query.is_none() && !options.path.is_file()) {

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::geo::Position;
 use crate::results::picture::Cluster;
 use crate::run::Session;
-use crate::spatial::export::Stored;
+use crate::spatial::export::StoredGroups;
 
 /// One cluster's node, as export_clusters.cypher returns it.
 #[derive(Deserialize)]
@@ -21,7 +21,7 @@ struct ClusterRow {
 }
 
 /// Reads the tenant's clusters in all regions, without their deliveries.
-pub async fn stored(session: &Session) -> Result<Stored<'_>> {
+pub async fn stored(session: &Session) -> Result<StoredGroups<'_>> {
     let tenant = &session.tenant;
     let query =
         built_in("runner/cluster/export_clusters", &tenant.schema)?.query().with("tenant", &tenant.id);
@@ -34,5 +34,5 @@ pub async fn stored(session: &Session) -> Result<Stored<'_>> {
         ..Cluster::default()
     };
     let clusters = session.data.read_as(&query).await?.into_iter().map(cluster).collect();
-    Ok(Stored { columns: SELECTED_COLUMNS, property: tenant.schema.name(CLUSTER_ID), clusters })
+    Ok(StoredGroups { columns: SELECTED_COLUMNS, property: tenant.schema.name(CLUSTER_ID), clusters })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::try_join;
 
 use super::settings::ClusterSettings;
-use super::shapes::{self, Inertia, Rules};
+use super::shapes::{self, Inertia, ShapeSettings};
 use crate::error::Result;
 use crate::geo::{Neighbours, Part, Sites, Space};
 use crate::process::blocking;
@@ -56,7 +56,7 @@ async fn of_part(
         settings;
     let space = Arc::new(Space::of(sites, part));
     let is_seeded = !merge && held.iter().any(Option::is_some) && may_seed(context);
-    let by_knn = settings.neighbours == communities::Neighbours::Gds && !is_seeded;
+    let by_knn = settings.neighbours == communities::NeighbourEngine::Gds && !is_seeded;
     let searching = {
         let (space, most) =
             (space.clone(), if by_knn { shapes::NEIGHBOURS } else { shapes::NEIGHBOURS.max(top_k) });
@@ -84,7 +84,7 @@ async fn of_part(
 
     context.step("shapes");
     let weights: Vec<u32> = part.sites.iter().map(|&site| sites.weights[site as usize]).collect();
-    let rules = Rules { radius_m, min_cluster_size, detail, max_extent_m };
+    let rules = ShapeSettings { radius_m, min_cluster_size, detail, max_extent_m };
     blocking(move || {
         let labels = match merge {
             true => shapes::clusters(&space, &neighbours, &weights, &found.of_site, &inertia, rules),

@@ -24,13 +24,13 @@ use crate::run::step::Declaration;
 use crate::run::{Abilities, Context, Exported, Job, JobSpec, Session, Work};
 use crate::spatial::{self, communities, selection};
 
-struct Cluster;
+struct ClusterJob;
 
 pub fn job() -> (Definition, Arc<dyn Job>) {
-    (settings::definition(), Arc::new(Cluster))
+    (settings::definition(), Arc::new(ClusterJob))
 }
 
-impl JobSpec for Cluster {
+impl JobSpec for ClusterJob {
     fn name(&self) -> &str {
         NAME
     }
@@ -94,7 +94,7 @@ impl JobSpec for Cluster {
 }
 
 #[async_trait]
-impl Job for Cluster {
+impl Job for ClusterJob {
     async fn estimate(&self, context: &Context) -> Result<Box<dyn Work>> {
         Ok(Box::new(work::Clustering::read(context).await?))
     }

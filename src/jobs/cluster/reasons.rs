@@ -1,7 +1,7 @@
 //! Why a site is in no cluster, for `--explain`.
 
 use super::shapes::NEIGHBOURS;
-use crate::geo::{Neighbours, Part, Sets, Sites, Space};
+use crate::geo::{DisjointSets, Neighbours, Part, Sites, Space};
 
 /// No other position lies within the radius.
 const ISOLATED: &str = "isolated";
@@ -25,7 +25,7 @@ pub fn of_sites(
         // One extra element stands for all clusters, so a site is linked to some cluster exactly if it is in
         // that element's set.
         let clusters = part.sites.len();
-        let mut linked = Sets::new(clusters + 1);
+        let mut linked = DisjointSets::new(clusters + 1);
         for site in unassigned() {
             for other in neighbours.of(site).iter().map(|other| other.site as usize) {
                 linked.join(site, if is_assigned(other) { clusters } else { other });

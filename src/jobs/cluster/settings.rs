@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cypher::Columns;
-use crate::project::Rules;
+use crate::project::SettingRules;
 use crate::project::catalog::{AuditCheck, Definition, KeyedLabel, NameRole, SchemaName};
-use crate::spatial::communities::{Algorithm, Method, Neighbours};
+use crate::spatial::communities::{Algorithm, Method, NeighbourEngine};
 
 pub const NAME: &str = "cluster";
 pub const CLUSTER_ID: &str = "cluster_id";
@@ -50,7 +50,7 @@ const RESERVED: &[&str] = &[
 pub fn definition() -> Definition {
     Definition {
         name: NAME,
-        rules: Rules::of::<ClusterSettings>(RESERVED),
+        rules: SettingRules::of::<ClusterSettings>(RESERVED),
         json_schema: |generator| generator.subschema_for::<Option<ClusterSettings>>(),
         names: &[
             SchemaName {
@@ -111,7 +111,7 @@ pub struct ClusterSettings {
     #[schemars(range(min = 0, max = 3))]
     pub inertia: f64,
     /// Who finds the neighbours: "gds" with gds.knn.mutate, or "exact", a faster k-d tree in the runner.
-    pub neighbours: Neighbours,
+    pub neighbours: NeighbourEngine,
     /// The community algorithm: "louvain" or "leiden".
     pub algorithm: Algorithm,
     /// The share of its neighbours that gds.knn compares in each round.
@@ -149,7 +149,7 @@ impl Default for ClusterSettings {
             max_extent_m: None,
             merge: true,
             inertia: 1.0,
-            neighbours: Neighbours::Gds,
+            neighbours: NeighbourEngine::Gds,
             algorithm: Algorithm::Louvain,
             sample_rate: 1.0,
             delta_threshold: 0.002,

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::process::blocking;
 use crate::project::Extent;
 use crate::results::change::Change;
-use crate::results::communities::{self, Naming, Phase, Store, Stored, Summary, Update};
+use crate::results::communities::{self, Naming, Phase, Store, StoredCommunities, Summary, Update};
 use crate::results::guard::Removal;
 use crate::results::picture::{Cluster, Detail, Explanation, Layer, Picture};
 use crate::results::{Output, Writer};
@@ -34,7 +34,7 @@ pub struct Clustering {
     settings: ClusterSettings,
     survey: Survey,
     reservation: Reservation,
-    stored: Stored,
+    stored: StoredCommunities,
     /// The stored clusters have a say in the new ones.
     has_inertia: bool,
     groups: Groups,
@@ -107,7 +107,7 @@ impl Clustering {
     }
 
     /// Names the clusters, and works out what differs from the database.
-    fn identify(&mut self, region: &str, stored: Stored) {
+    fn identify(&mut self, region: &str, stored: StoredCommunities) {
         let digest = survey::digest(&self.clusters);
         let group_of = |point: usize| self.groups.of_site[self.survey.sites.of_point[point] as usize];
         self.update = Update::between(

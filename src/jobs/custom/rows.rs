@@ -2,7 +2,7 @@
 //!
 //! Cypher takes a missing `row.x` for null, so such a step would match nothing, or erase what it should write.
 
-use crate::cypher::{self, Kind, Statement, Token};
+use crate::cypher::{self, Statement, Token, TokenKind};
 use crate::error::{Error, Result};
 use crate::project::manifest::{Manifest, step_name};
 use crate::run::step::Step;
@@ -53,7 +53,7 @@ pub fn check_columns(reader: &Statement, source: &str, columns: &[String]) -> Re
 /// Finds the columns that a statement reads from `$rows`, each with its token. These are the `x` of each
 /// `row.x` and `row['x']`, for every variable `row` that `UNWIND $rows AS row` or `row IN $rows` binds.
 fn columns_read<'a>(code: &'a [Token<'a>]) -> Vec<(String, &'a Token<'a>)> {
-    let is_rows = |token: &Token| token.kind == Kind::Parameter && token.name() == "rows";
+    let is_rows = |token: &Token| token.kind == TokenKind::Parameter && token.name() == "rows";
     let mut variables = Vec::new();
     for three in code.windows(3) {
         if three[0].is("UNWIND") && is_rows(&three[1]) && three[2].is("AS") {
@@ -65,15 +65,15 @@ fn columns_read<'a>(code: &'a [Token<'a>]) -> Vec<(String, &'a Token<'a>)> {
     }
     let mut columns = Vec::new();
     for (at, three) in code.windows(3).enumerate() {
-        let is_variable =
-            matches!(three[0].kind, Kind::Word | Kind::Quoted) && (at == 0 || !code[at - 1].is("."));
+        let is_variable = matches!(three[0].kind, TokenKind::Word | TokenKind::Quoted)
+            && (at == 0 || !code[at - 1].is("."));
         if !is_variable || !variables.contains(&three[0].name()) {
             continue;
         }
         if three[1].is(".") {
             columns.push((three[2].name(), &three[2]));
         } else if three[1].is("[")
-            && three[2].kind == Kind::String
+            && three[2].kind == TokenKind::String
             && code.get(at + 3).is_some_and(|end| end.is("]"))
         {
             columns.push((three[2].text.trim_matches(['\'', '"']).to_owned(), &three[2]));

@@ -2,7 +2,7 @@
 
 use crate::coordination;
 use crate::cypher::calls::{self, Call};
-use crate::cypher::{self, Kind, Parameters, Statement, Token};
+use crate::cypher::{self, Parameters, Statement, Token, TokenKind};
 use crate::error::{Error, Result};
 use crate::project::manifest::{Manifest, step_name};
 use crate::run::Context;
@@ -57,7 +57,7 @@ fn projections(statement: &Statement) -> Vec<bool> {
     let is_matched = |variable: &Token| {
         let is_end = |token: &Token| [":", ")", "{", "WHERE"].iter().any(|end| token.is(end));
         let is_pattern = |four: &[Token]| {
-            let is_function = four[0].kind == Kind::Word && !four[0].is("MATCH");
+            let is_function = four[0].kind == TokenKind::Word && !four[0].is("MATCH");
             !is_function && four[1].is("(") && four[2].text == variable.text && is_end(&four[3])
         };
         code.windows(4).any(is_pattern)

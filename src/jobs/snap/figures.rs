@@ -8,7 +8,7 @@ use crate::run::Context;
 use crate::run::census::Tally;
 
 #[derive(Default)]
-pub struct Figures {
+pub struct SnapFigures {
     pub tally: Tally,
     pub unmatched: u64,
     pub invalid: u64,
@@ -23,7 +23,7 @@ pub struct Figures {
     writing: Duration,
 }
 
-impl Figures {
+impl SnapFigures {
     pub fn add(&mut self, result: &Snapped) {
         self.unchanged += u64::from(result.is_stored());
         let Some(position) = result.event.position else { return self.invalid += 1 };

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cypher::Columns;
-use crate::project::Rules;
+use crate::project::SettingRules;
 use crate::project::catalog::{AuditCheck, Definition, KeyedLabel, NameRole, SchemaName};
 
 pub const NAME: &str = "snap";
@@ -39,7 +39,7 @@ const RESERVED: &[&str] = &[
 pub fn definition() -> Definition {
     Definition {
         name: NAME,
-        rules: Rules::of::<SnapSettings>(RESERVED),
+        rules: SettingRules::of::<SnapSettings>(RESERVED),
         json_schema: |generator| generator.subschema_for::<Option<SnapSettings>>(),
         names: &[
             SchemaName {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 
 use super::events::{self, Events};
-use super::figures::Figures;
+use super::figures::SnapFigures;
 use super::nearest::Network;
 use super::settings::{Resnap, SnapSettings};
 use super::snapped::{COLUMNS, Snapped};
@@ -24,9 +24,9 @@ const MANY_EVENTS: u64 = 100;
 
 pub struct Snapping {
     settings: SnapSettings,
-    figures: Figures,
+    figures: SnapFigures,
     /// Only for a map.
-    drawing: Drawing,
+    drawing: MapLayers,
     /// Only for a file of rows.
     table: Table,
     /// Only for a test: the same rows, after each event's node.
@@ -37,7 +37,7 @@ pub struct Snapping {
 
 /// Distinct positions, as bits.
 #[derive(Default)]
-struct Drawing {
+struct MapLayers {
     roads: HashSet<[u64; 2]>,
     unmatched: HashSet<[u64; 2]>,
     links: HashSet<[[u64; 2]; 2]>,
@@ -47,8 +47,8 @@ impl Snapping {
     pub async fn new(context: &Context) -> Result<Self> {
         let mut snapping = Self {
             settings: context.target.settings.typed()?,
-            figures: Figures::default(),
-            drawing: Drawing::default(),
+            figures: SnapFigures::default(),
+            drawing: MapLayers::default(),
             table: Table::new(COLUMNS),
             tested: Table::new(["node"].into_iter().chain(COLUMNS)),
             links: Vec::new(),
@@ -142,7 +142,7 @@ impl Snapping {
     }
 }
 
-impl Drawing {
+impl MapLayers {
     fn add(&mut self, network: &Network, results: &[Snapped]) {
         let bits = |position: Position| position.map(f64::to_bits);
         self.roads.extend(network.roads.iter().map(|road| bits(road.position)));
@@ -182,7 +182,7 @@ impl Work for Snapping {
     }
 
     fn output(self: Box<Self>, context: &Context) -> Output {
-        let (Drawing { roads, unmatched, links }, figures) = (self.drawing, self.figures);
+        let (MapLayers { roads, unmatched, links }, figures) = (self.drawing, self.figures);
         let position = |bits: [u64; 2]| bits.map(f64::from_bits);
         let links = Vec::from_iter(links.into_iter().map(|link| link.map(position)));
         let layer = |name: &str, tone, count, points| Layer { name: name.into(), tone, count, points };

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::batches;
-use super::figures::Figures;
+use super::figures::SnapFigures;
 use super::settings::SnapSettings;
 use super::snapped::Snapped;
 use crate::coordination::Lease;
@@ -23,7 +23,7 @@ pub async fn write(
     lease: &Lease,
     settings: &SnapSettings,
     results: &[Snapped<'_>],
-    figures: &mut Figures,
+    figures: &mut SnapFigures,
 ) -> Result<()> {
     context.step("write");
     progress::count(&context.bar, results.len() as u64);

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::geo::Position;
 use crate::results::picture::{Cluster, Zone};
 use crate::run::Session;
-use crate::spatial::export::Stored;
+use crate::spatial::export::StoredGroups;
 
 /// One zone's node, as the export statement returns it.
 #[derive(Deserialize)]
@@ -32,7 +32,7 @@ struct Geometry {
 }
 
 /// Reads the tenant's zones in all regions, without their deliveries.
-pub async fn stored(session: &Session) -> Result<Stored<'_>> {
+pub async fn stored(session: &Session) -> Result<StoredGroups<'_>> {
     let tenant = &session.tenant;
     let mut clusters = Vec::new();
     let query = built_in("runner/zones/export", &tenant.schema)?.query().with("tenant", &tenant.id);
@@ -46,5 +46,5 @@ pub async fn stored(session: &Session) -> Result<Stored<'_>> {
         let zone = Some(Zone { polygons, load, capacity, pieces, depot });
         clusters.push(Cluster { id, region, size, centroid, outline, points: Vec::new(), zone });
     }
-    Ok(Stored { columns: SELECTED_COLUMNS, property: tenant.schema.name(ZONE_ID), clusters })
+    Ok(StoredGroups { columns: SELECTED_COLUMNS, property: tenant.schema.name(ZONE_ID), clusters })
 }

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cypher::Columns;
-use crate::project::Rules;
+use crate::project::SettingRules;
 use crate::project::catalog::{Definition, NameRole, SchemaName};
-use crate::spatial::communities::{Algorithm, Method, Neighbours};
+use crate::spatial::communities::{Algorithm, Method, NeighbourEngine};
 
 pub const NAME: &str = "zones";
 pub const ZONE_ID: &str = "zone_id";
@@ -19,7 +19,7 @@ pub const MOST_ZONES: usize = 10_000;
 pub fn definition() -> Definition {
     Definition {
         name: NAME,
-        rules: Rules::of::<ZonesSettings>(&[]),
+        rules: SettingRules::of::<ZonesSettings>(&[]),
         json_schema: |generator| generator.subschema_for::<Option<ZonesSettings>>(),
         names: &[
             SchemaName {
@@ -61,7 +61,7 @@ pub struct ZonesSettings {
     #[schemars(range(min = 1, max = 1000))]
     pub top_k: usize,
     /// Who finds the neighbours for the communities: "gds" or "exact", as in the cluster job.
-    pub neighbours: Neighbours,
+    pub neighbours: NeighbourEngine,
     /// The community algorithm: "louvain" or "leiden".
     pub algorithm: Algorithm,
     /// For gds.knn, as in the cluster job.
@@ -98,7 +98,7 @@ impl Default for ZonesSettings {
             redraw: false,
             radius_m: 200.0,
             top_k: 8,
-            neighbours: Neighbours::Gds,
+            neighbours: NeighbourEngine::Gds,
             algorithm: Algorithm::Louvain,
             sample_rate: 1.0,
             delta_threshold: 0.002,

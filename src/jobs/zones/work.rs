@@ -17,7 +17,7 @@ use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::geo::{Neighbours, Space};
 use crate::process::blocking;
-use crate::results::communities::{self, Naming, Phase, Store, Stored, Summary, Update};
+use crate::results::communities::{self, Naming, Phase, Store, StoredCommunities, Summary, Update};
 use crate::results::guard::Removal;
 use crate::results::picture::{Cluster, Detail, Picture};
 use crate::results::{Output, Writer};
@@ -38,7 +38,7 @@ pub struct Zoning {
     /// Each site's stored zone, if the run goes on from those.
     held: Option<Vec<Option<u32>>>,
     reservation: Reservation,
-    stored: Stored,
+    stored: StoredCommunities,
     drawing: Drawing,
     update: Update,
     summary: Summary,
@@ -157,8 +157,10 @@ impl Zoning {
             let space = Space::of(sites, part);
             let searching = blocking(move || Neighbours::find(&space, top_k, radius_m).partners(top_k));
             let (found, partners) = match method.neighbours {
-                gds::Neighbours::Gds => try_join(by_knn(context, method, sites, part), searching).await?,
-                gds::Neighbours::Exact => {
+                gds::NeighbourEngine::Gds => {
+                    try_join(by_knn(context, method, sites, part), searching).await?
+                }
+                gds::NeighbourEngine::Exact => {
                     context.step("neighbours");
                     let partners = searching.await?;
                     (by_pairs(context, method, &partners).await?, partners)

@@ -1,6 +1,6 @@
 //! A result that is communities: each member holds its community's id, and each community may have a node.
 //!
-//! The cluster job and a user's community job both come here with a group for each node. [`Stored`] is what the
+//! The cluster job and a user's community job both come here with a group for each node. [`StoredCommunities`] is what the
 //! database holds, [`Update`] gives the groups their ids and is the difference, and `write` stores it.
 //! `news` tells people what has changed, and a [`Summary`] is what one run leaves for the next.
 
@@ -13,7 +13,7 @@ mod write;
 
 pub use news::{Now, news};
 pub use store::{Holder, Holders, Store, constraint};
-pub use stored::{Stored, StoredNode};
-pub use summary::{Summary, Unfinished};
+pub use stored::{StoredCommunities, StoredNode};
+pub use summary::{Summary, UnfinishedWrite};
 pub use update::{Naming, Update};
 pub use write::{Phase, Summaries, Written, finish, write};

@@ -16,7 +16,7 @@ const NODES_A_QUERY: usize = 100_000;
 
 /// The default is an empty database, which a trial compares with.
 #[derive(Default, Deserialize)]
-pub struct Stored {
+pub struct StoredCommunities {
     pub was_written: bool,
     /// When the region's last write began or ended, in RFC 3339.
     pub written_at: Option<String>,
@@ -50,7 +50,7 @@ pub struct Leaver {
     pub has_moved_away: bool,
 }
 
-impl Stored {
+impl StoredCommunities {
     /// Reads all but the leavers. It needs no selection, so a job can read one at the same time.
     pub async fn read(store: &Store) -> Result<Self> {
         let mut stored: Self =

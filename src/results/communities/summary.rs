@@ -25,12 +25,12 @@ pub struct Summary {
     pub changed_at: String,
     /// The `$now` of the last run, if that was a later one which found everything as it was.
     pub unchanged_at: Option<String>,
-    pub unfinished: Option<Unfinished>,
+    pub unfinished: Option<UnfinishedWrite>,
 }
 
 /// What an unfinished write has overwritten, and the run that repeats it still needs.
 #[derive(Clone, Default, Deserialize, Serialize)]
-pub struct Unfinished {
+pub struct UnfinishedWrite {
     /// Each community's size before that write. `None` if it was the region's first.
     pub previous_sizes: Option<BTreeMap<String, u64>>,
 }

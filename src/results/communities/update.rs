@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::store::Holders;
-use super::stored::{Leaver, Stored};
+use super::stored::{Leaver, StoredCommunities};
 use crate::results::guard::Removal;
 use crate::results::ids;
 
@@ -44,7 +44,7 @@ impl Update {
 
     /// `group_of` gives each holder's group.
     pub fn between(
-        stored: Stored,
+        stored: StoredCommunities,
         region: &str,
         holders: &impl Holders,
         group_of: impl Fn(usize) -> Option<u32>,

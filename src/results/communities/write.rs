@@ -33,7 +33,7 @@ pub struct Written {
 }
 
 /// One node whose id is to change.
-struct Change<'a> {
+struct IdChange<'a> {
     node: i64,
     key: &'a Value,
     from: Option<&'a str>,
@@ -74,7 +74,7 @@ pub async fn write(
     progress::count(writer.bar, (update.moves.len() + update.leavers.len()) as u64);
     let moved = |&(place, to): &(u32, Option<u32>)| {
         let (holder, to) = (holders.at(place as usize), to.map(|to| update.ids[to as usize].as_str()));
-        Change { node: holder.node, key: holder.key, from: holders.held(place as usize), to }
+        IdChange { node: holder.node, key: holder.key, from: holders.held(place as usize), to }
     };
     let written = Written {
         holders: writer
@@ -112,19 +112,19 @@ pub async fn finish(
     writer.lease.write(writer.db, &finishing).await.map(drop)
 }
 
-fn left(leaver: &Leaver) -> Change<'_> {
-    Change { node: leaver.node, key: &leaver.key, from: Some(&leaver.id), to: None }
+fn left(leaver: &Leaver) -> IdChange<'_> {
+    IdChange { node: leaver.node, key: &leaver.key, from: Some(&leaver.id), to: None }
 }
 
 async fn write_batch(
     writer: Writer<'_>,
     store: &Store,
-    mut changes: Vec<Change<'_>>,
+    mut changes: Vec<IdChange<'_>>,
     are_leavers: bool,
 ) -> Result<u64> {
     let mut batch = writer.lease.begin(writer.db).await?;
-    let nodes = |changes: &[Change]| Value::from_iter(changes.iter().map(|change| change.node));
-    let held = |changes: &[Change]| Value::from_iter(changes.iter().map(|change| change.from));
+    let nodes = |changes: &[IdChange]| Value::from_iter(changes.iter().map(|change| change.node));
+    let held = |changes: &[IdChange]| Value::from_iter(changes.iter().map(|change| change.from));
 
     // Another region's run may have given one of these nodes its own id since they were read.
     if are_leavers || store.partition.is_one_of_several() && store.is_in_the_property() {

@@ -2,7 +2,7 @@
 
 use super::finding::Finding;
 use crate::cypher::calls::{self, Call};
-use crate::cypher::{self, Kind, Token, allowed_codes};
+use crate::cypher::{self, Token, TokenKind, allowed_codes};
 use crate::error::Error;
 use crate::project::Target;
 use crate::run::step::Step;
@@ -70,7 +70,7 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
         }
         for call in calls::gds_calls(&code) {
             if let Some(name) =
-                call.arguments.first().filter(|name| call.is_algorithm() && name[0].kind == Kind::String)
+                call.arguments.first().filter(|name| call.is_algorithm() && name[0].kind == TokenKind::String)
             {
                 found("graph-name", step.declaration.unscoped_graph(), name);
             }
@@ -114,11 +114,11 @@ fn by_angle<'a>(call: &Call<'a>, always_on_coordinates: bool) -> Option<&'a [Tok
     let is_properties = |(key, _): &(&Token, _)| key.name().eq_ignore_ascii_case("nodeProperties");
     let (_, value) = call.configuration().into_iter().find(is_properties)?;
     let word = |token: &Token| token.text.trim_matches(['\'', '"', '`']).to_lowercase();
-    let is_euclidean = |token: &Token| token.kind == Kind::Parameter || word(token) == "euclidean";
+    let is_euclidean = |token: &Token| token.kind == TokenKind::Parameter || word(token) == "euclidean";
     let is_wrong = |at: usize| {
         let has_metric =
             matches!(&value[at + 1..], [colon, metric, ..] if colon.is(":") && is_euclidean(metric));
-        value[at].kind != Kind::Parameter && !has_metric && is_position(value[at].text)
+        value[at].kind != TokenKind::Parameter && !has_metric && is_position(value[at].text)
     };
     let wrong = (0..value.len()).any(is_wrong) || always_on_coordinates && !value.iter().any(is_euclidean);
     (wrong && call.name.to_lowercase().contains(".knn.") && call.is_algorithm()).then_some(value)

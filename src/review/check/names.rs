@@ -8,7 +8,7 @@ use crate::cypher::allowed_codes;
 use crate::cypher::templates::RESERVED;
 use crate::error::Error;
 use crate::output::file;
-use crate::project::copies::Copy;
+use crate::project::copies::CopyStatus;
 use crate::project::{Project, manifest};
 use crate::run::test_declarations;
 use crate::{jobs, text};
@@ -49,7 +49,7 @@ pub fn files(project: &Project) -> Vec<Finding> {
 }
 
 /// Returns a warning if the built-in step has changed since `copy` was made.
-fn outdated(name: &str, copy: &Copy) -> Option<Finding> {
+fn outdated(name: &str, copy: &CopyStatus) -> Option<Finding> {
     if !copy.outdated {
         return None;
     }

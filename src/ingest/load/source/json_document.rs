@@ -35,7 +35,7 @@ pub fn as_lines(document: Input, mut text: Bytes, options: &Options) -> Result<I
         text.read_exact(&mut [0; 3]).map_err(|cause| document.unreadable(cause))?;
     }
     document.converted(|out| {
-        let mut rows = Rows { out, reference_system: None };
+        let mut rows = RowCopier { out, reference_system: None };
         let mut json = serde_json::Deserializer::from_reader(BufReader::new(text));
         (&mut rows).deserialize(&mut json).and_then(|()| json.end()).map_err(|cause| {
             Error::usage(format!("{} cannot be read as JSON: {cause}", document.name)).hint(
@@ -52,13 +52,13 @@ pub fn as_lines(document: Input, mut text: Bytes, options: &Options) -> Result<I
 }
 
 /// Writes each row as it is parsed.
-struct Rows<'a> {
+struct RowCopier<'a> {
     out: &'a mut dyn Write,
     /// The name in a collection's `crs`, which older GeoJSON may have.
     reference_system: Option<String>,
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Rows<'_> {
+impl<'de> DeserializeSeed<'de> for &mut RowCopier<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
@@ -66,7 +66,7 @@ impl<'de> DeserializeSeed<'de> for &mut Rows<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Rows<'_> {
+impl<'de> Visitor<'de> for &mut RowCopier<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -106,7 +106,7 @@ impl<'de> Visitor<'de> for &mut Rows<'_> {
 }
 
 /// The value of `features`, which must be an array.
-struct Features<'a, 'b>(&'a mut Rows<'b>);
+struct Features<'a, 'b>(&'a mut RowCopier<'b>);
 
 impl<'de> DeserializeSeed<'de> for Features<'_, '_> {
     type Value = ();

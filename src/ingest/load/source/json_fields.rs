@@ -6,18 +6,18 @@ use serde_json::value::RawValue;
 
 use crate::ingest::load::columns::same_name;
 
-pub type Fields<'a> = BTreeMap<String, &'a RawValue>;
+pub type JsonFields<'a> = BTreeMap<String, &'a RawValue>;
 
-pub fn parse(object: &str) -> serde_json::Result<Fields<'_>> {
+pub fn parse(object: &str) -> serde_json::Result<JsonFields<'_>> {
     serde_json::from_str(object)
 }
 
-pub fn is_feature(fields: &Fields) -> bool {
+pub fn is_feature(fields: &JsonFields) -> bool {
     fields.get("type").is_some_and(|kind| kind.get() == "\"Feature\"") && fields.contains_key("geometry")
 }
 
 /// A GeoJSON feature as one flat row: its properties, its `geometry`, and its `id` unless a property has that name.
-pub fn of_feature<'a>(feature: &Fields<'a>) -> Fields<'a> {
+pub fn of_feature<'a>(feature: &JsonFields<'a>) -> JsonFields<'a> {
     let mut fields =
         feature.get("properties").and_then(|properties| parse(properties.get()).ok()).unwrap_or_default();
     if let Some(&id) = feature.get("id").filter(|_| !fields.keys().any(|name| same_name(name, "id"))) {
@@ -28,7 +28,7 @@ pub fn of_feature<'a>(feature: &Fields<'a>) -> Fields<'a> {
 }
 
 /// The value at a path such as `address.city`, or `coordinates.0` for the first item of an array.
-pub fn at_path<'a>(fields: &Fields<'a>, path: &str) -> Option<&'a RawValue> {
+pub fn at_path<'a>(fields: &JsonFields<'a>, path: &str) -> Option<&'a RawValue> {
     let mut steps = path.split('.');
     let mut value = *fields.get(steps.next()?)?;
     for step in steps {

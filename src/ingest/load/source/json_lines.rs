@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use super::faults::{self, LARGEST_ROW, MOST_COLUMNS};
 use super::input::{Bytes, Input};
 use super::interface::{Known, Source};
-use super::json_fields::{self, Fields};
+use super::json_fields::{self, JsonFields};
 use super::json_types::Column;
 use crate::error::{Error, Result};
 use crate::ingest::load::Options;
@@ -24,12 +24,12 @@ pub struct JsonLines {
     line: u64,
     text: String,
     cells: Result<Vec<Option<String>>>,
-    shape: Shape,
+    shape: RowShape,
 }
 
 /// How an object becomes a row.
 #[derive(Clone)]
-struct Shape {
+struct RowShape {
     /// The nested fields that flags name, such as `point.lat`. Each is a column beside the object's own fields.
     paths: Vec<String>,
     /// A GeoJSON feature's properties become its fields.
@@ -55,7 +55,7 @@ impl JsonLines {
             line: 0,
             text: String::new(),
             cells: Ok(Vec::new()),
-            shape: Shape::new(options),
+            shape: RowShape::new(options),
         };
         while source.next_line()? {
             let fields = match source.shape.fields(&source.text) {
@@ -117,7 +117,7 @@ fn bare(line: &str) -> &str {
     line.trim_start_matches(['\u{feff}', RECORD_SEPARATOR]).trim()
 }
 
-impl Shape {
+impl RowShape {
     fn new(options: &Options) -> Self {
         let named = options.named_columns();
         let paths = named.iter().filter(|name| name.contains('.')).map(|&path| path.to_owned()).collect();
@@ -126,7 +126,7 @@ impl Shape {
         Self { paths, flattens_features: !is_plain }
     }
 
-    fn fields<'a>(&self, line: &'a str) -> Result<Fields<'a>> {
+    fn fields<'a>(&self, line: &'a str) -> Result<JsonFields<'a>> {
         let object = json_fields::parse(bare(line)).map_err(|cause| {
             Error::usage(format!("this is not a JSON object: {}", cause.to_string().replace("line 1 ", "")))
                 .hint("each line holds one whole object; `jq -c .` writes them so")

@@ -3,14 +3,14 @@
 use async_trait::async_trait;
 
 use super::stored_values::StoredKey;
-use super::writer::Writer;
+use super::writer::WriteStatement;
 use crate::cypher::Value;
 use crate::error::Result;
 use crate::ingest::load::report::Property;
 use crate::ingest::load::survey::StoredTypes;
 
 #[async_trait]
-pub trait Target: Sync + Send {
+pub trait LoadTarget: Sync + Send {
     /// The tenant's id, as it is stored.
     fn tenant(&self) -> Option<Value>;
 
@@ -24,7 +24,7 @@ pub trait Target: Sync + Send {
     async fn prepare(&self, properties: &[Property]) -> Result<()>;
 
     /// `None` if a dry run has nothing to ask the database.
-    fn writer(&self, properties: &[Property]) -> Result<Option<Writer>>;
+    fn writer(&self, properties: &[Property]) -> Result<Option<WriteStatement>>;
 
     async fn finish(&self) -> Result<()>;
 

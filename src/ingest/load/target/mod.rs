@@ -6,16 +6,16 @@ mod relationships;
 mod stored_values;
 mod writer;
 
-pub use self::interface::Target;
+pub use self::interface::LoadTarget;
 pub use self::stored_values::StoredKey;
-pub use self::writer::Writer;
+pub use self::writer::WriteStatement;
 use super::Options;
 use crate::db::Db;
 use crate::error::Result;
 
-pub async fn open<'a>(db: &'a Db, options: &'a Options) -> Result<Box<dyn Target + 'a>> {
+pub async fn open<'a>(db: &'a Db, options: &'a Options) -> Result<Box<dyn LoadTarget + 'a>> {
     Ok(match &options.ends {
-        None => Box::new(nodes::Nodes::new(db, options).await?),
-        Some(ends) => Box::new(relationships::Relationships::new(db, options, ends).await?),
+        None => Box::new(nodes::NodeTarget::new(db, options).await?),
+        Some(ends) => Box::new(relationships::RelationshipTarget::new(db, options, ends).await?),
     })
 }

@@ -4,9 +4,9 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use serde_json::json;
 
-use super::interface::Target;
+use super::interface::LoadTarget;
 use super::stored_values::{StoredKey, property_types};
-use super::writer::Writer;
+use super::writer::WriteStatement;
 use crate::cypher::Value;
 use crate::db::Db;
 use crate::db::indexes::Wanted;
@@ -20,14 +20,14 @@ use crate::ingest::load::report::Property;
 use crate::ingest::load::survey::StoredTypes;
 use crate::text;
 
-pub struct Nodes<'a> {
+pub struct NodeTarget<'a> {
     label: Label<'a>,
     options: &'a Options,
     /// The label as it was before the load, if the flags are compared with it.
     profile: Option<Profile>,
 }
 
-impl<'a> Nodes<'a> {
+impl<'a> NodeTarget<'a> {
     pub async fn new(db: &'a Db, options: &'a Options) -> Result<Self> {
         if options.own_keys().is_empty() {
             return Err(
@@ -77,7 +77,7 @@ impl<'a> Nodes<'a> {
 }
 
 #[async_trait]
-impl Target for Nodes<'_> {
+impl LoadTarget for NodeTarget<'_> {
     fn tenant(&self) -> Option<Value> {
         self.label.tenant.as_ref().map(|tenant| tenant.id.clone())
     }
@@ -120,11 +120,11 @@ impl Target for Nodes<'_> {
         }
     }
 
-    fn writer(&self, properties: &[Property]) -> Result<Option<Writer>> {
+    fn writer(&self, properties: &[Property]) -> Result<Option<WriteStatement>> {
         let (keys, others): (Vec<_>, Vec<_>) = properties.iter().partition(|property| property.key);
         let names = json!({ "keys": keys, "others": others, "timestamp": self.options.timestamp });
         let query = self.label.query("load/nodes", names)?;
-        Ok((!self.options.dry_run).then(|| Writer {
+        Ok((!self.options.dry_run).then(|| WriteStatement {
             query,
             locks: Locks::Node(keys.len()),
             ends: Vec::new(),

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::interface::Target;
+use super::interface::LoadTarget;
 use super::stored_values::{StoredKey, property_types};
-use super::writer::Writer;
+use super::writer::WriteStatement;
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Value};
 use crate::db::Db;
@@ -19,7 +19,7 @@ use crate::ingest::load::report::Property;
 use crate::ingest::load::survey::StoredTypes;
 use crate::text::{shell_word, shown};
 
-pub struct Relationships<'a> {
+pub struct RelationshipTarget<'a> {
     db: &'a Db,
     options: &'a Options,
     ends: [End<'a>; 2],
@@ -73,7 +73,7 @@ impl<'a> End<'a> {
     }
 }
 
-impl<'a> Relationships<'a> {
+impl<'a> RelationshipTarget<'a> {
     pub async fn new(db: &'a Db, options: &'a Options, [from, to]: &'a [Vec<EndKey>; 2]) -> Result<Self> {
         let ends = [End::new(db, options, "--from", from).await?, End::new(db, options, "--to", to).await?];
         let relationships = Self { db, options, ends };
@@ -116,7 +116,7 @@ impl<'a> Relationships<'a> {
 }
 
 #[async_trait]
-impl Target for Relationships<'_> {
+impl LoadTarget for RelationshipTarget<'_> {
     fn tenant(&self) -> Option<Value> {
         self.ends.iter().find_map(|end| Some(end.label.tenant.as_ref()?.id.clone()))
     }
@@ -160,7 +160,7 @@ impl Target for Relationships<'_> {
         Ok(())
     }
 
-    fn writer(&self, properties: &[Property]) -> Result<Option<Writer>> {
+    fn writer(&self, properties: &[Property]) -> Result<Option<WriteStatement>> {
         let [starts, ends] = self.ends.each_ref().map(|end| end.keys.len());
         let (keys, others): (Vec<_>, Vec<_>) =
             properties[starts + ends..].iter().partition(|property| property.key);
@@ -168,7 +168,7 @@ impl Target for Relationships<'_> {
             "first": starts + ends, "keys": keys, "others": others,
             "timestamp": self.options.timestamp, "dry_run": self.options.dry_run,
         });
-        Ok(Some(Writer {
+        Ok(Some(WriteStatement {
             query: self.query("load/relationships", names)?,
             locks: Locks::Ends(starts, ends),
             ends: self.ends.iter().map(|end| (end.label.name.into(), end.keys.clone())).collect(),

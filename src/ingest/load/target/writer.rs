@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::reader::Row;
 
-pub struct Writer {
+pub struct WriteStatement {
     /// Takes a batch as `$columns`, a list for each of a row's values, and returns the rows that it refuses.
     pub query: Query,
     pub locks: Locks,
@@ -14,7 +14,7 @@ pub struct Writer {
     pub(super) ends: Vec<(String, Vec<String>)>,
 }
 
-impl Writer {
+impl WriteStatement {
     pub fn refusals<'r>(&self, rows: &'r [Row], outcome: &Outcome) -> Result<Vec<(&'r Row, Error)>> {
         let mut refusals = Vec::new();
         for refused in &outcome.rows {

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::inertia::Inertia;
-use super::rules::{NEIGHBOURS, Rules};
+use super::rules::{NEIGHBOURS, ShapeSettings};
 use crate::geo::{Neighbours, Space};
 
 /// This many metres are added to every spacing, to keep logarithms and ratios finite where sites almost
@@ -28,7 +28,7 @@ pub struct SiteGraph<'a> {
     pub space: &'a Space,
     /// How many deliveries each site has.
     pub weights: &'a [u32],
-    pub rules: Rules,
+    pub rules: ShapeSettings,
     pub inertia: &'a Inertia,
     /// The correction from the spacing of sites to that of deliveries: half the logarithm of the mean weight
     /// around each site. Four deliveries at every site count like half the spacing.
@@ -42,7 +42,7 @@ impl<'a> SiteGraph<'a> {
         neighbours: &'a Neighbours,
         weights: &'a [u32],
         inertia: &'a Inertia,
-        rules: Rules,
+        rules: ShapeSettings,
     ) -> Self {
         let mut graph = Self { space, weights, rules, inertia, crowd: Vec::new(), neighbours };
         graph.crowd = graph.each(|site| {

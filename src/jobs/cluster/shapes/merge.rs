@@ -7,7 +7,7 @@
 use super::basin::Basin;
 use super::density::SiteGraph;
 use super::pieces::{LINKS, Pieces, Saddle, Terrain};
-use crate::geo::Sets;
+use crate::geo::DisjointSets;
 
 /// A link counts as a gap when its length times this factor exceeds the spacing at its ends.
 const GAP: f32 = 1.25;
@@ -125,14 +125,14 @@ fn depth_factor(graph: &SiteGraph, shape: &Basin, ribbon_power: f32) -> f32 {
 
 /// Tracks which pieces have joined, and the basin of each joined set.
 struct Merger {
-    sets: Sets,
+    sets: DisjointSets,
     /// The basins by piece. Only the entry of the piece that represents a set is up to date.
     basins: Vec<Basin>,
 }
 
 impl Merger {
     fn new(basins: Vec<Basin>) -> Self {
-        Self { sets: Sets::new(basins.len()), basins }
+        Self { sets: DisjointSets::new(basins.len()), basins }
     }
 
     /// Goes through the saddles in order, and lets `union` decide on each. It gets the saddle's height and

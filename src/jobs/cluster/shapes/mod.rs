@@ -23,8 +23,8 @@ mod tests;
 
 use self::density::SiteGraph;
 pub use self::inertia::Inertia;
-pub use self::rules::{NEIGHBOURS, Rules};
-use crate::geo::{Neighbours, Sets, Space};
+pub use self::rules::{NEIGHBOURS, ShapeSettings};
+use crate::geo::{DisjointSets, Neighbours, Space};
 
 /// Returns each site's cluster, or `None` if it is unassigned. A community or cluster is identified by a
 /// site's number.
@@ -37,7 +37,7 @@ pub fn clusters(
     weights: &[u32],
     communities: &[u32],
     inertia: &Inertia,
-    rules: Rules,
+    rules: ShapeSettings,
 ) -> Vec<Option<u32>> {
     let graph = SiteGraph::new(space, neighbours, weights, inertia, rules);
     let sharp = merge::at_sharp_valleys(&graph, communities);
@@ -51,7 +51,12 @@ pub fn clusters(
 
 /// Returns the clusters for `merge = false`: the communities as they are, except that those longer than
 /// `max_extent_m` are cut.
-pub fn unmerged(space: &Space, communities: &[u32], inertia: &Inertia, rules: Rules) -> Vec<Option<u32>> {
+pub fn unmerged(
+    space: &Space,
+    communities: &[u32],
+    inertia: &Inertia,
+    rules: ShapeSettings,
+) -> Vec<Option<u32>> {
     let mut labels = Vec::from_iter(communities.iter().copied().map(Some));
     if let Some(limit) = rules.max_extent_m {
         extent::cut(space, &mut labels, inertia, limit);
@@ -65,7 +70,7 @@ pub fn unmerged(space: &Space, communities: &[u32], inertia: &Inertia, rules: Ru
 /// No algorithm splits a community that it starts with. So a stored cluster whose mutual pairs no longer
 /// connect it starts as several communities.
 pub fn starting_communities(partners: &[Vec<u32>], inertia: &Inertia) -> Vec<u32> {
-    let mut communities = Sets::new(partners.len());
+    let mut communities = DisjointSets::new(partners.len());
     for (site, others) in partners.iter().enumerate().filter(|(site, _)| inertia.prior(*site).is_some()) {
         for &other in others.iter().filter(|&&other| inertia.prior(other as usize) == inertia.prior(site)) {
             communities.join(site, other as usize);
@@ -77,7 +82,7 @@ pub fn starting_communities(partners: &[Vec<u32>], inertia: &Inertia) -> Vec<u32
 /// Splits each cluster into its connected parts, and unassigns the parts that have too few deliveries.
 /// Removing noise or cutting for the extent can leave a cluster disconnected.
 fn connected(graph: &SiteGraph, labels: &[Option<u32>]) -> Vec<Option<u32>> {
-    let mut parts = Sets::new(labels.len());
+    let mut parts = DisjointSets::new(labels.len());
     for (site, label) in labels.iter().enumerate().filter(|(_, label)| label.is_some()) {
         for (other, _) in graph.near(site, NEIGHBOURS).filter(|&(other, _)| labels[other] == *label) {
             parts.join(site, other);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::basin::Basin;
 use super::density::SiteGraph;
-use crate::geo::Sets;
+use crate::geo::DisjointSets;
 
 /// How many of its nearest neighbours a site is linked to. Pieces form and touch through these links.
 pub const LINKS: usize = 10;
@@ -54,7 +54,7 @@ impl Terrain<'_> {
     /// Divides the sites into pieces. A site joins its nearest denser neighbour, unless that neighbour has
     /// another community or another prior.
     pub fn pieces(&self, communities: &[u32]) -> Pieces {
-        let mut sets = Sets::new(communities.len());
+        let mut sets = DisjointSets::new(communities.len());
         let side = |site: usize| (communities[site], self.graph.inertia.prior(site));
         for (site, &own) in self.sparsity.iter().enumerate() {
             let denser = self.links(site).find(|&(other, _)| self.sparsity[other] < own);

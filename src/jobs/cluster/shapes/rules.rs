@@ -5,7 +5,7 @@ pub const NEIGHBOURS: usize = 22;
 
 /// The settings of the cluster job that decide the clusters' shapes.
 #[derive(Clone, Copy)]
-pub struct Rules {
+pub struct ShapeSettings {
     /// Sites that are further apart than this are not neighbours.
     pub radius_m: f64,
     /// The fewest deliveries that a cluster may have.

@@ -8,9 +8,10 @@ use super::*;
 
 type Metres = [f64; 2];
 
-const USUAL: Rules = Rules { radius_m: 200.0, min_cluster_size: 5, detail: 1.0, max_extent_m: None };
+const USUAL: ShapeSettings =
+    ShapeSettings { radius_m: 200.0, min_cluster_size: 5, detail: 1.0, max_extent_m: None };
 
-fn find(points: &[Metres], weights: &[u32], rules: Rules) -> Vec<Option<u32>> {
+fn find(points: &[Metres], weights: &[u32], rules: ShapeSettings) -> Vec<Option<u32>> {
     find_after(&vec![None; points.len()], 0.0, points, weights, rules)
 }
 
@@ -21,7 +22,7 @@ fn find_after(
     inertia: f64,
     points: &[Metres],
     weights: &[u32],
-    rules: Rules,
+    rules: ShapeSettings,
 ) -> Vec<Option<u32>> {
     let space = Space { dimensions: 2, place: 2, coordinates: points.concat() };
     let mut squares = HashMap::new();
@@ -146,7 +147,7 @@ fn a_newborn_cluster_needs_twice_the_deliveries_of_one_that_goes_on() {
 
 #[test]
 fn cuts_for_the_extent_stay_where_they_were() {
-    let rules = Rules { max_extent_m: Some(700.0), ..USUAL };
+    let rules = ShapeSettings { max_extent_m: Some(700.0), ..USUAL };
     let points = patch(&mut Rng::with_seed(1), [3000.0, 20.0], 900);
     let before = find(&points, &[1; 900], rules);
     let shorter = Vec::from_iter((0..900).filter(|&site| points[site][0] > 200.0));
@@ -160,8 +161,8 @@ fn more_detail_gives_more_clusters() {
     let rng = &mut Rng::with_seed(1);
     let centres = patch(rng, [1500.0, 1500.0], 40);
     let points = Vec::from_iter(centres.into_iter().flat_map(|centre| blob(rng, centre, 60.0, 100)));
-    let counts =
-        [0.2, 1.0, 5.0].map(|detail| sizes(&find(&points, &[1; 4000], Rules { detail, ..USUAL })).len());
+    let counts = [0.2, 1.0, 5.0]
+        .map(|detail| sizes(&find(&points, &[1; 4000], ShapeSettings { detail, ..USUAL })).len());
     assert!(counts[0] < counts[1] && counts[1] < counts[2], "{counts:?}");
 }
 
@@ -178,7 +179,7 @@ proptest! {
         inertia in prop::sample::select(vec![0.0, 0.3, 1.0, 3.0]),
     ) {
         let rng = &mut Rng::with_seed(seed);
-        let (points, rules) = (patch(rng, [side, side / 3.0], count), Rules { min_cluster_size, max_extent_m, ..USUAL });
+        let (points, rules) = (patch(rng, [side, side / 3.0], count), ShapeSettings { min_cluster_size, max_extent_m, ..USUAL });
         let weights = Vec::from_iter((0..count).map(|_| if rng.u8(..10) == 0 { rng.u32(2..40) } else { 1 }));
         let held = Vec::from_iter((0..count).map(|_| rng.choice([None, Some(1), Some(2), Some(9)]).flatten()));
         let labels = find_after(&held, inertia, &points, &weights, rules);
@@ -200,7 +201,7 @@ proptest! {
     fn only_the_grouping_of_what_is_stored_counts_and_without_inertia_not_even_that(seed: u64, count in 1..200usize) {
         let rng = &mut Rng::with_seed(seed);
         let (points, weights) = (patch(rng, [900.0, 300.0], count), vec![1; count]);
-        let rules = Rules { max_extent_m: Some(500.0), ..USUAL };
+        let rules = ShapeSettings { max_extent_m: Some(500.0), ..USUAL };
         let held = Vec::from_iter(points.iter().map(|point| rng.bool().then_some((point[0] / 200.0) as u32)));
         let renamed = Vec::from_iter(held.iter().map(|id| id.map(|id| 100 - id)));
         let after = |held, inertia| find_after(held, inertia, &points, &weights, rules);

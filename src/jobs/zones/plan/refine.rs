@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::draft::{DraftPlan, apart};
-use crate::geo::Sets;
+use crate::geo::DisjointSets;
 
 /// The cost of one cut pair, in multiples of the deliveries' mean distance to their centre.
 const PRICE_OF_A_PAIR: f64 = 3.0;
@@ -113,7 +113,7 @@ fn try_to_move(draft: &mut DraftPlan, pairs: &[Vec<u32>], group: &[u32], price: 
 /// That may overfill the receiving zone.
 pub fn join_pieces(draft: &mut DraftPlan) {
     let sites = draft.of_site.len();
-    let mut sets = Sets::new(sites);
+    let mut sets = DisjointSets::new(sites);
     for site in 0..sites as u32 {
         for other in draft.around(site).filter(|&other| draft.zone_of(other) == draft.zone_of(site)) {
             sets.join(site as usize, other as usize);

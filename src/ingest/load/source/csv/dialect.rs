@@ -10,7 +10,7 @@ use crate::ingest::load::Quoting;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum CellState {
     CellStart,
     Unquoted,
     Quoted,
@@ -24,7 +24,7 @@ pub struct Standardised<R> {
     text: R,
     delimiter: u8,
     quoting: Quoting,
-    state: State,
+    state: CellState,
     bytes_read: usize,
     ready: Vec<u8>,
     /// How much of `ready` has been handed on.
@@ -33,7 +33,15 @@ pub struct Standardised<R> {
 
 impl<R: Read> Standardised<R> {
     pub fn new(text: R, delimiter: u8, quoting: Quoting) -> Self {
-        Self { text, delimiter, quoting, state: State::CellStart, bytes_read: 0, ready: Vec::new(), taken: 0 }
+        Self {
+            text,
+            delimiter,
+            quoting,
+            state: CellState::CellStart,
+            bytes_read: 0,
+            ready: Vec::new(),
+            taken: 0,
+        }
     }
 
     fn take_byte(&mut self, byte: u8) {
@@ -43,33 +51,33 @@ impl<R: Read> Standardised<R> {
         let is_byte_order_mark = BYTE_ORDER_MARK.get(self.bytes_read) == Some(&byte);
         self.bytes_read += 1;
         self.state = match self.state {
-            State::Quoted if byte == b'\\' && self.quoting == Quoting::Backslash => {
-                self.state = State::AfterBackslash;
+            CellState::Quoted if byte == b'\\' && self.quoting == Quoting::Backslash => {
+                self.state = CellState::AfterBackslash;
                 return;
             }
-            State::Quoted if is_quote => State::AfterQuote,
-            State::Quoted => State::Quoted,
-            State::AfterBackslash => {
+            CellState::Quoted if is_quote => CellState::AfterQuote,
+            CellState::Quoted => CellState::Quoted,
+            CellState::AfterBackslash => {
                 // A quote is doubled, and `\\` is one backslash. Before anything else a backslash is itself.
                 if byte != b'\\' {
                     self.ready.push(if is_quote { byte } else { b'\\' });
                 }
-                State::Quoted
+                CellState::Quoted
             }
-            _ if ends_cell => State::CellStart,
-            State::CellStart if is_space => return,
-            State::CellStart if is_byte_order_mark => State::CellStart,
-            State::CellStart | State::AfterQuote if is_quote => State::Quoted,
-            State::AfterQuote | State::AfterSpace if is_space => {
-                self.state = State::AfterSpace;
+            _ if ends_cell => CellState::CellStart,
+            CellState::CellStart if is_space => return,
+            CellState::CellStart if is_byte_order_mark => CellState::CellStart,
+            CellState::CellStart | CellState::AfterQuote if is_quote => CellState::Quoted,
+            CellState::AfterQuote | CellState::AfterSpace if is_space => {
+                self.state = CellState::AfterSpace;
                 return;
             }
-            State::AfterSpace => {
+            CellState::AfterSpace => {
                 // Text after a closing quote is a fault, which the parser must still see.
                 self.ready.push(b' ');
-                State::Unquoted
+                CellState::Unquoted
             }
-            State::CellStart | State::AfterQuote | State::Unquoted => State::Unquoted,
+            CellState::CellStart | CellState::AfterQuote | CellState::Unquoted => CellState::Unquoted,
         };
         self.ready.push(byte);
     }

@@ -20,7 +20,7 @@ pub struct Layout {
 }
 
 /// The first rows, as one delimiter parts them.
-struct Reading {
+struct FirstRows {
     delimiter: u8,
     rows: Vec<(u64, Vec<String>)>,
     failure: Option<Error>,
@@ -29,8 +29,11 @@ struct Reading {
 pub fn find(start: &[u8], name: &str, options: &Options) -> Result<Layout> {
     let format = &options.format;
     let delimiters = format.delimiter.map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]);
-    let readings: Vec<Reading> =
-        delimiters.into_iter().rev().map(|delimiter| Reading::new(start, name, delimiter, options)).collect();
+    let readings: Vec<FirstRows> = delimiters
+        .into_iter()
+        .rev()
+        .map(|delimiter| FirstRows::new(start, name, delimiter, options))
+        .collect();
     let layouts = readings.iter().filter_map(|reading| {
         if format.columns.is_empty() { reading.with_header(options) } else { reading.with_names(options) }
     });
@@ -52,7 +55,7 @@ pub fn find(start: &[u8], name: &str, options: &Options) -> Result<Layout> {
     Ok(layout)
 }
 
-impl Reading {
+impl FirstRows {
     fn new(start: &[u8], name: &str, delimiter: u8, options: &Options) -> Self {
         let mut records = Records::new(start, name, delimiter, &options.format);
         let mut reading = Self { delimiter, rows: Vec::new(), failure: None };

@@ -19,7 +19,7 @@ use super::input::{self, Input};
 use super::interface::Source;
 use super::json_lines::JsonLines;
 use super::json_types::{Column, DATE, FLOAT, INTEGER, LOCAL_DATE_TIME, Rule};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ingest::load::Options;
 use crate::ingest::load::columns::Columns;
 use crate::ingest::load::types::{FURTHER_TYPES, Type};

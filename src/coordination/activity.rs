@@ -1,4 +1,4 @@
-//! Runs as a server sees them: tagged transactions, and graphs named after them.
+//! What a server shows of the runs that use it: their tagged transactions, and the graphs that are named after them.
 
 use chrono::{NaiveDateTime, Utc};
 use serde::Deserialize;
@@ -15,13 +15,13 @@ const ID_LENGTH: usize = "260102-030405-12345678".len();
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
-    /// Shows that its run is alive.
+    /// The transaction shows that its run is alive.
     Presence,
-    /// Holds a region's lock.
+    /// The transaction holds a region's lock.
     Lease,
-    /// Reserves heap.
+    /// The transaction reserves heap, or waits in the queue for it.
     Memory,
-    /// Runs a step. A later release's roles are treated as this.
+    /// The transaction runs a step. A role that only a later release knows is read as this one.
     #[serde(other)]
     Work,
 }
@@ -33,9 +33,9 @@ pub struct Activity {
     pub connection: String,
     pub run: String,
     pub role: Role,
-    /// The number of the run's region.
+    /// The number of the `Scope` that the transaction belongs to. Each region of a run has its own.
     pub scope: Option<usize>,
-    /// A fingerprint of the job, tenant and region that it works on.
+    /// A fingerprint of the job, tenant and region that the transaction works on.
     pub region: Option<String>,
     /// The element id of the region's `GdsrunRegion` node, if the run writes.
     pub lease: Option<String>,
@@ -45,13 +45,13 @@ pub struct Activity {
     pub scheme: Option<String>,
     /// The heap that a reservation asks for, or with which a step was admitted.
     pub bytes: u64,
-    /// The bytes are granted, not only asked for.
+    /// Whether `bytes` have been granted. If not, the reservation is still waiting in the queue.
     pub granted: bool,
-    /// It was opened for reading, so it will commit nothing.
+    /// Whether the transaction was opened for reading, and so will commit nothing.
     pub reads: bool,
     pub terminated: bool,
     pub blocked: bool,
-    /// It is running a statement.
+    /// Whether the transaction is running a statement, as opposed to being idle.
     pub busy: bool,
 }
 
@@ -60,7 +60,7 @@ pub struct Activity {
 pub struct Graph {
     pub name: String,
     pub database: String,
-    /// It changes whenever the graph does.
+    /// A text that changes whenever the graph does.
     pub version: String,
 }
 
@@ -88,8 +88,10 @@ impl Activity {
     }
 }
 
-/// Sorts by time, and is safe in a graph's name. Neo4j packs up to 22 digits and hyphens into half a property
-/// record, so a snap's link needs one record and not two.
+/// Makes a run id, which sorts by time and is safe in a graph's name.
+///
+/// Neo4j packs up to 22 digits and hyphens into half a property record. The id keeps to that, so that a relationship
+/// which `snap` writes needs one record and not two.
 pub fn new_run_id() -> String {
     let random = getrandom::u32().unwrap_or_else(|_| std::process::id());
     format!("{}-{:08}", Utc::now().format(TIME_IN_ID), random % 100_000_000)
@@ -104,6 +106,7 @@ pub fn is_run_id(text: &str) -> bool {
         })
 }
 
+/// The transaction metadata by which other processes recognise a run's transaction and its role.
 pub fn tags(run: &str, role: Role, scope: Option<usize>) -> Parameters {
     let mut tags = Parameters::from([("gdsrun".into(), run.into()), ("role".into(), role.name().into())]);
     tags.extend(scope.map(|number| ("scope".into(), number.into())));
@@ -111,18 +114,21 @@ pub fn tags(run: &str, role: Role, scope: Option<usize>) -> Parameters {
 }
 
 impl Owner<'_> {
-    /// What the names of its graphs begin with.
+    /// The prefix of the names of all this owner's graphs.
     pub fn graph_prefix(self) -> String {
         format!("gdsrun-{}-{}-", self.run, self.scope)
     }
 }
 
 impl Graph {
-    /// `None` for a graph that gdsrun did not name.
+    /// Reads the run and the scope from the graph's name. Returns `None` for a graph that gdsrun did not name.
     pub fn owner(&self) -> Option<Owner<'_>> {
         let (run, rest) = self.name.strip_prefix("gdsrun-")?.split_at_checked(ID_LENGTH)?;
         let (scope, _) = rest.strip_prefix('-')?.split_once('-')?;
-        Some(Owner { run, scope: scope.parse().ok()? }).filter(|_| is_run_id(run))
+        if !is_run_id(run) {
+            return None;
+        }
+        Some(Owner { run, scope: scope.parse().ok()? })
     }
 }
 

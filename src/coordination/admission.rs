@@ -7,26 +7,27 @@ use super::activity::{Activity, Graph, Owner, Role};
 /// What Neo4j needs for itself, besides a tenth of the heap for the collector to work in.
 const NEO4J_BYTES: u64 = 128 << 20;
 
-/// At least one of the two is known.
+/// The limits on the heap that runs may use. At least one of the two is known.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// The server's whole heap, if it tells.
+    /// The size of the server's whole heap in bytes, if the server reports it.
     pub heap: Option<u64>,
-    /// `memory_budget`, the most for all runs together.
+    /// The setting `memory_budget`: the most bytes that all runs together may hold.
     pub budget: Option<u64>,
 }
 
-/// One look at a server.
+/// A server's transactions and graphs at one moment.
 #[derive(Debug)]
 pub struct Snapshot {
-    /// Oldest first.
+    /// The tagged transactions, oldest first.
     pub transactions: Vec<Activity>,
     /// The graphs that no reservation covers, with their bytes.
     pub graphs: Vec<(Graph, u64)>,
-    /// The runs of the process that looks. They wait for each other as one run's regions do.
+    /// The ids of this process's runs. They wait for each other as the regions of one run do.
     pub own_runs: HashSet<String>,
 }
 
+/// The answer to an applicant, which is a region that has asked for heap.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Decision {
     Admit,
@@ -65,7 +66,7 @@ fn is_reservation(other: &Activity) -> bool {
     other.role == Role::Memory && !other.terminated
 }
 
-/// Whether a granted reservation stands for all that `owner` holds.
+/// Whether `owner` has a granted reservation. Its graphs and statements are then not counted separately.
 pub fn is_covered(owner: Option<Owner>, transactions: &[Activity]) -> bool {
     owner.is_some()
         && transactions.iter().any(|other| is_reservation(other) && other.granted && other.owner() == owner)

@@ -10,22 +10,24 @@ use crate::error::Result;
 
 const ATTEMPTS: u32 = 12;
 
+/// Lists the graphs in the catalog that this account can see.
 pub async fn graphs(db: &Db) -> Result<Vec<Graph>> {
     ask(db, &runner("graphs")).await?.iter().map(Row::to).collect()
 }
 
-/// The heap that a graph holds; 0 if it has been dropped meanwhile. This walks the whole graph.
+/// The bytes of heap that a graph holds, or 0 if it has been dropped meanwhile. GDS walks the whole graph for this.
 pub async fn size(db: &Db, graph: &Graph) -> Result<u64> {
     let rows = ask(db, &runner("graph_size").with("graph", &graph.name)).await?;
     rows.iter().map(|row| row.get::<u64>("bytes")).sum()
 }
 
-/// An empty `database` is the connection's. A graph that has gone already is no error.
+/// Drops a graph, if it still exists. An empty `database` means the connection's database.
 pub async fn drop_graph(db: &Db, name: &str, database: &str) -> Result<()> {
     ask(db, &runner("drop_graph").with("graph", name).with("database", database)).await.map(drop)
 }
 
-/// GDS describes a graph without locking it, and throws if someone adds to that graph at the same moment.
+/// Runs a statement on the catalog, with retries. GDS describes a graph without locking it, and throws if someone
+/// adds to that graph at the same moment.
 async fn ask(db: &Db, query: &Query) -> Result<Vec<Row>> {
     for failures in 1..ATTEMPTS {
         match db.read(query).await {

@@ -1,4 +1,4 @@
-//! Ends transactions and drops graphs, in the only order that leaves none.
+//! Ends transactions and then drops graphs. Only this order leaves no graph behind.
 //!
 //! A terminated projection or filter runs to its end, and its graph still appears. So graphs are listed
 //! only when the transactions have left.
@@ -21,7 +21,7 @@ const SILENCE: Duration = Duration::from_secs(2);
 /// GDS looks every 10 s whether an algorithm has been terminated.
 const WAIT_FOR_THE_DEAD: Duration = Duration::from_secs(14);
 
-/// What was removed. `gdsrun clean --json` prints it.
+/// What a cleanup has removed. `gdsrun clean --json` prints it.
 #[derive(Debug, Default, Serialize)]
 pub struct Collected {
     pub runs: BTreeSet<String>,
@@ -31,14 +31,16 @@ pub struct Collected {
     pub still_running: Vec<String>,
 }
 
+/// The result of `end_transactions`.
 pub struct Ended {
     /// How many transactions were terminated.
     pub count: usize,
-    /// Those whose statement is still running.
+    /// The terminated transactions whose statement is still running.
     pub running: Vec<Activity>,
 }
 
 impl Collected {
+    /// Logs how many graphs were dropped, if any were.
     pub fn announce(&self) {
         if !self.graphs.is_empty() {
             tracing::info!("Dropped {} that dead runs had left", text::plural(self.graphs.len(), "graph"));
@@ -59,12 +61,14 @@ pub async fn end_transactions(
     doomed: impl Fn(&Activity) -> bool,
     awaited: impl Fn(&Activity) -> bool,
 ) -> Result<Ended> {
-    let (start, mut count, mut is_logged) = (Instant::now(), 0, false);
+    let start = Instant::now();
+    let mut count = 0;
+    let mut is_logged = false;
     loop {
         let mut running = activity::transactions(db).await?;
         running.retain(&doomed);
-        // An idle one that is terminated has freed its locks, but stays listed until its connection closes, and
-        // meanwhile can keep other transactions from being tagged.
+        // An idle transaction that is terminated has freed its locks. But it stays listed until its connection
+        // closes, and meanwhile can keep other transactions from being tagged.
         let idle = Vec::from_iter(running.extract_if(.., |other| other.terminated && !other.busy));
         if !idle.is_empty() {
             let connections = idle.iter().map(|other| &other.connection);
@@ -80,7 +84,10 @@ pub async fn end_transactions(
         if start.elapsed() > limit || !has_terminated && first_awaited.is_none() {
             return Ok(Ended { count, running });
         }
-        if let Some(other) = first_awaited.filter(|_| !is_logged && start.elapsed() > SILENCE) {
+        if let Some(other) = first_awaited
+            && !is_logged
+            && start.elapsed() > SILENCE
+        {
             tracing::info!(
                 "Waiting up to {} s for a terminated statement of run {}",
                 limit.as_secs(),
@@ -94,6 +101,7 @@ pub async fn end_transactions(
     }
 }
 
+/// Drops the graphs for which `doomed` is true, and returns their names.
 pub async fn drop_graphs(db: &Db, doomed: impl Fn(&Graph) -> bool) -> Result<Vec<String>> {
     let mut graphs = catalog::graphs(db).await?;
     graphs.retain(doomed);

@@ -15,34 +15,37 @@ use crate::error::{Error, Kind, Result};
 use crate::text::megabytes;
 
 const POLL_MS: std::ops::Range<u64> = 150..350;
-/// For a server that does not tell how many cores it has.
+/// The number of cores that is assumed if the server does not report it.
 const ASSUMED_CORES: usize = 4;
 
+/// Admits regions to one GDS server as far as its heap allows. The queue and the reservations are tagged transactions
+/// on that server, so separate processes share them.
 pub struct Gate {
     db: Db,
     limits: Limits,
     cores: usize,
     /// Sizing a graph walks all of it, so each version of a graph is sized once.
     sizes: Mutex<HashMap<Graph, u64>>,
-    /// The runs that have applied here.
+    /// The ids of the runs that have asked this gate for heap.
     own_runs: Mutex<HashSet<String>>,
 }
 
 impl Gate {
+    /// Reads the server's heap size and cores. If the server refuses to tell them, `budget` alone is the limit.
     pub async fn new(db: Db, budget: Option<u64>) -> Result<Self> {
-        let (heap, cores) = match db.read(&runner("heap")).await.and_then(|rows| read_resources(&rows)) {
-            Ok((heap, cores)) => (Some(heap), cores),
-            Err(error) if budget.is_some() && error.kind != Kind::Later => (None, None),
+        let resources = match db.read(&runner("heap")).await.and_then(|rows| read_resources(&rows)) {
+            Ok(resources) => resources,
+            Err(error) if budget.is_some() && error.kind != Kind::Later => ServerResources::default(),
             Err(error) => {
                 return Err(error
                     .within("cannot read the server's heap size")
                     .hint("set `memory_budget` in gdsrun.toml"));
             }
         };
-        let cores = cores.unwrap_or(ASSUMED_CORES);
+        let cores = resources.cores.unwrap_or(ASSUMED_CORES);
         Ok(Self {
             db,
-            limits: Limits { heap, budget },
+            limits: Limits { heap: resources.heap, budget },
             cores,
             sizes: Mutex::default(),
             own_runs: Mutex::default(),
@@ -65,14 +68,17 @@ impl Gate {
         Ok(self.sized(transactions, graphs).await?.free(self.limits))
     }
 
-    /// Transactions come first: a projection that ends between the two lists is then seen at least once.
+    /// Lists the transactions and then the graphs. In that order, a projection that ends between the two lists is
+    /// seen at least once.
     async fn list(&self) -> Result<(Vec<Activity>, Vec<Graph>)> {
         Ok((activity::transactions(&self.db).await?, catalog::graphs(&self.db).await?))
     }
 
+    /// Makes a snapshot, asking the server for the size of each graph that no reservation covers.
     async fn sized(&self, transactions: Vec<Activity>, mut listed: Vec<Graph>) -> Result<Snapshot> {
         listed.retain(|graph| !admission::is_covered(graph.owner(), &transactions));
-        let (mut sizes, mut graphs) = (self.sizes.lock().await, Vec::new());
+        let mut sizes = self.sizes.lock().await;
+        let mut graphs = Vec::new();
         for graph in listed {
             let bytes = match sizes.get(&graph) {
                 Some(&bytes) => bytes,
@@ -84,7 +90,7 @@ impl Gate {
         Ok(Snapshot { transactions, graphs, own_runs: self.own_runs.lock().await.clone() })
     }
 
-    /// Looks at the server, after removing what runs have left that died while this one was queueing.
+    /// Takes a snapshot of the server. If a run has died while this one was queueing, what it left is removed first.
     async fn look(&self) -> Result<Snapshot> {
         let (mut transactions, mut graphs) = self.list().await?;
         if !garbage::dead_runs(&graphs, &transactions).is_empty() {
@@ -100,18 +106,21 @@ impl Gate {
             return Ok(());
         }
         let (needed, capacity) = (megabytes(bytes), megabytes(self.capacity()));
-        let (limit, raise) = match self.limits.heap.filter(|_| self.limits.budget != Some(self.capacity())) {
-            Some(heap) => (
+        let is_budget_the_limit = self.limits.budget == Some(self.capacity());
+        let (limit, raise) = match self.limits.heap {
+            Some(heap) if !is_budget_the_limit => (
                 format!("the server's heap of {} has room for {capacity}", megabytes(heap)),
                 format!("the heap to {}", megabytes(Limits::heap_for(bytes))),
             ),
-            None => (format!("`memory_budget` allows {capacity}"), "`memory_budget`".to_owned()),
+            _ => (format!("`memory_budget` allows {capacity}"), "`memory_budget`".to_owned()),
         };
         Err(Error::usage(format!("the work needs {needed}, and {limit}"))
             .hint(format!("raise {raise}; or use smaller regions, or settings that need less; `gdsrun plan` shows what each needs")))
     }
 
-    /// Reserves `bytes`, first come first served. It queues behind the runs of its own process, and for `wait` behind others.
+    /// Reserves `bytes` of heap, first come first served. The reservation lasts as long as the returned hold.
+    ///
+    /// The applicant waits without a limit behind runs of its own process, and for at most `wait` behind others.
     pub async fn admit(&self, applicant: Owner<'_>, bytes: u64, wait: Duration) -> Result<Hold> {
         self.check_capacity(bytes)?;
         self.own_runs.lock().await.insert(applicant.run.into());
@@ -152,8 +161,15 @@ impl Gate {
     }
 }
 
-/// The heap and the cores that heap.cypher returns.
-fn read_resources(rows: &[Row]) -> Result<(u64, Option<usize>)> {
+/// The GDS server's heap in bytes and its number of cores, as far as it reports them.
+#[derive(Default)]
+struct ServerResources {
+    heap: Option<u64>,
+    cores: Option<usize>,
+}
+
+/// Reads the row that heap.cypher returns.
+fn read_resources(rows: &[Row]) -> Result<ServerResources> {
     let row = rows.first().ok_or_else(|| Error::failed("gds.debug.sysInfo returned no row"))?;
-    Ok((row.get("bytes")?, row.get("cores")?))
+    Ok(ServerResources { heap: Some(row.get::<u64>("bytes")?), cores: row.get("cores")? })
 }

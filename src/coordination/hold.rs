@@ -14,21 +14,24 @@ use crate::error::Result;
 /// Proxies and hosted servers cut a connection that is silent for long. A ping also shows that a hold has ended.
 const PING_EVERY: Duration = Duration::from_secs(3);
 
-/// It is empty once the transaction has ended.
+/// The place for a hold's transaction, which is empty once the transaction has ended.
 type Slot = Mutex<Option<Transaction>>;
 
-/// Dropping it closes its socket, which ends it.
+/// An open, idle transaction whose tags and locks others can see for as long as this process lives. Dropping a hold
+/// closes its socket, which ends the transaction.
 pub struct Hold {
     transaction: Arc<Slot>,
     pinger: JoinHandle<()>,
-    /// The pinger keeps the other end for as long as the transaction answers.
+    /// This channel closes when a ping fails, because the pinger then drops the sender.
     answering: watch::Receiver<()>,
 }
 
 impl Hold {
+    /// Begins a transaction with `tags` on a connection of its own, and starts to ping it.
     pub async fn open(db: &Db, tags: Parameters) -> Result<Self> {
         let transaction = Arc::new(Mutex::new(Some(db.tagged(tags)?.begin().await?)));
-        let (pinged, (sender, answering)) = (transaction.clone(), watch::channel(()));
+        let pinged = transaction.clone();
+        let (sender, answering) = watch::channel(());
         let pinger = tokio::spawn(async move {
             tokio::time::sleep(PING_EVERY).await;
             while ping(&pinged).await {
@@ -39,6 +42,7 @@ impl Hold {
         Ok(Self { transaction, pinger, answering })
     }
 
+    /// Runs a statement in the transaction, for example to take a lock. Does nothing if the transaction has ended.
     pub async fn run(&self, query: &Query) -> Result<()> {
         match self.transaction.lock().await.as_mut() {
             Some(transaction) => transaction.run(query).await.map(drop),
@@ -46,7 +50,7 @@ impl Hold {
         }
     }
 
-    /// Asks the server now.
+    /// Pings the server now, and returns whether the transaction is still open.
     pub async fn is_intact(&self) -> bool {
         ping(&self.transaction).await
     }
@@ -56,7 +60,7 @@ impl Hold {
         let _ = self.answering.clone().changed().await;
     }
 
-    /// Returns once the server has ended it, so that the next command finds it gone.
+    /// Ends the transaction, and waits briefly for the server to confirm it, so that the next command finds it gone.
     pub async fn release(&self) {
         let close = async {
             if let Some(transaction) = self.transaction.lock().await.take() {

@@ -18,12 +18,15 @@ use crate::error::{Error, Result};
 const POLL: Duration = Duration::from_millis(150);
 const WAIT_FOR_THE_LAST_HOLDER: Duration = Duration::from_secs(60);
 
+/// The right to write one region for one job and tenant. It is a lock that an open transaction holds.
 pub struct Lease {
     /// The key of the region's `GdsrunRegion` node.
     pub key: String,
     claim: Claim,
+    /// A counter on the region's node, which each new holder increases. A batch writes only while the stored epoch is
+    /// still this one.
     epoch: i64,
-    /// The last holder began to write, and did not finish.
+    /// Whether the last holder began to write and did not finish.
     follows_unfinished_write: bool,
     lock: Hold,
 }
@@ -35,7 +38,8 @@ pub struct Batch<'a> {
 }
 
 impl Lease {
-    /// Queues for at most `wait` if another run holds the region.
+    /// Takes the region's lock, starts a new epoch and ends the transactions of earlier holders. If another run holds
+    /// the region, this queues for at most `wait`.
     pub async fn take(
         presence: &Presence,
         ledger: &Ledger,
@@ -43,7 +47,9 @@ impl Lease {
         region: &str,
         wait: Duration,
     ) -> Result<Self> {
-        let (db, run_id, key) = (&presence.data, &presence.run_id, ledger.region_key(region));
+        let db = &presence.data;
+        let run_id = &presence.run_id;
+        let key = ledger.region_key(region);
         let lock = lock(presence, scope, &key, wait).await?;
 
         let claiming = runner("claim")
@@ -71,7 +77,8 @@ impl Lease {
         if let Some(writer) = ended.running.into_iter().find(may_commit) {
             return Err(cleanup::still_running(&writer));
         }
-        let (epoch, follows_unfinished_write) = (claimed.get("epoch")?, claimed.get("is_unfinished")?);
+        let epoch = claimed.get("epoch")?;
+        let follows_unfinished_write = claimed.get("is_unfinished")?;
         Ok(Self { key, claim, epoch, follows_unfinished_write, lock })
     }
 
@@ -82,7 +89,8 @@ impl Lease {
         if !self.follows_unfinished_write {
             return Ok(());
         }
-        let (start, listing) = (Instant::now(), runner("procedure_transactions"));
+        let start = Instant::now();
+        let listing = runner("procedure_transactions");
         let mut earlier: Vec<String> = db.read_one(&listing, "ids").await?;
         if let Some(first) = earlier.first() {
             tracing::info!("Waiting for {first}, which the last run's procedure may have left open");
@@ -108,6 +116,7 @@ impl Lease {
         )
     }
 
+    /// Begins a batch, or fails if the region's epoch has changed since this lease was taken.
     pub async fn begin(&self, db: &Db) -> Result<Batch<'_>> {
         let mut transaction = db.begin().await?;
         let epoch: Option<i64> =
@@ -124,7 +133,7 @@ impl Lease {
         db::retrying(|| self.write_once(db, query)).await
     }
 
-    /// The same for a statement that must not be sent twice.
+    /// Like `write` but without retries, for a statement that must not be sent twice.
     pub async fn write_once(&self, db: &Db, query: &Query) -> Result<Outcome> {
         let mut batch = self.begin(db).await?;
         let outcome = batch.run(query).await?;
@@ -138,16 +147,18 @@ impl Lease {
         if !self.lock.is_intact().await {
             return Err(lost());
         }
-        let unfenced = |error: Error| match error.is(Situation::LostLease) {
-            true => Error {
+        let unfenced = |error: Error| {
+            if !error.is(Situation::LostLease) {
+                return error;
+            }
+            Error {
                 message: format!(
                     "this run lost its lease on the region during {}, whose procedure commits by itself and may \
                      have written since",
                     query.statement.file()
                 ),
                 ..error
-            },
-            false => error,
+            }
         };
         tokio::select! {
             biased;
@@ -192,7 +203,7 @@ impl Batch<'_> {
         self.transaction.run(query).await
     }
 
-    /// `written` is added to the run's record.
+    /// Commits if the lock is still held. `written` is added to the run's record in the same transaction.
     pub async fn commit(mut self, written: u64) -> Result<()> {
         if written > 0 {
             self.transaction.run(&record::batch(&self.lease.claim.run, written)).await?;
@@ -203,7 +214,7 @@ impl Batch<'_> {
         Err(self.abandon(lost()).await)
     }
 
-    /// Rolls back because of `error`, and hands that on.
+    /// Rolls the batch back because of `error`, and returns that error.
     pub async fn abandon(self, error: Error) -> Error {
         self.transaction.close().await;
         error
@@ -212,7 +223,8 @@ impl Batch<'_> {
 
 /// Holds the lock of the `GdsrunLease` node with this key. It queues for at most `wait`.
 pub(super) async fn lock(presence: &Presence, scope: usize, key: &str, wait: Duration) -> Result<Hold> {
-    let (db, run_id) = (&presence.data, &presence.run_id);
+    let db = &presence.data;
+    let run_id = &presence.run_id;
     db.write(&runner("lease_node").with("key", key).with("format", FORMAT)).await?;
     let lock = Hold::open(db, activity::tags(run_id, Role::Lease, Some(scope))).await?;
     let locking = runner("lock").with("key", key).with("run_id", run_id);
@@ -229,9 +241,12 @@ fn lost() -> Error {
         .hint("run it again; if this recurs, the server's db.transaction.timeout may be shorter than the run")
 }
 
-/// Neo4j has no NOWAIT, so this watches the locking statement, and ends when it has been blocked for too long.
+/// Watches the statement that takes the lock, and returns the "busy" error once it has been blocked for `wait`. Neo4j
+/// has no NOWAIT that would do this.
 async fn give_up(presence: &Presence, scope: usize, key: &str, wait: Duration) -> Result<Error> {
-    let (start, mut sightings) = (Instant::now(), 0);
+    let start = Instant::now();
+    // How many polls in a row have found the statement blocked.
+    let mut sightings = 0;
     loop {
         tokio::time::sleep(POLL).await;
         let transactions = activity::transactions(&presence.data).await?;

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::project::Tenant;
 use crate::text;
 
-/// The version of the runner's own nodes. A release refuses later ones.
+/// The format version of the nodes that gdsrun stores for itself. A release refuses nodes of a later format.
 pub const FORMAT: i64 = 1;
 
 /// The data that a ledger is about.
@@ -29,9 +29,11 @@ pub struct Subject<'a> {
     pub has_tenants: bool,
 }
 
+/// Names the stored state of one job and tenant, and holds what the present settings would store there.
 pub struct Ledger {
     /// The key of the `GdsrunTenant` node, which is a JSON array.
     pub key: String,
+    /// A fingerprint of the label and of the way in which the tenant is divided into regions.
     pub scheme: String,
     pub(super) job: String,
     pub(super) tenant: String,
@@ -55,7 +57,7 @@ pub struct Entries {
 #[derive(Debug, Deserialize)]
 pub struct RegionEntry {
     pub name: String,
-    /// Its last write began and did not end.
+    /// Whether the region's last write began and did not end.
     pub is_unfinished: bool,
     /// When that write began or ended, in RFC 3339.
     written_at: Option<String>,
@@ -65,11 +67,11 @@ pub struct RegionEntry {
 /// What a region's last complete run was made from, as far as that is on record.
 #[derive(Debug, Default, Deserialize)]
 pub struct LastRun {
-    /// How many nodes it selected.
+    /// How many nodes the run selected.
     pub points: Option<u64>,
-    /// Its `$now`, in RFC 3339.
+    /// The run's `$now`, in RFC 3339.
     pub now: Option<String>,
-    /// Its `--set` flags, as `KEY=VALUE`.
+    /// The run's `--set` flags, as `KEY=VALUE`.
     pub sets: Vec<String>,
 }
 
@@ -88,11 +90,13 @@ impl Entries {
     }
 }
 
+/// The uniqueness constraints that gdsrun's own nodes need.
 pub fn constraints() -> Vec<Wanted> {
     let keyed = ["GdsrunTenant", "GdsrunRegion", "GdsrunLease"].map(|label| Wanted::unique(label, &["key"]));
     [&keyed[..], &[Wanted::unique("GdsrunRun", &["id"])]].concat()
 }
 
+/// Refuses state that a later release has stored.
 pub fn check_format(format: i64) -> Result<()> {
     if format > FORMAT {
         return Err(Error::usage(format!("a later gdsrun has stored its state here, in format {format}"))
@@ -105,7 +109,8 @@ impl Ledger {
     /// Finds the ledger that is, or would be, responsible for the data. It writes nothing.
     pub async fn find(db: &Db, subject: Subject<'_>) -> Result<Self> {
         let Subject { job, tenant, label, results, has_tenants } = subject;
-        let (mut key, mut claims) = (json!([job, tenant.id]).to_string(), Vec::new());
+        let mut key = json!([job, tenant.id]).to_string();
+        let mut claims = Vec::new();
         if !has_tenants {
             // A job that cannot tell what it writes claims its label instead.
             let claimed = if results.is_empty() { &[label.to_owned()][..] } else { &results };
@@ -133,7 +138,8 @@ impl Ledger {
     pub async fn read(&self, db: &Db) -> Result<Entries> {
         let rows = db.read(&runner("ledger").with("key", &self.key)).await?;
         let entries: Entries = rows.first().ok_or_else(|| Error::failed("the ledger gave no row"))?.to()?;
-        check_format(entries.format.unwrap_or(FORMAT)).map(|()| entries)
+        check_format(entries.format.unwrap_or(FORMAT))?;
+        Ok(entries)
     }
 
     /// Refuses settings under which a run would not recognise what the last one stored, and so would replace it.
@@ -164,7 +170,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// What the last run wrote, and a run with these settings would not.
+    /// The labels and properties that the last run wrote, and that a run with these settings would not write.
     pub fn abandoned<'a>(&self, stored: &'a Entries) -> Vec<&'a str> {
         stored.results.iter().filter(|name| !self.results.contains(name)).map(String::as_str).collect()
     }

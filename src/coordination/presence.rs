@@ -12,19 +12,23 @@ use crate::error::{Error, Result};
 /// Neo4j allows 2,048 characters of metadata in all.
 const LONGEST_TAG: usize = 300;
 
+/// Shows other processes that a run is alive, by an idle, tagged transaction on each of the run's servers. Anyone may
+/// drop the graphs of a run that has no presence.
 pub struct Presence {
     pub run_id: String,
-    /// Who to name when a region is busy.
+    /// The run, its process and its host, as an error names them when a region is busy.
     pub holder: String,
-    /// The member that takes the data's writes. These two pools are untagged, and outlive the regions'.
+    /// The cluster member that takes the data's writes. This pool and `gds` are untagged, and outlive the pools of
+    /// the regions.
     pub data: Db,
-    /// `None` if the job does not use GDS.
+    /// The GDS server, or `None` if the job does not use GDS.
     pub gds: Option<Db>,
     holds: Vec<Hold>,
 }
 
 impl Presence {
-    /// `about` is what `gdsrun runs` shows of a live run, such as its job and tenant.
+    /// Gives a new run its id, and opens its presence. `about` is what `gdsrun runs` shows of a live run, such as its
+    /// job and tenant.
     pub async fn show(data: Db, gds: Option<Db>, about: &[(&str, &str)]) -> Result<Self> {
         let run_id = activity::new_run_id();
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
@@ -44,7 +48,7 @@ impl Presence {
     /// Each server that the run uses, once, and whether the run's graphs are there.
     pub(super) fn servers(&self) -> impl Iterator<Item = (&Db, bool)> {
         let is_same = |gds: &Db| gds.endpoint().to_string() == self.data.endpoint().to_string();
-        let data = (!self.gds.as_ref().is_some_and(is_same)).then_some((&self.data, false));
+        let data = if self.gds.as_ref().is_some_and(is_same) { None } else { Some((&self.data, false)) };
         data.into_iter().chain(self.gds.iter().map(|gds| (gds, true)))
     }
 
@@ -56,7 +60,7 @@ impl Presence {
         Ok(())
     }
 
-    /// Asks the servers now.
+    /// Pings the servers now, and returns whether the presence still stands on all of them.
     pub async fn is_intact(&self) -> bool {
         !future::join_all(self.holds.iter().map(Hold::is_intact)).await.contains(&false)
     }

@@ -23,12 +23,13 @@ const USUALLY_KEPT: u32 = 500;
 const MOST_PLAIN_REGIONS: usize = 10;
 const RUNNING: &str = "running";
 
+/// One run, as `gdsrun runs` lists it.
 #[derive(Serialize)]
 pub struct Record {
     pub run_id: String,
     pub job: String,
     pub tenant: String,
-    /// `running`, `abandoned`, or that of the region which decided the exit status.
+    /// Either `running`, `abandoned`, or the status of the region that decided the exit status.
     pub status: String,
     pub exit_status: Option<u8>,
     pub dry_run: bool,
@@ -36,15 +37,16 @@ pub struct Record {
     pub seconds: Option<f64>,
     /// The process and its host.
     pub holder: String,
-    /// Nodes in the batches that were committed.
+    /// How many nodes the run's committed batches wrote.
     pub written: u64,
-    /// As in the run's report; until it has ended, only names, settings and hashes.
+    /// The regions as in the run's report. Until the run has ended, they hold only names, settings and hashes.
     pub regions: Vec<serde_json::Value>,
 }
 
+/// A row of record/list.cypher or record/live.cypher.
 #[derive(Deserialize)]
 struct RecordRow {
-    /// It is a build, which has no record of its own although it writes.
+    /// Whether this is the presence of a build, which has no record of its own although it writes.
     #[serde(default)]
     takes_turns: bool,
     format: i64,
@@ -72,7 +74,7 @@ pub struct Unfinished {
 }
 
 impl Unfinished {
-    /// The command that mends it.
+    /// The command that completes the region's write.
     pub fn command(&self) -> String {
         let [job, tenant, region] =
             [&self.job, &self.tenant, &self.region].map(|name| text::shell_word(name));
@@ -80,6 +82,7 @@ impl Unfinished {
     }
 }
 
+/// Which runs to list. A field that is `None` admits every run.
 pub struct Filter<'a> {
     pub id: Option<&'a str>,
     pub job: Option<&'a str>,
@@ -129,14 +132,15 @@ pub async fn start(
 /// Many reports repeat nearly all of each other's text. So `regions` then has only each name and status, and
 /// `packed_regions` has the whole JSON, compressed with zlib and in Base64.
 fn stored_regions(regions: serde_json::Value) -> Parameters {
-    let (mut plain, mut packed) = (regions.to_string(), None);
+    let mut plain = regions.to_string();
+    let mut packed = None;
     if let Some(all) = regions.as_array().filter(|all| all.len() > MOST_PLAIN_REGIONS) {
         let mut compressed = Vec::new();
         if ZlibEncoder::new(plain.as_bytes(), Compression::default()).read_to_end(&mut compressed).is_ok() {
             let brief =
                 all.iter().map(|region| json!({ "name": region["name"], "status": region["status"] }));
-            (plain, packed) =
-                (serde_json::Value::from_iter(brief).to_string(), Some(BASE64_STANDARD.encode(compressed)));
+            plain = serde_json::Value::from_iter(brief).to_string();
+            packed = Some(BASE64_STANDARD.encode(compressed));
         }
     }
     Parameters::from([("regions".into(), plain.into()), ("packed_regions".into(), packed.into())])
@@ -147,12 +151,12 @@ fn unpack(packed: &str) -> std::io::Result<Vec<serde_json::Value>> {
     Ok(serde_json::from_reader(BufReader::new(ZlibDecoder::new(&compressed[..])))?)
 }
 
-/// Counts a batch, in that batch's own transaction.
+/// The statement that adds a batch to the run's record. It is sent in that batch's own transaction.
 pub(super) fn batch(run_id: &str, written: u64) -> Query {
     runner("record/batch").with("format", FORMAT).with("id", run_id).with("written", written)
 }
 
-/// The run's work is done by now, so a failure is only a warning.
+/// Records how the run ended. Its work is done by now, so a failure to record that is only a warning.
 pub async fn finish(presence: &Presence, status: &str, exit_status: u8, regions: serde_json::Value) {
     let finish = runner("record/finish")
         .with("id", &presence.run_id)
@@ -177,7 +181,7 @@ pub async fn list(db: &Db, filter: &Filter<'_>) -> Result<Vec<Record>> {
         .with("job", filter.job)
         .with("tenant", filter.tenant)
         .with("limit", filter.limit);
-    // Before and after, since a run may end or start in between.
+    // The live runs are listed before and after the records, since a run may end or start in between.
     let mut present = live(db).await?;
     let recorded: Vec<RecordRow> = db.read_as(&list).await?;
     present.extend(live(db).await?);
@@ -198,6 +202,7 @@ pub async fn list(db: &Db, filter: &Filter<'_>) -> Result<Vec<Record>> {
     Ok(records)
 }
 
+/// The regions whose last write was begun, and not finished, by a run that is no longer alive.
 pub async fn unfinished(db: &Db) -> Result<Vec<Unfinished>> {
     let mut present = live(db).await?;
     let mut regions: Vec<Unfinished> = db.read_as(&runner("record/unfinished")).await?;
@@ -210,12 +215,13 @@ impl RecordRow {
     fn open(self, dry_run: bool) -> Result<Record> {
         ledger::check_format(self.format)?;
         let Self { run_id, job, tenant, holder, exit_status, written, .. } = self;
+        let regions = match &self.packed_regions {
+            Some(packed) => unpack(packed),
+            None => serde_json::from_str(&self.regions).map_err(std::io::Error::from),
+        };
         Ok(Record {
-            regions: (self
-                .packed_regions
-                .as_deref()
-                .map_or_else(|| Ok(serde_json::from_str(&self.regions)?), unpack))
-            .map_err(|cause| Error::failed(format!("the record of run {run_id} is damaged: {cause}")))?,
+            regions: regions
+                .map_err(|cause| Error::failed(format!("the record of run {run_id} is damaged: {cause}")))?,
             status: self.status.unwrap_or_default(),
             started_at: DateTime::from_timestamp_millis(self.started).unwrap_or_default(),
             seconds: self.finished.map(|finished| (finished - self.started) as f64 / 1000.0),

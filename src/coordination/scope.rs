@@ -1,4 +1,5 @@
-//! The only source of graph names. It ends outside the job's task, so no job can forget or skip it.
+//! A region's scope, which is the only source of graph names and drops those graphs when the region ends. It is ended
+//! outside the job's task, so no job can forget or skip the cleanup.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -21,8 +22,9 @@ const ATTEMPTS: u32 = 4;
 pub struct Scope {
     presence: Arc<Presence>,
     number: usize,
+    /// How many graph names have been given out.
     names: AtomicUsize,
-    /// Kept until the graphs are gone.
+    /// The reserved heap, which is kept until the graphs are gone.
     reservation: OnceLock<Hold>,
 }
 
@@ -35,13 +37,15 @@ impl Scope {
         Owner { run: &self.presence.run_id, scope: self.number }
     }
 
-    /// Passes the gate. From then on the statements of `gds` tell their bytes, since they can outlive the run.
+    /// Reserves `bytes` at the gate. From then on the transactions of `gds` are tagged with that amount, since a
+    /// statement can outlive the run and its reservation.
     pub async fn reserve(&self, gate: &Gate, gds: &Db, bytes: u64, wait: Duration) -> Result<()> {
         let _ = self.reservation.set(gate.admit(self.owner(), bytes, wait).await?);
         gds.add_tag("bytes", bytes);
         Ok(())
     }
 
+    /// A new, unique name for a graph that this scope will drop.
     pub fn graph(&self, purpose: &str) -> String {
         format!("{}{}-{purpose}", self.owner().graph_prefix(), self.names.fetch_add(1, Ordering::Relaxed))
     }
@@ -51,7 +55,8 @@ impl Scope {
         catalog::drop_graph(gds, name, "").await
     }
 
-    /// Call it when the job's connections are closed. `interrupted` says that a statement may still run.
+    /// Ends the region's statements, drops its graphs and releases its heap. Call this once the job's connections are
+    /// closed. `interrupted` says that a statement may still be running.
     pub async fn end(&self, interrupted: bool) -> Result<()> {
         let attempts = async {
             for _ in 1..ATTEMPTS {
@@ -69,22 +74,30 @@ impl Scope {
             reservation.release().await;
         }
         let outcome = outcome.unwrap_or_else(|_| Err(Error::later("the server did not finish in time")));
-        outcome
-            .and_then(|lingering| lingering.map_or(Ok(()), |other| Err(cleanup::still_running(&other))))
-            .map_err(|error| {
-                error.within("cannot clean up").hint("`gdsrun clean`, or the next run, removes what is left")
-            })
+        let outcome = match outcome {
+            Ok(None) => Ok(()),
+            Ok(Some(lingering)) => Err(cleanup::still_running(&lingering)),
+            Err(error) => Err(error),
+        };
+        outcome.map_err(|error| {
+            error.within("cannot clean up").hint("`gdsrun clean`, or the next run, removes what is left")
+        })
     }
 
-    /// Gives a statement that would not end, if there is one.
+    /// Makes one attempt at the cleanup. Returns a statement that would not end, if there is one.
     async fn clear(&self, interrupted: bool) -> Result<Option<Activity>> {
         let is_ours = |other: &Activity| other.owner() == Some(self.owner()) && other.role == Role::Work;
         let mut outcomes = Vec::new();
-        for (server, _) in self.presence.servers().filter(|_| interrupted) {
-            outcomes.push(cleanup::end_transactions(server, WAIT_FOR_STATEMENTS, is_ours, |_| true).await);
+        if interrupted {
+            for (server, _) in self.presence.servers() {
+                outcomes
+                    .push(cleanup::end_transactions(server, WAIT_FOR_STATEMENTS, is_ours, |_| true).await);
+            }
         }
         // The graphs go even if the data's server cannot be reached.
-        if let Some(gds) = self.presence.gds.as_ref().filter(|_| self.names.load(Ordering::Relaxed) > 0) {
+        if let Some(gds) = &self.presence.gds
+            && self.names.load(Ordering::Relaxed) > 0
+        {
             cleanup::drop_graphs(gds, |graph: &Graph| graph.owner() == Some(self.owner())).await?;
         }
         let ended = outcomes.into_iter().collect::<Result<Vec<_>>>()?;

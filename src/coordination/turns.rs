@@ -11,26 +11,29 @@ use super::{lease, ledger};
 use crate::db::Db;
 use crate::error::{Error, Result, Situation};
 
+/// The named locks that one process takes in one database.
 pub struct Turns {
-    /// Without it, other runs would take this process's locks for a dead run's.
+    /// Without a presence, other runs would take this process's locks for those of a dead run.
     presence: Presence,
     taken: AtomicUsize,
 }
 
-/// It ends with its connection at the latest.
+/// One lock that is held. It ends when it is released, or at the latest when its connection closes.
 pub struct Turn(Hold);
 
 impl Turns {
-    /// `gdsrun runs` lists the process as `command` for as long as this lives.
+    /// Opens the process's presence. `gdsrun runs` lists the process as `command` for as long as the result lives.
     pub async fn join(db: &Db, command: &str) -> Result<Self> {
         db.ensure(&ledger::constraints()).await?;
         let about = [("job", command), ("tenant", ""), ("regions", ""), ("takes_turns", "yes")];
         Ok(Self { presence: Presence::show(db.one_member().await?, None, &about).await?, taken: 0.into() })
     }
 
-    /// Queues for at most `wait`. `busy` says what another process is doing if that is not enough.
+    /// Takes the lock `name`, queueing for at most `wait`. If that is too short, the error's message is `busy`, which
+    /// should say what the other process is doing.
     pub async fn take(&self, name: &str, wait: Duration, busy: &str) -> Result<Turn> {
-        let (key, scope) = (json!({ "turn": name }).to_string(), self.taken.fetch_add(1, Ordering::Relaxed));
+        let key = json!({ "turn": name }).to_string();
+        let scope = self.taken.fetch_add(1, Ordering::Relaxed);
         match lease::lock(&self.presence, scope, &key, wait).await {
             Err(error) if error.is(Situation::Busy) => Err(Error { message: busy.into(), ..error }),
             outcome => outcome.map(Turn),

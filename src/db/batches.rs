@@ -8,7 +8,8 @@ pub async fn in_halves<'a, T, R, F: Future<Output = Result<R>>>(
     items: &'a [T],
     write: impl Fn(&'a [T]) -> F,
 ) -> Result<Vec<R>> {
-    let (mut queue, mut outcomes) = (BatchQueue::even(items, usize::MAX), Vec::new());
+    let mut queue = BatchQueue::even(items, usize::MAX);
+    let mut outcomes = Vec::new();
     while let Some(batch) = queue.current() {
         match write(batch).await {
             Err(error) if is_out_of_memory(&error) && batch.len() > 1 => {
@@ -44,6 +45,7 @@ impl<'a, T> BatchQueue<'a, T> {
         Self { waiting: batches, most: usize::MAX }
     }
 
+    /// The batch to send next, or `None` if all have been sent.
     pub fn current(&self) -> Option<&'a [T]> {
         let slice = *self.waiting.last()?;
         let parts = slice.len().div_ceil(self.most);

@@ -1,4 +1,4 @@
-//! Between gdsrun's values and the driver's.
+//! Converts between gdsrun's values and the driver's.
 
 use std::sync::Arc;
 
@@ -44,6 +44,8 @@ fn to_bolt(value: &Value) -> BoltType {
     }
 }
 
+/// Converts one of the driver's values. A type that `Value` has no variant for is kept as an opaque value, which can
+/// be sent back unchanged.
 pub(super) fn from_bolt(value: BoltType) -> Value {
     let known = match value {
         BoltType::Null(_) => return Value::Null,
@@ -57,8 +59,9 @@ pub(super) fn from_bolt(value: BoltType) -> Value {
                 entries.value.into_iter().map(|(key, value)| (key.value, from_bolt(value))).collect(),
             );
         }
-        BoltType::Point2D(ref point) => (point.sr_id.value == WGS_84)
-            .then_some(Value::Point { latitude: point.y.value, longitude: point.x.value }),
+        BoltType::Point2D(ref point) if point.sr_id.value == WGS_84 => {
+            Some(Value::Point { latitude: point.y.value, longitude: point.x.value })
+        }
         BoltType::Date(ref date) => date.try_into().ok().map(Value::Date),
         BoltType::LocalTime(ref time) => Some(Value::LocalTime(time.into())),
         BoltType::LocalDateTime(ref time) => time.try_into().ok().map(Value::LocalDateTime),
@@ -92,7 +95,8 @@ fn describe(value: &BoltType) -> String {
     }
 }
 
-/// The variable is named after the node's id, so that two nodes with equal properties still differ.
+/// The text of a node. Its variable is named after the node's id, so that two nodes with equal properties still
+/// differ.
 fn node(node: &BoltNode) -> String {
     let label = |label: &BoltType| format!(":{}", cypher::name(&from_bolt(label.clone()).plain()));
     let mut labels = Vec::from_iter(node.labels.iter().map(label));
@@ -108,15 +112,15 @@ fn properties(map: &BoltMap) -> String {
     if map.value.is_empty() { String::new() } else { format!(" {}", from_bolt(BoltType::Map(map.clone()))) }
 }
 
-/// Bolt gives each step as two numbers: its relationship, counted from 1 and negative if it points backwards, and
-/// then its node, counted from 0.
+/// The text of a path. Bolt gives each step as two numbers: its relationship, counted from 1 and negative if it
+/// points backwards, and then its node, counted from 0.
 fn path(path: &BoltPath) -> String {
     let item = |items: &[BoltType], at: i64| items.get(at as usize).map(describe).unwrap_or_default();
     let mut text = item(&path.nodes.value, 0);
     for [link, next] in path.indices().as_chunks().0 {
         let (before, after) = if link.value > 0 { ("-", "->") } else { ("<-", "-") };
-        let (link, next) =
-            (item(&path.rels.value, link.value.abs() - 1), item(&path.nodes.value, next.value));
+        let link = item(&path.rels.value, link.value.abs() - 1);
+        let next = item(&path.nodes.value, next.value);
         text.extend([before, &link, after, &next]);
     }
     text

@@ -64,8 +64,11 @@ impl Db {
         self.transaction(Operation::Write).await
     }
 
-    /// `tx.setMetaData` searches all of the server's transactions for its own, and fails if it first meets one
-    /// that has ended but is still listed, with that one's error code. A new transaction has a new place in that search.
+    /// Starts a transaction, and gives it this pool's tags if there are any.
+    ///
+    /// Tagging may take several attempts. `tx.setMetaData` searches all of the server's transactions for its own. If
+    /// it first meets one that has ended but is still listed, it fails with that one's error code. Each attempt uses
+    /// a new transaction, which has a new place in that search.
     pub(super) async fn transaction(&self, operation: Operation) -> Result<Transaction> {
         let start = Instant::now();
         loop {
@@ -89,7 +92,8 @@ impl Db {
                     }
                     tokio::time::sleep(start.elapsed() / 50).await;
                 }
-                outcome => return outcome.map(|()| transaction),
+                Err(error) => return Err(error),
+                Ok(()) => return Ok(transaction),
             }
         }
     }
@@ -143,7 +147,7 @@ impl Db {
         Ok(())
     }
 
-    /// All names of one kind, but for the labels of gdsrun's own nodes.
+    /// All names of one kind that the database knows, except the labels of gdsrun's own nodes.
     pub async fn names(&self, kind: NameKind) -> Result<Vec<String>> {
         let file = match kind {
             NameKind::Label => "names/labels",

@@ -7,12 +7,14 @@ use crate::error::{Error, Result};
 
 const SCHEMES: [&str; 6] = ["bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc"];
 
+/// The servers that a command uses.
 pub struct Servers {
     pub data: Endpoint,
-    /// Set when GDS runs on another server than the data.
+    /// The GDS server, if that is another server than the data's.
     pub gds: Option<Endpoint>,
 }
 
+/// A server's address, the account that logs in, and the database to use.
 #[derive(Clone, Debug)]
 pub struct Endpoint {
     pub(super) uri: String,
@@ -22,7 +24,7 @@ pub struct Endpoint {
     pub(super) certificate_authority: Option<PathBuf>,
 }
 
-/// Never printed.
+/// A password, which `Debug` hides so that it is never printed.
 #[derive(Clone)]
 pub struct Password(String);
 
@@ -79,6 +81,7 @@ impl Endpoint {
         Self { database: database.map(String::from).or(self.database.clone()), ..self.clone() }
     }
 
+    /// Whether the scheme is `neo4j`, with which the driver chooses a cluster member for each transaction.
     pub fn is_routed(&self) -> bool {
         self.uri.starts_with("neo4j")
     }
@@ -87,7 +90,7 @@ impl Endpoint {
         self.uri.split(':').next().is_some_and(|scheme| scheme.contains('+'))
     }
 
-    /// `host:port`.
+    /// The address as `host:port`, with Bolt's usual port if the URI names none.
     pub fn address(&self) -> String {
         let address = self.uri.split(['/', '?']).nth(2).unwrap_or_default();
         if address.ends_with(']') || !address.contains(':') {

@@ -9,6 +9,7 @@ use crate::error::{Error, Kind};
 /// The statement that was sent, and how many characters were put before it.
 pub type Sent<'a> = (&'a Statement, usize);
 
+/// Turns the driver's error into one with an exit status and a hint. With `sent`, it can point into the statement.
 pub fn translate(endpoint: &Endpoint, sent: Option<Sent>, cause: neo4rs::Error) -> Error {
     use neo4rs::Error as Driver;
     match cause {
@@ -66,6 +67,7 @@ fn login_failed(endpoint: &Endpoint, reason: &str) -> Error {
     )
 }
 
+/// The error for a server to which no connection could be opened.
 pub fn unreachable(endpoint: &Endpoint, cause: impl Display) -> Error {
     let tls = if endpoint.is_encrypted() { "has TLS on" } else { "does not require TLS (bolt+s://)" };
     Error::later(format!("cannot reach {endpoint}: {cause}"))
@@ -91,7 +93,8 @@ pub fn is_violation(error: &Error) -> bool {
     error.has_code("ConstraintValidationFailed") || error.has_code("IndexEntryConflict")
 }
 
-pub fn is_passing(error: &Error) -> bool {
+/// Whether the transaction was rolled back for a reason that the same transaction may not meet again.
+pub fn is_retryable(error: &Error) -> bool {
     // Two sessions that create one constraint at once make the second fail, even with IF NOT EXISTS.
     [
         "AuthorizationExpired",
@@ -106,11 +109,13 @@ pub fn is_passing(error: &Error) -> bool {
     .any(|code| error.has_code(code))
 }
 
-/// The code does not tell: it is the reason's, or that of a procedure, which reports this as its own failure.
+/// Whether an error's message says that its transaction was terminated. The error's code does not show this: it is
+/// that of the reason for terminating, or that of a procedure, which reports the termination as its own failure.
 pub fn tells_of_termination(message: &str) -> bool {
     message.contains("TerminatedException") || message.contains("has been terminated")
 }
 
+/// Translates an error that the server itself has sent.
 fn refused(endpoint: &Endpoint, sent: Option<Sent>, code: &str, message: &str) -> Error {
     let name = code.rsplit('.').next().unwrap_or(code);
     let interrupted = name.starts_with("TransactionTimedOut")

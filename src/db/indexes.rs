@@ -14,13 +14,13 @@ use crate::error::{Error, Result};
 #[derive(Debug, Deserialize)]
 pub struct Index {
     pub name: String,
-    /// `RANGE`, `POINT` and so on.
+    /// The type of the index: `RANGE`, `POINT` and so on.
     pub kind: String,
     pub label: String,
     pub properties: Vec<String>,
-    /// `ONLINE`, `POPULATING` or `FAILED`.
+    /// One of `ONLINE`, `POPULATING` and `FAILED`.
     pub state: String,
-    /// It backs a uniqueness or key constraint.
+    /// Whether the index backs a uniqueness or key constraint.
     pub unique: bool,
 }
 
@@ -75,7 +75,7 @@ impl Wanted {
         }
     }
 
-    /// The statement that creates it.
+    /// The statement that creates this index or constraint.
     pub fn statement(&self) -> Result<Statement> {
         built_in(
             if matches!(self, Wanted::Unique { .. }) {
@@ -110,7 +110,7 @@ impl Db {
         super::retrying(|| async { self.read_as(&runner("indexes")).await }).await
     }
 
-    /// Those of `wanted` that the database lacks.
+    /// The indexes and constraints among `wanted` that the database lacks.
     pub async fn lacking(&self, wanted: &[Wanted]) -> Result<Vec<Wanted>> {
         let present = self.indexes().await?;
         Ok(wanted
@@ -150,7 +150,8 @@ impl Db {
             .transpose()
     }
 
-    /// Creates what is lacking, and waits until all is online. An account that may not is given the statements for an administrator.
+    /// Creates the indexes and constraints that are lacking, and waits until all are online. If the account may not
+    /// create them, the error lists the statements for an administrator.
     pub async fn ensure(&self, wanted: &[Wanted]) -> Result<()> {
         let statements: Vec<Statement> =
             self.lacking(wanted).await?.iter().map(Wanted::statement).collect::<Result<_>>()?;

@@ -16,7 +16,7 @@ const NANOS_A_SECOND: i64 = 1_000_000_000;
 
 /// The literal of a point, a temporal value or bytes. Cypher has none for bytes, so theirs only looks like Cypher.
 ///
-/// It is `None` for the types that `Value` always has a variant for, and for those that hold other values.
+/// Returns `None` for the types that `Value` always has a variant for, and for those that hold other values.
 pub(super) fn of(value: &BoltType) -> Option<String> {
     let literal = match value {
         BoltType::Point2D(point) => position(point.sr_id.value, &[point.x.value, point.y.value]),
@@ -78,7 +78,7 @@ fn position(srid: i64, coordinates: &[f64]) -> String {
     }
 }
 
-/// Neo4j's years go far beyond chrono's, but the calendar repeats every 400 years.
+/// Writes a date in ISO 8601. Neo4j's years go far beyond chrono's, but the calendar repeats every 400 years.
 fn date(days_since_1970: i64) -> String {
     const DAYS_IN_400_YEARS: i64 = 146_097;
     let epoch: NaiveDate = chrono::DateTime::UNIX_EPOCH.date_naive();
@@ -92,26 +92,28 @@ fn time(nanos_since_midnight: i64) -> NaiveTime {
     NaiveTime::MIN + TimeDelta::nanoseconds(nanos_since_midnight)
 }
 
-/// Bolt 4 counts these seconds on the local clock, also where there is a zone.
+/// Writes a date and a time. Bolt 4 counts these seconds on the local clock, even where there is a zone.
 fn date_time([seconds, nanos, ..]: [i64; 4]) -> String {
     let (days, seconds) = (seconds.div_euclid(SECONDS_A_DAY), seconds.rem_euclid(SECONDS_A_DAY));
     format!("{}T{}", date(days), time(seconds * NANOS_A_SECOND + nanos))
 }
 
 fn offset(seconds_east: i64) -> String {
-    let (sign, seconds) = (if seconds_east < 0 { '-' } else { '+' }, seconds_east.abs());
+    let sign = if seconds_east < 0 { '-' } else { '+' };
+    let seconds = seconds_east.abs();
     let odd_seconds = if seconds % 60 == 0 { String::new() } else { format!(":{:02}", seconds % 60) };
     format!("{sign}{:02}:{:02}{odd_seconds}", seconds / 3600, seconds / 60 % 60)
 }
 
-/// In ISO 8601, as Neo4j's `toString` writes it. Months, days and seconds each have their own sign.
+/// Writes a duration in ISO 8601, as Neo4j's `toString` does. Months, days and seconds each have their own sign.
 fn duration([months, days, seconds, nanos]: [i64; 4]) -> String {
     let part = |number: i128, unit: &str| if number == 0 { String::new() } else { format!("{number}{unit}") };
     let calendar =
         [(months / 12, "Y"), (months % 12, "M"), (days, "D")].map(|(number, unit)| part(number.into(), unit));
 
     let second = i128::from(NANOS_A_SECOND);
-    let (all, minute) = (i128::from(seconds) * second + i128::from(nanos), 60 * second);
+    let minute = 60 * second;
+    let all = i128::from(seconds) * second + i128::from(nanos);
     let mut clock = part(all / minute / 60, "H") + &part(all / minute % 60, "M");
     let rest = (all % minute).abs();
     if rest > 0 || all == 0 && months == 0 && days == 0 {
@@ -130,10 +132,11 @@ fn fields(value: &BoltType) -> [i64; 4] {
     std::array::from_fn(|at| found.get(at).and_then(serde_json::Value::as_i64).unwrap_or(0))
 }
 
+/// The serde visitor that collects a temporal value's fields.
 struct Fields;
 
 impl<'de> Visitor<'de> for Fields {
-    /// Integers, and for a zone its name.
+    /// The fields are integers, except for the name of a time zone.
     type Value = Vec<serde_json::Value>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

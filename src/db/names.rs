@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use neo4rs::summary::Notification;
 
+/// What a name in a statement stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {
     Label,
@@ -19,7 +20,7 @@ pub struct Name {
 }
 
 impl Name {
-    /// The name of which a notification says that the database does not know it.
+    /// The name that a notification reports as unknown to the database, if it is such a notification.
     pub(super) fn missed_by(notification: &Notification) -> Option<Self> {
         let kind = match notification.code.as_deref()?.rsplit('.').next()? {
             "UnknownLabelWarning" => NameKind::Label,

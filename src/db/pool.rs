@@ -11,16 +11,17 @@ use crate::error::{Error, Result};
 pub const ROWS_A_FETCH: usize = 5_000;
 const MOST_CONNECTIONS: usize = 256;
 
+/// The driver's pool of connections, with what is needed to replace it after a failure.
 pub struct Pool {
     endpoint: Endpoint,
     config: Config,
     graph: Mutex<Graph>,
-    /// The last commit, which a routed read must see.
+    /// The bookmark of the last commit, which a routed read must see.
     bookmark: Mutex<Option<String>>,
 }
 
 impl Pool {
-    /// Opens no socket yet.
+    /// Configures the pool, without opening a socket yet.
     pub fn new(endpoint: Endpoint) -> Result<Self> {
         let mut config = ConfigBuilder::new()
             .uri(&endpoint.uri)
@@ -53,7 +54,7 @@ impl Pool {
     }
 
     pub async fn begin(&self, operation: Operation) -> Result<Txn> {
-        let bookmark = self.bookmark().filter(|_| self.endpoint.is_routed());
+        let bookmark = if self.endpoint.is_routed() { self.bookmark() } else { None };
         let graph = self.graph().clone();
         let started = graph.start_txn_as(operation, bookmark.map(|last| vec![last])).await;
         started.map_err(|cause| errors::translate(&self.endpoint, None, cause))
@@ -61,7 +62,9 @@ impl Pool {
 
     pub async fn commit(&self, transaction: Txn) -> Result<()> {
         let bookmark = transaction.commit().await.map_err(|cause| self.failure(None, cause))?;
-        if let (Some(_), Ok(mut last)) = (&bookmark, self.bookmark.lock()) {
+        if bookmark.is_some()
+            && let Ok(mut last) = self.bookmark.lock()
+        {
             *last = bookmark;
         }
         Ok(())

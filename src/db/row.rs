@@ -11,6 +11,7 @@ use crate::cypher::{Columns, Parameters, Statement, Value};
 use crate::error::{Error, Result};
 use crate::geo::{self, Position};
 
+/// One row of a result. It knows its statement, so that an error about a column can name the file.
 pub struct Row {
     cells: Cells,
     statement: Statement,
@@ -18,6 +19,7 @@ pub struct Row {
 
 enum Cells {
     Record(neo4rs::Row),
+    /// One of several rows that came in one record (see packed.cypher), with the names of its columns.
     Packed(Columns, Vec<BoltType>),
 }
 
@@ -35,6 +37,7 @@ impl Row {
         }
     }
 
+    /// Reads one column as a `T`.
     pub fn get<'a, T: Deserialize<'a>>(&'a self, column: &str) -> Result<T> {
         let found = match &self.cells {
             Cells::Record(record) => record.get(column),
@@ -50,12 +53,12 @@ impl Row {
         })
     }
 
-    /// A column of any type.
+    /// Reads a column of any type.
     pub fn value(&self, column: &str) -> Result<Value> {
         self.get(column).map(from_bolt)
     }
 
-    /// An integer, a float or null.
+    /// Reads a column that must be an integer, a float or null.
     pub fn number(&self, column: &str) -> Result<Option<f64>> {
         match self.value(column)? {
             Value::Null => Ok(None),
@@ -93,7 +96,7 @@ impl Row {
         }
     }
 
-    /// The names of its columns, in the statement's order as far as its text tells that.
+    /// The names of the row's columns, in the statement's order as far as its text shows that.
     pub fn ordered_columns(&self) -> Vec<String> {
         let written = cypher::columns(&cypher::code(self.statement.text())).unwrap_or_default();
         let mut names = Vec::from_iter(self.columns().into_iter().map(String::from));

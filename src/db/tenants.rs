@@ -11,7 +11,7 @@ fn about_tenants(name: &str, label: Option<&str>, property: &str) -> Result<Quer
     Ok(built_in(name, json!({ "label": label, "tenant": property }))?.query())
 }
 
-/// The tenants that have nodes of this label; without one, of any.
+/// The sorted names of the tenants that have nodes of `label`, or of any label if that is `None`.
 pub async fn stored_tenants(db: &Db, label: Option<&str>, property: &str) -> Result<Vec<String>> {
     let rows = db.read(&about_tenants("runner/tenants", label, property)?).await?;
     let mut names = rows.iter().map(|row| Ok(row.value("tenant")?.plain())).collect::<Result<Vec<_>>>()?;
@@ -25,7 +25,7 @@ pub fn integer_id(name: &str) -> Option<i64> {
     name.parse::<i64>().ok().filter(|number| number.to_string() == name)
 }
 
-/// Those of the text `name`, and the integer that it spells, that nodes have as their tenant.
+/// The forms in which nodes store the tenant `name`: as that text, as the integer that it spells, both or neither.
 pub async fn stored_ids(db: &Db, label: Option<&str>, property: &str, name: &str) -> Result<Vec<Value>> {
     let mut found = Vec::new();
     for id in [Value::from(name)].into_iter().chain(integer_id(name).map(Value::from)) {

@@ -1,4 +1,4 @@
-//! An open transaction. Only these send a statement exactly once.
+//! Explicit transactions. They are the only way to have the driver send a statement exactly once.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -15,12 +15,14 @@ use crate::cypher::templates::runner;
 use crate::cypher::{Parameters, Query, Statement, Value};
 use crate::error::{Error, Result};
 
-/// Dropping one ends nothing on the server until its pool closes or reuses the connection.
+/// An open transaction. End it with `commit` or `close`: dropping it ends nothing on the server until its pool closes
+/// or reuses the connection.
 pub struct Transaction {
     inner: neo4rs::Txn,
     pool: Arc<Pool>,
 }
 
+/// The rows of a running statement, which are fetched as they are asked for.
 pub struct Cursor {
     transaction: Transaction,
     stream: neo4rs::RowStream,
@@ -31,7 +33,7 @@ pub struct Cursor {
 /// What a statement returned and changed.
 pub struct Outcome {
     pub rows: Vec<Row>,
-    /// Nodes and relationships.
+    /// How many nodes and relationships the statement created.
     pub created: u64,
     pub(super) statement: Statement,
 }
@@ -69,6 +71,7 @@ impl Transaction {
         sent.map(drop).map_err(|cause| self.pool.failure(None, cause))
     }
 
+    /// Runs a statement, and collects its rows.
     pub async fn run(&mut self, query: &Query) -> Result<Outcome> {
         let mut rows = Vec::new();
         let summary = self.send("", query, |row| {
@@ -83,6 +86,7 @@ impl Transaction {
         })
     }
 
+    /// Runs a statement, and hands each row to `take` as it arrives.
     pub async fn each(&mut self, query: &Query, take: impl FnMut(Row) -> Result<()>) -> Result<()> {
         self.send("", query, take).await.map(drop)
     }
@@ -114,7 +118,8 @@ impl Transaction {
         }
         let failed = |cause| self.pool.failure(Some((&query.statement, prefix.len())), cause);
         let mut stream = self.inner.execute(convert::query(prefix, query)).await.map_err(failed)?;
-        let (mut fetched, mut has_more) = (Vec::new(), true);
+        let mut fetched = Vec::new();
+        let mut has_more = true;
         while has_more || !fetched.is_empty() {
             let fetch = async {
                 let mut rows = Vec::new();
@@ -172,7 +177,8 @@ impl Cursor {
         Ok(row)
     }
 
-    /// Stays one record ahead, so that a statement that fails before its first row fails to open.
+    /// Fetches the next record. The cursor stays one record ahead, so that a statement which fails before its first
+    /// row fails when the cursor is opened.
     async fn fetch(&mut self) -> Result<()> {
         let Transaction { inner, pool } = &mut self.transaction;
         let failed = |cause| pool.failure(Some((&self.statement, 0)), cause);

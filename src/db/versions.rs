@@ -8,16 +8,18 @@ const OLDEST_NEO4J: [u32; 2] = [5, 26];
 const OLDEST_GDS: [u32; 2] = [2, 13];
 
 impl Db {
+    /// Returns Neo4j's version, or an error if it is too old.
     pub async fn require_neo4j(&self) -> Result<String> {
         let version = self.read_one(&runner("version"), "version").await?;
         require("Neo4j", version, OLDEST_NEO4J).map_err(|error| error.within(self.endpoint()))
     }
 
-    /// Whether the plugin is there, of whatever version.
+    /// Whether the server has the GDS plugin, of whatever version.
     pub async fn has_gds(&self) -> Result<bool> {
         Ok(self.gds_version().await?.is_some())
     }
 
+    /// Returns the version of GDS, or an error if the plugin is missing or too old.
     pub async fn require_gds(&self) -> Result<String> {
         let version = self.gds_version().await?.ok_or_else(|| {
             Error::usage(format!("{} has no Graph Data Science plugin", self.endpoint())).hint(

@@ -198,8 +198,8 @@ fn every_path_finds_a_ribbon_as_one_cluster_unless_told_otherwise() {
             assert!(found["steps"][step].is_f64() && found["steps"][algorithm].is_f64(), "{found}");
         }
     }
-    assert!(run(&["merge=false"])["clusters"].as_u64() > Some(10));
-    assert!(run(&["max_extent_m=1000"])["clusters"].as_u64() >= Some(5));
+    assert!(run(&["neighbours=exact", "merge=false"])["clusters"].as_u64() > Some(10));
+    assert!(run(&["neighbours=exact", "max_extent_m=1000"])["clusters"].as_u64() >= Some(5));
 }
 
 #[test]

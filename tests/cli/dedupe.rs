@@ -7,9 +7,11 @@ use crate::harness::{Project, Server, unique};
 #[test]
 fn on_random_graphs_every_relationship_and_label_survives() {
     let server = Server::shared();
-    let project = Project::new(server);
+    // All rounds use one label, so the server plans each statement only once.
+    let (project, label) = (Project::new(server), unique("Client"));
     for seed in 0..5 {
-        let (mut random, label) = (fastrand::Rng::with_seed(seed), unique("Client"));
+        server.query(&format!("MATCH (n:{label}) DETACH DELETE n"));
+        let mut random = fastrand::Rng::with_seed(seed);
         let nodes = Vec::from_iter((0..60).map(|_| {
             json!([(random.u8(..5) > 0).then(|| random.u8(..15)), format!("Kind {}", random.u8(..6))])
         }));

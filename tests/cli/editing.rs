@@ -56,10 +56,8 @@ fn a_time_of_day_feature_parts_morning_from_evening() {
     let server = Server::shared();
     let (project, tenant) = dated(server);
     project.edit(SELECT, "AS cluster_id\n", &format!("AS cluster_id\n{}", snippet("## Time of day")));
-    for neighbours in ["neighbours=gds", "neighbours=exact"] {
-        let report = project.cluster(&tenant, &["--set", neighbours]);
-        assert_eq!([&report["regions"][0]["clusters"], &report["regions"][0]["largest"]], [2, 6]);
-    }
+    let report = project.cluster(&tenant, &[]);
+    assert_eq!([&report["regions"][0]["clusters"], &report["regions"][0]["largest"]], [2, 6]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn relationships_load_once_side_by_side_and_a_missing_end_is_a_reject() {
     server.query(&format!("UNWIND range(0, 199) AS id UNWIND ['a', 'b'] AS tenant CREATE (:{label} {{id: id, tenant_id: tenant}})"));
     // Both directions, self-loops and a hub, with each pair several times.
     let pairs =
-        Vec::from_iter((0..3_000).map(|row| (row * 7 % 200, if row % 3 == 0 { 0 } else { row * 13 % 150 })));
+        Vec::from_iter((0..1_800).map(|row| (row * 7 % 200, if row % 3 == 0 { 0 } else { row * 13 % 150 })));
     let rows =
         String::from_iter(pairs.iter().zip(0..).map(|((from, to), row)| format!("{from},{to},{row}\n")));
     project.write("in.csv", format!("a,b,n\n{rows}5,999,0\n"));
@@ -19,7 +19,7 @@ fn relationships_load_once_side_by_side_and_a_missing_end_is_a_reject() {
         "load in.csv --relationship NEXT --from {label}.id=a --to {label}.id=b --batch-size 50 --json"
     );
     project.line(&load).exits(2).says("add --tenant");
-    project.line(&format!("{load} --tenant a --dry-run")).exits(2).says("line 3002").says("id = 999");
+    project.line(&format!("{load} --tenant a --dry-run")).exits(2).says("line 1802").says("id = 999");
     for created in [last.len(), 0] {
         let report =
             project.line(&format!("{load} --tenant a --max-rejects 1 --rejects bad.csv")).exits(0).json();

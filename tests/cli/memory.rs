@@ -1,5 +1,7 @@
 //! The memory gate, on a small heap.
 
+use std::collections::HashMap;
+
 use crate::harness::*;
 
 fn plan(project: &Project, tenant: &str, top_k: u64) -> [u64; 2] {
@@ -15,8 +17,13 @@ fn the_most_that_is_admitted_completes_and_more_is_refused_with_both_figures() {
     let server = Server::alone();
     let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 3_000.0, 60_000)));
     project.write("gdsrun.toml", "jobs.cluster.tile_sites = 60_000");
-    let fits =
-        |&top_k: &u64| matches!(plan(&project, &tenant, top_k), [needed, capacity] if needed <= capacity);
+    // A binary search finds the largest `top_k` that fits. It also plans the next one, which is needed below.
+    let mut plans = HashMap::new();
+    let fits = |&top_k: &u64| {
+        let [needed, capacity] = plan(&project, &tenant, top_k);
+        plans.insert(top_k, [needed, capacity]);
+        needed <= capacity
+    };
     let most = Vec::from_iter(1..=32).partition_point(fits) as u64;
     assert!((8..32).contains(&most), "{most}");
 
@@ -25,8 +32,7 @@ fn the_most_that_is_admitted_completes_and_more_is_refused_with_both_figures() {
         project.cluster(&tenant, &["--set", &format!("top_k={most}"), "--set", "delta_threshold=0.1"]);
     assert!(report["regions"][0]["edges"].as_u64().unwrap() > 60_000 * most / 4, "{report}");
 
-    let [needed, capacity] =
-        plan(&project, &tenant, most + 1).map(|bytes| format!("{} MB", bytes.div_ceil(1 << 20)));
+    let [needed, capacity] = plans[&(most + 1)].map(|bytes| format!("{} MB", bytes.div_ceil(1 << 20)));
     let refused = project.run(&[
         "run",
         "cluster",

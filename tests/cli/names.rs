@@ -28,10 +28,12 @@ const PIECES: [&str; 18] = [
 #[test]
 fn in_cypher_and_in_file_names() {
     let (server, mut random) = (Server::shared(), fastrand::Rng::with_seed(1));
-    for round in 0..4 {
+    // Each name holds half of the pieces in the first round and the other half in the second, between random ones.
+    for (round, half) in PIECES.chunks(PIECES.len() / 2).enumerate() {
         let [tenant, region, label, key, owner, place, cluster_id, cluster_label] = [(); 8].map(|()| {
-            let pieces = String::from_iter((0..4).map(|_| PIECES[random.usize(..PIECES.len())]));
-            if round % 2 == 0 { unique(&pieces) } else { unique("n") + &pieces }
+            let ends = [(); 4].map(|()| PIECES[random.usize(..PIECES.len())]);
+            let pieces = [&ends[..2], half, &ends[2..]].concat().concat();
+            if round == 0 { unique(&pieces) } else { unique("n") + &pieces }
         });
         let names = json!({ "label": label, "key": key, "owner": owner, "place": place, "tenant": tenant, "id": cluster_id });
         server.query_with(

@@ -94,6 +94,7 @@ fn a_night_without_change_projects_nothing_and_gives_the_same_figures_and_rows()
 #[test]
 fn whatever_differs_from_the_last_run_is_noticed_and_mended() {
     let (server, project) = (Server::shared(), Project::new(Server::shared()));
+    project.write("gdsrun.toml", "jobs.cluster.neighbours = 'exact'");
     let (tenant, _) = clustered(&project);
     for damage in [
         "MATCH (d:Delivery {tenant_id: $tenant, id: 1}) SET d.location = point({latitude: 52.5, longitude: 13.4})",
@@ -141,6 +142,7 @@ fn an_edited_writing_step_runs_in_a_night_without_change() {
 #[test]
 fn a_changed_setting_decides_afresh() {
     let window = Window::new(Server::shared(), &steady_days(1, 30, 120), 30);
+    window.project.edit("gdsrun.toml", "jobs.", "jobs.cluster.neighbours = 'exact'\njobs.");
     let shape = |report: Value| json!([report["clusters"], report["largest"], report["unassigned"]]);
     let afresh = shape(window.run(30, &["--set", "detail=4", "--dry-run"]));
     assert_ne!(shape(window.run(30, &[])), afresh);

@@ -93,19 +93,15 @@ fn marking(server: &Server) -> (Project, String) {
 }
 
 #[test]
-fn a_job_finds_its_regions_on_the_nodes_that_it_selects() {
-    let server = Server::shared();
-    let (project, label) = marking(server);
-    project.line(&format!("run mark --tenant {label}")).exits(0);
-    assert_eq!(server.value(&format!("MATCH (n:{label}) RETURN count(n.done)")), 6);
-}
-
-#[test]
 fn a_retired_region_that_a_job_cannot_clear_stays_on_record_until_it_is_forced() {
     let server = Server::shared();
     let (project, label) = marking(server);
     let run = format!("run mark --tenant {label}");
+    // The job finds its regions on the nodes that it selects, and marks all of those nodes.
     project.line(&run).exits(0);
+    assert_eq!(server.value(&format!("MATCH (n:{label}) RETURN count(n.done)")), 6);
+
+    // Every run reports the vanished region until one is forced.
     server.query(&format!("MATCH (n:{label} {{city: 'Bonn'}}) REMOVE n.city"));
     for _ in 0..2 {
         project.line(&run).exits(0).says("Bonn: this region is retired");

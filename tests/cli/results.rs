@@ -12,7 +12,8 @@ fn an_export_holds_what_a_dry_run_foretold() {
     project.write(
         "gdsrun.toml",
         format!(
-            "[tenants.{tenant}.regions.boxes]\n'</script>' = [13, 52, 13.4, 53]\neast = [13.4, 52, 14, 53]"
+            "jobs.cluster.neighbours = 'exact'
+             [tenants.{tenant}.regions.boxes]\n'</script>' = [13, 52, 13.4, 53]\neast = [13.4, 52, 14, 53]"
         ),
     );
     project.run(&["export", "--tenant", &tenant, "-o", "none.geojson"]).exits(0).says("no cluster is stored");

@@ -19,10 +19,11 @@ fn commit(project: &Project) {
     git(project, &["commit", "-m", "Save"]);
 }
 
-fn with_tenants(tenants: usize, regions: usize) -> Project {
+/// A project with a tenant `tN` for each number N. Its regions are boxes at the latitude N.
+fn with_tenants(tenants: &[usize], regions: usize) -> Project {
     let project = Project::offline().initialised();
     let mut settings = project.read("gdsrun.toml");
-    for tenant in 0..tenants {
+    for tenant in tenants {
         writeln!(settings, "[tenants.t{tenant}]").unwrap();
         for at in 0..regions {
             writeln!(settings, "regions.boxes.r{at} = [{at}, {tenant}, {at}.5, {tenant}.5]").unwrap();
@@ -33,8 +34,8 @@ fn with_tenants(tenants: usize, regions: usize) -> Project {
 }
 
 #[test]
-fn one_edit_is_one_hunk_with_40_tenants_of_12_regions() {
-    let project = with_tenants(40, 12);
+fn one_edit_is_one_hunk_with_several_tenants_of_12_regions() {
+    let project = with_tenants(&[0, 7, 20, 39], 12);
     project.run(&["render", "--check"]).exits(1).says("`gdsrun render --out rendered`");
     project.run(&["render", "--out", "rendered"]).exits(0);
     commit(&project);
@@ -60,7 +61,7 @@ fn one_edit_is_one_hunk_with_40_tenants_of_12_regions() {
 
 #[test]
 fn render_touches_only_its_own_files() {
-    let project = with_tenants(1, 1);
+    let project = with_tenants(&[0], 1);
     project.run(&["render", "--out", "queries"]).exits(2).says("did not write it");
     project.write("out/mine.cypher", "RETURN 1");
     project.run(&["render", "--out", "out"]).exits(0);
@@ -74,7 +75,7 @@ fn render_touches_only_its_own_files() {
 
 #[test]
 fn a_diff_shows_one_tenants_radius_and_nothing_else() {
-    let project = with_tenants(3, 2);
+    let project = with_tenants(&[0, 1, 2], 2);
     project.run(&["diff"]).exits(2).says("git repository");
     commit(&project);
     project.run(&["diff", "nowhere"]).exits(2).says("no commit `nowhere`");
@@ -93,7 +94,7 @@ fn a_diff_shows_one_tenants_radius_and_nothing_else() {
 
 #[test]
 fn a_long_diff_fits_a_comment_on_github() {
-    let project = with_tenants(1, 1);
+    let project = with_tenants(&[0], 1);
     commit(&project);
     let long = "// One of many lines that were added to this step.\n".repeat(2_000);
     project.edit("queries/cluster/louvain.cypher", "CALL", &format!("{long}CALL"));

@@ -68,7 +68,11 @@ fn shards_side_by_side_give_what_one_process_gives() {
         ));
         project.write(
             "gdsrun.toml",
-            format!("tenants.{whole}.regions.{regions}\ntenants.{shared}.regions.{regions}"),
+            format!(
+                "jobs.cluster.neighbours = 'exact'
+                 tenants.{whole}.regions.{regions}
+                 tenants.{shared}.regions.{regions}"
+            ),
         );
 
         let all = project.cluster(&whole, &[])["regions"].as_array().unwrap().len();

@@ -68,7 +68,7 @@ fn a_toml_date_is_a_date_in_every_layer_and_under_set() {
     server.set(&tenant, 0..6, "day", "date('2026-03-01') + duration({days: d.id})");
     project.select_only("d.day > $since");
     let points = |more: &[&str]| {
-        project.cluster(&tenant, &[&["--dry-run"], more].concat())["regions"][0]["points"].take()
+        project.cluster(&tenant, &[&["--dry-run", "--set=neighbours=exact"], more].concat())["regions"][0]["points"].take()
     };
     for layer in [String::new(), format!("tenants.{tenant}."), format!("tenants.{tenant}.region.all.")] {
         project.write("gdsrun.toml", format!("{layer}jobs.cluster.params.since = 2026-03-01"));
@@ -105,10 +105,11 @@ fn check_names_labels_and_properties_that_the_database_has_never_seen() {
         [format!("{place} label `{label}x`"), format!("did you mean `{label}`?")],
         [format!("{place} property `locaton`"), "did you mean `location`?".into()],
     ];
-    if unknown()[0][1] != expected[0][1] {
+    let found = unknown();
+    if found[0][1] != expected[0][1] {
         expected.reverse();
     }
-    assert_eq!(unknown(), json!(expected));
+    assert_eq!(found, json!(expected));
     project.edit("queries/cluster/select.cypher", "MATCH", "// gdsrun: allow(unknown-name)\nMATCH");
     assert_eq!(unknown(), json!([]));
 }

@@ -41,15 +41,16 @@ impl<'a> City<'a> {
 
     #[track_caller]
     fn assert_exact(&self, radius_m: f64) {
-        let wrong = self.query(&format!(
-            "MATCH (e:EVENT {{tenant_id: 'EVENT'}})
+        let Self { events, roads, .. } = self;
+        let wrong = format!(
+            "MATCH (e:{events} {{tenant_id: '{events}'}})
              WITH e, [(e)-[link:SNAPPED_TO]->(r) | [r.id, abs(link.metres - point.distance(e.location, r.location)) < 1e-6]] AS found,
-                  COLLECT {{ MATCH (r:ROAD) WITH r, point.distance(e.location, r.location) AS metres WHERE metres <= {radius_m:?}
+                  COLLECT {{ MATCH (r:{roads}) WITH r, point.distance(e.location, r.location) AS metres WHERE metres <= $radius_m
                              RETURN [r.id, true] ORDER BY metres, r.id LIMIT 1 }} AS expected
              WHERE found <> expected OR e.snap_run_id IS NULL
-             RETURN collect([e.id, found, expected])"
-        ));
-        assert_eq!(wrong, json!([]));
+             RETURN e.id AS id, found, expected"
+        );
+        assert_eq!(self.server.query_with(&wrong, json!({ "radius_m": radius_m })), [Value::Null; 0]);
     }
 }
 

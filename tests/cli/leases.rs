@@ -11,10 +11,12 @@ fn a_busy_region_names_its_holder_and_a_waiting_run_takes_over_after_a_kill() {
     let run = ["run", "cluster", "--json", "--tenant", &tenant];
     let mut holder = project.stalled(&server, &run);
 
+    // A second run is refused, but a dry run needs no lease.
     let refused = project.run(&run).exits(75).says(&format!("process {}", holder.id())).json();
     assert_eq!(refused["regions"][0]["status"], "busy");
     project.cluster(&tenant, &["--dry-run"]);
 
+    // A run that waits takes over when the holder dies, and drops the holder's graph.
     let waiting = start(project.command(&run).args(["--wait", "5m"]));
     until(60, || {
         server.value("SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked' RETURN count(*)") == 1
@@ -37,6 +39,7 @@ fn clean_spares_live_dry_runs_and_other_peoples_graphs_unless_it_is_given_the_ru
     server.query("RETURN gds.graph.project('gdsrun-mine', 1, 2).nodeCount");
     let dry = ["run", "cluster", "--dry-run", "--tenant", &tenant];
 
+    // The graph of a dry run stays while the run lives, and is dropped after it has died.
     let mut child = project.stalled(&server, &dry);
     project.run(&["clean"]).exits(0).prints("Nothing");
     assert_eq!(server.graphs().len(), 2);
@@ -70,6 +73,7 @@ fn a_run_that_has_lost_its_lease_writes_nothing_more() {
     assert!(before < 2_900);
 
     let runs = project.run(&["runs", "--json", "--tenant", &tenant]).exits(0).json();
+    // The partial write is on record until the next run completes it.
     assert_eq!(runs["runs"][0]["written"], before);
     assert_eq!(runs["unfinished"][0]["region"], "all");
     project.run(&["export", "--tenant", &tenant, "-o", "x.csv"]).exits(0).says("unfinished");
@@ -81,9 +85,12 @@ fn a_run_that_has_lost_its_lease_writes_nothing_more() {
 fn a_run_waits_out_other_clients_timed_out_transactions() {
     let server = Server::alone();
     let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 50.0, 30)));
+    let proxy = Proxy::to(&server);
     let child = server.with_timed_out_transactions(|| {
-        let child = start(&mut project.command(&["run", "cluster", "--tenant", &tenant]));
-        std::thread::sleep(std::time::Duration::from_secs(4));
+        let mut child = project.start(&format!("run cluster --tenant {tenant} --uri {}", proxy.uri));
+        // A run that has been held up for a while tries to close its own dead connections.
+        let is_held_up = || proxy.sent().iter().any(|sent| sent.contains("killConnection"));
+        until(120, || is_held_up() || child.try_wait().unwrap().is_some());
         child
     });
     Output::after(child).exits(0);
@@ -110,12 +117,13 @@ fn twenty_runs_at_once_on_a_small_heap_queue_or_exit_75() {
     };
     let mut children = Vec::from_iter((0..20).map(child));
     let mut most = 0;
-    while children.iter_mut().any(|child| child.try_wait().unwrap().is_none()) {
+    // Until all runs have ended, this counts how many of them hold a graph at once.
+    until(600, || {
         let graphs = server.graphs();
         let runs = std::collections::HashSet::<&str>::from_iter(graphs.iter().map(|name| &name[..29]));
         most = runs.len().max(most);
-        std::thread::sleep(std::time::Duration::from_millis(100));
-    }
+        children.iter_mut().all(|child| child.try_wait().unwrap().is_some())
+    });
 
     let plan = &project.run(&["plan", "cluster", "--json", "--tenant", &tenant]).json()["regions"][0];
     let room = plan["memory_capacity"].as_u64().unwrap() / plan["memory_needed"].as_u64().unwrap();

@@ -30,6 +30,7 @@ fn each_planted_fault_is_found_and_the_script_fixes_it() {
     server.query("RETURN gds.graph.project('gdsrun-260102-030405-12345678-0-0-graph', 1, 2)");
     server.query("CREATE (:GdsrunRegion {state: 'writing', job: 'cluster', tenant: 'a', region: \"o'clock\", state_by: 'gone'})");
 
+    // The audit finds every fault and changes nothing.
     let nodes = server.value("MATCH (n) RETURN count(n)");
     let found = findings(&project.line("audit --json").exits(1).json());
     for fault in [
@@ -54,9 +55,10 @@ fn each_planted_fault_is_found_and_the_script_fixes_it() {
     assert!(!found.iter().any(|line| line.contains("Vip")));
     assert_eq!(server.value("MATCH (n) RETURN count(n)"), nodes);
 
+    // After `dedupe` and the fix script, a strict audit passes.
     project.line("dedupe --label Drop --key tenant_id --key id --apply").exits(0);
     project.line("audit --fix-script fix.cypher").exits(1).prints("error[missing-constraint]");
-    // The label with a line break is the only place where a statement goes on after `;`.
+    // One label holds `;` and a line break, so it is masked while the script is split into statements.
     let script = project.read("fix.cypher").replace("Odd;\nName", "\0");
     for statement in script.split_terminator(";\n") {
         server.query(&statement.replace('\0', "Odd;\nName"));
@@ -82,6 +84,7 @@ fn one_label_is_audited_by_the_given_key_and_warnings_fail_only_when_strict() {
         [format!("duplicates {label} 60"), format!("missing-constraint {label} 1")]
     );
     assert_eq!(report["findings"][0]["examples"].as_array().unwrap().len(), 50);
+    // Without a key there is only a warning, which fails the audit under `--strict`.
     project.line(&format!("audit --label {label}")).exits(0).prints("warning[unconstrained-label]");
     project.line(&format!("audit --label {label} --strict")).exits(1);
     project.line(&format!("audit --label {label}x")).exits(2).says("did you mean");

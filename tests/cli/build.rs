@@ -20,6 +20,7 @@ fn one_command_goes_from_a_file_to_every_tenants_results_and_a_second_has_little
             .all(|(&[nodes, ids, crowd], rows)| nodes == rows && crowd > ids && ids > 0)
     );
     assert_eq!(pipeline.project.read(format!("cluster-{}.csv", pipeline.tenants[2])).lines().count(), 201);
+    // Prometheus accepts the metrics, and a second build finds nothing changed.
     let mut promtool = std::process::Command::new("promtool");
     Output::of(
         promtool
@@ -53,9 +54,12 @@ fn a_source_loads_only_the_named_tenants_and_again_whenever_it_may_differ() {
     let pipeline = Pipeline::new(Server::shared());
     let first = format!("deliveries --tenant {}", pipeline.tenants[0]);
     let is_loaded = |arguments: &str| pipeline.build(arguments, 0) == ["deliveries done"];
+    // Only the named tenant is loaded, and only once.
     assert!(is_loaded(&first) && !is_loaded(&first));
     assert_eq!(pipeline.stored(), [[600, 0, 0], [0; 3], [0; 3]]);
+    // A load of all tenants also counts for each of them.
     assert!(is_loaded("deliveries") && !is_loaded(&first));
+    // Deleted nodes, an edited file and edited settings each cause a new load.
     pipeline.server.query(&format!("MATCH (d:{} {{id: '7'}}) DELETE d", pipeline.label));
     assert!(is_loaded("deliveries"));
     pipeline.project.edit("deliveries.csv", "\n0,", "\nzero,");
@@ -127,6 +131,7 @@ fn started_twice_or_killed_at_any_moment_one_more_build_gives_the_whole_result_a
     let kills: usize = std::env::var("FAULTS").map_or(2, |count| count.parse().unwrap());
     let server = Server::alone();
     let (undisturbed, start) = (Pipeline::new(&server), Instant::now());
+    // Two builds start at once. Their result is the one to expect after each kill.
     let twice = [(); 2]
         .map(|()| undisturbed.project.start("build --all-tenants"))
         .map(|child| Output::after(child).status);
@@ -135,6 +140,7 @@ fn started_twice_or_killed_at_any_moment_one_more_build_gives_the_whole_result_a
         (undisturbed.stored(), start.elapsed(), fastrand::Rng::with_seed(1));
     assert!(expected.iter().all(|[_, ids, crowd]| crowd > ids));
 
+    // Each round kills a build at a random moment. It counts only if the build was still running.
     let mut landed = 0;
     while landed < kills {
         let pipeline = Pipeline::new(&server);

@@ -1,4 +1,5 @@
-//! What `build` refuses before anything runs, and what reviewers and schedulers get of the graph. None needs a server.
+//! What `build` refuses before anything runs, and how `render` and `schedule` show its graph.
+//! These tests need no server.
 
 use crate::harness::*;
 
@@ -69,14 +70,22 @@ fn render_shows_the_sources_and_the_graph_and_notices_when_they_change() {
     project.line("render --check").exits(1).says("changed: build.md");
 }
 
+fn with_graph_and_target() -> Project {
+    project(&format!("{SOURCE}[build]\ncluster = ['rows']\n[targets.prod]\nenv_file = '.env.prod'"))
+}
+
 #[test]
-fn schedulers_follow_the_graph() {
-    let project =
-        project(&format!("{SOURCE}[build]\ncluster = ['rows']\n[targets.prod]\nenv_file = '.env.prod'"));
+fn an_airflow_dag_follows_the_graph() {
+    let project = with_graph_and_target();
     project
         .line("schedule airflow")
         .exits(0)
         .prints(r#""each": [{"name": "cluster", "id": "cluster", "needs": ["rows"]}]"#);
+}
+
+#[test]
+fn a_cron_job_builds_in_shards_unless_a_source_follows_a_job() {
+    let project = with_graph_and_target();
     let pods = "schedule kubernetes --image=i --target=prod";
     project
         .line(pods)

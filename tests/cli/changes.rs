@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-/// Clusters of 60, 40 and 20, of which the second then grows and the third ends, while a pocket of 30 appears.
+/// Stores clusters of 60, 40 and 20 deliveries and returns their tenant. The data then changes: the second
+/// cluster grows, the third is deleted, and a pocket of 30 appears.
 fn after_a_busy_day(project: &Project) -> String {
     let (server, at) = (Server::shared(), |number: f64| offset(BERLIN, number * 2000.0, 0.0));
     let tenant =

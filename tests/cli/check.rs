@@ -31,7 +31,7 @@ fn a_mistyped_parameter_gets_file_line_and_suggestion_without_a_database() {
 }
 
 #[test]
-fn each_offline_finding() {
+fn each_offline_finding_has_its_code() {
     for (file, old, new, code) in [
         (KNN, "{coord: 'EUCLIDEAN'}", "['coord']", "knn-metric"),
         (KNN, "$top_k", "{{ topk }}", "template"),
@@ -48,7 +48,7 @@ fn each_offline_finding() {
 }
 
 #[test]
-fn misnamed_overrides() {
+fn a_misnamed_override_is_an_error_with_a_hint() {
     for (file, hint) in [
         ("cluster/louvian.cypher", "`louvain.cypher`"),
         ("cluster/select.cql", "`select.cypher`"),
@@ -97,10 +97,15 @@ fn runaway_templates_are_refused_with_their_place() {
 }
 
 #[test]
-fn a_server_finds_more() {
+fn the_built_in_steps_pass_against_a_server() {
     let server = Server::shared();
     let project = Project::new(server).initialised();
     project.run(&["check"]).exits(0).prints("against Neo4j").prints("with GDS");
+}
+
+#[test]
+fn a_server_finds_errors_that_an_offline_check_cannot() {
+    let project = Project::new(Server::shared()).initialised();
     for (cypher, place, cause) in [
         (
             "// Mine.\nCALL gds.louvain.stream($graph) YIELD nodeId\nRETURN node AS site, 1 AS community",

@@ -114,6 +114,7 @@ fn a_dry_run_and_a_plan_write_nothing() {
     let server = Server::shared();
     let (tenant, project) = (server.tenant(&disc(BERLIN, 20.0, 6)), Project::new(server));
     assert_eq!(project.cluster(&tenant, &["--dry-run"])["regions"][0]["clusters"], 1);
+    // A plan gives the memory that a run needs, and shows its parameters.
     let plan = project.run(&["plan", "cluster", "--tenant", &tenant, "--json"]).exits(0).json();
     let [needed, capacity] =
         ["memory_needed", "memory_capacity"].map(|name| plan["regions"][0][name].as_u64().unwrap());
@@ -152,7 +153,7 @@ fn a_schema_of_other_names_needs_no_tenant() {
 #[test]
 fn parts_change_no_cluster() {
     let server = Server::shared();
-    // Towns of touching blobs over a scatter, where communities, merging and noise all have something to decide.
+    // The towns have touching blobs and scattered points, so the result depends on merging and on noise removal.
     let places = Vec::from_iter(
         (0..3).flat_map(|at| town(offset(BERLIN, f64::from(at) * 9_000.0, 0.0), 900 + 300 * at as usize)),
     );

@@ -40,7 +40,7 @@ fn a_wrong_password_is_named_and_never_shown() {
     for uri in [server.uri.clone(), server.uri.replace("bolt:", "neo4j:")] {
         let project = Project::offline();
         let mut command = project.command(&["regions", "--tenant=a", "--json", "--verbose", "--uri", &uri]);
-        // Another account, since Neo4j locks one out after three failures.
+        // This uses another account, because Neo4j locks an account after three failed logins.
         command.env("NEO4J_USERNAME", "nobody").env("NEO4J_PASSWORD", "hunter22");
         let output = Output::of(&mut command).exits(2).says("refused the login");
         assert!(!output.to_string().contains("hunter22"));

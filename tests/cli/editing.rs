@@ -75,16 +75,24 @@ fn a_projection_needs_no_hints() {
 }
 
 #[test]
-fn init_overwrites_nothing_and_its_examples_are_valid() {
+fn init_overwrites_nothing() {
     let project = Project::offline();
     project.write(".gitignore", "mine\n");
     project.write(SELECT, "mine");
     project.run(&["init"]).exits(0).prints("kept    .gitignore").says("does not list .env");
     assert_eq!([project.read(".gitignore"), project.read(SELECT)], ["mine\n", "mine"]);
+}
 
+#[test]
+fn init_writes_a_gitignore_and_the_schema_of_the_settings() {
     let project = Project::offline().initialised();
     assert_eq!(project.read(".gitignore"), ".env\n.env.*\n");
     assert_eq!(project.read("gdsrun.schema.json"), project.run(&["schema", "config"]).exits(0).stdout);
+}
+
+#[test]
+fn the_examples_that_init_writes_are_valid() {
+    let project = Project::offline().initialised();
     let uncommented = |line: &str| match line.strip_prefix("# ") {
         Some(example) if example.contains(" = ") || example.starts_with('[') => format!("{example}\n"),
         _ => format!("{line}\n"),
@@ -102,9 +110,14 @@ fn init_overwrites_nothing_and_its_examples_are_valid() {
 }
 
 #[test]
-fn schemas_and_completions() {
+fn the_schema_of_the_report_lists_its_fields() {
     let project = Project::offline();
     let report = project.run(&["schema", "report", "--json"]).exits(0).json();
     assert!(["schema_version", "regions"].iter().all(|field| report["properties"][field].is_object()));
+}
+
+#[test]
+fn completions_know_the_flags() {
+    let project = Project::offline();
     project.run(&["completions", "bash"]).exits(0).prints("--dry-run");
 }

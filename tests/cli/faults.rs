@@ -24,9 +24,9 @@ enum Fault {
 enum Past {
     Nothing,
     OtherClusters,
-    /// Clusters of the same settings, since when a tenth of the deliveries has come.
+    /// Clusters from a run with the same settings. A tenth of the deliveries arrived after that run.
     LastNight,
-    /// Clusters by city, since when deliveries have moved both ways. Each city then runs in a process of its own.
+    /// Clusters by city. Deliveries have since moved between the cities, and each city runs in its own process.
     Moves,
 }
 
@@ -47,7 +47,7 @@ impl<'a> Trial<'a> {
             settings += &format!("tenants.{tenant}.regions.property = 'city'");
         }
         project.write("gdsrun.toml", settings);
-        // The town has six blobs, and a delivery's id tells which is its.
+        // The town has six blobs. A delivery's id modulo 6 is the number of its blob.
         let divide = |cities: &str| {
             server.set(&tenant, 0..DELIVERIES, "city", &format!("{CITIES:?}[{cities}[d.id % 6]]"))
         };
@@ -68,7 +68,7 @@ impl<'a> Trial<'a> {
         Self { server, project, tenant, past }
     }
 
-    /// One process for each city, or one for the whole tenant.
+    /// Starts one process for each city, or one for the whole tenant.
     fn start(&self, flags: &str) -> Vec<Child> {
         let start = |region: &str| {
             self.project.start(&format!("run cluster --tenant {} {region} {flags}", self.tenant))
@@ -86,7 +86,7 @@ impl<'a> Trial<'a> {
         self.server.assert_sizes_are_right(&self.tenant);
     }
 
-    /// All that a run stores for the tenant, but its times.
+    /// Returns everything that a run stores for the tenant, except timestamps.
     fn state(&self) -> Value {
         let clusters = "MATCH (c:Cluster {tenant_id: $tenant}) WITH c ORDER BY c.id
                         RETURN c.id AS id, c.size AS size, [at IN c.outline + c.centroid | [at.x, at.y]] AS corners";
@@ -127,7 +127,8 @@ fn try_faults(inertia: u8, leeway: usize) {
     let (mut usual, mut landed, mut attempt) = ([Duration::from_millis(500); PASTS.len()], 0, 0);
 
     while landed < faults {
-        // Eleven faults and four pasts come in every combination. The two tests begin with different ones.
+        // Cycling through eleven faults and four pasts reaches every combination.
+        // The two tests start at different faults.
         let order = [Sigterm, Cut, Kill, Restart, Kill, Terminate, Sigterm, Cut, Terminate, Cut, Kill];
         let fault = order[(landed + 4 * usize::from(inertia)) % order.len()];
         let which = landed % PASTS.len();
@@ -154,7 +155,7 @@ fn try_faults(inertia: u8, leeway: usize) {
         for (at, output) in children.into_iter().map(Output::after).enumerate() {
             let allowed: &[i32] = match fault {
                 Sigterm | Kill if at != victim => &[0],
-                // The signal may come before gdsrun listens, when it has done nothing yet.
+                // The signal may arrive before gdsrun has installed its handler, and so before it has done anything.
                 Sigterm => &[0, 143, -15],
                 Kill => &[0, -9],
                 _ => &[0, 75],

@@ -4,7 +4,7 @@ use std::process::Child;
 
 use crate::harness::*;
 
-/// A first run whose only batch waits for a lock, and whose process is then frozen as a vanished host's would be.
+/// Starts a run and freezes its process while its only batch waits for a lock, as if its host had vanished.
 fn frozen_in_its_write(server: &Server, project: &Project, tenant: &str) -> (Child, Locks) {
     let locks = server.lock(&format!("(n:Delivery {{tenant_id: '{tenant}', id: 0}})"));
     let child = project.start(&format!("run cluster --tenant {tenant}"));
@@ -21,7 +21,7 @@ fn a_successor_ends_the_batch_of_a_live_writer() {
     let (first, locks) = frozen_in_its_write(&server, &project, &tenant);
     server.terminate(Some("lease"));
 
-    // It leaves the locked delivery unassigned, and so need not wait for it.
+    // The successor leaves the locked delivery unassigned, so it does not wait for the lock.
     project.cluster(&tenant, &["--set", "min_cluster_size=10"]);
     let written = server.clusters(&tenant);
     locks.release();

@@ -1,4 +1,4 @@
-//! What dead runs leave on the server, and what it means for the next.
+//! What dead runs leave on the server, and how the next run deals with it.
 
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
@@ -11,7 +11,7 @@ use crate::harness::*;
 const ENDLESS: &str = "UNWIND range(1, 10000000) AS i UNWIND range(1, 10000000) AS j RETURN sum(j % 2) AS n";
 const COUNT_GRAPHS: &str = "CALL gds.graph.list() YIELD graphName RETURN count(*) AS graphs";
 
-/// A shared job that reserves `bytes`, if any, projects a chain of `nodes`, and then runs `then`.
+/// Writes a shared job that reserves `bytes`, if any, projects a chain of `nodes`, and then runs `then`.
 fn job(project: &Project, name: &str, bytes: Option<u64>, nodes: u64, then: &str) {
     let estimate = if bytes.is_some() { "estimate = 'estimate.cypher'" } else { "" };
     let manifest = format!(
@@ -56,7 +56,8 @@ fn the_graph_of_a_job_without_an_estimate_counts_at_the_gate() {
     project.line("run second --dry-run").exits(0);
 }
 
-/// Starts a job whose `gds.wcc.write` then waits for a lock, in a transaction of GDS's own. It gives the job's name too.
+/// Starts a job whose `gds.wcc.write` then waits for a lock, in a transaction that GDS has opened.
+/// Returns the process, the locks and the job's name.
 fn blocked_in_gds(server: &Server, project: &Project) -> (Child, Locks, String) {
     let label = unique("Road");
     server.add(&label, "any", &disc(BERLIN, 20.0, 5));

@@ -11,7 +11,7 @@ fn render_with(jinja: &str) -> Output {
     project.line(RENDER)
 }
 
-/// Each way to make a chain in Jinja, with `links` of them.
+/// Returns one template for each way to chain operators in Jinja. Each chain is about `links` long.
 fn chains(links: usize) -> [String; 7] {
     [
         format!("1{}", "+1".repeat(links)),

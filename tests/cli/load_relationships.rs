@@ -7,7 +7,7 @@ fn relationships_load_once_side_by_side_and_a_missing_end_is_a_reject() {
     let server = Server::shared();
     let (project, label) = (Project::new(server), unique("Stop"));
     server.query(&format!("UNWIND range(0, 199) AS id UNWIND ['a', 'b'] AS tenant CREATE (:{label} {{id: id, tenant_id: tenant}})"));
-    // Both directions, self-loops and a hub, with each pair several times.
+    // The pairs include both directions, self-loops and a hub, and each pair occurs several times.
     let pairs =
         Vec::from_iter((0..1_800).map(|row| (row * 7 % 200, if row % 3 == 0 { 0 } else { row * 13 % 150 })));
     let rows =

@@ -19,14 +19,14 @@ impl Fixture {
         Self { server, project, label: unique("Parcel") }
     }
 
-    /// After a first load with these flags.
+    /// Starts from the nodes that a first load with these flags has stored.
     fn loaded(flags: &str) -> Self {
         let fixture = Self::new();
         fixture.load(flags).exits(0);
         fixture
     }
 
-    /// After `cypher`, in which `@` stands for the label.
+    /// Starts from the data that `cypher` creates. In it, `@` stands for the label.
     fn created(cypher: &str) -> Self {
         let fixture = Self::new();
         fixture.server.query(&cypher.replace('@', &fixture.label));
@@ -56,7 +56,7 @@ impl Fixture {
         .map(|query| self.server.value(&query))
     }
 
-    /// The command exits 2 and changes nothing.
+    /// Asserts that the command exits 2 and changes nothing.
     #[track_caller]
     fn refuses(&self, line: &str) -> Output {
         let before = self.state();

@@ -27,7 +27,7 @@ fn the_most_that_is_admitted_completes_and_more_is_refused_with_both_figures() {
     let most = Vec::from_iter(1..=32).partition_point(fits) as u64;
     assert!((8..32).contains(&most), "{most}");
 
-    // Convergence changes the time, and not the memory.
+    // A loose `delta_threshold` makes kNN end sooner, and does not change the memory that it needs.
     let report =
         project.cluster(&tenant, &["--set", &format!("top_k={most}"), "--set", "delta_threshold=0.1"]);
     assert!(report["regions"][0]["edges"].as_u64().unwrap() > 60_000 * most / 4, "{report}");

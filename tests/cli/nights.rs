@@ -59,7 +59,7 @@ fn on_a_grid_of_positions_gds_finds_the_same_pairs_whatever_its_seed() {
     assert!((edges("seed=1") - exact).abs() <= 3 && (edges("seed=2") - exact).abs() <= 3);
 }
 
-/// A tenant that has been clustered once.
+/// Clusters a new tenant once, and returns it with its region's report.
 fn clustered(project: &Project) -> (String, Value) {
     let tenant = Server::shared().tenant(&town(BERLIN, 600));
     let report = project.cluster(&tenant, &[])["regions"][0].take();

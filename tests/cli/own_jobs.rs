@@ -24,9 +24,11 @@ fn pagerank_per_region() {
     let run = ["run", "pagerank", "--tenant", &tenant];
     let ranks =
         || server.value(&format!("MATCH (d:{ours}) WITH d ORDER BY d.id RETURN collect(round(d.rank, 3))"));
+    // A dry run and a sweep write nothing.
     project.run(&[&run[..], &["--dry-run"]].concat()).exits(0).prints("relationships");
     project.run(&["sweep", "pagerank", "--tenant", &tenant, "--vary", "damping=0.5,0.9"]).exits(0);
     assert_eq!(ranks(), json!([]));
+    // A run ranks each region by itself.
     let report = project.run(&[&run[..], &["--json"]].concat()).exits(0).json();
     let figures =
         |at: usize| json!(["status", "relationships", "written"].map(|name| &report["regions"][at][name]));
@@ -36,6 +38,7 @@ fn pagerank_per_region() {
     );
     assert_eq!(ranks(), json!([1.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5]));
 
+    // Runs that are refused or that fail leave no graph behind.
     project.run(&[&run[..], &["--gds-uri", &server.uri]].concat()).exits(2).says("projects from the store");
     project.run(&["run", "pagerank", "--tenant", "nobody"]).exits(2).says("`nobody`");
     project.run(&[&run[..], &["--set", "damping=7"]].concat()).exits(1).says("rank.cypher");
@@ -74,12 +77,17 @@ fn a_broken_job_is_named_with_its_place_and_stops_no_other() {
         project.run(&["render", "pagerank"]).exits(2).says(&format!("job.toml:{line}")).says(cause);
         project.run(&["render", "cluster"]).exits(0);
     }
+}
+
+#[test]
+fn a_wrong_name_or_type_of_a_jobs_setting_is_refused() {
     let project = Project::offline().with_fixture("pagerank");
     project.run(&["render", "pagerank", "--set", "dampen=1"]).exits(2).says("`damping`");
     project.run(&["render", "pagerank", "--set", "damping=high"]).exits(2).says("0.85");
 }
 
-/// A job that marks the nodes of a new label, of which three are in Bonn and three in Jena. The label is the tenant too.
+/// Writes a job that marks the nodes of a new label, of which three are in Bonn and three in Jena.
+/// The label is also the tenant's name.
 fn marking(server: &Server) -> (Project, String) {
     let (project, label) = (Project::new(server), unique("Customer"));
     server.add(&label, &label, &disc(BERLIN, 20.0, 6));

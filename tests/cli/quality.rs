@@ -1,4 +1,4 @@
-//! Floors under the scores on generated shapes. `cargo bench -- quality` prints them.
+//! The lowest acceptable scores on generated shapes. `cargo bench -- quality` prints the actual scores.
 
 use crate::harness::*;
 

@@ -13,7 +13,7 @@ fn two_towns(server: &Server) -> (String, Project) {
         let ring = [[west, 52.0], [west + 0.45, 52.0], [west + 0.45, 53.0], [west, 53.0], [west, 52.0]];
         json!({ "type": "Feature", "properties": { "name": name }, "geometry": { "type": "Polygon", "coordinates": [ring] } })
     };
-    // They overlap on Berlin, which goes to the first.
+    // The regions overlap on Berlin, which belongs to the first of them.
     let features = [square("west", 13.0), square("east", 13.3)];
     project.write("towns.geojson", json!({ "type": "FeatureCollection", "features": features }).to_string());
     project.write("gdsrun.toml", format!("[tenants.{tenant}]\nregions.file = 'towns.geojson'\n"));

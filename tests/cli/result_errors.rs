@@ -61,7 +61,7 @@ fn a_relationship_type_that_the_database_has_never_seen_overwrites_no_result() {
 fn a_node_that_arrives_while_the_job_computes_is_left_for_the_next_run() {
     let shop = Shop::new("properties = ['score']", "RETURN id(c) AS node, 1 AS score");
     shop.edit_manifest("steps = [", "steps = [{ file = 'pause.cypher' }, ");
-    // This step runs until the server, which the test plays, hangs up.
+    // This step reads from a socket of the test, so it runs until the test answers.
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let pause = format!(
         "LOAD CSV FROM 'http://{}/a.csv' AS line RETURN count(*) AS lines",

@@ -23,6 +23,7 @@ fn an_export_holds_what_a_dry_run_foretold() {
         .run(&["export", "--tenant", &tenant, "-o", "out.geojson", "-o", "out.csv", "-o", "out.html"])
         .exits(0);
 
+    // The export has the same outlines and rows as the dry run, and escapes formulas and markup.
     let features = |file: &str| {
         let mut features = serde_json::from_str::<Value>(&project.read(file)).unwrap()["features"]
             .as_array()
@@ -41,6 +42,7 @@ fn an_export_holds_what_a_dry_run_foretold() {
     assert!(lines("out.csv").len() == 1_001 && project.read("out.csv").contains("\"'=1+1\""));
     assert!(!project.read("out.html").contains("</script>-1"));
 
+    // One region can be exported alone, and an unknown format is refused.
     let east = project
         .run(&["export", "--tenant", &tenant, "--region", "east", "-o", "east.csv", "--json"])
         .exits(0)
@@ -77,6 +79,7 @@ fn a_sweep_reads_once_and_writes_nothing() {
     assert_eq!(json!(trials), json!([["0.5", 0, 12], ["50", 1, 6], ["150", 2, 0]]));
     assert!(server.clusters(&tenant).iter().all(Option::is_none));
 
+    // Without `--json` the result is a table, and a bad value stops the sweep before it prints anything.
     project.run(&[&sweep[..], &["top_k=4,8"]].concat()).exits(0).prints("largest  unassigned");
     assert!(
         project

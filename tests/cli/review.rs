@@ -52,6 +52,12 @@ fn one_edit_is_one_hunk_with_several_tenants_of_12_regions() {
         assert_eq!(diff.matches("\n@@ ").count(), 1, "{diff}");
         commit(&project);
     }
+}
+
+#[test]
+fn rendered_parameters_show_a_tenants_own_values_and_mark_those_from_the_run() {
+    let project = with_tenants(&[0, 39], 2);
+    project.run(&["render", "--out", "rendered"]).exits(0);
     let own = project.read("rendered/cluster/tenants/t39.params");
     assert!(own.contains(":param lon_scale => 0.77") && own.contains("// geometry: "), "{own}");
     assert!(
@@ -74,16 +80,27 @@ fn render_touches_only_its_own_files() {
 }
 
 #[test]
-fn a_diff_shows_one_tenants_radius_and_nothing_else() {
-    let project = with_tenants(&[0, 1, 2], 2);
+fn a_diff_needs_a_repository_and_a_commit_that_exists() {
+    let project = with_tenants(&[0], 1);
     project.run(&["diff"]).exits(2).says("git repository");
     commit(&project);
     project.run(&["diff", "nowhere"]).exits(2).says("no commit `nowhere`");
+}
+
+#[test]
+fn a_diff_shows_one_tenants_radius_and_nothing_else() {
+    let project = with_tenants(&[0, 1, 2], 2);
+    commit(&project);
     project.run(&["diff"]).exits(0).prints("No tenant's");
     project.edit("gdsrun.toml", "[tenants.t1]", "[tenants.t1]\njobs.cluster.radius_m = 120");
     let documented = include_str!("../../docs/reviewing.md").split("```").nth(1).unwrap();
     assert_eq!(project.run(&["diff"]).exits(0).stdout.trim(), documented[4..].trim().replace("acme", "t1"));
+}
 
+#[test]
+fn a_markdown_diff_fences_backticks_and_names_a_changed_region() {
+    let project = with_tenants(&[0, 1, 2], 2);
+    commit(&project);
     project.edit("queries/cluster/louvain.cypher", "concurrency: 1})", "concurrency: 1}) // ```");
     project.edit("gdsrun.toml", "r1 = [1, 2,", "r1 = [0.9, 2,");
     (project.run(&["diff", "--markdown"]).exits(0))

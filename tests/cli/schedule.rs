@@ -1,11 +1,16 @@
-//! What schedulers are given. tests/schedulers/ has the scripts that hand it to the real ones.
+//! The definitions that `schedule` prints. The scripts in tests/schedulers/ try them on real schedulers.
 
 use crate::harness::*;
 
 #[test]
-fn definitions_keep_names_as_text() {
+fn a_cron_job_needs_a_tenant() {
     let project = Project::offline();
     project.run(&["schedule", "kubernetes", "--image=i"]).exits(2).says("--tenant");
+}
+
+#[test]
+fn definitions_keep_names_as_text() {
+    let project = Project::offline();
     project.write(
         "gdsrun.toml",
         r#"tenants."A\"\n$(x)".regions.boxes = { a = [0, 0, 1, 1], b = [1, 1, 2, 2] }"#,
@@ -21,6 +26,11 @@ fn definitions_keep_names_as_text() {
         .exits(0)
         .prints(r#"TENANTS: list[str] = ["A\"\n$(x)"]"#)
         .prints("JOB = \"snap\"");
+}
+
+#[test]
+fn a_misspelt_job_gets_a_suggestion() {
+    let project = Project::offline();
     project.run(&["schedule", "airflow", "--job=clutser"]).exits(2).says("did you mean `cluster`");
 }
 
@@ -52,6 +62,11 @@ fn a_shared_job_is_scheduled_once_for_each_database() {
 fn init_keeps_the_password_out_of_an_image() {
     let project = Project::offline().initialised();
     assert!(project.read(".dockerignore").lines().any(|line| line == "**/.env"));
+}
+
+#[test]
+fn init_warns_of_a_dockerignore_that_lets_the_password_in() {
+    let project = Project::offline().initialised();
     project.write(".dockerignore", "mine\n");
     project.run(&["init"]).exits(0).says(".dockerignore does not list .env");
 }

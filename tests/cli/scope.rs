@@ -85,7 +85,7 @@ fn after_a_signal_at_each_step_in_gds() {
     let server = Server::alone();
     let (project, tenant) = (Project::new(&server), server.tenant(&town(BERLIN, 20_000)));
     for statement in ["gds.graph.project(", "gds.knn.mutate(", "gds.graph.filter("] {
-        // The run could not end by itself, so the signal always lands: in this step, or at worst just after it.
+        // The run stalls in a later step, so the signal arrives during this step or, at worst, just after it.
         project.stall_in_louvain();
         let child =
             start(&mut project.command(&["run", "cluster", "--tenant", &tenant, "--dry-run", "--json"]));

@@ -126,7 +126,7 @@ fn a_server_outlives_interrupted_starts_and_a_restart() {
     assert_eq!(server.value("SHOW PROCEDURES YIELD name WHERE name STARTS WITH 'gds.' RETURN count(*)"), 0);
     assert_eq!(server.value("SHOW SETTINGS 'server.memory.pagecache.size' YIELD value"), "48.00MiB");
 
-    // Starts are slow, so the one restart serves twice.
+    // Starts are slow, so one restart tests both that data survives and that a read-only database is refused.
     let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 50.0, 30)));
     let gds = Server::shared();
     project.write(".env", format!("GDS_PASSWORD={}", gds.password));
@@ -164,7 +164,7 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     until(300, || cache.join("gdsrun/partial/lib").exists());
     interrupt(downloading, Signal::KILL);
 
-    // Two data folders fill one cache; then one server dies while it makes its database.
+    // Two projects fill one cache at once. Then one server is killed while it creates its database.
     let (first, beside) = (start(project), start(&neighbour));
     until(300, || neighbour.server_folder().join("lib").exists());
     interrupt(beside, Signal::KILL);
@@ -173,7 +173,7 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     kill_process(Pid::from_raw(pid.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
     Output::after(first).exits(1).says("Neo4j did not start");
 
-    // A signal to its group ends the command but not its server, which two starts at once then find.
+    // A signal to the process group ends the command but not its server. Two simultaneous starts both find it.
     let second = start(project);
     let read_pid = || fs::read_to_string(folder.join("run/pid")).unwrap_or_default();
     until(300, || ![pid.as_str(), ""].contains(&read_pid().as_str()));
@@ -244,16 +244,31 @@ fn a_missing_or_old_tool_is_named_with_how_to_install_it() {
 }
 
 #[test]
-fn wrong_options_are_refused_before_anything_starts() {
+fn a_heap_without_a_unit_is_refused() {
     let project = Project::offline();
     project.run(&["server", "start", "--heap", "4"]).exits(2).says("such as 512m or 4g");
+}
+
+#[test]
+fn a_port_that_is_taken_is_refused() {
+    let project = Project::offline();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port().to_string();
     project
         .run(&["server", "start", "--port", &port])
         .exits(2)
         .says(&format!("cannot listen on port {port}"));
+}
+
+#[test]
+fn a_gds_version_that_is_a_path_is_refused() {
+    let project = Project::offline();
     Output::of(project.command(&START).env("GDSRUN_GDS_VERSION", "../2")).exits(2).says("not a version");
+}
+
+#[test]
+fn a_heap_in_custom_conf_is_refused_with_its_line() {
+    let project = Project::offline();
     project.write(project.server_folder().join("custom.conf"), "# More\nserver.memory.heap.max_size=8g\n");
     project.run(&START).exits(2).says("custom.conf:2").says("--heap");
 }

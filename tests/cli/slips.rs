@@ -8,7 +8,7 @@ fn small(server: &Server) -> (Project, String) {
     (Project::new(server), server.tenant(&disc(BERLIN, 20.0, 6)))
 }
 
-/// A label of its own with six nodes of a tenant of the same name, and a project whose `[schema]` goes on with `more`.
+/// Creates six nodes with a new label, which is also their tenant's name. `more` is added to `[schema]`.
 fn own_label(server: &Server, more: &str) -> (Project, String) {
     let (project, label) = (Project::new(server), unique("Stop"));
     server.add(&label, &label, &disc(BERLIN, 20.0, 6));

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{BERLIN, Output, Place, Project, Server, Signal, disc, offset, signal, unique, until};
 
-/// Events and roads under labels of their own.
+/// Events and roads under labels that no other test uses. In a query, `EVENT` and `ROAD` stand for the labels.
 struct City<'a> {
     server: &'a Server,
     project: Project,
@@ -16,7 +16,7 @@ impl<'a> City<'a> {
             Self { server, project: Project::new(server), events: unique("Event"), roads: unique("Road") };
         server.add(&city.events, &city.events, events);
         server.add(&city.roads, "anyone", roads);
-        // Keys that run against the node ids.
+        // Negated keys sort in the opposite order to node ids, which shows that ties are broken by key.
         city.query("MATCH (r:ROAD) WHERE r.id < 1000 SET r.id = -r.id RETURN count(r)");
         let schema = format!("[schema]\nevent_label = '{}'\nroad_label = '{}'", city.events, city.roads);
         city.project
@@ -32,7 +32,7 @@ impl<'a> City<'a> {
         format!("run snap --tenant {} --json {more}", self.events)
     }
 
-    /// The first region's figures.
+    /// Runs the job and returns the named figures of its first region.
     #[track_caller]
     fn snap<const N: usize>(&self, more: &str, figures: [&str; N]) -> [Value; N] {
         let report = self.project.line(&self.line(more)).exits(0).json();
@@ -54,7 +54,7 @@ impl<'a> City<'a> {
     }
 }
 
-/// On a lattice, so that ties and equal distances abound. The centres lie on borders of regions and of tiles.
+/// The points lie on a lattice, so many distances are equal. The centres lie on borders of regions and tiles.
 #[test]
 fn it_agrees_with_brute_force_anywhere() {
     let halves =
@@ -93,13 +93,16 @@ fn stamps_find_late_arrivals_and_resnap_finds_changes() {
     let city = City::new(Server::shared(), &events, &roads, "");
     city.server.add(&city.events, "other", &events);
     let figures = ["snapped", "unmatched", "skipped", "written"];
+    // A dry run draws a map and writes nothing.
     assert_eq!(city.snap("--dry-run --map map.html", figures), [3, 1, 0, 0]);
     assert!(city.project.read("map.html").contains("Unmatched"));
+    // The first run stamps every event, so later runs see only the events that have arrived since.
     assert_eq!(city.snap("", ["written", "median_m", "largest_m"]), [4.0, 10.0, 30.0]);
     assert_eq!(city.snap("", figures), [0, 0, 0, 0]);
     city.server.add(&city.events, &city.events, &[BERLIN]);
     assert_eq!(city.snap("", figures), [1, 0, 0, 1]);
 
+    // `resnap=changed` repairs a lost link and a doubled one, and `resnap=all` writes every event again.
     city.query("MATCH (r:ROAD {id: -1}) DETACH DELETE r RETURN 1");
     city.query("MATCH (e:EVENT {id: 0, tenant_id: 'EVENT'})-->(r) CREATE (e)-[:SNAPPED_TO]->(r) RETURN 1");
     assert_eq!(city.snap("--set resnap=changed", figures), [4, 1, 3, 2]);
@@ -110,6 +113,7 @@ fn stamps_find_late_arrivals_and_resnap_finds_changes() {
     city.assert_exact(60.0);
     assert_eq!(city.query("MATCH (e:EVENT {tenant_id: 'other'}) RETURN count(e.snap_run_id)"), 0);
 
+    // A changed radius is pointed out, and a sweep compares radii.
     city.project.line(&city.line("--set radius_m=20")).exits(0).says("was 60 in the last run");
     let sweep = city
         .project
@@ -169,7 +173,7 @@ fn a_batch_that_is_too_large_is_halved_on_a_server_without_gds() {
     city.assert_exact(60.0);
 }
 
-/// So many are read as lists, unless the server's memory limit refuses that.
+/// From 50,000 nodes up, rows are read packed into lists, unless that exceeds the server's memory limit.
 #[test]
 fn many_events_and_roads_are_all_read() {
     let lattice = |east: f64| {
@@ -185,9 +189,11 @@ fn many_events_and_roads_are_all_read() {
         city.query("MATCH (:EVENT)-[link]->(r) WHERE link.metres < 6 RETURN count(DISTINCT r)"),
         50_000
     );
+    // Of all the stored links, only the one that has lost its road is written again.
     city.query("MATCH (:EVENT {id: 1})-->(r) DETACH DELETE r RETURN 1");
     assert_eq!(city.snap("--set resnap=changed", ["skipped", "written"]), [49_999, 1]);
 
+    // Long keys make the packed list exceed the memory limit, so the events are read row by row.
     for part in 0..10 {
         city.query(&format!(
             "MATCH (e:EVENT) WHERE id(e) % 10 = {part} SET e.id = range(1, 100) RETURN count(e)"

@@ -10,6 +10,7 @@ fn data_without_the_plugin_is_clustered_by_another_server() {
     project.run(&run).exits(2).says("no Graph Data Science plugin").says("--gds-uri");
     project.run(&["clean"]).exits(0);
 
+    // With a second server, `clean` drops a dead run's graph there, and a run stores nothing there.
     project.write(".env", format!("GDS_URI={}\nGDS_PASSWORD={}", gds.uri, gds.password));
     let mut child = project.stalled(&gds, &run);
     project.run(&["clean"]).exits(0).prints("Nothing");
@@ -21,6 +22,7 @@ fn data_without_the_plugin_is_clustered_by_another_server() {
     let stored = format!("MATCH (n) WHERE '{tenant}' IN [n.tenant, n.tenant_id] RETURN count(n)");
     assert_eq!(gds.value(&stored), 0);
 
+    // The result is the same as on one server.
     let together = gds.tenant(&places);
     Project::new(&gds).cluster(&together, &[]);
     assert_eq!(data.clusters(&tenant), gds.clusters(&together));

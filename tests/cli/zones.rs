@@ -26,7 +26,7 @@ impl Town {
         self.run(&format!("--json {arguments}")).exits(0).json()["regions"][0].take()
     }
 
-    /// Each zone's id with its number of deliveries, which its node must give too.
+    /// Returns each zone's id and number of deliveries, and asserts that the zone's node has the same number.
     #[track_caller]
     fn sizes(&self) -> Vec<(String, u64)> {
         let ask = |cypher| Server::shared().query_with(cypher, json!({ "tenant": self.tenant }));
@@ -46,7 +46,7 @@ impl Town {
         self.project.edit(SELECT, old, new);
     }
 
-    /// Each has its metres east of the centre, and its capacity.
+    /// Each depot is given as its name, its distance east of the centre in metres, and its capacity.
     fn depots(&self, depots: &[(&str, f64, u64)]) {
         let rows = depots
             .iter()

@@ -153,7 +153,8 @@ fn a_schema_of_other_names_needs_no_tenant() {
 #[test]
 fn parts_change_no_cluster() {
     let server = Server::shared();
-    // The towns have touching blobs and scattered points, so the result depends on merging and on noise removal.
+    // The towns have touching blobs and scattered points, so the result depends on merging and on noise
+    // removal.
     let places = Vec::from_iter(
         (0..3).flat_map(|at| town(offset(BERLIN, f64::from(at) * 9_000.0, 0.0), 900 + 300 * at as usize)),
     );

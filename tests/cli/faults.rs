@@ -26,7 +26,8 @@ enum Past {
     OtherClusters,
     /// Clusters from a run with the same settings. A tenth of the deliveries arrived after that run.
     LastNight,
-    /// Clusters by city. Deliveries have since moved between the cities, and each city runs in its own process.
+    /// Clusters by city. Deliveries have since moved between the cities, and each city runs in its own
+    /// process.
     Moves,
 }
 
@@ -155,7 +156,8 @@ fn try_faults(inertia: u8, leeway: usize) {
         for (at, output) in children.into_iter().map(Output::after).enumerate() {
             let allowed: &[i32] = match fault {
                 Sigterm | Kill if at != victim => &[0],
-                // The signal may arrive before gdsrun has installed its handler, and so before it has done anything.
+                // The signal may arrive before gdsrun has installed its handler, and so before it has done
+                // anything.
                 Sigterm => &[0, 143, -15],
                 Kill => &[0, -9],
                 _ => &[0, 75],

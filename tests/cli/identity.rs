@@ -27,7 +27,8 @@ fn clusters_keep_their_ids_as_they_change_and_no_id_returns() {
     let stamped = server.value(&stamps);
     assert_eq!(changes(&project.cluster(&tenant, &[])), json!([3, 0, 0, 0, 0]));
 
-    // The second cluster outgrows the first. The third ends, because two of its deliveries lose their position.
+    // The second cluster outgrows the first. The third ends, because two of its deliveries lose their
+    // position.
     server.add("Delivery", &tenant, &spot(1.0, 7));
     server.query(&format!(
         "MATCH (d:Delivery {{tenant_id: '{tenant}'}}) WHERE d.id IN [19, 20] REMOVE d.location"

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::harness::{Output, Postgres, Project, Server, unique};
 
-/// Loads one row from `url`. The project's folder is the home folder, so the developer's own files do not count.
+/// Loads one row from `url`. The project's folder is the home folder, so the developer's own files do not
+/// count.
 fn load_one(project: &Project, url: &str) -> Command {
     let mut command =
         project.command(&["load", url, "--query=SELECT 1 AS id", "--label=PostgresRow", "--key=id"]);

@@ -28,7 +28,8 @@ const PIECES: [&str; 18] = [
 #[test]
 fn in_cypher_and_in_file_names() {
     let (server, mut random) = (Server::shared(), fastrand::Rng::with_seed(1));
-    // Each name holds half of the pieces in the first round and the other half in the second, between random ones.
+    // Each name holds half of the pieces in the first round and the other half in the second, between random
+    // ones.
     for (round, half) in PIECES.chunks(PIECES.len() / 2).enumerate() {
         let [tenant, region, label, key, owner, place, cluster_id, cluster_label] = [(); 8].map(|()| {
             let ends = [(); 4].map(|()| PIECES[random.usize(..PIECES.len())]);

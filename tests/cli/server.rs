@@ -173,7 +173,8 @@ fn interrupted_and_simultaneous_first_starts_end_in_one_server(project: &Project
     kill_process(Pid::from_raw(pid.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
     Output::after(first).exits(1).says("Neo4j did not start");
 
-    // A signal to the process group ends the command but not its server. Two simultaneous starts both find it.
+    // A signal to the process group ends the command but not its server. Two simultaneous starts both find
+    // it.
     let second = start(project);
     let read_pid = || fs::read_to_string(folder.join("run/pid")).unwrap_or_default();
     until(300, || ![pid.as_str(), ""].contains(&read_pid().as_str()));

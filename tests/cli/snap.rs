@@ -2,7 +2,8 @@ use serde_json::{Value, json};
 
 use crate::harness::{BERLIN, Output, Place, Project, Server, Signal, disc, offset, signal, unique, until};
 
-/// Events and roads under labels that no other test uses. In a query, `EVENT` and `ROAD` stand for the labels.
+/// Events and roads under labels that no other test uses. In a query, `EVENT` and `ROAD` stand for the
+/// labels.
 struct City<'a> {
     server: &'a Server,
     project: Project,

@@ -14,7 +14,7 @@ pub const MANY_REGIONS: usize = 4;
 
 /// Creates the index that many regions of a property need. An account that may not create it only gets advice.
 pub async fn index_regions(session: &Session, regions: usize) -> Result<()> {
-    let wanted = session.job.region_index(&session.tenant).filter(|_| regions >= MANY_REGIONS);
+    let wanted = if regions >= MANY_REGIONS { session.job.region_index(&session.tenant) } else { None };
     for index in session.data.lacking(wanted.as_slice()).await? {
         tracing::info!("Creating {index}, so that each region reads only its own nodes");
         match session.data.ensure(&[index]).await {
@@ -27,7 +27,7 @@ pub async fn index_regions(session: &Session, regions: usize) -> Result<()> {
     Ok(())
 }
 
-/// Whether each drawn region had better read the whole tenant than search the point index.
+/// Whether each drawn region should read the whole tenant instead of searching the point index.
 ///
 /// That index holds the points of all tenants, so it makes a small tenant read every large one in its city. The
 /// tenant is small if all its regions together read no more of its nodes than the label has.
@@ -50,8 +50,10 @@ pub async fn is_small_tenant(session: &Session) -> Result<bool> {
 impl Context {
     /// The `select` step, in the form that reads the fewest nodes. It returns the same rows as `query(SELECT)`.
     pub fn selection(&self) -> Result<Query> {
-        let step = self.steps.iter().find(|step| step.declaration.name == SELECT);
-        let Some(step) = step.filter(|_| self.target.is_read_by_tenant) else {
+        if !self.target.is_read_by_tenant {
+            return Ok(self.query(SELECT));
+        }
+        let Some(step) = self.steps.iter().find(|step| step.declaration.name == SELECT) else {
             return Ok(self.query(SELECT));
         };
         Ok(step

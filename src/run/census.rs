@@ -1,4 +1,4 @@
-//! Counts a tenant's nodes by region, through the job's own selection, keeping none of them.
+//! Counts a tenant's nodes by region. The job's own selection is streamed, so no node is kept in memory.
 
 use std::collections::HashMap;
 
@@ -15,16 +15,20 @@ use crate::geo::{self, Frame, Position};
 use crate::project::{Extent, Override, Region, Scheme, Target};
 use crate::text;
 
-/// Nodes that no region's run will see.
+/// Counts of the nodes that no region's run will see.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Strays {
+    /// How many nodes lie in no region.
     pub outside: u64,
+    /// How many nodes have no usable position.
     pub invalid: u64,
 }
 
+/// The number of a region's points, and the range of their latitudes.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub points: u64,
+    /// The southernmost and the northernmost latitude so far.
     latitudes: Option<(f64, f64)>,
 }
 
@@ -51,9 +55,14 @@ impl Tally {
         self.latitudes = Some((south.min(latitude), north.max(latitude)));
     }
 
+    /// Works out the latitude, `lon_scale` and cutoff that the region's report shows.
     pub fn place(&self, target: &Target) -> Place {
         let found = self.latitudes.map(|(south, north)| geo::Bounds { south, north, west: 0.0, east: 0.0 });
-        let bounds = target.region.bounds().filter(|_| target.frame().is_some() || found.is_none()).or(found);
+        let bounds = if target.frame().is_none() && found.is_some() {
+            found
+        } else {
+            target.region.bounds().or(found)
+        };
         let lon_scale = match bounds.map(Frame::fitting) {
             Some(Frame::Flat { lon_scale, .. }) => Some(lon_scale),
             _ => None,
@@ -63,15 +72,17 @@ impl Tally {
     }
 }
 
+/// A count of one tenant's nodes by region, as one job selects them.
 pub struct Census<'a> {
     pub session: &'a Session,
     pub sets: &'a [Override],
-    /// `$now` and `$run_id`.
+    /// The run's own parameters, `$now` and `$run_id`.
     pub of_the_run: &'a Parameters,
 }
 
 impl Census<'_> {
-    /// A tally for each target, and the rest. Drawn regions that select alike share one pass over the tenant.
+    /// Returns a tally for each target, and the nodes that belong to none. Drawn regions that have the same
+    /// selection share one pass over the tenant.
     pub async fn take(&self, targets: &[Target]) -> Result<(Vec<Tally>, Strays)> {
         if let Some(counted) = self.by_property(targets).await? {
             return Ok(counted);
@@ -109,7 +120,8 @@ impl Census<'_> {
         Ok((tallies, strays))
     }
 
-    /// The same in one statement, where a property gives the regions and the selection is gdsrun's own.
+    /// Does the work of `take` in one statement. Returns `None` unless a property gives the regions and the
+    /// selection is the built-in one.
     ///
     /// A selection of the user's may return other rows for the whole tenant than for its regions one by one.
     async fn by_property(&self, targets: &[Target]) -> Result<Option<(Vec<Tally>, Strays)>> {
@@ -131,9 +143,11 @@ impl Census<'_> {
         )?;
         let summing = Query { statement: summing.spliced("statement", select.statement.text()), ..select };
 
-        let (mut by_name, mut strays) = (HashMap::<String, Tally>::new(), Strays::default());
+        let mut by_name = HashMap::<String, Tally>::new();
+        let mut strays = Strays::default();
         for row in data.read(&summing).await? {
-            let (value, points): (Value, u64) = (row.value("value")?, row.get("points")?);
+            let value = row.value("value")?;
+            let points: u64 = row.get("points")?;
             strays.invalid += row.get::<u64>("invalid")?;
             if value == Value::Null || value.as_number().is_some_and(f64::is_nan) {
                 strays.outside += points;
@@ -150,9 +164,10 @@ impl Census<'_> {
         Ok(Some((tallies.collect(), strays)))
     }
 
-    /// What lies in no region, and a tally for each drawn one.
+    /// Returns a tally for each drawn region, and counts the nodes that lie in no region.
     pub async fn survey(&self) -> Result<(Vec<Tally>, Strays)> {
-        let (mut tallies, mut outside) = (Vec::new(), 0);
+        let mut tallies = Vec::new();
+        let mut outside = 0;
         let invalid = match &self.session.tenant.scheme {
             Scheme::Whole => 0,
             Scheme::Property(property) => {
@@ -177,7 +192,8 @@ impl Census<'_> {
         project.target(job.name(), tenant, Region::everything(), self.sets)
     }
 
-    /// `None` also if the template needs a value that only the regions' settings give.
+    /// Renders the job's selection. Returns `None` if the job has none, or if the target is the whole tenant
+    /// and the template needs a value that only the regions' settings give.
     fn select(&self, target: &Target) -> Result<Option<Query>> {
         match self.session.job.selection(&self.session.project, target) {
             Err(_)
@@ -190,10 +206,12 @@ impl Census<'_> {
         }
     }
 
-    /// Gives `take` each usable position, and counts the others. A selection without positions gives `None`s.
+    /// Passes each usable position to `take`, and returns how many were unusable. If the selection has no
+    /// position columns, `take` gets `None` for each row.
     async fn scan(&self, target: &Target, mut take: impl FnMut(Option<Position>) + Send) -> Result<u64> {
         let Some(query) = self.select(target)? else { return Ok(0) };
-        let (mut invalid, mut has_positions) = (0, None);
+        let mut invalid = 0;
+        let mut has_positions = None;
         let each = |row: Row| {
             if !*has_positions.get_or_insert_with(|| row.has("latitude") && row.has("longitude")) {
                 take(None);

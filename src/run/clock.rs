@@ -2,13 +2,14 @@
 
 use std::time::Instant;
 
-/// The seconds of all steps add up to the time that has passed, also where steps run side by side.
+/// Times a region's steps. Their seconds add up to the time that has passed, even if steps run side by side.
 #[derive(Default)]
 pub struct Clock {
-    /// In the order in which the steps first ran.
+    /// The seconds of each step, in the order in which the steps first ran.
     totals: Vec<(String, f64)>,
     main_step: Option<String>,
-    /// While there are any, they share the time equally, and the main step gets none.
+    /// The steps that are running side by side. They share the time equally, and meanwhile the main step gets
+    /// none.
     side_steps: Vec<String>,
     last_change: Option<Instant>,
 }
@@ -32,7 +33,7 @@ impl Clock {
         }
     }
 
-    /// Each step's seconds.
+    /// Stops the clock and returns each step's seconds.
     pub fn stop(mut self) -> Vec<(String, f64)> {
         self.settle(Instant::now());
         self.totals.into_iter().map(|(name, seconds)| (name, round(seconds))).collect()

@@ -19,12 +19,15 @@ use crate::progress;
 use crate::project::Target;
 use crate::results::SharedHoldings;
 use crate::results::picture::Detail;
-use crate::results::{Partition, Wanted, Writer};
+use crate::results::{Partition, ResultNeeds, Writer};
 
-/// It owns the region's connections, which close with it.
+/// A job's view of the run while it works on one region. The context owns the region's connections, which
+/// close when it is dropped.
 pub struct Context {
     pub target: Target,
+    /// The connection to the server that holds the data.
     pub data: Db,
+    /// The connection to the server that runs GDS, which may be the same server.
     pub gds: Db,
     pub bar: ProgressBar,
     pub(super) steps: Vec<Step>,
@@ -34,7 +37,7 @@ pub struct Context {
     pub(super) notes: Arc<Mutex<Notes>>,
 }
 
-/// What kind of run it is.
+/// These methods describe the run, and give access to what it holds for the region.
 impl Context {
     pub fn writes(&self) -> bool {
         self.run.request.mode == Mode::Write
@@ -53,7 +56,7 @@ impl Context {
         self.run.request.show.is_some()
     }
 
-    /// How much of the result anyone will look at.
+    /// How much of the result the caller needs.
     pub fn detail(&self) -> Detail {
         self.run.request.detail
     }
@@ -62,10 +65,12 @@ impl Context {
         !self.tests.is_empty()
     }
 
+    /// Whether any test uses `$rows`, so that the job must keep its result's rows.
     pub fn tests_take_rows(&self) -> bool {
         self.tests.iter().any(|test| test.placeholders.contains_key("rows"))
     }
 
+    /// Whether the user has passed `--explain`.
     pub fn explains(&self) -> bool {
         self.run.request.explain
     }
@@ -89,9 +94,10 @@ impl Context {
         &self.steps
     }
 
-    /// Each process clears the nodes that lie in no region once, with its first region.
-    pub fn wanted(&self) -> Wanted {
-        Wanted {
+    /// Says what the run needs of a result besides storing it. Only the first region of a run clears the
+    /// nodes that lie in no region, so that this happens once.
+    pub fn wanted(&self) -> ResultNeeds {
+        ResultNeeds {
             table: self.detail() == Detail::Rows,
             rows: self.tests_take_rows(),
             comparable: self.is_trial(),
@@ -109,6 +115,7 @@ impl Context {
         self.run.ledger.region_key(&self.target.region.name)
     }
 
+    /// The nodes whose result this region owns.
     pub fn partition(&self) -> Partition {
         let mut partition =
             Partition::new(self.data.clone(), self.target.clone(), self.has_tenants(), self.region_key());
@@ -134,13 +141,14 @@ impl Context {
         self.scope.drop_graph(&self.gds, name).await
     }
 
-    /// What `read` gives for `query`. The trials of a sweep share it for as long as the query stays the same.
+    /// Awaits `read`, which runs `query`. The trials of a sweep reuse the result for as long as the query
+    /// stays the same.
     pub async fn shared_reading<T: Any + Send + Sync>(
         &self,
         query: &Query,
         read: impl Future<Output = Result<T>>,
     ) -> Result<Arc<T>> {
-        let Some(memo) = &self.run.session.memo else { return read.await.map(Arc::new) };
+        let Some(memo) = &self.run.session.memo else { return Ok(Arc::new(read.await?)) };
         let region = &self.target.region.name;
         let is_same = |known: &Query| {
             known.statement.text() == query.statement.text() && known.parameters == query.parameters
@@ -155,7 +163,7 @@ impl Context {
     }
 }
 
-/// The region's report.
+/// These methods fill in the region's report.
 impl Context {
     /// Starts the clock of the next step.
     pub fn step(&self, name: &str) {
@@ -185,7 +193,8 @@ impl Context {
     /// Notes the number of the region's nodes, and what follows from their latitude.
     pub fn note_tally(&self, tally: &Tally) {
         self.figures(|figures| {
-            (figures.points, figures.place) = (Some(tally.points), Some(tally.place(&self.target)))
+            figures.points = Some(tally.points);
+            figures.place = Some(tally.place(&self.target));
         });
     }
 
@@ -211,7 +220,7 @@ impl Context {
     }
 }
 
-/// A step that runs beside others, for as long as this lives.
+/// A guard that times a step which runs beside others. Dropping it ends the step.
 pub struct SideStep<'a> {
     context: &'a Context,
     name: &'a str,

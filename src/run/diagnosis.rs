@@ -1,4 +1,4 @@
-//! Says what can be told of why a selection is empty, or far smaller than last time.
+//! Looks for the reasons why a selection is empty, or far smaller than last time.
 
 use super::context::Context;
 use super::step::SELECT;
@@ -13,7 +13,7 @@ use crate::text;
 const FAR_SMALLER: f64 = 0.5;
 const TEMPORAL_TYPES: [&str; 5] = ["DATE", "LOCAL DATETIME", "ZONED DATETIME", "LOCAL TIME", "ZONED TIME"];
 
-/// What the region's nodes hold, before the selection's own conditions.
+/// Findings about the region's nodes as they are before the selection's own conditions apply.
 #[derive(Default)]
 pub struct Diagnosis {
     /// How many nodes the selection could have found.
@@ -25,7 +25,7 @@ pub struct Diagnosis {
 #[derive(Debug, PartialEq)]
 struct Condition {
     property: String,
-    /// What it is directly compared with, as written, and that value's Cypher type.
+    /// The parameter or string that the property is directly compared with, as written, and its Cypher type.
     compared_with: Option<(String, &'static str)>,
 }
 
@@ -53,7 +53,7 @@ impl Context {
         self.warn(format!("{file} gives {found}{causes}"));
     }
 
-    /// Reads all of the region's nodes. A failure only leaves the causes unsaid.
+    /// Looks for causes by reading all of the region's nodes. If that fails, the diagnosis is empty.
     pub(super) async fn diagnose(&self) -> Diagnosis {
         self.look_for_causes().await.unwrap_or_else(|error| {
             tracing::debug!("cannot look for causes: {error}");
@@ -61,7 +61,7 @@ impl Context {
         })
     }
 
-    /// It looks at the first step that matches the job's nodes, which is the selection if there is one.
+    /// Examines the first step that matches the job's nodes, which is the selection if there is one.
     async fn look_for_causes(&self) -> Result<Diagnosis> {
         let has_pattern =
             |step: &&Step| first_labelled_node(&cypher::code(step.query.statement.text())).is_some();
@@ -116,7 +116,9 @@ impl Context {
 }
 
 impl Condition {
-    /// `types` are those that the nodes hold in this property, and `stored` are the properties that they do have.
+    /// Explains why this condition may match nothing. `types` are the Cypher types that the nodes hold in
+    /// this property, `greatest` is its largest value, and `stored` lists the properties that the nodes do
+    /// have.
     fn cause(&self, types: &[String], greatest: &Value, stored: &[String]) -> Option<String> {
         let property = &self.property;
         let Some(first) = types.first() else {
@@ -145,7 +147,7 @@ fn first_labelled_node(code: &[Token]) -> Option<(String, String)> {
     Some((pattern[1].name(), pattern[3].name()))
 }
 
-/// Each property of `variable` that the code reads, once.
+/// Lists each property of `variable` that the code reads, once.
 fn conditions(code: &[Token], variable: &str, query: &Query) -> Vec<Condition> {
     let is_operator = |token: &&Token| ["<", ">", "="].iter().any(|operator| token.is(operator));
     let typed = |token: &Token| match token.kind {
@@ -157,7 +159,10 @@ fn conditions(code: &[Token], variable: &str, query: &Query) -> Vec<Condition> {
     };
     let operand = |tokens: Vec<&Token>| {
         let operators = tokens.iter().copied().take_while(is_operator).count();
-        tokens.get(operators).filter(|_| operators > 0).and_then(|token| typed(token))
+        if operators == 0 {
+            return None;
+        }
+        typed(tokens.get(operators)?)
     };
     let mut found: Vec<Condition> = Vec::new();
     for (at, three) in code.windows(3).enumerate() {

@@ -31,14 +31,16 @@ use crate::text;
 
 const EXPLAINED_AT_ONCE: usize = 3;
 
-/// An `Err` means that no region was started. A region's own failure is in the report.
+/// Runs a job for one tenant. An `Err` means that no region was started. A region's own failure is in the
+/// report.
 pub async fn execute(
     job: &Arc<dyn Job>,
     session: &Arc<Session>,
     request: &Request,
     stop: &Stop,
 ) -> Result<Report> {
-    let (start, started_at) = (Instant::now(), Utc::now());
+    let start = Instant::now();
+    let started_at = Utc::now();
     let (run, planned) = stop.guard(prepare(session, request, stop)).await?;
     let run = Arc::new(run);
     let run_id = &run.presence.run_id;
@@ -46,22 +48,22 @@ pub async fn execute(
 
     let parallel = request.side_by_side();
     let regions = planned.into_iter().enumerate().map(|(number, planned)| {
-        let (run, span) = (&run, span.clone());
+        let run = &run;
+        let span = span.clone();
         async move { (number, region::run(run, job, number, planned).await) }.instrument(span)
     });
     let regions = stream::iter(regions).buffer_unordered(parallel).collect::<Vec<_>>();
-    let (mut regions, strays) = future::join(regions, survey(&run)).await;
+    let (mut regions, mut strays) = future::join(regions, survey(&run)).await;
     regions.sort_by_key(|(number, _)| *number);
     let regions: Vec<RegionReport> = regions.into_iter().map(|(_, report)| report).collect();
 
-    let strays = strays.map(|mut strays| {
+    if let Some(strays) = &mut strays {
         let seen: u64 = regions.iter().filter_map(|region| region.figures.invalid).sum();
         // The survey of drawn regions covers the whole tenant, but misses what a region has stamped meanwhile.
         let is_drawn = matches!(session.tenant.scheme, Scheme::Areas(_));
         strays.invalid = if is_drawn { strays.invalid.max(seen) } else { strays.invalid + seen };
         span.in_scope(|| strays.warn(&session.tenant.name));
-        strays
-    });
+    }
     let worst = regions.iter().filter_map(|region| Some(region.error.as_ref()?.kind)).max();
     let report = Report {
         run_id: run_id.clone(),
@@ -88,6 +90,7 @@ pub async fn execute(
     Ok(report)
 }
 
+/// Renders and checks every region's steps, and then registers the run on the servers.
 async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Result<(Run, Vec<Planned>)> {
     let Session { project, tenant, job, .. } = &**session;
     let writes = request.mode == Mode::Write;
@@ -113,8 +116,11 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
         let steps = render_steps(project, &**job, &target)?;
         check_shown(request, &steps)?;
         // A retired region only has its result removed, which no test may hold up for ever.
-        let declared = declared.iter().filter(|_| !matches!(target.region.extent, Extent::Retired));
-        let tests = declared.map(|test| test.render(project, &target)).collect::<Result<_>>()?;
+        let tests = if matches!(target.region.extent, Extent::Retired) {
+            Vec::new()
+        } else {
+            declared.iter().map(|test| test.render(project, &target)).collect::<Result<_>>()?
+        };
         planned.push(Planned { target, steps, tests });
     }
     idle::mention(session, request, &planned);
@@ -127,9 +133,11 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
 
     let needs_gds = job.declarations().iter().any(|step| step.on_gds);
     let budget = project.config.memory_budget.map(|size| size.as_u64());
-    let (gds, gate) = match needs_gds {
-        true => Some(session.connections.gds(tenant.database.as_deref(), budget).await?).unzip(),
-        false => (None, None),
+    let (gds, gate) = if needs_gds {
+        let (gds, gate) = session.connections.gds(tenant.database.as_deref(), budget).await?;
+        (Some(gds), Some(gate))
+    } else {
+        (None, None)
     };
     explain_all(session, gds.as_ref(), &planned, request).await?;
     if writes {
@@ -138,7 +146,9 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
         access::index_regions(session, region_count).await?;
     }
     if access::is_small_tenant(session).await? {
-        planned.iter_mut().for_each(|planned| planned.target.is_read_by_tenant = true);
+        for region in &mut planned {
+            region.target.is_read_by_tenant = true;
+        }
     }
 
     let about = [("job", job.name()), ("tenant", &tenant.name), ("regions", &request.regions.join(", "))];
@@ -171,7 +181,10 @@ fn check_shown(request: &Request, steps: &[Step]) -> Result<()> {
     let reading =
         || steps.iter().filter(|step| !step.declaration.writes).map(|step| step.declaration.name.as_str());
     let Some(name) = &show.step else {
-        return reading().next().map(drop).ok_or_else(|| Error::usage("this job has no step that reads"));
+        if reading().next().is_none() {
+            return Err(Error::usage("this job has no step that reads"));
+        }
+        return Ok(());
     };
     match steps.iter().find(|step| step.declaration.name == *name) {
         Some(step) if !step.declaration.writes => Ok(()),
@@ -207,7 +220,7 @@ async fn find_regions(
     session.regions(&stored).await
 }
 
-/// Those of `regions` that the request asks for.
+/// Keeps the regions that the request asks for.
 fn choose_regions(session: &Session, request: &Request, mut regions: Vec<Region>) -> Result<Vec<Region>> {
     let is_retired = |region: &Region| matches!(region.extent, Extent::Retired);
     let mut asked = request.regions.clone();
@@ -231,13 +244,14 @@ async fn explain_all(
     planned: &[Planned],
     request: &Request,
 ) -> Result<()> {
-    let (data, writes) = (&session.data, request.mode == Mode::Write);
+    let data = &session.data;
+    let writes = request.mode == Mode::Write;
     let all = || planned.iter().flat_map(|planned| planned.steps.iter().chain(&planned.tests));
     let mut seen = HashSet::new();
     let mut steps = Vec::from_iter(all().filter(|step| seen.insert(step.query.statement.text())));
-    // An account that may only read can plan a write no more than run it.
+    // A read-only account may not even `EXPLAIN` a write, so only a writing run checks the writing steps.
     steps.retain(|step| !step.declaration.writes || writes);
-    let server = |step: &Step| gds.filter(|_| step.declaration.on_gds).unwrap_or(data);
+    let server = |step: &Step| if step.declaration.on_gds { gds.unwrap_or(data) } else { data };
     let explaining = Vec::from_iter(steps.iter().map(|step| explain(server(step), step)));
     let missed: Vec<_> = stream::iter(explaining).buffered(EXPLAINED_AT_ONCE).try_collect().await?;
 
@@ -259,7 +273,8 @@ async fn explain_all(
     Ok(())
 }
 
-/// Counts what lies in no region, which takes a pass over the whole tenant: too much for a run of one region.
+/// Counts the nodes that lie in no region. That takes a pass over the whole tenant, so trials and runs of
+/// only some regions skip it.
 async fn survey(run: &Arc<Run>) -> Option<Strays> {
     let is_partial = (!run.request.regions.is_empty() || run.request.shard.is_some())
         && !matches!(run.session.tenant.scheme, Scheme::Whole);

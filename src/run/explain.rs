@@ -1,4 +1,4 @@
-//! Has a server look at a step before anything runs.
+//! Has the server `EXPLAIN` a step, so that mistakes are found before anything runs.
 
 use serde_json::json;
 
@@ -10,15 +10,17 @@ use crate::db::names::Name;
 use crate::db::{Db, Explained};
 use crate::error::{Error, Kind, Result};
 
-/// Refuses a step that cannot be planned, writes without being declared to, lacks a column, or
-/// gives GDS a key that it does not know. For an edited step, it gives the names that the planner has missed.
+/// Refuses a step that cannot be planned, writes without being declared to, lacks a column, or gives GDS an
+/// unknown configuration key. For an edited step, returns the labels, types and properties that the planner
+/// did not find in the database.
 pub async fn explain(db: &Db, step: &Step) -> Result<Vec<Name>> {
     let statement = &step.query.statement;
     let explained = db.explain(&step.sample()).await;
-    let Explained { writes, unknown } = explained.map_err(|error| match is_the_statements(&error) {
-        true => Error { kind: Kind::Usage, ..error },
-        false => error,
-    })?;
+    let Explained { writes, unknown } = match explained {
+        Ok(explained) => explained,
+        Err(error) if is_statement_error(&error) => return Err(Error { kind: Kind::Usage, ..error }),
+        Err(error) => return Err(error),
+    };
     if writes && step.declaration.is_test {
         let code = cypher::code(statement.text());
         let writing = ["SET", "MERGE", "CREATE", "DELETE", "REMOVE", "CALL"];
@@ -45,11 +47,12 @@ pub async fn explain(db: &Db, step: &Step) -> Result<Vec<Name>> {
     Ok(unknown)
 }
 
-fn is_the_statements(error: &Error) -> bool {
+fn is_statement_error(error: &Error) -> bool {
     error.code.as_deref().is_some_and(|code| code.starts_with("Neo.ClientError.Statement"))
         || error.has_code("ProcedureNotFound")
 }
 
+/// Checks the required columns of a statement whose text does not list them, as with `RETURN *`.
 async fn columns_behind_a_star(db: &Db, step: &Step) -> Result<()> {
     let statement = &step.query.statement;
     for column in &step.declaration.returns {
@@ -62,10 +65,15 @@ async fn columns_behind_a_star(db: &Db, step: &Step) -> Result<()> {
     Ok(())
 }
 
-/// `EXPLAIN` does not look inside the map, but an estimate does. Its other complaints are about the made-up graph.
+/// Checks the keys in a GDS call's configuration map. `EXPLAIN` does not look inside the map, but an estimate
+/// does. The estimate's other errors concern the made-up graph that it runs on, and are ignored.
 async fn configuration(db: &Db, step: &Step, call: &Call<'_>) -> Result<()> {
-    let (statement, entries) = (&step.query.statement, call.configuration());
-    let Some(map) = call.arguments.get(1).filter(|_| !entries.is_empty()) else { return Ok(()) };
+    let statement = &step.query.statement;
+    let entries = call.configuration();
+    if entries.is_empty() {
+        return Ok(());
+    }
+    let Some(map) = call.arguments.get(1) else { return Ok(()) };
     let procedure = Vec::from_iter(call.name.split('.').map(cypher::name)).join(".");
     let probe = runner("try_configuration").statement.spliced("procedure", &procedure);
     let probe = probe.spliced("configuration", &statement.text()[calls::span(map)]);

@@ -7,44 +7,46 @@ use serde::{Serialize, Serializer};
 use crate::cypher::{Parameters, Value};
 use crate::results::guard::Removal;
 
-/// The runner's own figures are fields. Each is left out of the report until it is known.
+/// The numbers in one region's report. The runner's own are fields, and each is left out of the report until
+/// it is known.
 #[derive(Default)]
 pub struct Figures {
     /// How many nodes the region has selected.
     pub points: Option<u64>,
-    /// Selected nodes without a usable position.
+    /// How many selected nodes have no usable position.
     pub invalid: Option<u64>,
     pub place: Option<Place>,
     pub memory: Option<Memory>,
     pub removal: Option<Removal>,
-    /// What became of each test.
+    /// The outcome of each test.
     pub tests: Vec<Value>,
     /// How many rows each step has returned.
     pub step_rows: BTreeMap<String, u64>,
-    /// The job has found nothing to compute on, although the region may have nodes.
+    /// Whether the job found nothing to compute on, although the region may have nodes.
     pub found_nothing: bool,
-    /// The job's own, which the runner only passes on.
+    /// The job's own figures, which the runner only passes on.
     pub of_the_job: Parameters,
 }
 
-/// What follows from a region's latitude and settings.
+/// The values that follow from a region's latitude and settings.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Place {
     pub latitude: Option<f64>,
-    /// `None` where no one scale fits, and each part gets its own.
+    /// This is `None` if no single scale fits the region, so that each part gets its own.
     pub lon_scale: Option<f64>,
     pub cutoff: Option<f64>,
 }
 
-/// In bytes of the GDS server's heap.
+/// How much of the GDS server's heap a region needs, in bytes.
 #[derive(Clone, Copy)]
 pub struct Memory {
-    /// `None` for a job without an estimate.
+    /// This is `None` for a job without an estimate.
     pub needed: Option<u64>,
     /// Only a plan looks at the server's room.
     pub room: Option<Room>,
 }
 
+/// How many bytes of the GDS server's heap are free now, and how many could ever be reserved.
 #[derive(Clone, Copy)]
 pub struct Room {
     pub free: u64,
@@ -56,7 +58,8 @@ impl Figures {
         self.points == Some(0) || self.found_nothing
     }
 
-    /// By the names that a report gives them. A job's own figure keeps its name if the runner gains one like it.
+    /// Returns all figures by their names in the report. If one of the job's has the same name as one of the
+    /// runner's, the job's wins.
     pub fn all(&self) -> Parameters {
         let mut all = Parameters::new();
         let mut add = |name: &str, value: Value| all.insert(name.into(), value);

@@ -7,9 +7,10 @@ use super::spec::render_steps;
 use super::step::Step;
 use crate::project::Override;
 
-/// So many regions are rendered once more for each `--set`; the others are taken to be like them.
+/// How many regions are rendered again to test each `--set`. The other regions are assumed to be like them.
 const REGIONS_TRIED: usize = 20;
 
+/// Logs a message for each `--set` or `--as-of` that has no effect on the planned regions.
 pub fn mention(session: &Session, request: &Request, planned: &[Planned]) {
     for (at, set) in request.sets.iter().enumerate() {
         if let Some(later) = request.sets[at + 1..].iter().find(|later| later.name() == set.name()) {
@@ -21,7 +22,7 @@ pub fn mention(session: &Session, request: &Request, planned: &[Planned]) {
         }
     }
     let steps = || planned.iter().flat_map(|planned| planned.steps.iter().chain(&planned.tests));
-    // Schedulers pass it to every job, so this is no warning.
+    // Schedulers pass `--as-of` to every job, so this is not a warning.
     if request.as_of.is_some()
         && steps().next().is_some()
         && !steps().any(|step| step.query.statement.uses("now"))

@@ -1,4 +1,4 @@
-//! Holds the names in the settings against what the database has stored.
+//! Compares the labels and properties that the settings name with what the database has stored.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -13,9 +13,10 @@ use crate::error::{Error, Result};
 use crate::project::{Schema, Scheme, Tenant};
 use crate::text;
 
+/// A setting that does not fit the stored data.
 pub struct Mismatch {
     pub error: Error,
-    /// No run could give a right result with this setting.
+    /// Whether no run could give a right result with this setting.
     pub is_fatal: bool,
 }
 
@@ -29,22 +30,24 @@ struct JobNodes<'a> {
 }
 
 /// A property that a setting names.
-struct Named<'a> {
+struct NamedProperty<'a> {
     property: &'a str,
     setting: &'a str,
-    /// A run cannot do without it.
+    /// Whether a run cannot do without the property.
     is_needed: bool,
-    /// Other tenants go by the same setting.
+    /// Whether other tenants use the same setting.
     is_common: bool,
 }
 
+/// Whether there are any nodes, and for each property that was asked about, whether a node has it.
 #[derive(Deserialize)]
 struct InUse {
     nodes: bool,
     properties: Vec<bool>,
 }
 
-/// `select` is the job's first step. Without `is_one_tenant`, the tenant stands for any that has no settings.
+/// Finds the settings that do not fit the stored data. `select` is the job's first step. If `is_one_tenant`
+/// is false, `tenant` stands for every tenant that has no settings of its own.
 pub async fn find(
     db: &Db,
     job: &dyn JobSpec,
@@ -52,17 +55,18 @@ pub async fn find(
     is_one_tenant: bool,
     select: Option<&Statement>,
 ) -> Result<Vec<Mismatch>> {
-    let (schema, label) = (&tenant.schema, job.searched_label(&tenant.schema));
+    let schema = &tenant.schema;
+    let label = job.searched_label(schema);
     let mut named = Vec::new();
     if label.is_some() {
-        named.push(Named {
+        named.push(NamedProperty {
             property: &schema.key,
             setting: "`key`, under [schema] in gdsrun.toml or in a job.toml,",
             is_needed: false,
             is_common: true,
         });
         for property in schema.location.properties() {
-            named.push(Named {
+            named.push(NamedProperty {
                 property,
                 setting: "`location` under [schema] in gdsrun.toml",
                 is_needed: true,
@@ -72,8 +76,10 @@ pub async fn find(
         // An edited selection may take these from elsewhere.
         named.retain(|named| select.is_some_and(|select| select.find_name(named.property).is_some()));
     }
-    if let (Scheme::Property(property), true) = (&tenant.scheme, job.abilities().is_regional) {
-        named.push(Named {
+    if let Scheme::Property(property) = &tenant.scheme
+        && job.abilities().is_regional
+    {
+        named.push(NamedProperty {
             property,
             setting: "the tenant's `regions`, or the job's `partition`,",
             is_needed: true,
@@ -91,7 +97,7 @@ pub async fn find(
         found.extend(without_nodes(nodes, job).await?);
     }
     for (named, _) in named.iter().zip(in_use.properties).filter(|(_, is_used)| in_use.nodes && !is_used) {
-        // That one tenant has no position yet is bad data. That nobody has one is a bad setting.
+        // If only this tenant lacks the property, the data is at fault. If every tenant does, the setting is.
         let everyone = JobNodes { is_one_tenant: false, ..nodes };
         let others_have_it =
             named.is_common && everyone.in_use(std::slice::from_ref(named)).await?.properties[0];
@@ -101,12 +107,12 @@ pub async fn find(
     Ok(found)
 }
 
-/// Why a tenant may have no nodes: a label or a tenant property that is not the stored one.
+/// Looks for the reason why a tenant has no nodes: a label or a tenant property that is not the stored one.
 async fn without_nodes(nodes: JobNodes<'_>, job: &dyn JobSpec) -> Result<Option<Mismatch>> {
     let Some(label) = nodes.label else { return Ok(None) };
     let everyone = JobNodes { is_one_tenant: false, ..nodes };
     let tenant = job.tenant_property(&nodes.tenant.schema);
-    let named = tenant.map(|property| Named {
+    let named = tenant.map(|property| NamedProperty {
         property,
         setting: "`tenant` under [schema] in gdsrun.toml",
         is_needed: true,
@@ -114,7 +120,10 @@ async fn without_nodes(nodes: JobNodes<'_>, job: &dyn JobSpec) -> Result<Option<
     });
     let in_use = everyone.in_use(named.as_slice()).await?;
     if in_use.nodes {
-        let Some(named) = named.filter(|_| !in_use.properties[0]) else { return Ok(None) };
+        let Some(named) = named else { return Ok(None) };
+        if in_use.properties[0] {
+            return Ok(None);
+        }
         return Ok(Some(Mismatch { error: everyone.lack(&named).await?, is_fatal: true }));
     }
     // A job that is not in use has no nodes either, and that is no mistake.
@@ -132,7 +141,8 @@ async fn without_nodes(nodes: JobNodes<'_>, job: &dyn JobSpec) -> Result<Option<
     Ok(Some(Mismatch { error, is_fatal: false }))
 }
 
-/// With `tenant = false`, a job would take the results of all tenants for its own.
+/// Detects results that were stored by tenant although the settings now have `tenant = false`. The job would
+/// treat the results of all tenants as its own.
 async fn stored_for_tenants(db: &Db, job: &dyn JobSpec, schema: &Schema) -> Result<Option<Mismatch>> {
     if job.tenant_property(schema).is_some() {
         return Ok(None);
@@ -142,7 +152,8 @@ async fn stored_for_tenants(db: &Db, job: &dyn JobSpec, schema: &Schema) -> Resu
         for index in db.indexes().await?.iter().filter(|index| index.unique && index.label == *label) {
             let has_key = properties.iter().all(|property| index.properties.contains(property));
             let further = index.properties.iter().find(|property| !properties.contains(property));
-            if let Some(tenant) = further.filter(|_| has_key)
+            if has_key
+                && let Some(tenant) = further
                 && db.count(label).await? > 0
             {
                 let error = Error::usage(format!(
@@ -160,18 +171,18 @@ async fn stored_for_tenants(db: &Db, job: &dyn JobSpec, schema: &Schema) -> Resu
 
 impl JobNodes<'_> {
     fn query(&self, file: &str, properties: &[&str]) -> Result<Query> {
-        let tenant = self.tenant.schema.tenant_property().filter(|_| self.is_one_tenant);
+        let tenant = if self.is_one_tenant { self.tenant.schema.tenant_property() } else { None };
         let names = json!({ "label": self.label, "tenant": tenant, "properties": properties });
         Ok(built_in(file, names)?.query().with("tenant", &self.tenant.id))
     }
 
-    async fn in_use(&self, named: &[Named<'_>]) -> Result<InUse> {
+    async fn in_use(&self, named: &[NamedProperty<'_>]) -> Result<InUse> {
         let query =
             self.query("runner/schema/in_use", &Vec::from_iter(named.iter().map(|named| named.property)))?;
         self.db.read_as(&query).await?.pop().ok_or_else(|| Error::failed("the schema's test gave no row"))
     }
 
-    async fn lack(&self, named: &Named<'_>) -> Result<Error> {
+    async fn lack(&self, named: &NamedProperty<'_>) -> Result<Error> {
         let stored: Vec<String> =
             self.db.read_one(&self.query("runner/schema/sample_keys", &[])?, "names").await?;
         let label = self.label.map(|label| format!("`{label}` ")).unwrap_or_default();

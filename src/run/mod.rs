@@ -1,4 +1,4 @@
-//! Runs a job over a tenant's regions, and reports on it. It knows no job by name.
+//! Runs a job over a tenant's regions, and reports on it. This module knows no job by name.
 //!
 //! A job is a [`JobSpec`], which says what it is and can do, and a [`Job`], which does it. `execute` checks all
 //! that can fail early, and hands each region to `region`, which takes the job's [`Work`] through lease, memory

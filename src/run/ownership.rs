@@ -1,4 +1,4 @@
-//! Makes sure that the nodes which a user's Cypher has found are the tenant's, before anything is made of them.
+//! Checks that the nodes which a user's Cypher has found belong to the tenant, before the job uses them.
 
 use super::context::Context;
 use super::step::SELECT;
@@ -11,15 +11,16 @@ use crate::text;
 
 const NODES_A_QUERY: usize = 100_000;
 
-/// Whose some nodes are.
+/// Counts of a set of nodes by the tenant and region that they belong to.
 #[derive(Default)]
 pub struct Owners {
     found: u64,
-    /// How many belong to another tenant, and one such tenant.
+    /// How many nodes belong to another tenant.
     others: u64,
+    /// One of those other tenants, as an example for the error message.
     other_tenant: Option<Value>,
     without_tenant: u64,
-    /// How many have the region property of another region.
+    /// How many nodes have the region property of another region.
     elsewhere: u64,
 }
 
@@ -44,7 +45,8 @@ impl Owners {
         db.each(query, take).await
     }
 
-    /// Such as `6,000 nodes of other tenants, such as 'beta'`; `None` if there are none.
+    /// Describes the nodes of other tenants, as in `6,000 nodes of other tenants, such as 'beta'`. Returns
+    /// `None` if there are none.
     pub fn of_other_tenants(&self) -> Option<String> {
         let example = self.other_tenant.as_ref()?;
         Some(format!("{} of other tenants, such as {example}", text::plural(self.others, "node")))
@@ -58,7 +60,7 @@ impl Context {
         Ok(built_in("runner/selection/owners", variables)?.query().with_all(&self.target.provided()))
     }
 
-    /// Whose the nodes of a graph are, if it was projected from the store.
+    /// Finds the owners of a graph's nodes. The graph must have been projected from stored nodes.
     pub async fn owners_of_graph(&self, graph: &str) -> Result<Owners> {
         let mut owners = Owners::default();
         owners.add(&self.gds, &self.asking_for_owners(true)?.with("graph", graph)).await?;
@@ -70,8 +72,9 @@ impl Context {
         if !self.is_edited(SELECT) {
             return Ok(());
         }
-        let (nodes, asking, mut owners) =
-            (Vec::from_iter(nodes), self.asking_for_owners(false)?, Owners::default());
+        let nodes = Vec::from_iter(nodes);
+        let asking = self.asking_for_owners(false)?;
+        let mut owners = Owners::default();
         for chunk in nodes.chunks(NODES_A_QUERY) {
             owners.add(&self.data, &asking.clone().with_list("nodes", chunk.iter().copied())).await?;
         }
@@ -80,7 +83,7 @@ impl Context {
             Err(Error::usage(format!("{} returns {what}", select.file())).hint(hint))
         };
         let confine = r#"add {{ in_tenant("d") }} to its WHERE, and return id(d) AS node"#;
-        // A write of the user's own may know the tenant of a node that does not carry it.
+        // A writing step of the user's may know the tenant of a node that has no tenant property.
         let writes_as_built_in = !self.steps.iter().any(|step| step.declaration.writes && step.is_users);
         let owns_its_result = self.run.session.job.abilities().owns_its_result;
         let is_divided = select.uses("region_values") || select.uses("region");
@@ -88,7 +91,9 @@ impl Context {
         if owners.found == 0 && !nodes.is_empty() {
             return refuse("no node's id as `node`".into(), "return id(d) AS node");
         }
-        if let Some(others) = owners.of_other_tenants().filter(|_| self.has_tenants()) {
+        if self.has_tenants()
+            && let Some(others) = owners.of_other_tenants()
+        {
             return refuse(others, confine);
         }
         if owners.without_tenant > 0 && owns_its_result && writes_as_built_in {
@@ -97,7 +102,7 @@ impl Context {
                 confine,
             );
         }
-        // Each region would overwrite what the one before it wrote.
+        // If the selection ignores the region, each region would overwrite what the one before it wrote.
         if matches!(self.target.region.extent, Extent::Values(..))
             && owners.elsewhere > 0
             && !is_divided

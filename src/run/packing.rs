@@ -1,4 +1,5 @@
-//! When a built-in step is read through `Query::packed`, which is faster but gathers all rows in the server's heap.
+//! Decides when a built-in step is read through `Query::packed`, which is faster but gathers all rows in the
+//! server's heap.
 
 use std::time::Duration;
 
@@ -20,14 +21,15 @@ const BYTES_A_ROW: u64 = 300;
 const MOST_UNRESERVED_BYTES: u64 = 90 << 20;
 
 impl Context {
-    /// Reserves heap for a selection whose rows are many and of a known number, if heap is plentiful.
+    /// Reserves heap for packing the selection. Returns `None` unless the number of rows is known and large,
+    /// and heap is plentiful.
     pub async fn room_to_pack(&self) -> Result<Option<Hold>> {
         let Run { session, gate, .. } = &*self.run;
         let is_whole = matches!(self.target.region.extent, Extent::Everything) && !self.is_edited(SELECT);
-        let Some(gate) = gate.as_ref().filter(|_| is_whole && session.connections.servers.gds.is_none())
-        else {
+        if !is_whole || session.connections.servers.gds.is_some() {
             return Ok(None);
-        };
+        }
+        let Some(gate) = gate else { return Ok(None) };
         let counting = built_in("runner/count_tenant", self.target.variables())?.query();
         let rows: u64 = self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?;
         if rows < FEWEST_ROWS || gate.free().await? < 4 * rows * BYTES_A_ROW {
@@ -42,7 +44,8 @@ impl Context {
         Ok(((gate.free().await? / bytes.max(1)) as usize).min(gate.cores()))
     }
 
-    /// The rows of a step that, as built in, returns `columns` for some nodes of `label`.
+    /// Opens a cursor on a step's rows, packed if that is worthwhile. The built-in form of the step must
+    /// return `columns` for some nodes of `label`.
     pub async fn cursor(&self, step: &str, query: &Query, label: &str, columns: Columns) -> Result<Cursor> {
         let counting = built_in("runner/count", json!({ "label": label }))?.query();
         let worthwhile = FEWEST_ROWS..=MOST_UNRESERVED_BYTES / BYTES_A_ROW;

@@ -15,19 +15,19 @@ impl Context {
         place.expect("a job asks only for steps that it has declared")
     }
 
-    /// A step's statement, bound to all but the job's own inputs.
+    /// Returns a step's query with every parameter bound, except the inputs that the job supplies.
     pub fn query(&self, step: &str) -> Query {
         self.steps[self.place_of(step)].query.clone().with_all(&self.run.parameters)
     }
 
-    /// The same for the whole tenant, with this region's settings.
+    /// Like `query`, but renders the step for the whole tenant, with this region's settings.
     pub fn query_everywhere(&self, step: &str) -> Result<Query> {
         let declaration = &self.steps[self.place_of(step)].declaration;
         let step = declaration.render(&self.run.session.project, &self.target.over(Extent::Everything))?;
         Ok(step.query.with_all(&self.run.parameters))
     }
 
-    /// Whether the step's file is the user's, and not as gdsrun ships it.
+    /// Whether the step's file was written or edited by the user.
     pub fn is_edited(&self, step: &str) -> bool {
         self.steps.iter().any(|known| known.declaration.name == step && known.is_users)
     }
@@ -53,7 +53,8 @@ impl Context {
             return Err(Error::failed("the step has been shown").in_situation(Situation::Shown));
         }
         let db = if self.steps[place].declaration.on_gds { &self.gds } else { &self.data };
-        let (is_shown, mut count) = (self.shows(step), 0);
+        let is_shown = self.shows(step);
+        let mut count = 0;
         let take_and_count = |row: Row| {
             count += 1;
             if is_shown {
@@ -66,7 +67,7 @@ impl Context {
         outcome
     }
 
-    /// All rows of a reading step.
+    /// Runs a reading step and returns all its rows.
     pub async fn read(&self, step: &str, query: &Query) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         let take = |row| {
@@ -77,7 +78,7 @@ impl Context {
         Ok(rows)
     }
 
-    /// One column of a reading step's first row.
+    /// Runs a reading step and returns one column of its first row.
     pub async fn read_one<T: DeserializeOwned>(&self, step: &str, query: &Query, column: &str) -> Result<T> {
         let rows = self.read(step, query).await?;
         rows.first()
@@ -85,7 +86,7 @@ impl Context {
             .get(column)
     }
 
-    /// Counts, and perhaps shows, a row of a step that the job has not read through `each`.
+    /// Counts a row that the job has read without `each`, and keeps it if `show` asks for that step.
     pub fn observe(&self, step: &str, row: &Row) -> Result<()> {
         self.count_rows(step, 1);
         if self.shows(step) { self.keep_shown(row) } else { Ok(()) }
@@ -98,7 +99,9 @@ impl Context {
         }
         match notes.figures.step_rows.get_mut(step) {
             Some(total) => *total += count,
-            None => drop(notes.figures.step_rows.insert(step.into(), count)),
+            None => {
+                notes.figures.step_rows.insert(step.into(), count);
+            }
         }
     }
 

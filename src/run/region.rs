@@ -1,4 +1,4 @@
-//! One region of a run: take the lease, clear what dead runs left, run the job, always clean up, report.
+//! Runs one region: takes the lease, clears what dead runs left, runs the job, always cleans up, and reports.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -24,11 +24,13 @@ use crate::project::{Extent, Override};
 use crate::results::Output;
 use crate::{progress, text};
 
+/// Runs the job on the region with this `number` in the run. A failure is recorded in the report.
 pub async fn run(run: &Arc<Run>, job: &Arc<dyn Job>, number: usize, planned: Planned) -> RegionReport {
     let _slot = run.session.connections.slot().await;
     let Planned { target, steps, .. } = &planned;
     let start = Instant::now();
-    let (name, settings) = (target.region.name.clone(), target.settings.all());
+    let name = target.region.name.clone();
+    let settings = target.settings.all();
     let cypher_hash = step::fingerprint(steps);
     let notes = Arc::new(Mutex::new(Notes::default()));
 
@@ -70,6 +72,7 @@ pub async fn run(run: &Arc<Run>, job: &Arc<dyn Job>, number: usize, planned: Pla
     }
 }
 
+/// Runs the job in a task of its own, then ends the scope and releases the lease whatever the outcome.
 async fn supervise(
     run: &Arc<Run>,
     job: &Arc<dyn Job>,
@@ -78,7 +81,8 @@ async fn supervise(
     notes: &Arc<Mutex<Notes>>,
 ) -> Result<Output> {
     let bar = progress::spinner(target.region.name.replace(char::is_control, " ")).with_message("lease");
-    let (presence, name) = (&run.presence, &target.region.name);
+    let presence = &run.presence;
+    let name = &target.region.name;
     let region = text::digest(run.ledger.region_key(name));
     let lease = run.stop.guard(enter(run, number, name, &region)).await?;
 
@@ -97,8 +101,9 @@ async fn supervise(
         scope: scope.clone(),
         notes: notes.clone(),
     };
-    // Its own task, so that a panic ends only the job, and stopping it closes its connections.
-    let (job, held) = (job.clone(), lease.clone());
+    // The job gets its own task, so that a panic ends only the job, and stopping it closes its connections.
+    let job = job.clone();
+    let held = lease.clone();
     let task = tokio::spawn(
         async move { work_while_entitled(&*job, &context, held.as_deref()).await }.in_current_span(),
     );
@@ -111,7 +116,8 @@ async fn supervise(
         lease.release().await;
     }
     match (outcome, cleaned) {
-        (Ok(output), cleaned) => cleaned.map(|()| output),
+        (Ok(output), Ok(())) => Ok(output),
+        (Ok(_), Err(cause)) => Err(cause),
         (Err(error), cleaned) => {
             if let Err(cause) = cleaned {
                 tracing::warn!("{cause}");
@@ -121,7 +127,8 @@ async fn supervise(
     }
 }
 
-/// Takes the lease, and removes what dead runs have left. It waits only for their statements in this `region`.
+/// Takes the lease if the run writes, and removes what dead runs have left. Of their statements, it waits
+/// only for those in this `region`.
 async fn enter(run: &Run, number: usize, name: &str, region: &str) -> Result<Option<Arc<Lease>>> {
     let lease = match run.request.mode {
         Mode::Plan => return Ok(None),
@@ -132,7 +139,7 @@ async fn enter(run: &Run, number: usize, name: &str, region: &str) -> Result<Opt
     Ok(lease.map(Arc::new))
 }
 
-/// Drops the work as soon as the run is stopped, or has lost its presence or its lease.
+/// Does the work, but abandons it as soon as the run is stopped, or has lost its presence or its lease.
 async fn work_while_entitled(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result<Output> {
     let lease_lost = async {
         match lease {
@@ -151,6 +158,7 @@ async fn work_while_entitled(job: &dyn Job, context: &Context, lease: Option<&Le
     }
 }
 
+/// Takes the job through estimate, memory gate, computation, tests, removal guard and write.
 async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result<Output> {
     let run = &context.run;
     if lease.is_some() {
@@ -164,17 +172,21 @@ async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result
         if let Some(gate) = &run.gate {
             let room = Some(Room { free: gate.free().await?, capacity: gate.capacity() });
             context.figures(|figures| figures.memory = Some(Memory { needed, room }));
-            gate.check_capacity(bytes).unwrap_or_else(|refusal| context.warn(refusal.to_string()));
+            if let Err(refusal) = gate.check_capacity(bytes) {
+                context.warn(refusal.to_string());
+            }
         }
         return Ok(Output::default());
     }
-    if let Some(gate) = run.gate.as_ref().filter(|_| bytes > 0) {
+    if bytes > 0
+        && let Some(gate) = &run.gate
+    {
         context.step("memory");
         context.scope.reserve(gate, &context.gds, bytes, run.request.wait).await?;
     }
     work.compute(context).await?;
-    // A trial compares with nothing that is stored.
-    let removal = work.removal().filter(|_| !context.is_trial());
+    // A trial is not compared with the stored result, so it removes nothing.
+    let removal = if context.is_trial() { None } else { work.removal() };
     context.figures(|figures| figures.removal = removal);
     testing::run(context, &*work).await?;
     if let Some(removal) = removal {
@@ -193,9 +205,10 @@ async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result
         }
         lease.mark_writing(&context.data).await?;
         work.write(context, lease).await?;
-        match is_retired {
-            true => lease.mark_retired(&context.data).await?,
-            false => lease.mark_complete(&context.data, &last_run(context)).await?,
+        if is_retired {
+            lease.mark_retired(&context.data).await?;
+        } else {
+            lease.mark_complete(&context.data, &last_run(context)).await?;
         }
     }
     Ok(work.output(context))
@@ -210,7 +223,8 @@ fn last_run(context: &Context) -> LastRun {
     }
 }
 
-/// Without its presence a run's graphs are anyone's to drop, so a failure then says nothing about its Cypher.
+/// Marks a failure as temporary if the run has lost its presence. Any other run may then have dropped its
+/// graphs, so the failure says nothing about the job's Cypher.
 async fn blame_the_server(run: &Run, error: Error) -> Error {
     if error.kind != Kind::Failed || run.stop.reason().is_some() {
         return error;

@@ -1,4 +1,4 @@
-//! What a run tells about itself. `--json` prints it, so its fields are a promise.
+//! The report of a run. `--json` prints it, so its fields must stay compatible.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
@@ -24,7 +24,7 @@ pub struct Report {
     #[schemars(with = "String")]
     pub started_at: DateTime<Utc>,
     pub seconds: f64,
-    /// Of the gdsrun process; known on Linux only.
+    /// The most memory that the gdsrun process has used. It is known only on Linux.
     pub peak_memory_bytes: Option<u64>,
     /// The process's exit status.
     pub exit_status: u8,
@@ -74,7 +74,8 @@ fn in_order<S: Serializer>(steps: &[(String, f64)], out: S) -> Result<S::Ok, S::
 }
 
 impl Report {
-    /// The regions as a run's record keeps them. Hundreds of records are kept, so a long list of news is cut short.
+    /// Returns the regions' reports as the run record stores them. Hundreds of records are kept, so a long
+    /// list of changes is cut short.
     pub(super) fn for_the_record(&self) -> serde_json::Value {
         const MOST_CHANGES: usize = 10;
         let of_region = |region: &RegionReport| {
@@ -87,7 +88,7 @@ impl Report {
         self.regions.iter().map(of_region).collect()
     }
 
-    /// That of the region which decided the exit status.
+    /// The status of the region that decided the exit status.
     pub fn status(&self) -> Status {
         let failed =
             self.regions.iter().filter_map(|region| Some((region.error.as_ref()?.kind, region.status)));
@@ -117,15 +118,18 @@ impl RegionReport {
         self.figures.of_the_job.get("unchanged") == Some(&true.into())
     }
 
-    /// The `declared` columns of a job's table, and if it shows them, all other figures that its steps returned.
+    /// Returns the columns of a job's table: the `declared` ones and, if the job shows them, all other
+    /// figures that its steps returned.
     pub fn columns<'a>(
         regions: impl Iterator<Item = &'a Self>,
         declared: &[&'a str],
         job: &dyn JobSpec,
     ) -> Vec<&'a str> {
         let mut columns = declared.to_vec();
-        let of_steps = regions.flat_map(|region| region.figures.of_the_job.keys());
-        for name in of_steps.filter(|_| job.abilities().shows_figures_of_steps) {
+        if !job.abilities().shows_figures_of_steps {
+            return columns;
+        }
+        for name in regions.flat_map(|region| region.figures.of_the_job.keys()) {
             if !columns.contains(&name.as_str()) {
                 columns.push(name);
             }
@@ -134,7 +138,7 @@ impl RegionReport {
     }
 }
 
-/// What a region's task notes as it goes, and what outlives it if it fails.
+/// What a region's task records as it goes. The notes outlive the task, so a failed region has a report too.
 #[derive(Default)]
 pub(super) struct Notes {
     pub figures: Figures,

@@ -10,22 +10,24 @@ use crate::cypher::{Parameters, Value};
 use crate::project::Override;
 use crate::results::picture::Detail;
 
+/// How far a run goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// Read and estimate.
+    /// Reads the region and estimates the memory.
     Plan,
-    /// Compute too, but compare with nothing that is stored.
+    /// Also computes the result, but does not compare it with the stored one.
     Trial,
-    /// All but the write.
+    /// Does everything except the write.
     Dry,
     #[default]
     Write,
 }
 
+/// The options of one run, as a command gives them.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub mode: Mode,
-    /// Empty for all.
+    /// The regions to run. An empty list means all of them.
     pub regions: Vec<String>,
     pub shard: Option<Shard>,
     pub sets: Vec<Override>,
@@ -34,7 +36,7 @@ pub struct Request {
     pub wait: Duration,
     pub as_of: Option<DateTime<FixedOffset>>,
     pub repartition: bool,
-    /// Write even what the removal guard, or a setting that fits no stored node, speaks against.
+    /// Write even if the removal guard objects, or a setting fits no stored node.
     pub force: bool,
     /// How much of its result each region keeps for the caller.
     pub detail: Detail,
@@ -44,9 +46,10 @@ pub struct Request {
     pub show: Option<Show>,
 }
 
+/// Asks a run for the rows of one step, as `gdsrun show` does.
 #[derive(Clone, Debug)]
 pub struct Show {
-    /// `None` is the last step that reads.
+    /// The step's name. `None` means the last step that reads.
     pub step: Option<String>,
     /// How many of its rows each region keeps.
     pub limit: usize,
@@ -58,12 +61,13 @@ impl Request {
         self.parallel.unwrap_or_else(|| rayon::current_num_threads().clamp(2, 4))
     }
 
-    /// `$now` and `$run_id`.
+    /// Returns the run's own parameters, `$now` and `$run_id`.
     pub fn parameters(&self, run_id: &str) -> Parameters {
         Parameters::from([("now".into(), Value::DateTime(self.now())), ("run_id".into(), run_id.into())])
     }
 
-    /// Without `--as-of`, all runs of one process see the time at which the first began.
+    /// The time that steps see as `$now`. Without `--as-of`, all runs of one process see the time at which
+    /// the first began.
     pub fn now(&self) -> DateTime<FixedOffset> {
         static FIRST_START: LazyLock<DateTime<Utc>> = LazyLock::new(Utc::now);
         self.as_of.unwrap_or_else(|| FIRST_START.fixed_offset())

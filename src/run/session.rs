@@ -18,24 +18,25 @@ use crate::error::{Error, Result};
 use crate::project::{Extent, Project, Region, Scheme, Tenant, limits};
 use crate::text;
 
-/// By region, the last selection's query and what it gave.
+/// A cache that holds, for each region, the last selection's query and its result.
 pub type Memo = tokio::sync::Mutex<HashMap<String, (Query, Arc<dyn Any + Send + Sync>)>>;
 
 const MOST_REGIONS: usize = 10_000;
 
+/// One job's connection to one tenant's data. Several runs can use the same session.
 pub struct Session {
     pub project: Arc<Project>,
     pub tenant: Arc<Tenant>,
     pub job: Arc<dyn JobSpec>,
-    /// Routed, if the address is.
+    /// The connection to the tenant's database. It is routed if the address is a `neo4j://` one.
     pub data: Db,
     pub connections: Arc<Connections>,
-    /// Set it to have several runs share one reading of the points.
+    /// If this is set, the runs of this session share one reading of the points.
     pub memo: Option<Memo>,
 }
 
 impl Session {
-    /// Connects, and settles the tenant's id.
+    /// Connects, and finds out whether the tenant's id is stored as text or as an integer.
     pub async fn open(
         project: Arc<Project>,
         connections: &Arc<Connections>,
@@ -62,7 +63,8 @@ impl Session {
     }
 
     pub async fn ledger(&self) -> Result<Ledger> {
-        let (job, tenant) = (&self.job, &*self.tenant);
+        let job = &self.job;
+        let tenant = &*self.tenant;
         let subject = Subject {
             job: job.name(),
             tenant,
@@ -73,7 +75,7 @@ impl Session {
         Ledger::find(&self.data, subject).await
     }
 
-    /// Where the settings do not fit what is stored.
+    /// Finds the settings that do not fit what is stored.
     pub async fn mismatches(&self) -> Result<Vec<Mismatch>> {
         let Self { project, job, tenant, .. } = self;
         let whole = project.target(job.name(), tenant, Region::everything(), &[])?;
@@ -82,7 +84,7 @@ impl Session {
         mismatch::find(&self.data, &**job, tenant, true, select.as_ref().map(|query| &query.statement)).await
     }
 
-    /// For commands that change nothing, and so can go on.
+    /// Logs each mismatch as a warning. This suits commands that change nothing, and so can go on.
     pub async fn warn_of_mismatches(&self) -> Result<()> {
         for mismatch in self.mismatches().await? {
             tracing::warn!("{}", mismatch.error);
@@ -90,7 +92,8 @@ impl Session {
         Ok(())
     }
 
-    /// The scheme's regions, and then those among `stored` that it no longer has.
+    /// Lists the scheme's regions, followed by the retired ones: those in `stored` that the scheme no longer
+    /// has.
     pub async fn regions(&self, stored: &[String]) -> Result<Vec<Region>> {
         let mut regions = match &self.tenant.scheme {
             Scheme::Property(property) => self.regions_by(property).await?,
@@ -138,9 +141,14 @@ impl Session {
     }
 }
 
+/// Finds the value under which the tenant's nodes are stored, which may be text or an integer.
 async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn JobSpec) -> Result<Value> {
-    let (name, label) = (&tenant.name, job.label(&tenant.schema));
-    let Some(property) = tenant.schema.tenant_property().filter(|_| !tenant.id_is_settled) else {
+    let name = &tenant.name;
+    let label = job.label(&tenant.schema);
+    if tenant.id_is_settled {
+        return Ok(tenant.id.clone());
+    }
+    let Some(property) = tenant.schema.tenant_property() else {
         return Ok(tenant.id.clone());
     };
     let mut found = stored_ids(db, Some(label), property, name).await?;
@@ -156,11 +164,12 @@ async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn JobSpe
             let node = searched.map_or("node".into(), |label| format!("`{label}` node"));
             let known: Vec<&str> =
                 stored.iter().map(String::as_str).chain(project.declared_tenants()).collect();
-            let hint = match known.is_empty() {
-                true => format!(
+            let hint = if known.is_empty() {
+                format!(
                     "no {node} has `{property}`: load some with `gdsrun load`, or name your label and properties under [schema] in gdsrun.toml"
-                ),
-                false => text::suggest(name, known),
+                )
+            } else {
+                text::suggest(name, known)
             };
             Err(Error::usage(format!("tenant `{name}` has no {node}, and is not in gdsrun.toml")).hint(hint))
         }

@@ -1,4 +1,4 @@
-//! One of several workers' share of a tenant's regions.
+//! Divides a tenant's regions among several workers.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::project::{Region, Scheme};
 use crate::text;
 
+/// One worker's share of the regions, given as `--shard I/N`.
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {
     index: u64,
@@ -18,10 +19,10 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let numbers =
             text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        let (index, count) = numbers
-            .filter(|(index, count)| index < count)
-            .ok_or("write I/N, where I counts from 0 to N - 1")?;
-        Ok(Self { index, count })
+        match numbers {
+            Some((index, count)) if index < count => Ok(Self { index, count }),
+            _ => Err("write I/N, where I counts from 0 to N - 1"),
+        }
     }
 }
 
@@ -32,13 +33,16 @@ impl fmt::Display for Shard {
 }
 
 impl Shard {
-    /// Drawn regions are dealt in turn. Others go by name, since workers that start at different times may
-    /// find different ones.
+    /// Keeps only this shard's regions. Drawn regions are dealt out in turn. The others are assigned by a
+    /// hash of their name, since workers that start at different times may find different regions.
     pub fn keep(self, scheme: &Scheme, regions: &mut Vec<Region>) {
-        let (drawn, mut turns) = (scheme.regions().map_or(0, |regions| regions.len() as u64), 0..);
-        regions.retain(|region| match turns.next().filter(|&turn| turn < drawn) {
-            Some(turn) => turn % self.count == self.index,
-            None => self.takes(&region.name),
+        let drawn = scheme.regions().map_or(0, |regions| regions.len() as u64);
+        let mut turn = 0;
+        regions.retain(|region| {
+            let is_kept =
+                if turn < drawn { turn % self.count == self.index } else { self.takes(&region.name) };
+            turn += 1;
+            is_kept
         });
     }
 

@@ -13,6 +13,7 @@ use crate::results::Holdings;
 use crate::stop::Stop;
 use tokio::sync::OnceCell;
 
+/// The state that all regions of one run share.
 pub struct Run {
     pub session: Arc<Session>,
     pub request: Request,
@@ -21,14 +22,15 @@ pub struct Run {
     pub ledger: Ledger,
     /// What the ledger held when the run began.
     pub entries: Entries,
-    /// `$now` and `$run_id`.
+    /// The run's own parameters, `$now` and `$run_id`.
     pub parameters: Parameters,
     pub gate: Option<Arc<Gate>>,
-    /// In a run of many regions, which nodes held which community ids. The first region that asks reads it.
+    /// In a run of many regions, which nodes held which community ids. The first region that needs this reads
+    /// it.
     pub holdings: Option<Arc<OnceCell<Holdings>>>,
 }
 
-/// A region, and what the job does there.
+/// A region with its rendered steps and tests, ready to run.
 pub struct Planned {
     pub target: Target,
     pub steps: Vec<Step>,

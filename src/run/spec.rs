@@ -1,4 +1,4 @@
-//! What a job says of itself. None of it needs a server.
+//! How a job describes itself: its steps, abilities, results and indexes. None of this needs a server.
 
 use super::step::{Declaration, SELECT, Step};
 use crate::cypher::Query;
@@ -9,29 +9,30 @@ use crate::project::{Location, Override, Project, Schema, Scheme, Target, Tenant
 /// What a job can do, and what it needs. The default is a regional job on one label that owns its write.
 #[derive(Clone, Copy)]
 pub struct Abilities {
-    /// Otherwise it runs once per tenant.
+    /// The job runs once for each region. Otherwise it runs once for each tenant.
     pub is_regional: bool,
-    /// Its data belongs to no tenant.
+    /// The job's data belongs to no tenant.
     pub is_shared: bool,
-    /// Its nodes all have its label. Otherwise its tenants and regions are looked for on all nodes.
+    /// All of the job's nodes have its label. Otherwise tenants and regions are looked for on all nodes.
     pub has_one_label: bool,
-    /// It knows what it has stored. So a run over a retired region leaves nothing stale, and no two regions may
-    /// select one node.
+    /// The job knows what it has stored. A run over a retired region therefore leaves nothing stale, and no
+    /// two regions may select the same node.
     pub owns_its_result: bool,
-    /// It does not write if a step matches a label or a relationship type that the database has never seen.
-    /// Such a step finds nothing, and an algorithm makes a result of that which no guard can tell from a right one.
+    /// The job does not write if a step matches a label or a relationship type that the database has never
+    /// seen. Such a step finds nothing, and an algorithm turns that into a result which no guard can tell
+    /// from a right one.
     pub needs_known_names: bool,
-    /// Its graphs are projected from stored nodes, so GDS must run where the data is.
+    /// The job's graphs are projected from stored nodes, so GDS must run where the data is.
     pub projects_from_the_store: bool,
-    /// Any kNN in its steps compares positions.
+    /// Any kNN in the job's steps compares positions.
     pub knn_is_on_positions: bool,
-    /// Its steps' single rows become figures, which its table shows after its own.
+    /// A step's single row becomes figures, which the job's table shows after its declared columns.
     pub shows_figures_of_steps: bool,
-    /// Its result can be drawn on a map.
+    /// The result can be drawn on a map.
     pub has_map: bool,
-    /// Its result has outlines, for GeoJSON.
+    /// The result has outlines, which can be exported as GeoJSON.
     pub has_outlines: bool,
-    /// Its rows can say why a node has no result.
+    /// The result's rows can say why a node has no result.
     pub can_explain: bool,
 }
 
@@ -53,15 +54,17 @@ impl Default for Abilities {
     }
 }
 
+/// The description of a job, which is all that commands such as `render` and `check` need of it.
 pub trait JobSpec: Send + Sync {
     fn name(&self) -> &str;
 
     fn abilities(&self) -> Abilities;
 
-    /// Every step that it has, whatever the settings.
+    /// Lists every step that the job has, whatever the settings.
     fn declarations(&self) -> Vec<Declaration>;
 
-    /// The labels, properties and relationships that it writes, such as `Customer.rank`, as far as it knows them.
+    /// Lists the labels, properties and relationships that the job is known to write, such as
+    /// `Customer.rank`.
     fn results(&self, schema: &Schema) -> Vec<String>;
 
     /// The figures that every region reports, which are also its table's columns.
@@ -82,7 +85,7 @@ pub trait JobSpec: Send + Sync {
         tenant
     }
 
-    /// The steps that it takes for this target, in order.
+    /// Lists the steps that the job takes for this target, in order.
     fn steps(&self, _project: &Project, _target: &Target) -> Result<Vec<Declaration>> {
         Ok(self.declarations())
     }
@@ -134,18 +137,18 @@ pub trait JobSpec: Send + Sync {
         Some(Wanted::composite(self.searched_label(&tenant.schema)?, &properties))
     }
 
-    /// Where to look for tenants and regions. `None` is all nodes.
+    /// The label on which to look for tenants and regions. `None` means all nodes.
     fn searched_label<'a>(&self, schema: &'a Schema) -> Option<&'a str> {
         self.abilities().has_one_label.then(|| self.label(schema))
     }
 
-    /// The property that tells its nodes from other tenants', if there is one.
+    /// The property that tells the job's nodes from other tenants', if there is one.
     fn tenant_property<'a>(&self, schema: &'a Schema) -> Option<&'a str> {
-        schema.tenant_property().filter(|_| !self.abilities().is_shared)
+        if self.abilities().is_shared { None } else { schema.tenant_property() }
     }
 }
 
-/// The job's steps for one target.
+/// Renders and checks the job's steps for one target.
 pub fn render_steps(project: &Project, job: &dyn JobSpec, target: &Target) -> Result<Vec<Step>> {
     let declarations = job.steps(project, target)?;
     let steps = declarations.iter().map(|step| step.render(project, target)).collect::<Result<Vec<_>>>()?;

@@ -13,33 +13,36 @@ use crate::text;
 /// The step that every regional job starts with.
 pub const SELECT: &str = "select";
 
+/// What a job expects of one step: its file, where it runs, and what it takes and returns.
 #[derive(Clone, Debug, Default)]
 pub struct Declaration {
     pub name: String,
-    /// Within the job's folder.
+    /// The template's path within the job's folder.
     pub file: String,
-    /// It runs where GDS is, which need not be where the data is.
+    /// The step runs on the GDS server, which need not be where the data is.
     pub on_gds: bool,
     pub writes: bool,
-    /// It is a test, which must return no row.
+    /// The step is a test, which must return no row.
     pub is_test: bool,
+    /// The columns that the step must return.
     pub returns: Vec<String>,
     /// The parameters that the job supplies as it runs, with their Cypher types.
     pub inputs: BTreeMap<String, &'static str>,
-    /// Those of the inputs that name a graph of the scope.
+    /// The inputs that name a graph of the region's scope.
     pub graphs: Vec<String>,
     /// In a drawn region, `in_region` tests whether a node is among `$nodes`, and not only the region's bounds.
     pub tests_region_by_nodes: bool,
 }
 
+/// A step whose template has been rendered for one region.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub declaration: Declaration,
-    /// Bound to all that is known without data.
+    /// The statement, bound to every parameter that is known without reading data.
     pub query: Query,
     /// The statement's other parameters, with their Cypher types.
     pub placeholders: BTreeMap<String, &'static str>,
-    /// Its file is the project's, and not a built-in one or an unedited copy.
+    /// Whether the file is the user's, and neither a built-in one nor an unedited copy.
     pub is_users: bool,
 }
 
@@ -72,22 +75,25 @@ impl Declaration {
         declaration
     }
 
-    /// Within `queries/`.
+    /// The template's path within `queries/`.
     pub fn path(&self, job: &str) -> String {
         format!("{job}/{}", self.file)
     }
 
     /// Fills in the template, and checks its parameters and columns.
     pub fn render(&self, project: &Project, target: &Target) -> Result<Step> {
-        let (file, mut variables, hiding) =
-            (self.path(&target.job), target.variables(), target.users_variables());
+        let file = self.path(&target.job);
+        let mut variables = target.variables();
+        let hiding = target.users_variables();
         if self.tests_region_by_nodes && matches!(target.region.extent, Extent::Area(..)) {
             variables.insert("selection".into(), "nodes".into());
         }
         let key = serde_json::json!([file, self.returns, variables, hiding]).to_string();
         let RenderedStep { statement, is_users } = project.remembered(key, || {
             let is_users = project.copy(&file)?.edited;
-            variables.extend(hiding.into_iter().filter(|_| is_users));
+            if is_users {
+                variables.extend(hiding);
+            }
             let statement = project.templates.render(&file, &variables)?;
             self.check_columns(&statement)?;
             self.check_graphs(&statement)?;
@@ -139,6 +145,7 @@ impl Declaration {
         Err(statement.blame(error, code.last().map_or(0..0, |token| token.span.clone())))
     }
 
+    /// Builds the error for a statement that returns `columns` but not `missing`.
     pub(super) fn lacks(&self, statement: &Statement, missing: &str, columns: &[String]) -> Error {
         let extra = columns.iter().filter(|column| !self.returns.contains(column)).map(String::as_str);
         let hint = match text::nearest(missing, extra) {
@@ -151,7 +158,8 @@ impl Declaration {
         statement.blame(error, place.map_or(0..0, |token| token.span.clone()))
     }
 
-    /// A graph whose name does not begin with one of the scope's would never be dropped.
+    /// Refuses to create a graph whose name does not begin with one of the scope's, since it would never be
+    /// dropped.
     fn check_graphs(&self, statement: &Statement) -> Result<()> {
         let code = cypher::code(statement.text());
         let is_scoped =
@@ -219,7 +227,7 @@ impl Step {
     }
 }
 
-/// Differs when the Cypher does.
+/// A digest of the steps' Cypher, which changes whenever their text does.
 pub fn fingerprint(steps: &[Step]) -> String {
     text::digest(Vec::from_iter(steps.iter().map(|step| step.query.statement.text())).join(";\n"))
 }

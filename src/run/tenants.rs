@@ -11,14 +11,15 @@ use crate::project::{Project, Tenant};
 /// The tenants that a command is about.
 #[derive(Clone, Debug)]
 pub enum Tenants {
-    /// Every one that is in gdsrun.toml or has a node.
+    /// Every tenant that is in gdsrun.toml or has a node.
     All,
-    /// Each once. Without any, a project that has no tenants means its one set of nodes.
+    /// The named tenants, each listed once. In a project without tenants, an empty list means its one set of
+    /// nodes.
     Named(Vec<String>),
 }
 
 impl Tenants {
-    /// One tenant for each set of nodes that the job has among them.
+    /// Resolves the tenants for a job. A shared job gets only one tenant for each database.
     pub async fn of_job(
         &self,
         project: &Project,

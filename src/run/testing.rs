@@ -19,13 +19,14 @@ struct Violations {
     first: Vec<Value>,
 }
 
-/// Runs every test, and fails if any of them that is no mere warning returns a row.
+/// Runs every test. Fails if a test returns a row, unless that test is marked as a warning.
 pub async fn run(context: &Context, work: &dyn Work) -> Result<()> {
     let figures = Value::Map(context.figures(|figures| figures.all()));
     let mut failures = Vec::new();
     for test in &context.tests {
         context.step("tests");
-        let (statement, name) = (&test.query.statement, test.declaration.name.trim_start_matches("tests/"));
+        let statement = &test.query.statement;
+        let name = test.declaration.name.trim_start_matches("tests/");
         let found = find(context, work, test, &figures).await?;
         let status = match found.count {
             0 => "passed",
@@ -45,12 +46,11 @@ pub async fn run(context: &Context, work: &dyn Work) -> Result<()> {
             "failed" => failures.push(message),
             _ => {}
         }
-        let (rows, first_rows) = (found.count.into(), Value::List(found.first));
         let outcome = Value::map([
             ("name", name.into()),
             ("status", status.into()),
-            ("rows", rows),
-            ("first_rows", first_rows),
+            ("rows", found.count.into()),
+            ("first_rows", Value::List(found.first)),
         ]);
         context.figures(|figures| figures.tests.push(outcome));
     }
@@ -63,13 +63,14 @@ pub async fn run(context: &Context, work: &dyn Work) -> Result<()> {
 
 async fn find(context: &Context, work: &dyn Work, test: &Step, figures: &Value) -> Result<Violations> {
     let mut query = test.query.clone().with_all(&context.run.parameters);
-    // A key of the user's `params` may have taken either name.
+    // A key of the user's `params` may be called `figures` or `rows`, and that name is then no placeholder.
     if test.placeholders.contains_key("figures") {
         query = query.with("figures", figures);
     }
     let mut found = Violations::default();
     if !test.placeholders.contains_key("rows") {
-        return ask(context, &query, &mut found).await.map(|()| found);
+        ask(context, &query, &mut found).await?;
+        return Ok(found);
     }
     let mut rows = work.rows().peekable();
     loop {

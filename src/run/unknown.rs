@@ -1,5 +1,5 @@
-//! Labels and properties that a step reads and the database has never seen. Cypher takes them for absent, so a
-//! misspelt one matches nothing and raises no error.
+//! Warns of labels and properties that a step reads but the database has never seen. Cypher treats them as
+//! absent, so a misspelt one matches nothing and raises no error.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::project::Schema;
 use crate::text;
 
-/// The code of the finding, which a step may allow.
+/// The code of this warning. A step silences it with the line `// gdsrun: allow(unknown-name)`.
 pub const CODE: &str = "unknown-name";
 
 /// The names that these steps will bring into the database when they first write.
@@ -22,7 +22,7 @@ pub fn written_names<'a>(steps: impl IntoIterator<Item = &'a Step>) -> HashSet<S
     texts.into_iter().flat_map(written_by).collect()
 }
 
-/// The labels, properties and types in what the job says that it stores.
+/// The labels, properties and relationship types that the job declares as its results.
 pub fn result_names(job: &dyn JobSpec, schema: &Schema) -> Vec<String> {
     let results = job.results(schema);
     let names = results.iter().flat_map(|result| result.split(['.', ':', '(', ')', '[', ']']));
@@ -48,16 +48,18 @@ fn written_by(text: &str) -> Vec<String> {
     names
 }
 
-/// A warning for each name that the planner has `missed`, unless it is `expected` or the database is still empty.
+/// Returns a warning for each name that the planner has `missed`, unless it is `expected` or the database is
+/// still empty.
 pub async fn warnings(
     db: &Db,
     step: &Step,
     missed: &[Name],
     expected: &HashSet<String>,
 ) -> Result<Vec<(NameKind, Error)>> {
-    let (statement, mut warnings) = (&step.query.statement, Vec::new());
+    let statement = &step.query.statement;
+    let mut warnings = Vec::new();
     for name in missed.iter().filter(|name| !expected.contains(&name.text) && !statement.allows(CODE)) {
-        // The plan may be older than the name.
+        // The server may have cached the plan before the name existed, so look the name up again.
         let known = db.names(name.kind).await?;
         if known.contains(&name.text) || db.names(NameKind::Label).await?.is_empty() {
             continue;

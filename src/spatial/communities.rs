@@ -17,10 +17,11 @@ use crate::project::Project;
 use crate::run::Context;
 use crate::run::step::Declaration;
 
-/// The steps that `pairs` stands for.
+/// The steps that find neighbours in GDS. With `neighbours = "exact"`, the step `pairs` replaces them.
 const NEIGHBOURS_BY_GDS: [&str; 3] = ["project", "knn", "mutual"];
 
-/// The steps that project the pairs with a community for each site, and go on from those.
+/// The steps that project the pairs with a starting community for each site, and detect communities from
+/// there.
 pub const SEEDED: [&str; 2] = ["seeded_pairs", "seeded_communities"];
 
 /// The settings that choose among the steps.
@@ -59,7 +60,7 @@ impl Algorithm {
     }
 }
 
-/// Every step of every method. A job that has them keeps their files in its own folder.
+/// Declares the steps of every method. A job that uses them keeps their files in its own folder.
 pub fn declarations() -> Vec<Declaration> {
     let on_graph = |name| Declaration::new(name).on_gds().with_graphs(&["graph"]);
     let estimate = |name| Declaration::new(name).on_gds().takes(&[("sites", "INTEGER")]).returns(&["bytes"]);
@@ -92,7 +93,7 @@ pub fn seeded_declarations() -> [Declaration; 2] {
 }
 
 impl Method {
-    /// Whether it takes a step. Those that are not among `declarations` are all taken.
+    /// Whether this method runs `step`. It runs every step that is not among `declarations`.
     pub fn takes(self, step: &Declaration) -> bool {
         match step.name.trim_end_matches("_estimate") {
             name if NEIGHBOURS_BY_GDS.contains(&name) => self.neighbours == NeighbourEngine::Gds,
@@ -102,9 +103,12 @@ impl Method {
         }
     }
 
-    /// Refuses to pass over a step of `job` that the user has edited.
+    /// Refuses a method that would skip a step of `job` which the user has edited.
     pub fn check_edits(self, project: &Project, job: &str) -> Result<()> {
-        for step in NEIGHBOURS_BY_GDS.iter().filter(|_| self.neighbours == NeighbourEngine::Exact) {
+        if self.neighbours != NeighbourEngine::Exact {
+            return Ok(());
+        }
+        for step in NEIGHBOURS_BY_GDS {
             let file = format!("{job}/{step}.cypher");
             if project.copy(&file)?.edited {
                 return Err(Error::usage(format!("`neighbours = \"exact\"` would skip queries/{file}, which you have edited"))
@@ -115,10 +119,11 @@ impl Method {
     }
 }
 
+/// The communities that GDS has found in one part.
 pub struct Communities {
     /// For each of the part's sites, the first site of its community.
     pub of_site: Vec<u32>,
-    /// Mutual pairs.
+    /// How many mutual pairs the part has.
     pub edges: u64,
 }
 
@@ -127,7 +132,7 @@ impl Communities {
         Self { of_site: (0..sites as u32).collect(), edges: 0 }
     }
 
-    /// Those of more than one site.
+    /// Counts the communities that have more than one site.
     pub fn count(&self) -> usize {
         HashSet::<u32>::from_iter(
             (0..).zip(&self.of_site).filter(|&(site, &first)| site != first).map(|(_, &first)| first),
@@ -158,19 +163,21 @@ pub async fn by_knn(context: &Context, method: Method, sites: &Sites, part: &Par
 
 /// Has GDS find the communities of given pairs. `partners` has a list for each site, and names each pair once.
 pub async fn by_pairs(context: &Context, method: Method, partners: &[Vec<u32>]) -> Result<Communities> {
-    let steps = ["pairs", method.algorithm.step()];
+    let steps = PairSteps { projecting: "pairs", detecting: method.algorithm.step() };
     let in_tile = |tile| among_pairs(context, steps, tiles::pairs_within(partners, &tile), Vec::new());
     let found = tile_by_tile(method, partners.len(), in_tile).await?;
     Ok(Communities { edges: count_pairs(partners), ..found })
 }
 
-/// The same in one graph, starting from a community for each site. The job must have the `seeded_declarations`.
+/// Like `by_pairs`, but uses one graph and starts from a given community for each site. The job must have the
+/// `seeded_declarations`.
 pub async fn by_seeded_pairs(
     context: &Context,
     partners: Vec<Vec<u32>>,
     seeds: Vec<u32>,
 ) -> Result<Communities> {
-    among_pairs(context, SEEDED, partners, seeds).await
+    let [projecting, detecting] = SEEDED;
+    among_pairs(context, PairSteps { projecting, detecting }, partners, seeds).await
 }
 
 /// Calls `in_tile` for each tile of a part that has so many `sites`, and puts their communities together.
@@ -193,9 +200,16 @@ fn count_pairs(partners: &[Vec<u32>]) -> u64 {
     partners.iter().map(|others| others.len() as u64).sum()
 }
 
+/// The names of the two steps that lead from given pairs to communities.
+#[derive(Clone, Copy)]
+struct PairSteps {
+    projecting: &'static str,
+    detecting: &'static str,
+}
+
 async fn among_pairs(
     context: &Context,
-    [projecting, detecting]: [&str; 2],
+    PairSteps { projecting, detecting }: PairSteps,
     partners: Vec<Vec<u32>>,
     seeds: Vec<u32>,
 ) -> Result<Communities> {
@@ -210,7 +224,8 @@ async fn among_pairs(
             project = project.with_list("starting_communities", seeds);
         }
         context.read(projecting, &project).await?;
-        drop((project, projecting_step));
+        drop(project);
+        drop(projecting_step);
         detect(context, detecting, &graph, &mut found.of_site).await?;
         context.drop_graph(&graph).await?;
     }
@@ -226,7 +241,7 @@ fn projection(context: &Context, step: &str, graph: &str) -> Result<Query> {
     Ok(query)
 }
 
-/// Leaves the mutual pairs in `mutual_graph`, and counts them.
+/// Has GDS find the mutual pairs, leaves them in `mutual_graph`, and returns their number.
 async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_graph: &str) -> Result<u64> {
     let graph = context.graph("sites");
     let positions = || part.sites.iter().map(|&site| sites.untied(site));
@@ -248,7 +263,8 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
         .with("flat", lon_scale.is_some())
         .with("lon_scale", lon_scale);
     context.read("project", &project).await?;
-    drop((project, step));
+    drop(project);
+    drop(step);
 
     let step = context.side_step("knn");
     let mut edges: u64 =
@@ -263,6 +279,8 @@ async fn nearest_by_gds(context: &Context, sites: &Sites, part: &Part, mutual_gr
     Ok(edges)
 }
 
+/// Runs a community algorithm on `graph`, and sets each site's entry in `of_site` to its community's first
+/// site.
 async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32]) -> Result<()> {
     let _step = context.side_step(step);
     let mut query = context.query(step).with("graph", graph);
@@ -271,7 +289,8 @@ async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32])
     }
     let mut rows: Vec<(u32, i64)> = Vec::with_capacity(of_site.len());
     let take = |row: Row| {
-        let (site, community): (i64, Option<i64>) = (row.get("site")?, row.get("community")?);
+        let site: i64 = row.get("site")?;
+        let community: Option<i64> = row.get("community")?;
         if !(0..of_site.len() as i64).contains(&site) {
             return Err(Error::usage(format!(
                 "{} returns the site {site}, which was not projected",
@@ -279,7 +298,9 @@ async fn detect(context: &Context, step: &str, graph: &str, of_site: &mut [u32])
             ))
             .hint("return GDS's nodeId as `site`"));
         }
-        rows.extend(community.map(|community| (site as u32, community)));
+        if let Some(community) = community {
+            rows.push((site as u32, community));
+        }
         Ok(())
     };
     context.each(step, &query, take).await?;

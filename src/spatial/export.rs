@@ -17,7 +17,7 @@ use crate::run::{Exported, Request, Session};
 
 /// Where a job keeps its groups.
 pub struct StoredGroups<'a> {
-    /// Those of its select.cypher. The last is also what its rows call a group's id.
+    /// The columns of the job's select.cypher. The last is also the name of a group's id in the job's rows.
     pub columns: Columns,
     /// The property that holds a member's id.
     pub property: &'a str,
@@ -25,30 +25,39 @@ pub struct StoredGroups<'a> {
     pub clusters: Vec<Cluster>,
 }
 
-/// The deliveries that an edited select.cypher gives, by node id, each with the index of its region and its position.
-type Selected = HashMap<i64, (usize, Position)>;
+/// The deliveries that an edited select.cypher returns, by node id.
+type SelectedDeliveries = HashMap<i64, SelectedDelivery>;
 
-/// `None` if select.cypher is as built in, and so takes every delivery.
+struct SelectedDelivery {
+    /// An index into the exported regions.
+    region: usize,
+    position: Position,
+}
+
+/// Repeats each region's last selection. Returns `None` if select.cypher is unedited, and so takes every
+/// delivery.
 async fn selected(
     session: &Session,
     regions: &[Region],
     entries: &Entries,
     columns: Columns,
-) -> Result<Option<Selected>> {
+) -> Result<Option<SelectedDeliveries>> {
     let Session { project, job, tenant, .. } = session;
     if !project.copy(&selection::declaration(columns).path(job.name()))?.edited {
         return Ok(None);
     }
-    let mut selected = Selected::new();
+    let mut selected = SelectedDeliveries::new();
     for (index, region) in regions.iter().enumerate() {
         let mut request = entries.last_run(&region.name).map(replay).unwrap_or_default();
         let target = |sets: &[_]| project.target(job.name(), tenant, region.clone(), sets);
-        // The project may have lost a setting since.
+        // A setting that the last run overrode may have been removed from the project since.
         request.sets.retain(|set| target(std::slice::from_ref(set)).is_ok());
         let select = selection::declaration(columns).render(project, &target(&request.sets)?)?;
         let query = select.query.with_all(&request.parameters(&activity::new_run_id()));
         let selection = Selection::read(&session.data, &query, region).await?;
-        selected.extend(selection.points.iter().map(|point| (point.node, (index, point.position))));
+        for point in &selection.points {
+            selected.insert(point.node, SelectedDelivery { region: index, position: point.position });
+        }
     }
     Ok(Some(selected))
 }
@@ -62,7 +71,8 @@ fn replay(last: &LastRun) -> Request {
     }
 }
 
-/// By region. Unassigned deliveries that lie in none come under the empty name.
+/// Reads the stored groups as one picture for each region. Unassigned deliveries that lie in no region are
+/// under the empty name.
 ///
 /// A delivery without a cluster is an outlier only if the region's last run would have selected it.
 pub async fn pictures(
@@ -82,8 +92,10 @@ pub async fn pictures(
     let query = |name| built_in(name, &names).map(|statement| statement.query().with("tenant", &tenant.id));
 
     let mut pictures: BTreeMap<String, Picture> = BTreeMap::new();
-    for region in regions.iter().filter(|_| detail == Detail::Rows) {
-        pictures.entry(region.name.clone()).or_default().members = Some(Vec::new());
+    if detail == Detail::Rows {
+        for region in regions {
+            pictures.entry(region.name.clone()).or_default().members = Some(Vec::new());
+        }
     }
     let mut places: HashMap<String, (String, u32)> = HashMap::new();
     for cluster in stored.clusters {
@@ -107,13 +119,14 @@ pub async fn pictures(
 
     let selected = selected(session, regions, entries, stored.columns).await?;
     let take = |row: Row| {
-        let (node, place): (i64, _) = (row.get("node")?, places.get(&row.value("id")?.plain()));
+        let node: i64 = row.get("node")?;
+        let place = places.get(&row.value("id")?.plain());
         let found = selected.as_ref().and_then(|selected| selected.get(&node));
         if selected.is_some() && found.is_none() && place.is_none() {
             return Ok(());
         }
-        let Some(position) = found.map(|&(_, at)| at).or(row.position()?) else { return Ok(()) };
-        let selecting = found.map(|&(index, _)| &regions[index].name);
+        let Some(position) = found.map(|found| found.position).or(row.position()?) else { return Ok(()) };
+        let selecting = found.map(|found| &regions[found.region].name);
         let region = match (place.map(|(region, _)| region).or(selecting), &tenant.scheme) {
             (Some(region), _) => region.clone(),
             (None, Scheme::Whole) => Region::everything().name,
@@ -125,7 +138,8 @@ pub async fn pictures(
                 .map(|name| name.plain())
                 .unwrap_or_default(),
         };
-        let (picture, cluster) = (pictures.entry(region).or_default(), place.map(|&(_, cluster)| cluster));
+        let picture = pictures.entry(region).or_default();
+        let cluster = place.map(|&(_, cluster)| cluster);
         match (cluster, &mut picture.layers[..]) {
             (Some(cluster), _) => picture.clusters[cluster as usize].points.push(position),
             (None, [unassigned]) => {

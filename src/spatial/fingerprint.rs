@@ -13,7 +13,8 @@ use crate::text;
 pub struct Inputs(String);
 
 impl Inputs {
-    /// `None` if an edited step reads the database, and so may find something else each time.
+    /// Hashes the inputs. Returns `None` if an edited step reads the database, and so may find something else
+    /// each time.
     pub fn of(context: &Context, selection: &Selection) -> Option<Self> {
         let is_computing = |step: &&Step| step.declaration.on_gds;
         if context.steps().iter().filter(is_computing).any(|step| step.is_users && reads_the_database(step)) {
@@ -41,10 +42,13 @@ impl Inputs {
         Some(Self(text::digest(hash.finalize())))
     }
 
-    /// The fingerprint of these inputs while each point holds the id at its index in `ids`, or none.
+    /// Returns the fingerprint of these inputs together with the id that each point holds. `of_points` gives
+    /// each point's id as an index into `ids`.
     pub fn with_ids(&self, ids: &[String], of_points: impl Iterator<Item = Option<u32>>) -> String {
-        // Numbering the ids as they come makes their order in `ids` count for nothing.
-        let (mut numbers, mut count, mut bytes) = (vec![0u32; ids.len()], 0, self.0.clone().into_bytes());
+        // The ids are numbered as they first appear, so that their order in `ids` does not matter.
+        let mut numbers = vec![0u32; ids.len()];
+        let mut count = 0;
+        let mut bytes = self.0.clone().into_bytes();
         for index in of_points {
             let number = index.map_or(0, |index| {
                 let index = index as usize;

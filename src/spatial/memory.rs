@@ -8,11 +8,11 @@ use crate::run::Context;
 use crate::text;
 use std::ops::Range;
 
-/// The graphs, their copies and an algorithm are alive together, which no single estimate counts.
+/// The graphs, their copies and an algorithm are in memory together, which no single estimate counts.
 const ESTIMATES_ALIVE: u64 = 3;
-/// Buffers and plans, whatever the size.
+/// An allowance for buffers and query plans, whatever the region's size.
 const FIXED_BYTES: u64 = 24 << 20;
-/// GDS prices a list property as one number. This is the parameter, and a copy in each graph.
+/// GDS estimates a list property as one number. This covers each feature in the parameter and in each graph.
 const BYTES_A_FEATURE: u64 = 64;
 
 /// What a region asks of the GDS server.
@@ -27,9 +27,11 @@ impl Reservation {
     pub const NOTHING: Self = Self { bytes: 0, lanes: 1 };
 }
 
-/// Room for a tile on each of the server's cores, or for as many tiles as are free now, and for one at least.
+/// Sizes the reservation for one tile on each of the server's cores, or for as many tiles as the free heap
+/// holds now, but for at least one.
 pub async fn reservation(context: &Context, method: Method, survey: &Survey) -> Result<Reservation> {
-    let (mut most_tiles, mut largest_tile) = (0, 0);
+    let mut most_tiles = 0;
+    let mut largest_tile = 0;
     for part in survey.parts.iter() {
         let tiles = tiles(part.sites.len(), method.tile_sites);
         most_tiles = most_tiles.max(tiles.len());
@@ -45,13 +47,17 @@ pub async fn reservation(context: &Context, method: Method, survey: &Survey) -> 
 
 async fn bytes_of_a_tile(context: &Context, method: Method, sites: usize, features: usize) -> Result<u64> {
     let mut largest = 0;
-    let by_gds = method.neighbours == NeighbourEngine::Gds;
-    for step in [method.algorithm.step()].into_iter().chain(by_gds.then_some("knn")) {
+    let mut steps = vec![method.algorithm.step()];
+    if method.neighbours == NeighbourEngine::Gds {
+        steps.push("knn");
+    }
+    for step in steps {
         let step = format!("{step}_estimate");
         let estimate = context.query(&step).with("sites", sites);
         largest = context.read_one::<u64>(&step, &estimate, "bytes").await?.max(largest);
     }
-    let (sites, top_k) = (sites as u64, method.top_k.min(sites) as u64);
+    let top_k = method.top_k.min(sites) as u64;
+    let sites = sites as u64;
     // The estimates shrink with the sample rate, and the graphs do not.
     let graphs = sites * (300 + 120 * top_k);
     Ok(largest
@@ -60,10 +66,11 @@ async fn bytes_of_a_tile(context: &Context, method: Method, sites: usize, featur
         .saturating_add(sites * features as u64 * BYTES_A_FEATURE + FIXED_BYTES))
 }
 
-/// Sites times the square of `top_k`. This many take gds.knn about ten seconds a core.
+/// The number of comparisons, sites times the square of `top_k`, that takes gds.knn about ten seconds on a
+/// core.
 const SLOW_KNN_COMPARISONS: usize = 30_000_000;
 
-/// Says so if gds.knn will take far longer than with the `usual` number of neighbours.
+/// Warns if gds.knn will take far longer than with the `usual` number of neighbours.
 pub fn warn_of_slow_knn(context: &Context, method: Method, usual: usize, sites: usize) {
     let top_k = method.top_k.min(sites);
     let times = (top_k / usual).pow(2);

@@ -1,6 +1,9 @@
-//! What jobs on positions share: the `selection` of a region's points, and their `communities`, which GDS finds
-//! among mutual nearest neighbours within the `memory` that is estimated here. A `fingerprint` spares that work
-//! when nothing has changed. A `survey` is all that a run reads before it computes, its `past` included.
+//! The code that jobs on positions share.
+//!
+//! `selection` reads a region's points, and `survey` gathers them into sites and parts, together with what
+//! the last run stored (`past`). `fingerprint` tells whether anything has changed since then. If so, `memory`
+//! estimates the heap that is needed, and `communities` has GDS find communities among mutual nearest
+//! neighbours, in `tiles`. `export` reads a stored result back without computing.
 
 pub mod communities;
 pub mod export;

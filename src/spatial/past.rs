@@ -1,4 +1,4 @@
-//! What a region's last run has left, and what this one makes of it.
+//! What a region's last run has stored, and how the new result compares with it.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -16,9 +16,10 @@ use crate::results::picture::Cluster;
 use crate::run::Context;
 use crate::text;
 
+/// The summary and the clusters that a region's last run has stored.
 #[derive(Default)]
 pub struct Past {
-    /// `None` before the first run, and after one by a release that left none.
+    /// This is `None` before the first run, and after a run by a release that stored no summary.
     pub summary: Option<Summary>,
     /// Each cluster's size after the last whole run. `None` if there has been none.
     pub sizes: Option<BTreeMap<String, u64>>,
@@ -26,7 +27,8 @@ pub struct Past {
     written_at: Option<String>,
 }
 
-/// A digest of the `settings`, and of the edited GDS steps, under which the same deliveries would get other groups.
+/// Returns a digest of everything besides the deliveries that shapes the groups: the given `settings` and the
+/// edited GDS steps.
 pub fn shaping(context: &Context, settings: serde_json::Value) -> String {
     let edited = context.steps().iter().filter(|step| step.is_users && !step.declaration.graphs.is_empty());
     let edits =
@@ -71,13 +73,14 @@ impl Past {
         Self { summary, sizes, nodes: stored.nodes.clone(), written_at: stored.written_at.clone() }
     }
 
-    /// Whether there are stored clusters, and they may steady those of a run with this `shaping`.
+    /// Whether there are stored clusters, and a run with this `shaping` may use them as its priors.
     pub fn can_steady(&self, shaping: &str) -> bool {
         self.sizes.as_ref().is_some_and(|sizes| !sizes.is_empty())
             && self.summary.as_ref().is_none_or(|summary| summary.shaping == shaping)
     }
 
-    /// What a write stores as it begins and as it ends. `is_steadied` says that the stored groups had a say in it.
+    /// Builds the summaries that a write stores as it begins and as it ends. `is_steadied` says that the
+    /// stored groups influenced the result.
     pub fn summaries(&self, after: &Summary, is_steadied: bool) -> Summaries {
         let during = Summary {
             shaping: if is_steadied { after.shaping.clone() } else { String::new() },
@@ -88,13 +91,14 @@ impl Past {
         Summaries { during, after: after.clone() }
     }
 
-    /// Whether each of `clusters` has a node that gives no other size.
+    /// Whether each of `clusters` is already stored with its present size.
     pub fn has_sizes_of(&self, clusters: &[Cluster]) -> bool {
         let sizes = self.sizes.as_ref();
         clusters.iter().all(|cluster| sizes.and_then(|sizes| sizes.get(&cluster.id)) == Some(&cluster.size))
     }
 
-    /// What has become of the stored clusters. A region's first run has nothing to compare with, and so no news.
+    /// Lists how the clusters differ from the stored ones. A region's first run has nothing to compare with,
+    /// and so lists nothing.
     pub fn news(
         &self,
         clusters: &[Cluster],
@@ -119,7 +123,8 @@ impl Past {
         communities::news(sizes, &self.nodes, &now, unfinished.map_or(&[], |summary| &summary.changes))
     }
 
-    /// What the runner adds to a cluster's node, beside what `describing` sets.
+    /// Returns the history that the runner adds to a cluster's node. `previous_size` is left out if the
+    /// `describing` statement names it itself.
     pub fn history(&self, id: &str, change: Option<&Change>, describing: &Statement, now: &str) -> Value {
         let previous_size = self.sizes.as_ref().and_then(|sizes| sizes.get(id)).copied();
         // A cluster from before there was a `first_seen` is at least as old as the last write.
@@ -138,10 +143,12 @@ impl Past {
     }
 }
 
-/// The sizes that the nodes give. Where one gives none, the deliveries that hold the id are counted.
+/// Returns each stored cluster's size. If its node has none, the deliveries that hold its id are counted.
 fn sizes(nodes: &[StoredNode], selection: &Selection) -> BTreeMap<String, u64> {
     let mut counts = vec![0; selection.ids.len()];
-    selection.points.iter().filter_map(|point| point.held).for_each(|id| counts[id as usize] += 1);
+    for id in selection.points.iter().filter_map(|point| point.held) {
+        counts[id as usize] += 1;
+    }
     let counts = BTreeMap::<&String, u64>::from_iter(selection.ids.iter().zip(counts));
     let size = |node: &StoredNode| node.size.or(counts.get(&node.id).copied()).unwrap_or(0);
     nodes.iter().map(|node| (node.id.clone(), size(node))).collect()

@@ -20,27 +20,31 @@ pub const COLUMNS: Columns = &["node", "key", "latitude", "longitude"];
 const MOST_FEATURES: usize = 64;
 const HEAVIEST: f64 = 1e15;
 
+/// The points that `select.cypher` has returned for one region.
 #[derive(Default)]
 pub struct Selection {
-    /// By node id, each once.
+    /// The points, sorted by node id and without duplicates.
     pub points: Vec<Point>,
     /// The distinct ids that the points hold.
     pub ids: Vec<String>,
+    /// How many features each point has.
     pub dimensions: usize,
     features: Vec<f64>,
-    /// By row, if the rows have a `weight`.
+    /// The weight of each row, if the rows have a `weight` column.
     weights: Vec<f64>,
-    /// What is wrong with the first weight that is unusable. Only a job that weighs its points minds.
+    /// What is wrong with the first unusable weight. Only a job that weighs its points treats this as an
+    /// error.
     pub bad_weight: Option<String>,
-    /// Rows without a usable position, or with a missing feature.
+    /// How many rows have no usable position, or lack a feature.
     pub invalid: u64,
 }
 
+/// One selected node.
 pub struct Point {
     pub node: i64,
     pub key: Value,
     pub position: Position,
-    /// An index into `ids`.
+    /// The cluster or zone id that the node holds now, as an index into `Selection::ids`.
     pub held: Option<u32>,
     row: u32,
 }
@@ -52,7 +56,7 @@ struct Reading<'a> {
     region: &'a Region,
     held_column: Option<&'static str>,
     ids: HashMap<String, u32>,
-    /// `None` before the first row.
+    /// Whether the rows have a `features` column. This is `None` before the first row.
     has_features: Option<bool>,
     has_weight: Option<bool>,
 }
@@ -67,7 +71,9 @@ pub async fn select(context: &Context, columns: Columns) -> Result<Arc<Selection
     let query = context.selection()?;
     let selection = context.shared_reading(&query, read_for(context, &query, columns)).await?;
     let mut tally = Tally::default();
-    selection.points.iter().for_each(|point| tally.add(point.position));
+    for point in &selection.points {
+        tally.add(point.position);
+    }
     context.note_tally(&tally);
     context.figures(|figures| figures.invalid = Some(selection.invalid));
     context.review_selection(tally.points).await;
@@ -116,17 +122,20 @@ impl<'a> Reading<'a> {
     }
 
     fn take(&mut self, row: &Row) -> Result<()> {
-        let (node, position) = (row.get("node")?, row.position()?);
+        let node = row.get("node")?;
+        let mut position = row.position()?;
         if position.is_some_and(|position| !self.region.holds(position)) {
             return Ok(());
         }
         let has_features = *self.has_features.get_or_insert_with(|| row.has("features"));
-        let is_whole = match has_features && position.is_some() {
-            true => (self.selection.add_features(row.value("features")?))
-                .map_err(|error| error.within(self.query.statement.file()))?,
-            false => true,
-        };
-        let Some(position) = position.filter(|_| is_whole) else {
+        if has_features && position.is_some() {
+            let added = self.selection.add_features(row.value("features")?);
+            let is_complete = added.map_err(|error| error.within(self.query.statement.file()))?;
+            if !is_complete {
+                position = None;
+            }
+        }
+        let Some(position) = position else {
             self.selection.invalid += 1;
             return Ok(());
         };
@@ -134,7 +143,8 @@ impl<'a> Reading<'a> {
             let value = row.value("weight")?;
             let weight = value.as_number().filter(|weight| (0.0..=HEAVIEST).contains(weight));
             if weight.is_none() && self.selection.bad_weight.is_none() {
-                let (value, key) = (text::shown(&value.to_string()), row.key()?);
+                let value = text::shown(&value.to_string());
+                let key = row.key()?;
                 self.selection.bad_weight =
                     Some(format!("`weight` is {value} for the node with the key {key}"));
             }
@@ -192,7 +202,7 @@ impl Selection {
         Ok(reading.finish())
     }
 
-    /// Whether the row has all its features.
+    /// Stores one row's features. Returns false, and stores nothing, if any of them is missing.
     fn add_features(&mut self, value: Value) -> Result<bool> {
         let unusable = |what: String| {
             Error::usage(format!("`features` {what}")).hint(format!(

@@ -17,14 +17,15 @@ use crate::results::{Comparable, Output, row};
 use crate::run::{Context, Rows};
 use crate::text;
 
+/// Everything that a job on positions knows of a region before it computes.
 pub struct Survey {
     pub selection: Arc<Selection>,
     pub sites: Arc<Sites>,
     pub parts: Arc<Vec<Part>>,
     pub past: Past,
-    /// `None` where no run can be spared.
+    /// A digest of what the result depends on. It is `None` if the computation can never be skipped.
     pub inputs: Option<Inputs>,
-    /// The last run had the same inputs, and the points still hold what it gave them.
+    /// Whether the last run had the same inputs, and the points still hold the ids that it gave them.
     pub is_a_repeat: bool,
 }
 
@@ -60,7 +61,8 @@ impl Survey {
         max_sites: usize,
     ) -> Result<Self> {
         context.step("sites");
-        let (chosen, frame) = (selection.clone(), context.target.frame());
+        let chosen = selection.clone();
+        let frame = context.target.frame();
         let gathering = blocking(move || {
             let positions: Vec<Position> = chosen.points.iter().map(|point| point.position).collect();
             let features: Vec<f64> =
@@ -68,18 +70,26 @@ impl Survey {
             let sites = Sites::gather(&positions, chosen.dimensions, &features);
             let mut parts = geo::parts(&sites.positions, radius_m, max_sites);
             // The region's own frame is the one that `render` shows.
-            parts.iter_mut().for_each(|part| part.frame = frame.unwrap_or(part.frame));
+            if let Some(frame) = frame {
+                for part in &mut parts {
+                    part.frame = frame;
+                }
+            }
             (sites, parts)
         });
-        let hashing = async { Ok(Inputs::of(context, &selection).filter(|_| compares(context))) };
+        let hashing = async { Ok(if compares(context) { Inputs::of(context, &selection) } else { None }) };
         let ((sites, parts), inputs) = try_join(gathering, hashing).await?;
         context.note("sites", sites.positions.len());
         context.note("parts", parts.len());
 
-        let (past, held) = (Past::new(stored, &selection), selection.points.iter().map(|point| point.held));
-        let last = inputs.as_ref().zip(past.summary.as_ref()).filter(|_| !context.is_forced());
-        let is_a_repeat =
-            last.is_some_and(|(inputs, last)| inputs.with_ids(&selection.ids, held) == last.fingerprint);
+        let past = Past::new(stored, &selection);
+        let held = selection.points.iter().map(|point| point.held);
+        let is_a_repeat = match (&inputs, &past.summary) {
+            (Some(inputs), Some(last)) if !context.is_forced() => {
+                inputs.with_ids(&selection.ids, held) == last.fingerprint
+            }
+            _ => false,
+        };
         Ok(Self { selection, sites: Arc::new(sites), parts: Arc::new(parts), past, inputs, is_a_repeat })
     }
 
@@ -102,8 +112,8 @@ impl Survey {
         column: &'static str,
     ) -> Rows<'a> {
         Box::new(self.selection.points.iter().zip(self.memberships(of_site)).map(move |(point, group)| {
-            let (id, [longitude, latitude]) =
-                (group.map(|group| &groups[group as usize].id), point.position.map(Value::from));
+            let id = group.map(|group| &groups[group as usize].id);
+            let [longitude, latitude] = point.position.map(Value::from);
             row(
                 point.node,
                 &point.key,
@@ -112,7 +122,8 @@ impl Survey {
         }))
     }
 
-    /// `picture`, with its members if the run asks for rows, and what a trial is compared by.
+    /// Turns `picture` into the region's output. It adds the members if the run asks for rows, and the
+    /// memberships to compare if the run is a trial.
     pub fn output(&self, context: &Context, of_site: &[Option<u32>], picture: Picture) -> Output {
         let members = || self.selection.points.iter().zip(self.memberships(of_site));
         let groups = || members().filter_map(|(point, group)| Some((point.node, group?))).collect();
@@ -127,7 +138,7 @@ impl Survey {
     }
 }
 
-/// Tells one result from any other, so that a run which repeats an unfinished write knows it again.
+/// Returns a digest that identifies a result, so that a run which repeats an unfinished write recognises it.
 pub fn digest(groups: &[Cluster]) -> String {
     let facts = groups
         .iter()
@@ -135,7 +146,7 @@ pub fn digest(groups: &[Cluster]) -> String {
     text::digest(Vec::from_iter(facts.flat_map(u64::to_le_bytes)))
 }
 
-/// What a writing step gets of any group.
+/// The properties that a writing step gets for every cluster or zone.
 pub fn properties(group: &Cluster) -> [(&'static str, Value); 4] {
     [
         ("id", (&group.id).into()),

@@ -1,11 +1,12 @@
-//! Cuts a part into tiles, which GDS can work on side by side although a seed holds only on one core.
+//! Cuts a part into tiles, so that GDS can use several cores. A seeded algorithm is repeatable only on one
+//! core, but separate tiles can run side by side.
 //!
 //! The cut depends on the sites alone, so the result is the same for any number of cores and any free memory. A
 //! community ends at its tile's border. The steps that follow look across it, as they do across any community's.
 
 use std::ops::Range;
 
-/// The places in a part's list of sites that each tile has. No tile has more than `most`.
+/// Returns each tile as a range in the part's list of sites. No tile has more than `most` sites.
 ///
 /// The sites stand in the order of a Hilbert curve, so each stretch of them is a compact area.
 pub fn tiles(sites: usize, most: usize) -> Vec<Range<usize>> {

@@ -45,9 +45,10 @@ impl Change {
         Some([self.longitude?, self.latitude?])
     }
 
-    /// What happened, to follow the cluster's id: `grew from 120 to 310 deliveries`.
+    /// Describes the change in words that follow the cluster's id, such as `grew from 120 to 310 deliveries`.
     pub fn sentence(&self) -> String {
-        let (now, before) = (text::plural(self.size, "delivery"), self.previous_size.unwrap_or(0));
+        let now = text::plural(self.size, "delivery");
+        let before = self.previous_size.unwrap_or(0);
         let parents = text::listed(&self.parents);
         match self.kind {
             ChangeKind::Pocket => format!("is a new pocket of {now}"),
@@ -73,7 +74,7 @@ impl Change {
         ])
     }
 
-    /// Larger for what a dispatcher should read first. It counts the deliveries that the change concerns.
+    /// Ranks the change by the deliveries that it concerns. A dispatcher should read the largest first.
     pub fn importance(&self) -> u64 {
         // A new border between the same deliveries matters less than demand that has come or gone.
         const DEMAND_OVER_BORDERS: u64 = 10;

@@ -8,33 +8,35 @@ use serde_json::json;
 
 use super::communities::{self, Holder, Holders, Naming, Store, StoredCommunities, Update};
 use super::comparable::Comparable;
-use super::nodes::{self, Nodes, Source};
+use super::nodes::{self, PartitionNodes, ResultStep};
 use super::output::{Output, Rows, Table, row};
 use super::partition::Partition;
-use super::pending::{Difference, Pending, Wanted};
+use super::pending::{Difference, Pending, ResultNeeds};
 use super::writer::Writer;
 use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::Result;
 use crate::text;
 
+/// A pending result of communities, built from the rows of a user's job.
 pub struct CommunityRows {
     store: Store,
-    wanted: Wanted,
+    wanted: ResultNeeds,
     members: Members,
-    /// By the literal of each `community` value, its group.
+    /// The group number of each `community` value, keyed by the value's Cypher literal.
     groups: HashMap<String, u32>,
     sizes: Vec<u64>,
     update: Update,
 }
 
 struct Members {
-    nodes: Nodes<State>,
+    nodes: PartitionNodes<Membership>,
     ids: Vec<String>,
 }
 
-struct State {
-    /// An index into `Members::ids`.
+/// One node's stored community and its new one.
+struct Membership {
+    /// The id that the node holds now, as an index into `Members::ids`.
     held: Option<u32>,
     group: Option<u32>,
     has_row: bool,
@@ -64,10 +66,11 @@ impl CommunityRows {
         partition: Partition,
         property: String,
         label: Option<String>,
-        source: Source,
-        wanted: Wanted,
+        source: ResultStep,
+        wanted: ResultNeeds,
     ) -> Result<Self> {
-        let (mut ids, mut indexes) = (Vec::new(), HashMap::new());
+        let mut ids = Vec::new();
+        let mut indexes = HashMap::new();
         let state = |stored: Vec<Value>| {
             let id = stored.first().filter(|id| **id != Value::Null && !wanted.comparable).map(Value::plain);
             let held = id.map(|id| {
@@ -76,7 +79,7 @@ impl CommunityRows {
                     ids.len() as u32 - 1
                 })
             });
-            State { held, group: None, has_row: false }
+            Membership { held, group: None, has_row: false }
         };
         let list = nodes::read(&partition, std::slice::from_ref(&property), false, state).await?;
         let store = Store {
@@ -89,7 +92,7 @@ impl CommunityRows {
             property,
             label,
         };
-        let members = Members { nodes: Nodes::new(list, source), ids };
+        let members = Members { nodes: PartitionNodes::new(list, source), ids };
         Ok(Self {
             store,
             wanted,
@@ -101,7 +104,7 @@ impl CommunityRows {
     }
 
     /// Numbers the groups by size, and then by their first node, so that the algorithm's own numbers do not matter.
-    /// It gives a digest of who is in which.
+    /// Returns a digest of which node is in which group.
     fn renumber(&mut self) -> String {
         let mut first = vec![usize::MAX; self.groups.len()];
         let mut sizes = vec![0u64; self.groups.len()];
@@ -142,7 +145,8 @@ impl Pending for CommunityRows {
         if nodes.list[place].state.has_row {
             return Err(nodes.twice(place));
         }
-        let (community, next) = (row.value("community")?, self.groups.len() as u32);
+        let community = row.value("community")?;
+        let next = self.groups.len() as u32;
         let state = &mut nodes.list[place].state;
         state.has_row = true;
         state.group =
@@ -153,14 +157,11 @@ impl Pending for CommunityRows {
     async fn compare(&mut self) -> Result<Difference> {
         let overtaken = self.members.nodes.check_unknown(&self.store.partition).await?;
         let digest = self.renumber();
-        let stored = match self.wanted.comparable {
-            true => StoredCommunities::default(),
-            false => {
-                StoredCommunities::read(&self.store)
-                    .await?
-                    .with_leavers(&self.store, &self.members, false)
-                    .await?
-            }
+        let stored = if self.wanted.comparable {
+            StoredCommunities::default()
+        } else {
+            let stored = StoredCommunities::read(&self.store).await?;
+            stored.with_leavers(&self.store, &self.members, false).await?
         };
         let group_of = |place: usize| self.members.nodes.list[place].state.group;
         let region = self.store.partition.name();
@@ -184,7 +185,7 @@ impl Pending for CommunityRows {
     }
 
     async fn write(&self, writer: Writer<'_>) -> Result<u64> {
-        // Without a label this is never sent.
+        // Without a label this statement is never sent, so the fallback name does not matter.
         let names = json!({ "community_label": self.store.label.as_deref().unwrap_or("Community") });
         let statement = self.store.partition.query("communities/write_nodes", names)?;
         let describe = |groups: &[usize]| {
@@ -201,8 +202,10 @@ impl Pending for CommunityRows {
     fn output(self: Box<Self>) -> Output {
         let members = || self.members.nodes.list.iter().filter_map(|node| Some((node, node.state.group?)));
         let mut table = Table::of_nodes(&[], std::slice::from_ref(&self.store.property));
-        for (node, group) in members().filter(|_| self.wanted.table) {
-            table.push([node.key.clone(), (&self.update.ids[group as usize]).into()]);
+        if self.wanted.table {
+            for (node, group) in members() {
+                table.push([node.key.clone(), (&self.update.ids[group as usize]).into()]);
+            }
         }
         let groups = || Comparable::Communities(members().map(|(node, group)| (node.id, group)).collect());
         Output { comparable: self.wanted.comparable.then(groups), ..table.into() }

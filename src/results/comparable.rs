@@ -1,4 +1,4 @@
-//! As much of a result as it takes to count the rows in which another differs from it.
+//! Compares two results, such as those of a sweep's trials, and counts the rows in which they differ.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::ids;
 
+/// As much of a result as is needed to compare it with another.
 pub enum Comparable {
     /// For each row, a fingerprint of what it is about, and one of its values.
     Rows(Vec<(u64, u64)>),
@@ -21,27 +22,30 @@ pub struct Comparison {
     pub rows_before: usize,
     pub added: usize,
     pub removed: usize,
-    /// The rows that have other values or, up to renaming, another community.
+    /// How many rows have other values, or are in another community. A community that is only renamed does
+    /// not count.
     pub altered: usize,
-    /// The sum of those three.
+    /// The sum of `added`, `removed` and `altered`.
     pub changed: usize,
     pub communities: Option<Regrouping>,
 }
 
+/// How the communities of a later result relate to those of an earlier one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Regrouping {
     pub before: usize,
     pub after: usize,
-    /// The earlier communities that go on as one later community, mostly of the same members.
+    /// How many earlier communities go on as one later community, with mostly the same members.
     pub kept: usize,
-    /// The earlier ones from which several later ones have most of their members.
+    /// How many earlier communities gave several later ones most of their members.
     pub split: usize,
-    /// The earlier ones that have given most of their members to a later one, together with another.
+    /// How many earlier communities gave most of their members to the same later one as another did.
     pub merged: usize,
 }
 
 impl Comparable {
-    /// `None` stands for a result that does not exist, and results of two kinds have no row in common.
+    /// Compares two results. `None` stands for a result that does not exist, and results of different kinds
+    /// have no row in common.
     pub fn compare(before: Option<&Self>, after: Option<&Self>) -> Comparison {
         match (before, after) {
             (Some(Self::Communities(before)), Some(Self::Communities(after))) => {
@@ -53,7 +57,8 @@ impl Comparable {
                 compare_rows(before.clone(), after.clone())
             }
             _ => {
-                let [removed, added] = [before, after].map(|result| result.map_or(0, Self::len));
+                let removed = before.map_or(0, Self::len);
+                let added = after.map_or(0, Self::len);
                 Comparison {
                     rows: added,
                     rows_before: removed,
@@ -128,7 +133,9 @@ fn compare_communities(before: &[(i64, u32)], after: &[(i64, u32)]) -> Compariso
 
 fn counts<T: Hash + Eq>(items: impl Iterator<Item = T>) -> HashMap<T, usize> {
     let mut counts = HashMap::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    for item in items {
+        *counts.entry(item).or_default() += 1;
+    }
     counts
 }
 

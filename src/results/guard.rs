@@ -1,23 +1,24 @@
-//! The removal guard: a result is worth more than a run.
+//! The removal guard, which refuses a write that would remove too much of a stored result.
 //!
 //! A slip in a query, or a feed that has stopped, makes a run find nothing, and writing that would erase the result.
 
 use crate::text;
 
-/// A smaller result can vanish in the ordinary course of things.
+/// Removing a whole result is refused from this size up. A smaller result can vanish for ordinary reasons.
 const FEWEST_PROTECTED: u64 = 100;
 
 /// What a write would take away from one region.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Removal {
-    /// The stored results whose nodes still exist, and are not known to have left the region.
+    /// How many stored results have nodes that still exist, and are not known to have left the region.
     pub stored: u64,
     /// How many of them the write would remove.
     pub removed: u64,
-    /// The results that it removes besides, of nodes that have left. These are no cause for a refusal.
+    /// How many further results the write removes because their nodes have left. These never cause a refusal.
     pub departed: u64,
 }
 
+/// The guard's decision about a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Allow,
@@ -26,7 +27,7 @@ pub enum Verdict {
 }
 
 impl Removal {
-    /// `max_removed` is the largest share that may go, if the project sets one.
+    /// Judges the removal. `max_removed` is the largest share that may go, if the project sets one.
     pub fn verdict(self, max_removed: Option<f64>) -> Verdict {
         if self.removed == 0 {
             return Verdict::Allow;
@@ -45,7 +46,8 @@ impl Removal {
         share.is_some_and(|share| self.removed as f64 / self.stored as f64 > share)
     }
 
-    /// Such as `1,500 of the region's 2,000 stored results, more than max_removed = 0.5 allows`.
+    /// Describes the removal, as in `1,500 of the region's 2,000 stored results, more than max_removed = 0.5
+    /// allows`.
     pub fn describe(self, max_removed: Option<f64>) -> String {
         let counts = format!(
             "{} of the region's {}",

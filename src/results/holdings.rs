@@ -21,7 +21,7 @@ pub struct SharedHoldings {
 }
 
 impl Holdings {
-    /// `query` returns each `id` with its `nodes`.
+    /// Reads the holdings with `query`, which must return each `id` with its `nodes`.
     pub async fn read(db: &Db, query: &Query) -> Result<Self> {
         let mut by_id = BTreeMap::new();
         let take = |row: Row| {

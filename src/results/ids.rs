@@ -1,4 +1,5 @@
-//! Cluster ids, which are `REGION-N`: kept where a cluster carries on, and never used twice.
+//! Stable cluster ids of the form `REGION-N`. A cluster that carries on keeps its id, and no id is used
+//! twice.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -7,7 +8,7 @@ pub fn prefix(region: &str) -> String {
     format!("{region}-")
 }
 
-/// The N of one of the region's ids. `A-1-2` is an id of the region `A-1`, and not of `A`.
+/// Parses the N of one of the region's ids. `A-1-2` is an id of the region `A-1`, and not of `A`.
 pub fn number(id: &str, prefix: &str) -> Option<i64> {
     let digits = id.strip_prefix(prefix)?;
     // Fifteen digits leave room to count on from any of them.
@@ -17,7 +18,7 @@ pub fn number(id: &str, prefix: &str) -> Option<i64> {
         .filter(|number: &i64| *number > 0 && digits.len() <= 15 && number.to_string() == digits)
 }
 
-/// A number for each of `groups`, given each delivery's group and the stored cluster that it was in.
+/// Chooses a number for each of `groups`, given each delivery's group and the stored cluster that it was in.
 ///
 /// The largest overlaps are matched first, one to one. The other groups count on from `next`.
 pub fn choose(groups: usize, members: impl Iterator<Item = (u32, i64)>, next: i64) -> Vec<i64> {
@@ -28,7 +29,8 @@ pub fn choose(groups: usize, members: impl Iterator<Item = (u32, i64)>, next: i6
     let mut overlaps = Vec::from_iter(overlaps);
     overlaps.sort_unstable_by_key(|&(pair, shared)| (Reverse(shared), pair));
 
-    let (mut numbers, mut taken) = (vec![None; groups], HashSet::new());
+    let mut numbers = vec![None; groups];
+    let mut taken = HashSet::new();
     for ((group, stored), _) in overlaps {
         if numbers[group as usize].is_none() && taken.insert(stored) {
             numbers[group as usize] = Some(stored);

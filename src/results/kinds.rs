@@ -1,12 +1,12 @@
-//! From what a job.toml declares to the code for that kind of result.
+//! Dispatches from the kind of result that a job.toml declares to the code for that kind.
 
 use serde_json::json;
 
 use super::community_rows::CommunityRows;
-use super::nodes::{self, Source};
+use super::nodes::{self, ResultStep};
 use super::output::Table;
 use super::partition::{self, Partition};
-use super::pending::{Pending, Wanted};
+use super::pending::{Pending, ResultNeeds};
 use super::properties::{self, Properties};
 use super::relationships::{self, Names, Relationships};
 use crate::cypher::{Query, Statement};
@@ -18,9 +18,9 @@ pub async fn read_pending(
     partition: Partition,
     kind: ResultKind,
     source: Statement,
-    wanted: Wanted,
+    wanted: ResultNeeds,
 ) -> Result<Box<dyn Pending>> {
-    let source = Source(source);
+    let source = ResultStep(source);
     Ok(match kind {
         ResultKind::Properties(names) => Box::new(Properties::read(partition, names, source, wanted).await?),
         ResultKind::Relationships { name, to, to_key } => {
@@ -43,7 +43,7 @@ pub async fn export(partition: &Partition, kind: ResultKind) -> Result<Table> {
     }
 }
 
-/// For a job that has partitions, but stores its result by steps of its own.
+/// Reads only the ids of a partition's nodes, for a job that stores its result with steps of its own.
 pub async fn read_node_ids(partition: &Partition) -> Result<Vec<i64>> {
     Ok(nodes::read(partition, &[], false, |_| ()).await?.into_iter().map(|node| node.id).collect())
 }

@@ -28,6 +28,6 @@ pub use holdings::{Holdings, SharedHoldings};
 pub use kinds::{export, read_node_ids, read_pending, select_nodes};
 pub use output::{Output, Rows, Table, row};
 pub use partition::Partition;
-pub use pending::{Pending, Wanted};
+pub use pending::{Pending, ResultNeeds};
 pub use values::fingerprint;
 pub use writer::Writer;

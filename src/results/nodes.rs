@@ -12,10 +12,10 @@ use crate::error::{Error, Result};
 use crate::text;
 
 pub const NODES_A_QUERY: usize = 50_000;
-/// So many rows of unknown nodes are kept, to show one of them.
+/// How many rows about unknown nodes are kept, so that an error can show one of them.
 const ROWS_KEPT: usize = 1_000;
 
-/// `T` is what a kind of result remembers of a node.
+/// One node of a partition. `T` is what a kind of result remembers about it.
 pub struct Node<T> {
     pub id: i64,
     pub key: Value,
@@ -24,14 +24,16 @@ pub struct Node<T> {
 
 /// The step whose rows are the result. An error about a row points at its place.
 #[derive(Clone)]
-pub struct Source(pub Statement);
+pub struct ResultStep(pub Statement);
 
-pub struct Nodes<T> {
-    /// By id, which is the order in which a write touches each page of the store once.
+/// A partition's nodes, against which each row of the result is checked.
+pub struct PartitionNodes<T> {
+    /// The nodes, sorted by id. In this order a write touches each page of the store once.
     pub list: Vec<Node<T>>,
-    pub source: Source,
-    /// The ids in rows that name none of `list`, and the first of those rows.
+    pub source: ResultStep,
+    /// The node ids in rows that are about no node in `list`.
     unknown: Vec<i64>,
+    /// The first of those rows as text, by node id.
     unknown_rows: HashMap<i64, String>,
 }
 
@@ -56,7 +58,7 @@ pub async fn read<T>(
     Ok(list)
 }
 
-impl Source {
+impl ResultStep {
     /// Points `error` at the last place where the step names `column`.
     pub fn blame(&self, column: &str, error: Error) -> Error {
         let code = cypher::code(self.0.text());
@@ -65,7 +67,7 @@ impl Source {
         self.0.blame(error, named.or(code.last()).map_or(0..0, |token| token.span.clone()))
     }
 
-    /// A column that holds a node's id.
+    /// Reads a column that must hold a node's id.
     pub fn node_id(&self, row: &Row, column: &str) -> Result<i64> {
         match row.value(column)? {
             Value::Integer(id) => Ok(id),
@@ -79,7 +81,7 @@ impl Source {
         }
     }
 
-    /// A column that is to become a property.
+    /// Reads a column that will become a property, and refuses a value that Neo4j cannot store.
     pub fn storable(&self, row: &Row, column: &str) -> Result<Value> {
         values::storable(row.value(column)?).map_err(|(value, why)| {
             let value = text::shown(&value.to_string());
@@ -92,7 +94,7 @@ impl Source {
         })
     }
 
-    /// `what` is such as `the node 'a'`.
+    /// Builds the error for two rows about the same thing. `what` names that thing, as in `the node 'a'`.
     pub fn twice(&self, what: String) -> Error {
         let error = Error::usage(format!("two rows are about {what}"));
         self.blame(
@@ -123,8 +125,8 @@ impl Source {
     }
 }
 
-impl<T> Nodes<T> {
-    pub fn new(list: Vec<Node<T>>, source: Source) -> Self {
+impl<T> PartitionNodes<T> {
+    pub fn new(list: Vec<Node<T>>, source: ResultStep) -> Self {
         Self { list, source, unknown: Vec::new(), unknown_rows: HashMap::new() }
     }
 
@@ -155,14 +157,18 @@ impl<T> Nodes<T> {
         self.source.twice(format!("the node with the key {}", self.list[place].key))
     }
 
-    /// Refuses rows about nodes that are not the partition's. It counts the others, whose nodes have joined the
-    /// partition since it was read, and get their result from the next run.
+    /// Refuses rows about nodes that are not the partition's. Returns the number of the other unknown rows,
+    /// whose nodes have joined the partition since it was read and get their result from the next run.
     pub async fn check_unknown(&self, partition: &Partition) -> Result<u64> {
         let names = json!({ "properties": [], "only_with_result": false, "only_listed": true });
         for chunk in self.unknown.chunks(NODES_A_QUERY) {
             let asking = partition.query("nodes", names.clone())?.with_list("nodes", chunk.iter().copied());
             let mut newcomers: Vec<i64> = Vec::new();
-            partition.each(&asking, |row| row.get("node").map(|id| newcomers.push(id))).await?;
+            let take = |row: Row| {
+                newcomers.push(row.get("node")?);
+                Ok(())
+            };
+            partition.each(&asking, take).await?;
             newcomers.sort_unstable();
             if let Some(&id) = chunk.iter().find(|id| newcomers.binary_search(id).is_err()) {
                 let target = &partition.target;

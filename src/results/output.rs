@@ -9,25 +9,28 @@ use crate::error::Result;
 /// A result as a test gets it: a map for each row.
 pub type Rows<'a> = Box<dyn Iterator<Item = Value> + Send + 'a>;
 
-/// One of `Rows`. A column of the result that is itself called `key` keeps its name.
+/// Builds one row of `Rows`. If the result has a column that is itself called `key`, that column keeps its
+/// name.
 pub fn row<'a>(node: i64, key: &Value, columns: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     Value::map([("node", node.into()), ("key", key.clone())].into_iter().chain(columns))
 }
 
+/// What a region keeps of its result for the caller: a picture, a table, or both.
 #[derive(Default)]
 pub struct Output {
     pub picture: Picture,
     pub table: Table,
-    /// Only in a sweep's trials.
+    /// The data by which results are compared. Only the trials of a sweep have it.
     pub comparable: Option<Comparable>,
 }
 
+/// Rows of values under named columns.
 #[derive(Default)]
 pub struct Table {
     pub columns: Vec<String>,
-    /// Row after row.
+    /// The values of all rows, one row after another.
     cells: Vec<Value>,
-    /// Where only the first rows of a step are kept, how many it has returned.
+    /// How many rows the step has returned, if only the first of them are kept.
     pub total: u64,
 }
 
@@ -36,8 +39,8 @@ impl Table {
         Self { columns: columns.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    /// The node's key, the `ends` of a relationship, and then `properties`. A property that is itself called `key`
-    /// keeps its name, and the node's key becomes `node_key`.
+    /// Creates a table whose columns are the node's key, the `ends` of a relationship, and then `properties`.
+    /// A property that is itself called `key` keeps its name, and the node's key becomes `node_key`.
     pub fn of_nodes(ends: &[&str], properties: &[String]) -> Self {
         let key = if properties.iter().any(|name| name == "key") { "node_key" } else { "key" };
         Self::new([key].iter().chain(ends).copied().chain(properties.iter().map(String::as_str)))
@@ -51,7 +54,7 @@ impl Table {
         )
     }
 
-    /// `row` has a value for each column.
+    /// Adds a row, which must have a value for each column.
     pub fn push(&mut self, row: impl IntoIterator<Item = Value>) {
         self.cells.extend(row);
     }
@@ -81,12 +84,12 @@ impl Output {
     pub fn columns(&self) -> Vec<String> {
         match self.picture.members {
             Some(_) => {
-                let explaining = self.picture.explanations.iter().flat_map(|_| ["previous_id", "reason"]);
-                ["key", self.picture.id_column.unwrap_or("id"), "latitude", "longitude"]
-                    .into_iter()
-                    .chain(explaining)
-                    .map(String::from)
-                    .collect()
+                let mut columns =
+                    vec!["key", self.picture.id_column.unwrap_or("id"), "latitude", "longitude"];
+                if self.picture.explanations.is_some() {
+                    columns.extend(["previous_id", "reason"]);
+                }
+                columns.into_iter().map(String::from).collect()
             }
             None => self.table.columns.clone(),
         }

@@ -17,9 +17,9 @@ pub struct Partition {
     has_tenants: bool,
     /// The key of the region's `GdsrunRegion` node.
     pub(super) region_key: String,
-    /// It stands for the nodes that lie in no region.
+    /// Whether this partition stands for the nodes that lie in no region.
     is_unplaced: bool,
-    /// Set in a run of many regions, if this one's last write was complete.
+    /// This is set in a run of many regions, if this region's last write was complete.
     pub shared_holdings: Option<SharedHoldings>,
 }
 
@@ -65,9 +65,9 @@ impl Partition {
         Some(Self { target: self.target.over(extent), is_unplaced: true, ..self.clone() })
     }
 
-    /// Streams those rows of one of its statements that are about its own nodes.
+    /// Runs one of the partition's statements, and streams the rows that are about its own nodes.
     ///
-    /// Cypher tests only a drawn region's bounds, so there the rows have a position, which settles it.
+    /// Cypher tests only the bounds of a drawn region, so there each row's position is tested here.
     pub(super) async fn each(&self, query: &Query, mut take: impl FnMut(Row) -> Result<()>) -> Result<()> {
         if self.is_retired() {
             return Ok(());

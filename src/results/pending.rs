@@ -10,12 +10,12 @@ use crate::error::Result;
 
 /// What a run needs of a result besides storing it.
 #[derive(Clone, Copy, Default)]
-pub struct Wanted {
-    /// Its rows, for a file.
+pub struct ResultNeeds {
+    /// The result's rows are needed for a file.
     pub table: bool,
-    /// Its rows, for a test.
+    /// The result's rows are needed for a test.
     pub rows: bool,
-    /// It is a trial, which is compared with other trials and not with what is stored.
+    /// The run is a trial, so the result is compared with other trials and not with what is stored.
     pub comparable: bool,
     /// The results of the tenant's nodes that lie in no region are to be removed too.
     pub clears_unplaced: bool,
@@ -24,12 +24,12 @@ pub struct Wanted {
 /// How a result differs from the stored one.
 #[derive(Default)]
 pub struct Difference {
-    /// The nodes or relationships to be set.
+    /// How many nodes or relationships the write will set.
     pub to_write: u64,
     pub removal: Removal,
-    /// The rows that were left out, since their nodes have come or gone while the job computed.
+    /// How many rows were left out, since their nodes came or went while the job computed.
     pub overtaken: u64,
-    /// What else the write would take with it.
+    /// Warnings about anything else that the write would delete.
     pub warnings: Vec<String>,
 }
 
@@ -42,13 +42,14 @@ pub trait Pending: Send + Sync {
     /// Takes one row of the job's last reading step.
     fn take(&mut self, row: &Row) -> Result<()>;
 
-    /// Call it after the last row. It refuses rows that must not be stored.
+    /// Compares the rows with the stored result, and refuses any that must not be stored. Call it after the
+    /// last row.
     async fn compare(&mut self) -> Result<Difference>;
 
     /// The result as a test gets it, after `compare`.
     fn rows(&self) -> Rows<'_>;
 
-    /// Gives the number of nodes or relationships that it has set.
+    /// Writes the difference, and returns the number of nodes or relationships that were set.
     async fn write(&self, writer: Writer<'_>) -> Result<u64>;
 
     fn output(self: Box<Self>) -> Output;

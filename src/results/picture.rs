@@ -16,6 +16,7 @@ pub enum Detail {
     Rows,
 }
 
+/// One region's result, in the form from which maps, GeoJSON and rows are made.
 #[derive(Default)]
 pub struct Picture {
     pub clusters: Vec<Cluster>,
@@ -24,37 +25,41 @@ pub struct Picture {
     pub layers: Vec<Layer>,
     /// Short segments, such as from an event to its road.
     pub links: Vec<[Position; 2]>,
-    /// `None` unless the job's rows are its clusters' members.
+    /// The clusters' members. This is `None` unless they are the job's rows.
     pub members: Option<Vec<Member>>,
-    /// What the members' rows call the id of their cluster.
+    /// The name of the column that holds a member's cluster id.
     pub id_column: Option<&'static str>,
-    /// One for each member, if the user has asked for them.
+    /// One explanation for each member, if the user has asked for them.
     pub explanations: Option<Vec<Explanation>>,
 }
 
+/// A cluster or a zone, as it is drawn and exported.
 #[derive(Clone, Default)]
 pub struct Cluster {
     pub id: String,
     pub region: String,
     pub size: u64,
     pub centroid: Position,
-    /// An open ring, which may have only one or two points.
+    /// The outline as an open ring, which may have only one or two points.
     pub outline: Vec<Position>,
-    /// Distinct positions.
+    /// The distinct positions of the members.
     pub points: Vec<Position>,
-    /// Set if it is one of the zones that tile its region. Its `outline` is then the outer ring of its largest piece.
+    /// This is set if the cluster is one of the zones that cover its region. `outline` is then the outer ring
+    /// of its largest piece.
     pub zone: Option<Zone>,
 }
 
+/// What a zone has beyond the fields of a [`Cluster`].
 #[derive(Clone, Default)]
 pub struct Zone {
-    /// Each is a closed outer ring, counter-clockwise, and then its holes. None crosses ±180°.
-    /// A depot that has no deliveries has none.
+    /// Each polygon is a closed, counter-clockwise outer ring, followed by its holes. No polygon crosses
+    /// ±180°. A depot without deliveries has no polygons.
     pub polygons: Vec<Vec<Vec<Position>>>,
-    /// The sum of its deliveries' weights, and the most that it may be.
+    /// The sum of the weights of the zone's deliveries.
     pub load: f64,
+    /// The highest load that the zone may have.
     pub capacity: f64,
-    /// Into how many separate areas its deliveries fall.
+    /// The number of separate areas into which the zone's deliveries fall.
     pub pieces: u64,
     pub depot: Option<Position>,
 }
@@ -75,6 +80,7 @@ impl Layer {
     }
 }
 
+/// How strongly a layer stands out on the map.
 #[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Tone {
@@ -84,6 +90,7 @@ pub enum Tone {
     Alert,
 }
 
+/// One selected node, and the cluster that it is in, if any.
 pub struct Member {
     pub key: Value,
     pub position: Position,
@@ -91,9 +98,10 @@ pub struct Member {
     pub cluster: Option<u32>,
 }
 
+/// What `--explain` adds to a member's row.
 pub struct Explanation {
     /// The id that the member held before this run.
     pub previous_id: Option<String>,
-    /// Why it has no cluster.
+    /// Why the member has no cluster.
     pub reason: Option<&'static str>,
 }

@@ -5,10 +5,10 @@ use serde_json::json;
 
 use super::comparable::Comparable;
 use super::guard::Removal;
-use super::nodes::{self, Node, Nodes, Source};
+use super::nodes::{self, Node, PartitionNodes, ResultStep};
 use super::output::{Output, Rows, Table, row};
 use super::partition::Partition;
-use super::pending::{Difference, Pending, Wanted};
+use super::pending::{Difference, Pending, ResultNeeds};
 use super::values::fingerprint;
 use super::writer::Writer;
 use crate::cypher::{Query, Value};
@@ -16,22 +16,25 @@ use crate::db::Row;
 use crate::error::Result;
 use crate::progress;
 
+/// A pending result of node properties, and how it differs from the stored one.
 pub struct Properties {
     partition: Partition,
     names: Vec<String>,
-    wanted: Wanted,
-    nodes: Nodes<State>,
+    wanted: ResultNeeds,
+    nodes: PartitionNodes<PropertyState>,
     /// The values of the rows that are to be written or shown, row after row.
     values: Vec<Value>,
-    /// Places in `nodes`.
+    /// The nodes whose properties will be set, as indexes into `nodes`.
     to_write: Vec<u32>,
+    /// The nodes whose properties will be removed, as indexes into `nodes`.
     to_clear: Vec<u32>,
     /// Nodes that lie in no region, and have a result.
     unplaced: Vec<Node<()>>,
 }
 
-/// Of the stored and the new values only fingerprints are kept. `None` means that all are null.
-struct State {
+/// Fingerprints of one node's stored and new values, which take less memory than the values. `None` means
+/// that all values are null.
+struct PropertyState {
     stored: Option<u64>,
     computed: Option<u64>,
     has_row: bool,
@@ -47,21 +50,29 @@ impl Properties {
     pub async fn read(
         partition: Partition,
         names: Vec<String>,
-        source: Source,
-        wanted: Wanted,
+        source: ResultStep,
+        wanted: ResultNeeds,
     ) -> Result<Self> {
-        let state = |stored: Vec<Value>| State {
+        let state = |stored: Vec<Value>| PropertyState {
             stored: fingerprint_of_result(&stored),
             computed: None,
             has_row: false,
             row: 0,
         };
-        let nodes = Nodes::new(nodes::read(&partition, &names, false, state).await?, source);
-        let (values, to_write, to_clear, unplaced) = Default::default();
-        Ok(Self { partition, names, wanted, nodes, values, to_write, to_clear, unplaced })
+        let nodes = PartitionNodes::new(nodes::read(&partition, &names, false, state).await?, source);
+        Ok(Self {
+            partition,
+            names,
+            wanted,
+            nodes,
+            values: Vec::new(),
+            to_write: Vec::new(),
+            to_clear: Vec::new(),
+            unplaced: Vec::new(),
+        })
     }
 
-    fn values_of(&self, node: &Node<State>) -> &[Value] {
+    fn values_of(&self, node: &Node<PropertyState>) -> &[Value] {
         &self.values[node.state.row as usize * self.names.len()..][..self.names.len()]
     }
 
@@ -115,7 +126,9 @@ impl Pending for Properties {
                 if state.computed.is_some() { self.to_write.push(place) } else { self.to_clear.push(place) }
             }
         }
-        if let Some(unplaced) = self.partition.unplaced().filter(|_| self.wanted.clears_unplaced) {
+        if self.wanted.clears_unplaced
+            && let Some(unplaced) = self.partition.unplaced()
+        {
             self.unplaced = nodes::read(&unplaced, &self.names, true, |_| ()).await?;
         }
         removal.removed = self.to_clear.len() as u64;
@@ -137,7 +150,8 @@ impl Pending for Properties {
         progress::count(writer.bar, (self.to_write.len() + self.to_clear.len() + self.unplaced.len()) as u64);
         let statement =
             |partition: &Partition| partition.query("write_properties", json!({ "properties": self.names }));
-        let (own, node) = (statement(&self.partition)?, |&place: &u32| &self.nodes.list[place as usize]);
+        let own = statement(&self.partition)?;
+        let node = |&place: &u32| &self.nodes.list[place as usize];
         let setting = |batch: &[u32]| {
             self.writing(&own, batch.iter().map(node), |node, at| self.values_of(node)[at].clone())
         };
@@ -157,8 +171,10 @@ impl Pending for Properties {
     fn output(self: Box<Self>) -> Output {
         let with_result = || self.nodes.list.iter().filter_map(|node| Some((node, node.state.computed?)));
         let mut table = Table::of_nodes(&[], &self.names);
-        for (node, _) in with_result().filter(|_| self.wanted.table) {
-            table.push([node.key.clone()].into_iter().chain(self.values_of(node).iter().cloned()));
+        if self.wanted.table {
+            for (node, _) in with_result() {
+                table.push([node.key.clone()].into_iter().chain(self.values_of(node).iter().cloned()));
+            }
         }
         let rows =
             || Comparable::Rows(with_result().map(|(node, values)| (node.id as u64, values)).collect());
@@ -166,7 +182,7 @@ impl Pending for Properties {
     }
 }
 
-/// The stored values of the nodes that have any.
+/// Reads the stored values of the nodes that have any.
 pub async fn export(partition: &Partition, names: &[String]) -> Result<Table> {
     let mut table = Table::of_nodes(&[], names);
     for node in nodes::read(partition, names, true, |stored| stored).await? {

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::comparable::Comparable;
 use super::guard::Removal;
-use super::nodes::{self, NODES_A_QUERY, Node, Nodes, Source};
+use super::nodes::{self, NODES_A_QUERY, Node, PartitionNodes, ResultStep};
 use super::output::{Output, Rows, Table, row};
 use super::partition::Partition;
-use super::pending::{Difference, Pending, Wanted};
+use super::pending::{Difference, Pending, ResultNeeds};
 use super::values::fingerprint;
 use super::writer::Writer;
 use crate::cypher::{Parameters, Query, Value};
@@ -26,30 +26,32 @@ pub struct Names {
     pub to_key: String,
 }
 
+/// A pending result of relationships, and how it differs from the stored ones.
 pub struct Relationships {
     partition: Partition,
     names: Names,
-    wanted: Wanted,
-    nodes: Nodes<()>,
+    wanted: ResultNeeds,
+    nodes: PartitionNodes<()>,
     /// The rows' columns besides `node` and `other`, sorted. `None` before the first row.
     properties: Option<Vec<String>>,
     /// The values of those columns, row after row.
     values: Vec<Value>,
-    /// In the order of `node` and `other`, once all rows are there.
+    /// One pair for each row. Once all rows have arrived, they are sorted by `node` and `other`.
     pairs: Vec<Pair>,
     /// The nodes that the pairs lead to, by id.
     others: Vec<Node<()>>,
     to_create: Vec<Pair>,
-    /// Stored relationships with other properties, each with its pair.
+    /// The id of each stored relationship whose properties must change, with its pair.
     to_update: Vec<(i64, Pair)>,
     to_delete: Vec<Link>,
-    /// Those of nodes that lie in no region.
+    /// The stored relationships of nodes that lie in no region.
     unplaced: Vec<Link>,
 }
 
+/// A relationship that the job has computed.
 #[derive(Clone, Copy)]
 struct Pair {
-    /// A place in `nodes`.
+    /// The start node, as an index into `nodes`.
     node: u32,
     /// The number of its row in `values`.
     row: u32,
@@ -96,23 +98,26 @@ fn stored_properties(row: &Row) -> Result<Parameters> {
 }
 
 impl Relationships {
-    pub async fn read(partition: Partition, names: Names, source: Source, wanted: Wanted) -> Result<Self> {
-        let nodes = Nodes::new(nodes::read(&partition, &[], false, |_| ()).await?, source);
-        let (properties, values, pairs, others, to_create, to_update, to_delete, unplaced) =
-            Default::default();
+    pub async fn read(
+        partition: Partition,
+        names: Names,
+        source: ResultStep,
+        wanted: ResultNeeds,
+    ) -> Result<Self> {
+        let nodes = PartitionNodes::new(nodes::read(&partition, &[], false, |_| ()).await?, source);
         Ok(Self {
             partition,
             names,
             wanted,
             nodes,
-            properties,
-            values,
-            pairs,
-            others,
-            to_create,
-            to_update,
-            to_delete,
-            unplaced,
+            properties: None,
+            values: Vec::new(),
+            pairs: Vec::new(),
+            others: Vec::new(),
+            to_create: Vec::new(),
+            to_update: Vec::new(),
+            to_delete: Vec::new(),
+            unplaced: Vec::new(),
         })
     }
 
@@ -135,19 +140,25 @@ impl Relationships {
         let mut ids = Vec::from_iter(self.pairs.iter().map(|pair| pair.other));
         ids.sort_unstable();
         ids.dedup();
-        let (asking, mut wrong) = (self.names.query(&self.partition, "others", &[], false)?, None);
+        let asking = self.names.query(&self.partition, "others", &[], false)?;
+        let mut wrong = None;
         for chunk in ids.chunks(NODES_A_QUERY) {
             let take = |row: Row| {
                 let id = row.get("node")?;
-                match row.get("is_allowed")? {
-                    true => self.others.push(Node { id, key: row.key()?, state: () }),
-                    false => wrong = wrong.or(Some(id)),
+                let is_allowed: bool = row.get("is_allowed")?;
+                if is_allowed {
+                    self.others.push(Node { id, key: row.key()?, state: () });
+                } else if wrong.is_none() {
+                    wrong = Some(id);
                 }
                 Ok(())
             };
             self.partition.db.each(&asking.clone().with_list("nodes", chunk.iter().copied()), take).await?;
         }
-        if let Some(id) = wrong.or(ids.first().copied().filter(|_| self.others.is_empty())) {
+        if wrong.is_none() && self.others.is_empty() {
+            wrong = ids.first().copied();
+        }
+        if let Some(id) = wrong {
             let wanted = format!(
                 "a `{}` of tenant `{}`, or of none",
                 self.names.to, self.partition.target.tenant.name
@@ -163,20 +174,23 @@ impl Relationships {
                 .await);
         }
         self.others.sort_unstable_by_key(|other| other.id);
-        let (count, others) = (self.pairs.len(), &self.others);
+        let count = self.pairs.len();
+        let others = &self.others;
         self.pairs.retain(|pair| others.binary_search_by_key(&pair.other, |other| other.id).is_ok());
         Ok((count - self.pairs.len()) as u64)
     }
 
     /// Sorts the pairs and the stored relationships into those to create, to update and to delete.
     async fn match_stored(&mut self) -> Result<Removal> {
-        let (mut is_stored, mut removal) = (vec![false; self.pairs.len()], Removal::default());
-        let (mut to_update, mut to_delete) = (Vec::new(), Vec::new());
+        let mut is_stored = vec![false; self.pairs.len()];
+        let mut removal = Removal::default();
+        let mut to_update = Vec::new();
+        let mut to_delete = Vec::new();
         let take = |link: Link, row: Row| {
             let Some(node) = self.nodes.find(link.node) else { return Ok(()) };
             match self.pairs.binary_search_by_key(&(node as u32, link.other), |pair| (pair.node, pair.other))
             {
-                // A second relationship of one pair goes, but no result is lost with it.
+                // A second relationship for the same pair is deleted, but no result is lost with it.
                 Ok(place) if is_stored[place] => {
                     removal.departed += 1;
                     to_delete.push(link);
@@ -204,7 +218,8 @@ impl Relationships {
             .filter(|(_, is_stored)| !is_stored)
             .map(|(pair, _)| *pair)
             .collect();
-        (self.to_update, self.to_delete) = (to_update, to_delete);
+        self.to_update = to_update;
+        self.to_delete = to_delete;
         Ok(removal)
     }
 
@@ -261,8 +276,8 @@ impl Pending for Relationships {
         if let Some(two) =
             self.pairs.windows(2).find(|two| (two[0].node, two[0].other) == (two[1].node, two[1].other))
         {
-            let (from, to) =
-                (&self.nodes.list[two[0].node as usize].key, self.other_of(&two[0]).map(|other| &other.key));
+            let from = &self.nodes.list[two[0].node as usize].key;
+            let to = self.other_of(&two[0]).map(|other| &other.key);
             return Err(self
                 .nodes
                 .source
@@ -272,7 +287,9 @@ impl Pending for Relationships {
             return Ok(Difference { overtaken, ..Difference::default() });
         }
         let mut removal = self.match_stored().await?;
-        if let Some(partition) = self.partition.unplaced().filter(|_| self.wanted.clears_unplaced) {
+        if self.wanted.clears_unplaced
+            && let Some(partition) = self.partition.unplaced()
+        {
             let mut unplaced = Vec::new();
             let take = |link, _| {
                 unplaced.push(link);
@@ -310,7 +327,8 @@ impl Pending for Relationships {
         // A relationship locks both its ends.
         let writer = Writer { may_share_nodes: true, ..writer };
         let statement = |file| self.names.query(&self.partition, file, self.properties(), false);
-        let (creating, updating) = (statement("create")?, statement("update")?);
+        let creating = statement("create")?;
+        let updating = statement("update")?;
         let created = writer.write(&self.to_create, |batch| self.with_pairs(&creating, batch.iter())).await?;
         let update = |batch: &[(i64, Pair)]| {
             self.with_pairs(&updating, batch.iter().map(|(_, pair)| pair))
@@ -327,9 +345,11 @@ impl Pending for Relationships {
     fn output(self: Box<Self>) -> Output {
         let node = |pair: &Pair| &self.nodes.list[pair.node as usize];
         let mut table = Table::of_nodes(&["other_key"], self.properties());
-        for pair in self.pairs.iter().filter(|_| self.wanted.table) {
-            let keys = [node(pair).key.clone(), self.other_of(pair).map(|other| &other.key).into()];
-            table.push(keys.into_iter().chain(self.values_of(pair).iter().cloned()));
+        if self.wanted.table {
+            for pair in &self.pairs {
+                let keys = [node(pair).key.clone(), self.other_of(pair).map(|other| &other.key).into()];
+                table.push(keys.into_iter().chain(self.values_of(pair).iter().cloned()));
+            }
         }
         let row = |pair: &Pair| {
             (fingerprint(&[node(pair).id.into(), pair.other.into()]), fingerprint(self.values_of(pair)))
@@ -339,29 +359,39 @@ impl Pending for Relationships {
     }
 }
 
-/// The stored relationships, with every property that any of them has.
+/// A stored relationship on its way into an exported table.
+struct ExportedLink {
+    link: Link,
+    key: Value,
+    other_key: Value,
+    /// The properties are kept as a list, which is far smaller than a map.
+    properties: Vec<(String, Value)>,
+}
+
+/// Reads the stored relationships, with a column for every property that any of them has.
 pub async fn export(partition: &Partition, names: &Names) -> Result<Table> {
-    let (mut found, mut columns) = (Vec::new(), BTreeSet::new());
+    let mut found = Vec::new();
+    let mut columns = BTreeSet::new();
     let take = |link: Link, row: Row| {
         let properties = stored_properties(&row)?;
         columns.extend(properties.keys().cloned());
-        // A list is far smaller than a map.
-        found.push((
-            (link.node, link.other),
-            [row.value("key")?, row.value("other_key")?],
-            Vec::from_iter(properties),
-        ));
+        found.push(ExportedLink {
+            link,
+            key: row.value("key")?,
+            other_key: row.value("other_key")?,
+            properties: Vec::from_iter(properties),
+        });
         Ok(())
     };
     names.each_stored(partition, true, take).await?;
-    found.sort_unstable_by_key(|(ends, ..)| *ends);
+    found.sort_unstable_by_key(|exported| (exported.link.node, exported.link.other));
     let columns = Vec::from_iter(columns);
     let mut table = Table::of_nodes(&["other_key"], &columns);
-    for (_, keys, properties) in found {
+    for ExportedLink { key, other_key, properties, .. } in found {
         let value = |column: &String| {
             properties.iter().find(|(name, _)| name == column).map(|(_, value)| value).into()
         };
-        table.push(keys.into_iter().chain(columns.iter().map(value)));
+        table.push([key, other_key].into_iter().chain(columns.iter().map(value)));
     }
     Ok(table)
 }

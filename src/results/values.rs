@@ -1,11 +1,12 @@
-//! Values as a property holds them.
+//! Checks and compares values in the form in which Neo4j stores them in a property.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
 use crate::cypher::Value;
 
-/// `value` as it would be read back once it is stored, or what keeps Neo4j from storing it.
+/// Returns `value` as it would be read back once it is stored. If Neo4j cannot store it, the error has the
+/// value and the reason.
 pub fn storable(value: Value) -> Result<Value, (Value, &'static str)> {
     let why_not = |item: &Value| match item {
         Value::Map(_) => Some("a map"),
@@ -35,10 +36,13 @@ pub fn storable(value: Value) -> Result<Value, (Value, &'static str)> {
     Err((value, why))
 }
 
-/// Equal for values that are stored alike, NaN included. It holds only within one process.
+/// Returns a hash that is equal for values that are stored alike, NaN included. It is valid only within one
+/// process.
 pub fn fingerprint<'a>(values: impl IntoIterator<Item = &'a Value>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    values.into_iter().for_each(|value| hash(value, &mut hasher));
+    for value in values {
+        hash(value, &mut hasher);
+    }
     hasher.finish()
 }
 
@@ -53,7 +57,9 @@ fn hash(value: &Value, hasher: &mut DefaultHasher) {
         Value::Text(text) => text.hash(hasher),
         Value::List(items) => {
             items.len().hash(hasher);
-            items.iter().for_each(|item| hash(item, hasher));
+            for item in items {
+                hash(item, hasher);
+            }
         }
         other => other.to_string().hash(hasher),
     }

@@ -11,6 +11,7 @@ use crate::cypher::Query;
 use crate::db::{self, Db};
 use crate::error::Result;
 
+/// Writes batches side by side under a region's lease, and advances its progress bar.
 #[derive(Clone, Copy)]
 pub struct Writer<'a> {
     pub db: &'a Db,
@@ -19,7 +20,7 @@ pub struct Writer<'a> {
     pub batch_size: usize,
     /// How many batches are under way at once.
     pub lanes: usize,
-    /// The batches may lock the same nodes. After their first deadlock they then go one at a time.
+    /// Whether batches may lock the same nodes. If so, they go one at a time after the first deadlock.
     pub may_share_nodes: bool,
 }
 
@@ -44,7 +45,9 @@ impl<'a> Writer<'a> {
         items: &'i [T],
         write: impl Fn(&'i [T]) -> F + Sync,
     ) -> Result<u64> {
-        let (write, have_deadlocked, turn) = (&write, &AtomicBool::new(false), &Mutex::new(()));
+        let write = &write;
+        let have_deadlocked = &AtomicBool::new(false);
+        let turn = &Mutex::new(());
         let attempt = move |part| async move {
             let _turn = if have_deadlocked.load(Ordering::Relaxed) { Some(turn.lock().await) } else { None };
             let outcome = write(part).await;

@@ -1,8 +1,9 @@
 //! A result that is communities: each member holds its community's id, and each community may have a node.
 //!
-//! The cluster job and a user's community job both come here with a group for each node. [`StoredCommunities`] is what the
-//! database holds, [`Update`] gives the groups their ids and is the difference, and `write` stores it.
-//! `news` tells people what has changed, and a [`Summary`] is what one run leaves for the next.
+//! The cluster job and a user's community job both come here with a group for each node. A [`Store`] says
+//! where the communities are kept, and [`StoredCommunities`] is what the database holds there. [`Update`]
+//! gives the groups their ids and lists what differs, and `write` stores that difference. `news` tells people
+//! what has changed, and a [`Summary`] is what one run leaves for the next.
 
 mod news;
 mod store;

@@ -1,4 +1,5 @@
-//! Tells what has really happened to a region's communities, and leaves out what chance does every night.
+//! Works out what has really happened to a region's communities, leaving out the random variation between
+//! runs.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -7,7 +8,8 @@ use super::stored::StoredNode;
 use crate::geo::Position;
 use crate::results::change::{Change, ChangeKind};
 
-/// A size must change by this many times its square root, which is the standard deviation of a random count.
+/// A change of size is reported if it exceeds this many times the size's square root, which is the standard
+/// deviation of a random count.
 const DEVIATIONS: f64 = 3.0;
 
 /// A community of the new result.
@@ -19,9 +21,10 @@ pub struct Now<'a> {
     pub from: BTreeMap<&'a str, u64>,
 }
 
-/// The changes from the communities of `sizes` to those of `now`, most important first.
+/// Lists the changes from the communities of `sizes` to those of `now`, most important first.
 ///
-/// `carried` is the news of a write that broke off. Its moves cannot be seen any more, so it is taken at its word.
+/// `carried` has the changes of a write that broke off. The moves of that write cannot be seen any more, so
+/// its changes are trusted as they are.
 pub fn news(
     sizes: &BTreeMap<String, u64>,
     nodes: &[StoredNode],
@@ -45,14 +48,17 @@ pub fn news(
             Some(community) if old.kind != ChangeKind::Gone => {
                 changes.insert(&old.id, change(community, old.kind, old.parents.clone()));
             }
-            None if old.kind == ChangeKind::Gone => drop(changes.insert(&old.id, old.clone())),
+            None if old.kind == ChangeKind::Gone => {
+                changes.insert(&old.id, old.clone());
+            }
             _ => {}
         }
     }
     let explained =
         HashSet::<&str>::from_iter(carried.iter().flat_map(|old| &old.parents).map(String::as_str));
 
-    // By stored id: the members that have gone to each community, and those of them that a split has taken.
+    // For each stored id, `takers` counts the members that went to each new community, and `split_off` the
+    // members that splits took.
     let mut takers: HashMap<&str, Vec<(u64, &Now)>> = HashMap::new();
     let mut split_off: HashMap<&str, u64> = HashMap::new();
     for community in now {
@@ -64,12 +70,12 @@ pub fn news(
         }
         let others = || community.from.iter().filter(|(id, _)| **id != community.id);
         let is_split = 2 * others().map(|(_, members)| members).sum::<u64>() > community.size;
-        let new = match others().max_by_key(|&(id, members)| (members, Reverse(id))).filter(|_| is_split) {
-            Some((&parent, members)) => {
+        let new = match others().max_by_key(|&(id, members)| (members, Reverse(id))) {
+            Some((&parent, members)) if is_split => {
                 *split_off.entry(parent).or_default() += members;
                 change(community, ChangeKind::Split, vec![parent.into()])
             }
-            None => change(community, ChangeKind::Pocket, Vec::new()),
+            _ => change(community, ChangeKind::Pocket, Vec::new()),
         };
         changes.insert(community.id, new);
     }
@@ -80,15 +86,15 @@ pub fn news(
     for (id, &size) in vanished.into_iter().filter(|(id, _)| !explained.contains(id.as_str())) {
         let takers = takers.remove(id.as_str()).unwrap_or_default();
         let lives_on = 2 * takers.iter().map(|(members, _)| members).sum::<u64>() >= size;
-        match takers.iter().max_by_key(|(members, _)| *members).filter(|_| lives_on) {
-            Some((_, heir)) => {
+        match takers.iter().max_by_key(|(members, _)| *members) {
+            Some((_, heir)) if lives_on => {
                 let merged =
                     changes.entry(heir.id).or_insert_with(|| change(heir, ChangeKind::Merged, Vec::new()));
                 if !merged.parents.contains(id) {
                     merged.parents.push(id.clone());
                 }
             }
-            None => {
+            _ => {
                 let centroid = centroids.get(id.as_str()).copied().flatten();
                 changes.entry(id).or_insert(Change {
                     id: id.clone(),
@@ -108,10 +114,12 @@ pub fn news(
         let with_splits = community.size + split_off.get(community.id).copied().unwrap_or(0);
         let is_clear =
             |size: u64| size.abs_diff(before) as f64 > DEVIATIONS * (size.max(before) as f64).sqrt();
-        let kind = match (community.size > before, with_splits < before) {
-            (true, _) if is_clear(community.size) => ChangeKind::Grew,
-            (_, true) if is_clear(with_splits) => ChangeKind::Shrank,
-            _ => continue,
+        let kind = if community.size > before && is_clear(community.size) {
+            ChangeKind::Grew
+        } else if with_splits < before && is_clear(with_splits) {
+            ChangeKind::Shrank
+        } else {
+            continue;
         };
         changes.entry(community.id).or_insert_with(|| change(community, kind, Vec::new()));
     }

@@ -9,46 +9,53 @@ use crate::results::ids;
 use crate::results::partition::Partition;
 use crate::text;
 
+/// Where and how a job stores the communities of one region.
 pub struct Store {
     pub partition: Partition,
     /// The property that holds a member's id.
     pub property: String,
     /// The label of the communities' own nodes, if they have any.
     pub label: Option<String>,
-    /// A node that has this property is the region's, although its id is a name of the user's and no `REGION-N`.
+    /// A community node with this property belongs to the region, although its id is a name given by the user
+    /// and not `REGION-N`.
     pub named_by: Option<&'static str>,
-    /// Writes a batch of `$nodes` with their `$keys`, `$previous` ids, and new ids as `ids_parameter`.
+    /// The query that writes a batch of `$nodes`, with their `$keys` and their `$previous` ids.
     pub write: Query,
+    /// The name of the parameter in which `write` gets the new ids.
     pub ids_parameter: &'static str,
     pub is_write_edited: bool,
-    /// The user's statement that has read the holders, and its column for their ids. `None` if gdsrun's own has.
+    /// The user's statement that read the holders, and its column for their ids. This is `None` if the
+    /// built-in statement read them.
     pub edited_selection: Option<(Statement, &'static str)>,
 }
 
 /// The nodes that a job has considered, in the order of their ids.
 pub trait Holders: Sync {
-    /// The distinct community ids that they hold.
+    /// The distinct community ids that the nodes hold.
     fn ids(&self) -> &[String];
 
     fn count(&self) -> usize;
 
     fn at(&self, place: usize) -> Holder<'_>;
 
+    /// The community id that the node at `place` holds.
     fn held(&self, place: usize) -> Option<&str> {
         self.at(place).held.map(|index| self.ids()[index as usize].as_str())
     }
 
+    /// The place of the node that has this node id.
     fn find(&self, node: i64) -> Option<usize>;
 }
 
+/// A node that a job has considered, and which may hold a community id.
 pub struct Holder<'a> {
     pub node: i64,
     pub key: &'a Value,
-    /// An index into `Holders::ids`.
+    /// The id that the node holds now, as an index into `Holders::ids`.
     pub held: Option<u32>,
 }
 
-/// What keeps a community to one node of `label`.
+/// The uniqueness constraint that allows only one node of `label` for each community.
 pub fn constraint(label: &str, tenant_property: Option<&str>) -> Wanted {
     Wanted::unique(label, &Vec::from_iter(tenant_property.into_iter().chain(["id"])))
 }
@@ -59,7 +66,7 @@ impl Store {
         self.query_among(file, false)
     }
 
-    /// The same for a statement that can confine itself to `$nodes`.
+    /// Like `query`. With `among_nodes`, the statement looks only at `$nodes`.
     pub(super) fn query_among(&self, file: &str, among_nodes: bool) -> Result<Query> {
         let names = json!({
             "among_nodes": among_nodes,
@@ -73,24 +80,29 @@ impl Store {
         Ok(query.with("key", &self.partition.region_key).with("prefix", self.prefix()))
     }
 
-    /// Tells whether an id is a `REGION-N` of this region.
+    /// Returns a test of whether an id is a `REGION-N` of this region.
     pub fn has_numbered(&self) -> impl Fn(&str) -> bool + use<> {
         let prefix = self.prefix();
         move |id| ids::number(id, &prefix).is_some()
     }
 
-    /// Sets `first_seen` and the other facts of `$histories` on the communities' nodes.
+    /// The query that sets `first_seen` and the other facts of `$histories` on the communities' nodes.
     pub fn history(&self, sets_parents: bool) -> Result<Query> {
         let names = json!({ "community_label": self.label, "sets_parents": sets_parents });
         self.partition.query("communities/history", names)
     }
 
-    /// A warning for each type of relationship that goes when the nodes of these communities do.
+    /// Returns a warning for each type of relationship that would be deleted with the nodes of the `gone`
+    /// communities.
     pub async fn attached_to(&self, gone: &[String]) -> Result<Vec<String>> {
-        let Some(label) = self.label.as_ref().filter(|_| !gone.is_empty()) else { return Ok(Vec::new()) };
+        let Some(label) = &self.label else { return Ok(Vec::new()) };
+        if gone.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut warnings = Vec::new();
         for row in self.partition.db.read(&self.query("attached")?.with_list("ids", gone)).await? {
-            let (name, mut ids): (String, Vec<String>) = (row.get("type")?, row.get("ids")?);
+            let name: String = row.get("type")?;
+            let mut ids: Vec<String> = row.get("ids")?;
             ids.sort_unstable();
             warnings.push(format!(
                 "deleting the `{label}` of {} also deletes {} of yours",

@@ -14,15 +14,17 @@ use crate::results::{Holdings, ids};
 
 const NODES_A_QUERY: usize = 100_000;
 
-/// The default is an empty database, which a trial compares with.
+/// A region's stored communities. The default is an empty database, which is what a trial is compared with.
 #[derive(Default, Deserialize)]
 pub struct StoredCommunities {
+    /// Whether a run has ever written this region.
     pub was_written: bool,
     /// When the region's last write began or ended, in RFC 3339.
     pub written_at: Option<String>,
     pub(super) next_id: i64,
-    /// The result that an unfinished write was storing, and the numbers that it chose.
+    /// The digest of the result that an unfinished write was storing.
     pub(super) pending_digest: Option<String>,
+    /// The id numbers that the unfinished write chose.
     pub(super) pending_ids: Vec<i64>,
     pub nodes: Vec<StoredNode>,
     summary_json: Option<String>,
@@ -46,12 +48,14 @@ pub struct Leaver {
     pub node: i64,
     pub key: Value,
     pub id: String,
-    /// It is known to lie outside the region now. One that has only lost its position is not.
+    /// Whether the node is known to lie outside the region now. This is false if it has only lost its
+    /// position.
     pub has_moved_away: bool,
 }
 
 impl StoredCommunities {
-    /// Reads all but the leavers. It needs no selection, so a job can read one at the same time.
+    /// Reads everything except the leavers. This needs no selection, so a job can read its selection at the
+    /// same time.
     pub async fn read(store: &Store) -> Result<Self> {
         let mut stored: Self =
             store.partition.db.read_as(&store.query("stored")?).await?.pop().unwrap_or_default();
@@ -85,12 +89,13 @@ impl StoredCommunities {
         Summary::parse(self.summary_json.as_ref()?)
     }
 
-    /// The ids of the region's nodes that are names of the user's.
+    /// The ids of the region's community nodes that are names given by the user, and not `REGION-N`.
     pub(super) fn names(&self, prefix: &str) -> BTreeSet<String> {
         self.nodes.iter().filter(|node| !node.id.starts_with(prefix)).map(|node| node.id.clone()).collect()
     }
 
-    /// `has_lease` says that nobody else hands out the region's ids meanwhile.
+    /// Finds the leavers, which hold one of the region's ids but are not among `holders`. `has_lease` says
+    /// that nobody else hands out the region's ids meanwhile.
     pub async fn with_leavers(
         mut self,
         store: &Store,
@@ -130,7 +135,7 @@ impl StoredCommunities {
     }
 }
 
-/// Those among the rows of `listing` that hold one of the region's ids and are not among `holders`.
+/// Runs `listing`, and returns the nodes that hold one of the region's ids but are not among `holders`.
 async fn leavers(
     store: &Store,
     listing: Query,
@@ -138,11 +143,15 @@ async fn leavers(
     names: &BTreeSet<String>,
     has_lease: bool,
 ) -> Result<Vec<Leaver>> {
-    let (partition, prefix, mut leavers) = (&store.partition, store.prefix(), Vec::new());
+    let partition = &store.partition;
+    let prefix = store.prefix();
+    let mut leavers = Vec::new();
     // Under the lease the region's ids do not change, so a selection that misses one has misread it.
-    let must_agree = store.edited_selection.as_ref().filter(|_| has_lease && store.is_in_the_property());
+    let must_agree =
+        if has_lease && store.is_in_the_property() { store.edited_selection.as_ref() } else { None };
     let take = |row: Row| {
-        let (node, id): (i64, String) = (row.get("node")?, row.get("id")?);
+        let node: i64 = row.get("node")?;
+        let id: String = row.get("id")?;
         if ids::number(&id, &prefix).is_none() && !names.contains(&id) {
             return Ok(());
         }

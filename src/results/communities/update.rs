@@ -15,8 +15,9 @@ pub struct Update {
     /// The place of each holder whose id changes, and its new group.
     pub moves: Vec<(u32, Option<u32>)>,
     pub leavers: Vec<Leaver>,
-    /// The ids of the community nodes that go, and how many stay.
+    /// The ids of the community nodes that will be deleted.
     pub gone: Vec<String>,
+    /// How many stored community nodes stay.
     pub kept: usize,
     pub removal: Removal,
     pub(super) digest: String,
@@ -26,10 +27,10 @@ pub struct Update {
 
 /// How the groups of a result get their ids.
 pub enum Naming {
-    /// So many groups each take the stored `REGION-N` that they overlap most, or a new one. By the digest, which must
-    /// tell this result from any other, a run that repeats an unfinished write chooses the same ids.
+    /// Each of the `groups` takes the stored `REGION-N` that it overlaps most, or a new one. The `digest`
+    /// must identify the result, so that a run which repeats an unfinished write chooses the same ids.
     ByOverlap { groups: usize, digest: String },
-    /// The user has named each.
+    /// The user has named each group.
     Given(Vec<String>),
 }
 
@@ -42,7 +43,7 @@ impl Update {
             && self.kept == self.ids.len()
     }
 
-    /// `group_of` gives each holder's group.
+    /// Compares the stored communities with a new result. `group_of` gives each holder's new group.
     pub fn between(
         stored: StoredCommunities,
         region: &str,
@@ -80,8 +81,8 @@ impl Update {
             Removal { stored: dropped, removed: dropped, departed: stored.leavers.len() as u64 - dropped };
         let mut moves = Vec::new();
         for place in 0..holders.count() {
-            let (group, is_ours) =
-                (group_of(place), holders.at(place).held.is_some_and(|id| is_own[id as usize]));
+            let group = group_of(place);
+            let is_ours = holders.at(place).held.is_some_and(|id| is_own[id as usize]);
             removal.stored += u64::from(is_ours);
             if holders.held(place) != group.map(|group| ids[group as usize].as_str()) {
                 moves.push((place as u32, group));

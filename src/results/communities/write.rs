@@ -1,4 +1,5 @@
-//! Update a region's stored communities, in an order that is safe at every moment and beside other regions' runs.
+//! Updates a region's stored communities, in an order that is safe at every moment and beside other regions'
+//! runs.
 
 use super::store::{Holders, Store};
 use super::stored::Leaver;
@@ -11,16 +12,17 @@ use crate::results::writer::Writer;
 use crate::{progress, text};
 
 const COMMUNITIES_A_BATCH: usize = 1_000;
-/// An edited write may pass over a few nodes on purpose, but hardly over so many in a row.
+/// A batch of this many nodes is an error if none is written. An edited write may skip a few nodes on
+/// purpose, but hardly so many in a row.
 const MANY_NODES: u64 = 100;
 
-/// What a write is busy with.
+/// Which nodes a write is working on: the communities' own, or their members.
 pub enum Phase {
     Communities,
     Members,
 }
 
-/// What the next run finds if this write breaks off, and if it ends.
+/// The summaries that the next run finds: `during` if this write breaks off, and `after` if it completes.
 pub struct Summaries {
     pub during: Summary,
     pub after: Summary,
@@ -40,7 +42,8 @@ struct IdChange<'a> {
     to: Option<&'a str>,
 }
 
-/// At every moment, each id that a node holds has its community node.
+/// Writes the community nodes, then the members' ids, and last the deletions. At every moment, each id that a
+/// node holds therefore has its community node.
 ///
 /// `describe` gives the statements that write the nodes of some groups. It is called only if they have a label.
 pub async fn write(
@@ -52,20 +55,22 @@ pub async fn write(
     describe: impl Fn(&[usize]) -> Vec<Query> + Sync,
     announce: impl Fn(Phase),
 ) -> Result<Written> {
-    let (db, lease) = (writer.db, writer.lease);
+    let Writer { db, lease, .. } = writer;
     let reserve = store.query("reserve")?.with("next_id", update.next_id);
     let one_lane = Writer { batch_size: COMMUNITIES_A_BATCH, lanes: 1, ..writer };
     announce(Phase::Communities);
     let pending = reserve.with("digest", &update.digest).with_list("ids", update.numbers.iter().copied());
     lease.write(db, &pending.with("summary", summaries.map(|both| both.during.json()))).await?;
     if store.label.is_some() {
-        let (groups, describe) = (Vec::from_iter(0..update.ids.len()), &describe);
+        let groups = Vec::from_iter(0..update.ids.len());
+        let describe = &describe;
         let write_nodes = |groups| async move {
             let mut batch = lease.begin(db).await?;
             for query in describe(groups) {
                 batch.run(&query).await?;
             }
-            batch.commit(0).await.map(|()| 0)
+            batch.commit(0).await?;
+            Result::<u64>::Ok(0)
         };
         one_lane.each_batch(&groups, write_nodes).await?;
     }
@@ -73,7 +78,8 @@ pub async fn write(
     announce(Phase::Members);
     progress::count(writer.bar, (update.moves.len() + update.leavers.len()) as u64);
     let moved = |&(place, to): &(u32, Option<u32>)| {
-        let (holder, to) = (holders.at(place as usize), to.map(|to| update.ids[to as usize].as_str()));
+        let holder = holders.at(place as usize);
+        let to = to.map(|to| update.ids[to as usize].as_str());
         IdChange { node: holder.node, key: holder.key, from: holders.held(place as usize), to }
     };
     let written = Written {
@@ -98,7 +104,7 @@ pub async fn write(
     Ok(written)
 }
 
-/// Records that no write is pending. It is all there is to store of a result that is as it was.
+/// Records that no write is pending. If the result has not changed, nothing else needs to be stored.
 pub async fn finish(
     writer: Writer<'_>,
     store: &Store,
@@ -109,7 +115,8 @@ pub async fn finish(
         .with("digest", Value::Null)
         .with("ids", Value::Null)
         .with("summary", summary.map(Summary::json));
-    writer.lease.write(writer.db, &finishing).await.map(drop)
+    writer.lease.write(writer.db, &finishing).await?;
+    Ok(())
 }
 
 fn left(leaver: &Leaver) -> IdChange<'_> {
@@ -155,7 +162,8 @@ async fn write_batch(
     Ok(written)
 }
 
-/// Which of the two runs has read the newer data cannot be told, so the one that notices gives way.
+/// The error for nodes that another region's run has taken. Nobody can tell which of the two runs has read
+/// the newer data, so the one that notices gives way.
 fn overtaken() -> Error {
     Error::later("another region's run has taken some of these nodes since this one read them")
         .hint("run this region again; if this recurs, the selection gives one node to two regions")

@@ -1,4 +1,4 @@
-//! From one part's sites to their clusters: the runner's share of the work, beside GDS's.
+//! Labels each site with its cluster, part by part. GDS finds the communities, and the runner shapes them.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::run::step::Step;
 use crate::spatial::communities::{self, Communities, Method, SEEDED};
 use crate::spatial::survey::Survey;
 
-/// What the communities' steps have found in a region.
+/// The clusters of a region's sites, and the numbers of mutual pairs and communities that led to them.
 pub struct Labels {
     /// A label for each site, which the sites of one cluster share.
     pub of_site: Vec<Option<u32>>,
@@ -22,7 +22,8 @@ pub struct Labels {
     pub communities: u64,
 }
 
-/// `held` has the stored cluster of each site, as far as that is to have a say.
+/// Labels all sites of the region. `held` has each site's stored cluster, where that should influence the
+/// result.
 pub async fn find(
     context: &Context,
     settings: &ClusterSettings,
@@ -58,8 +59,8 @@ async fn of_part(
     let is_seeded = !merge && held.iter().any(Option::is_some) && may_seed(context);
     let by_knn = settings.neighbours == communities::NeighbourEngine::Gds && !is_seeded;
     let searching = {
-        let (space, most) =
-            (space.clone(), if by_knn { shapes::NEIGHBOURS } else { shapes::NEIGHBOURS.max(top_k) });
+        let space = space.clone();
+        let most = if by_knn { shapes::NEIGHBOURS } else { shapes::NEIGHBOURS.max(top_k) };
         blocking(move || {
             let neighbours = Neighbours::find(&space, most, radius_m);
             let inertia = Inertia::new(held, &neighbours, inertia);
@@ -86,16 +87,17 @@ async fn of_part(
     let weights: Vec<u32> = part.sites.iter().map(|&site| sites.weights[site as usize]).collect();
     let rules = ShapeSettings { radius_m, min_cluster_size, detail, max_extent_m };
     blocking(move || {
-        let labels = match merge {
-            true => shapes::clusters(&space, &neighbours, &weights, &found.of_site, &inertia, rules),
-            false => shapes::unmerged(&space, &found.of_site, &inertia, rules),
+        let labels = if merge {
+            shapes::clusters(&space, &neighbours, &weights, &found.of_site, &inertia, rules)
+        } else {
+            shapes::unmerged(&space, &found.of_site, &inertia, rules)
         };
         (found, labels)
     })
     .await
 }
 
-/// The seeded steps must not stand in for one that the user has edited.
+/// Whether the seeded steps may be used. They must not replace a step that the user has edited.
 fn may_seed(context: &Context) -> bool {
     let is_replaced = |step: &&Step| {
         !step.declaration.graphs.is_empty() && !SEEDED.contains(&step.declaration.name.as_str())

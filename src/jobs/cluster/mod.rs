@@ -1,4 +1,8 @@
-//! Finds dense clusters of deliveries: mutual nearest neighbours, communities, shapes, and write-back.
+//! The cluster job, which finds dense clusters of deliveries.
+//!
+//! `work` drives a region. `labels` has GDS find communities among mutual nearest neighbours, which `shapes`
+//! cuts and merges into clusters. `groups` numbers and describes those clusters, and `reasons` says why a
+//! delivery is in none. `export` reads the stored clusters back.
 
 mod export;
 mod groups;
@@ -60,9 +64,12 @@ impl JobSpec for ClusterJob {
     fn steps(&self, project: &Project, target: &Target) -> Result<Vec<Declaration>> {
         let settings: ClusterSettings = target.settings.typed()?;
         settings.method().check_edits(project, NAME)?;
-        let is_taken = |step: &Declaration| match communities::SEEDED.contains(&step.name.as_str()) {
-            true => !settings.merge && settings.inertia > 0.0,
-            false => settings.method().takes(step),
+        let is_taken = |step: &Declaration| {
+            if communities::SEEDED.contains(&step.name.as_str()) {
+                !settings.merge && settings.inertia > 0.0
+            } else {
+                settings.method().takes(step)
+            }
         };
         Ok(self.declarations().into_iter().filter(is_taken).collect())
     }

@@ -99,18 +99,18 @@ pub struct ClusterSettings {
     /// The fewest deliveries in a cluster. Deliveries at one position all count.
     #[schemars(range(min = 1))]
     pub min_cluster_size: u64,
-    /// Higher gives more and smaller clusters, and lower gives fewer and larger ones.
+    /// A higher value gives more and smaller clusters, and a lower value gives fewer and larger ones.
     #[schemars(range(min = 0.1, max = 10))]
     pub detail: f64,
-    /// No two deliveries of a cluster are further apart than this, in metres. Left out, there is no limit.
+    /// No two deliveries of a cluster are further apart than this, in metres. If it is not set, there is no limit.
     #[schemars(range(min = 1))]
     pub max_extent_m: Option<f64>,
     /// Merge the communities into the shapes of the demand, and leave outliers out. False keeps them as GDS found them.
     pub merge: bool,
-    /// How clear the evidence must be before a stored cluster changes. 0 decides afresh in every run.
+    /// How clear the evidence must be before a stored cluster changes. With 0, every run ignores the stored clusters.
     #[schemars(range(min = 0, max = 3))]
     pub inertia: f64,
-    /// Who finds the neighbours: "gds" with gds.knn.mutate, or "exact", a faster k-d tree in the runner.
+    /// How neighbours are found: "gds" uses gds.knn.mutate, and "exact" uses a faster k-d tree in the runner.
     pub neighbours: NeighbourEngine,
     /// The community algorithm: "louvain" or "leiden".
     pub algorithm: Algorithm,
@@ -120,18 +120,18 @@ pub struct ClusterSettings {
     /// gds.knn stops when a round changes less than this share of the neighbours.
     #[schemars(range(min = 0, max = 0.99))]
     pub delta_threshold: f64,
-    /// Random candidates that gds.knn tries for each position in each round.
+    /// How many random candidates gds.knn tries for each position in each round.
     #[schemars(range(max = 1000))]
     pub random_joins: u32,
-    /// Seeds gds.knn and Leiden.
+    /// The random seed for gds.knn and Leiden.
     pub seed: i64,
-    /// A region with more distinct positions is cut along gaps wider than the radius, and projected in parts.
+    /// A region with more distinct positions than this is cut along gaps wider than the radius, and projected in parts.
     #[schemars(range(min = 1))]
     pub max_sites: usize,
     /// The most distinct positions in one graph. More are cut into tiles, which GDS works on side by side. With `merge = false` nothing is cut.
     #[schemars(range(min = 100))]
     pub tile_sites: usize,
-    /// Deliveries written in one transaction.
+    /// How many deliveries are written in one transaction.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub batch_size: usize,
     /// Free-form values for your own edits: `days = 30` is `$days` in every template.
@@ -164,9 +164,9 @@ impl Default for ClusterSettings {
 }
 
 impl ClusterSettings {
-    /// How its communities are found, one tile at a time.
+    /// The method by which communities are found, with one tile at a time.
     pub fn method(&self) -> Method {
-        // Only merging mends the borders between tiles.
+        // Only merging joins communities across the borders of tiles, so without it there is one tile.
         let tile_sites = if self.merge { self.tile_sites } else { usize::MAX };
         Method {
             top_k: self.top_k,

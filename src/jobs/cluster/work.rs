@@ -27,15 +27,16 @@ use crate::spatial::selection::Point;
 use crate::spatial::survey::{self, Survey};
 use crate::spatial::{memory, past};
 
-/// In a smaller region one cluster, or no outlier, is no surprise.
+/// A region with fewer sites gets no warning about one dominant cluster, or about having no outliers.
 const FEWEST_SITES_TO_WARN: usize = 500;
 
+/// The cluster job's work on one region.
 pub struct Clustering {
     settings: ClusterSettings,
     survey: Survey,
     reservation: Reservation,
     stored: StoredCommunities,
-    /// The stored clusters have a say in the new ones.
+    /// Whether the stored clusters influence the new ones.
     has_inertia: bool,
     groups: Groups,
     clusters: Vec<Cluster>,
@@ -53,7 +54,7 @@ impl Clustering {
             radius_m, top_k, min_cluster_size, detail, max_extent_m, merge, algorithm, ..
         } = settings;
         let survey = Survey::take(context, selection, &stored, radius_m, settings.max_sites).await?;
-        // The ways of finding neighbours all aim at the same pairs, so they shape nothing.
+        // All ways of finding neighbours aim at the same pairs, so their settings are left out of `shaping`.
         let features = survey.sites.dimensions;
         let shaping = past::shaping(
             context,
@@ -87,13 +88,17 @@ impl Clustering {
         self.survey.memberships(&self.groups.of_site)
     }
 
-    /// A label for each site, and the figures of the computation that gave it.
+    /// Returns a label for each site, and the figures of the computation. A repeated run reuses the stored
+    /// ones.
     async fn label(&self, context: &Context) -> Result<(Vec<Option<u32>>, BTreeMap<String, u64>)> {
-        let held = match self.has_inertia || self.survey.is_a_repeat {
-            true => self.survey.held_by_sites(store(context).has_numbered()),
-            false => vec![None; self.survey.sites.positions.len()],
+        let held = if self.has_inertia || self.survey.is_a_repeat {
+            self.survey.held_by_sites(store(context).has_numbered())
+        } else {
+            vec![None; self.survey.sites.positions.len()]
         };
-        if let Some(last) = self.survey.past.summary.as_ref().filter(|_| self.survey.is_a_repeat) {
+        if self.survey.is_a_repeat
+            && let Some(last) = &self.survey.past.summary
+        {
             return Ok((held, last.figures.clone()));
         }
         let inertia = if self.has_inertia { self.settings.inertia } else { 0.0 };
@@ -118,7 +123,8 @@ impl Clustering {
             Naming::ByOverlap { groups: self.clusters.len(), digest },
         );
         for (cluster, id) in self.clusters.iter_mut().zip(&self.update.ids) {
-            (cluster.id, cluster.region) = (id.clone(), region.to_owned());
+            cluster.id = id.clone();
+            cluster.region = region.to_owned();
         }
     }
 
@@ -126,9 +132,11 @@ impl Clustering {
         self.survey.is_a_repeat && self.update.is_empty() && self.survey.past.has_sizes_of(&self.clusters)
     }
 
-    /// Completes what the next run will know of this one.
+    /// Completes the summary that this run stores for the next one.
     fn summarise(&mut self) {
-        if let Some(last) = self.survey.past.summary.as_ref().filter(|_| self.is_unchanged()) {
+        if self.is_unchanged()
+            && let Some(last) = &self.survey.past.summary
+        {
             self.summary = Summary { unchanged_at: Some(self.summary.changed_at.clone()), ..last.clone() };
             return;
         }
@@ -146,10 +154,12 @@ impl Clustering {
     }
 
     fn report(&self, context: &Context) {
-        let (points, largest) =
-            (self.survey.selection.points.len() as u64, self.groups.sizes.first().copied().unwrap_or(0));
+        let points = self.survey.selection.points.len() as u64;
+        let largest = self.groups.sizes.first().copied().unwrap_or(0);
         let kept = self.update.kept;
-        self.summary.figures.iter().for_each(|(name, &figure)| context.note(name, figure));
+        for (name, &figure) in &self.summary.figures {
+            context.note(name, figure);
+        }
         context.note("clusters", self.clusters.len());
         context.note("largest", largest);
         context.note("unassigned", self.unassigned());
@@ -193,7 +203,7 @@ fn store(context: &Context) -> Store {
     }
 }
 
-/// The clusters that come within the radius of the region's border, and so may go on beyond it.
+/// Counts the clusters that come within the radius of the region's border, and so may go on beyond it.
 fn at_border(extent: &Extent, clusters: &[Cluster], radius_m: f64) -> usize {
     let Extent::Area(areas, region) = extent else { return 0 };
     let touches = |cluster: &&Cluster| {
@@ -209,20 +219,24 @@ impl Work for Clustering {
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {
-        let (store, stored) = (store(context), std::mem::take(&mut self.stored));
+        let store = store(context);
+        let stored = std::mem::take(&mut self.stored);
         let stored = async {
-            match context.is_trial() {
-                true => Ok(stored),
-                false => stored.with_leavers(&store, &*self.survey.selection, context.writes()).await,
+            if context.is_trial() {
+                Ok(stored)
+            } else {
+                stored.with_leavers(&store, &*self.survey.selection, context.writes()).await
             }
         };
         let ((labels, figures), stored) = try_join(self.label(context), stored).await?;
         self.summary.figures = figures;
 
         context.step("identity");
-        let (sites, parts, settings) =
-            (self.survey.sites.clone(), self.survey.parts.clone(), self.settings.clone());
-        let (extent, explains) = (context.target.region.extent.clone(), context.explains());
+        let sites = self.survey.sites.clone();
+        let parts = self.survey.parts.clone();
+        let settings = self.settings.clone();
+        let extent = context.target.region.extent.clone();
+        let explains = context.explains();
         let touching;
         (self.groups, self.clusters, self.reasons, touching) = blocking(move || {
             let groups = Groups::new(&labels, &sites.weights, settings.min_cluster_size);
@@ -237,7 +251,9 @@ impl Work for Clustering {
         self.identify(&context.target.region.name, stored);
         self.summarise();
         self.report(context);
-        store.attached_to(&self.update.gone).await?.into_iter().for_each(|warning| context.warn(warning));
+        for warning in store.attached_to(&self.update.gone).await? {
+            context.warn(warning);
+        }
         Ok(())
     }
 
@@ -250,13 +266,14 @@ impl Work for Clustering {
     }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        let (writer, store) =
-            (Writer { batch_size: self.settings.batch_size, ..context.writer(lease) }, store(context));
+        let writer = Writer { batch_size: self.settings.batch_size, ..context.writer(lease) };
+        let store = store(context);
         if self.is_unchanged() && !context.is_edited("clusters") {
             context.note("written", 0u64);
             return communities::finish(writer, &store, &self.update, Some(&self.summary)).await;
         }
-        let (describing, now) = (context.query("clusters"), context.now());
+        let describing = context.query("clusters");
+        let now = context.now();
         let recording = store.history(describing.statement.find_name("parents").is_none())?;
         let changes = HashMap::<&String, _>::from_iter(
             self.summary.last_changes().iter().map(|change| (&change.id, change)),

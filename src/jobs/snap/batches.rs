@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-/// Batches of at most `size`. A road's items stand together, where its first one stood, and are split only if they
-/// exceed a batch.
+/// Cuts `items` into batches of at most `size`. A road's items are moved together, to where its first one
+/// stood, and are split only if they exceed a batch.
 pub fn cut<T: Copy>(items: &[T], size: usize, road: impl Fn(&T) -> Option<i64>) -> Vec<Vec<T>> {
     let mut firsts = HashMap::new();
     let place =

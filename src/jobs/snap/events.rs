@@ -1,4 +1,4 @@
-//! A region's events, a page at a time, in tiles that each need few roads.
+//! Reads a region's events a page at a time, and groups them into tiles that each need few roads.
 
 use rayon::slice::ParallelSliceMut;
 
@@ -14,42 +14,50 @@ use crate::text;
 
 const EVENTS_A_PAGE: usize = 300_000;
 const CELLS_A_TILE: usize = 128;
-/// The side of a cell, unless the radius asks for more. In the curve's steps that is about 5 km.
+/// A cell's side is 2 to this power steps of the Hilbert curve, which is about 5 km. A large radius widens
+/// it.
 const CELL_BITS: u32 = 19;
 
+/// A node that is to be snapped to a road.
 pub struct Event {
     pub node: i64,
     pub key: Value,
-    /// `None` if it is unusable.
+    /// This is `None` if the event has no usable position.
     pub position: Option<Position>,
     pub present: Present,
+    /// The event's place on the Hilbert curve.
     place: u64,
 }
 
-/// What the database has for an event.
+/// The result that is already stored for an event.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Present {
-    /// No stamp, several links, or nobody asked.
+    /// The event has no stamp or several links, or the selection did not ask for its result.
     Unsettled,
+    /// The event is stamped, and has no link.
     Unmatched,
-    Link(i64, f64),
+    /// The event is linked to the road node with this id, at a distance of `metres`.
+    Link { road: i64, metres: f64 },
 }
 
+/// A cursor over a region's events.
 pub struct Events<'a> {
     context: &'a Context,
     cursor: Option<Cursor>,
+    /// Whether this region also takes the events that have no position.
     takes_unplaced: bool,
 }
 
+/// Events that lie close together, whose roads are fetched at once.
 pub struct Tile<'a> {
     pub events: &'a [Event],
-    /// They hold everything within the radius of an event.
+    /// Boxes that together cover everything within the radius of any of the events.
     pub boxes: Vec<Bounds>,
 }
 
 impl<'a> Events<'a> {
     pub async fn open(context: &'a Context) -> Result<Self> {
-        // An event without a position lies in no drawn region, so the first one stamps it.
+        // An event without a position lies in no drawn region, so the first region stamps it.
         let (mut query, takes_unplaced) = match context.target.region.extent {
             Extent::Retired => return Ok(Self { context, cursor: None, takes_unplaced: false }),
             Extent::Area(_, 0) => (context.query_everywhere(SELECT)?, true),
@@ -66,7 +74,8 @@ impl<'a> Events<'a> {
         Ok(Self { context, cursor: Some(cursor), takes_unplaced })
     }
 
-    /// In the order of a Hilbert curve, each once. `None` at the end.
+    /// Reads the next page of events, sorted along a Hilbert curve and without duplicates. Returns `None` at
+    /// the end.
     pub async fn page(&mut self) -> Result<Option<Vec<Event>>> {
         self.context.step(SELECT);
         let mut events = Vec::new();
@@ -100,7 +109,7 @@ impl<'a> Events<'a> {
         events.par_sort_unstable_by_key(|event| (event.place, event.node));
         events.dedup_by_key(|event| event.node);
         self.context.check_selected(events.iter().map(|event| event.node)).await?;
-        Ok(Some(events).filter(|events| !events.is_empty()))
+        Ok(if events.is_empty() { None } else { Some(events) })
     }
 }
 
@@ -109,13 +118,14 @@ fn present(row: &Row) -> Result<Present> {
     Ok(match &links[..] {
         [] => Present::Unmatched,
         [Value::List(link)] => match link[..] {
-            [Value::Integer(road), Value::Float(metres)] => Present::Link(road, metres),
+            [Value::Integer(road), Value::Float(metres)] => Present::Link { road, metres },
             _ => Present::Unsettled,
         },
         _ => Present::Unsettled,
     })
 }
 
+/// Groups a page of events, which must be in the order of the Hilbert curve, into tiles.
 pub fn tiles(mut page: &[Event], radius_m: f64) -> Vec<Tile<'_>> {
     // Boxes much smaller than the radius would each fetch the same roads.
     let bits = CELL_BITS + (radius_m / 600.0).max(1.0).log2().ceil() as u32;

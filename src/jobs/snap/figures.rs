@@ -1,4 +1,4 @@
-//! What a region's report says, in memory that does not grow with the events.
+//! Collects the figures for a region's report, in memory that does not grow with the number of events.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -12,9 +12,9 @@ pub struct SnapFigures {
     pub tally: Tally,
     pub unmatched: u64,
     pub invalid: u64,
-    /// Their result was stored already.
+    /// How many events already had their result stored.
     unchanged: u64,
-    /// They, or their roads, have gone since they were read.
+    /// How many events were not written, because they or their roads have gone since they were read.
     pub missed: u64,
     pub written: u64,
     /// How many links have each length in centimetres.
@@ -26,10 +26,13 @@ pub struct SnapFigures {
 impl SnapFigures {
     pub fn add(&mut self, result: &Snapped) {
         self.unchanged += u64::from(result.is_stored());
-        let Some(position) = result.event.position else { return self.invalid += 1 };
+        let Some(position) = result.event.position else {
+            self.invalid += 1;
+            return;
+        };
         self.tally.add(position);
         match result.link {
-            Some((_, metres)) => *self.lengths.entry((metres * 100.0).round() as u32).or_default() += 1,
+            Some(link) => *self.lengths.entry((link.metres * 100.0).round() as u32).or_default() += 1,
             None => self.unmatched += 1,
         }
     }
@@ -45,6 +48,7 @@ impl SnapFigures {
         self.tally.points - self.unmatched
     }
 
+    /// Puts the figures so far into the region's report.
     pub fn note(&self, context: &Context) {
         let mut seen = 0;
         let median = self.lengths.iter().find(|(_, count)| {

@@ -1,4 +1,8 @@
-//! Joins each event to its nearest road node. The stamp on an event is the only checkpoint.
+//! The snap job, which joins each event to its nearest road node.
+//!
+//! `work` drives a region. It reads `events` in pages and tiles, fetches each tile's `roads`, and finds the
+//! `nearest` one for each event. `write` then stores the `snapped` events in `batches`, and stamps each with
+//! the run's id. That stamp is the only checkpoint: the next run takes the events that have none.
 
 mod batches;
 mod events;

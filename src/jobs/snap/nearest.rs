@@ -1,9 +1,10 @@
-//! The nearest road node, or the few that only a last digit tells apart.
+//! Finds an event's nearest road node, or the few candidates whose distances differ only by rounding.
 
 use crate::cypher::Value;
 use crate::geo::{self, Nearest, Position, Tree};
 
-/// Two machines' distances differ by far less than this, in metres.
+/// Distances that differ by less than this many metres count as a tie. Two machines' results for one distance
+/// differ by far less.
 pub const DOUBT_M: f64 = 1e-6;
 
 pub struct Road {
@@ -12,18 +13,21 @@ pub struct Road {
     pub position: Position,
 }
 
+/// A tile's road nodes, indexed for searching.
 pub struct Network {
-    /// One for each position, with the lowest key there, in the order of their keys.
+    /// One road node for each position, namely that with the lowest key. They are sorted by key.
     pub roads: Vec<Road>,
     tree: Tree,
 }
 
-/// An index into the roads, and the distance.
+/// An index into `Network::roads`, and the distance to that road in metres.
 pub type Match = (u32, f64);
 
+/// The outcome of searching for an event's nearest road.
 pub enum Found {
+    /// The nearest road is certain, or it is certain that none lies within the radius.
     Sure(Option<Match>),
-    /// A near tie, or a road at the very radius.
+    /// These roads are nearly tied, or lie right at the radius, so the server must measure their distances.
     Among(Vec<u32>),
 }
 
@@ -40,11 +44,12 @@ impl Network {
 
     pub fn find(&self, position: Position, radius_m: f64) -> Found {
         // A chord is never longer than its arc, so this misses nothing.
-        let (centre, mut nearest) = (geo::on_sphere(position), Nearest::new(2));
+        let centre = geo::on_sphere(position);
+        let mut nearest = Nearest::new(2);
         self.tree.search(&centre, radius_m + DOUBT_M, &mut nearest);
         let Some(&(square, road)) = nearest.found.first() else { return Found::Sure(None) };
-        let (metres, reach) =
-            (geo::distance(position, self.roads[road as usize].position), square.sqrt() + DOUBT_M);
+        let metres = geo::distance(position, self.roads[road as usize].position);
+        let reach = square.sqrt() + DOUBT_M;
         let is_alone = nearest.found.get(1).is_none_or(|(square, _)| square.sqrt() > reach);
         if is_alone && (metres - radius_m).abs() > DOUBT_M {
             return Found::Sure((metres < radius_m).then_some((road, metres)));
@@ -55,7 +60,7 @@ impl Network {
     }
 }
 
-/// The nearest within the radius, and of equally near ones that with the lowest key.
+/// Picks the nearest candidate within the radius. Of equally near ones, it picks that with the lowest key.
 pub fn best(candidates: impl Iterator<Item = Match>, radius_m: f64) -> Option<Match> {
     let within = candidates.filter(|&(_, metres)| metres <= radius_m);
     within.min_by(|one, other| one.1.total_cmp(&other.1).then(one.0.cmp(&other.0)))

@@ -19,7 +19,7 @@ fn query(context: &Context, boxes: &[Bounds]) -> Query {
     context.query("roads").with_list("boxes", boxes.iter().map(listed))
 }
 
-/// Without any road, every event would be stamped as unmatched.
+/// Fails if there is no road at all, since every event would then be stamped as unmatched.
 pub async fn require(context: &Context) -> Result<()> {
     let mut cursor = context.data.cursor(&query(context, &[Bounds::WORLD])).await?;
     let mut has_roads = false;
@@ -27,22 +27,29 @@ pub async fn require(context: &Context) -> Result<()> {
         has_roads = row.position()?.is_some();
     }
     cursor.close().await;
-    let (label, location) =
-        (context.target.tenant.schema.name(ROAD_LABEL), context.target.tenant.schema.name(ROAD_LOCATION));
-    has_roads.then_some(()).ok_or_else(|| {
-        Error::usage(format!("there are no roads: roads.cypher finds no `{label}` with a geographic point in `{location}`"))
-            .hint("load them with `gdsrun load`, or set `road_label` and `road_location` under [schema] in gdsrun.toml")
-    })
+    if has_roads {
+        return Ok(());
+    }
+    let label = context.target.tenant.schema.name(ROAD_LABEL);
+    let location = context.target.tenant.schema.name(ROAD_LOCATION);
+    Err(Error::usage(format!(
+        "there are no roads: roads.cypher finds no `{label}` with a geographic point in `{location}`"
+    ))
+    .hint(
+        "load them with `gdsrun load`, or set `road_label` and `road_location` under [schema] in gdsrun.toml",
+    ))
 }
 
-/// The tile's roads, and a match or none for each of its events.
+/// Fetches the tile's roads, and returns them with a match or `None` for each of its events. Near ties are
+/// settled by the distances that the server measures.
 pub async fn matches(
     context: &Context,
     tile: &Tile<'_>,
     radius_m: f64,
 ) -> Result<(Network, Vec<Option<Match>>)> {
     context.step("roads");
-    let (mut roads, label) = (Vec::new(), context.target.tenant.schema.name(ROAD_LABEL));
+    let mut roads = Vec::new();
+    let label = context.target.tenant.schema.name(ROAD_LABEL);
     let mut cursor = context.cursor("roads", &query(context, &tile.boxes), label, ROAD_COLUMNS).await?;
     while let Some(row) = cursor.next().await? {
         context.observe("roads", &row)?;
@@ -63,7 +70,8 @@ pub async fn matches(
     })
     .await?;
 
-    let (mut matches, mut doubts) = (vec![None; found.len()], Vec::new());
+    let mut matches = vec![None; found.len()];
+    let mut doubts = Vec::new();
     for (event, found) in found.into_iter().enumerate() {
         match found {
             Found::Sure(found) => matches[event] = found,

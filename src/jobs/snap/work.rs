@@ -8,7 +8,7 @@ use super::events::{self, Events};
 use super::figures::SnapFigures;
 use super::nearest::Network;
 use super::settings::{Resnap, SnapSettings};
-use super::snapped::{COLUMNS, Snapped};
+use super::snapped::{COLUMNS, RoadLink, Snapped};
 use super::{roads, write};
 use crate::coordination::Lease;
 use crate::cypher::templates::runner;
@@ -19,23 +19,25 @@ use crate::results::{Comparable, Output, Table};
 use crate::run::{Context, Rows, Work};
 use crate::text;
 
-/// So many events do not all vanish while a run lasts.
+/// If none of this many events is written, the write is at fault, since so many do not all vanish during a
+/// run.
 const MANY_EVENTS: u64 = 100;
 
+/// The snap job's work on one region.
 pub struct Snapping {
     settings: SnapSettings,
     figures: SnapFigures,
-    /// Only for a map.
+    /// The layers of the map, which are filled only if one is asked for.
     drawing: MapLayers,
-    /// Only for a file of rows.
+    /// The result's rows, which are kept only if a file of rows is asked for.
     table: Table,
-    /// Only for a test: the same rows, after each event's node.
+    /// The same rows with each event's node id in front, which are kept only for tests.
     tested: Table,
-    /// Only in a sweep: each event's node and its road's.
+    /// The node ids of each event and its road, which are kept only in a sweep.
     links: Vec<(u64, u64)>,
 }
 
-/// Distinct positions, as bits.
+/// The distinct positions to draw. They are stored as bits, since floats cannot be hashed.
 #[derive(Default)]
 struct MapLayers {
     roads: HashSet<[u64; 2]>,
@@ -59,22 +61,26 @@ impl Snapping {
         if context.is_plan() {
             let mut events = Events::open(context).await?;
             while let Some(page) = events.page().await? {
-                page.iter()
-                    .filter_map(|event| event.position)
-                    .for_each(|position| snapping.figures.tally.add(position));
+                for position in page.iter().filter_map(|event| event.position) {
+                    snapping.figures.tally.add(position);
+                }
             }
             context.note_tally(&snapping.figures.tally);
         }
         Ok(snapping)
     }
 
+    /// Warns if `radius_m` differs from the last run's.
     async fn compare_radius(&self, context: &Context) -> Result<()> {
         let last: Option<f64> = context
             .data
             .read_one(&runner("snap/radius").with("key", context.region_key()), "radius_m")
             .await?;
         let SnapSettings { radius_m, resnap, .. } = self.settings;
-        if let Some(last) = last.filter(|&last| last != radius_m && !context.is_trial()) {
+        if let Some(last) = last
+            && last != radius_m
+            && !context.is_trial()
+        {
             let advice = if resnap == Resnap::None {
                 "; --set resnap=changed applies it to stamped events too"
             } else {
@@ -85,31 +91,42 @@ impl Snapping {
         Ok(())
     }
 
+    /// Matches all events, tile by tile. With a lease, it also writes each tile's results.
     async fn snap(&mut self, context: &Context, lease: Option<&Lease>) -> Result<()> {
-        let (mut events, radius_m) = (Events::open(context).await?, self.settings.radius_m);
+        let mut events = Events::open(context).await?;
+        let radius_m = self.settings.radius_m;
         while let Some(page) = events.page().await? {
             for tile in events::tiles(&page, radius_m) {
                 let (network, matches) = roads::matches(context, &tile, radius_m).await?;
-                let links = matches
-                    .into_iter()
-                    .map(|found| found.map(|(road, metres)| (&network.roads[road as usize], metres)));
+                let links = matches.into_iter().map(|found| {
+                    found.map(|(road, metres)| RoadLink { road: &network.roads[road as usize], metres })
+                });
                 let mut results = Vec::from_iter(
                     tile.events.iter().zip(links).map(|(event, link)| Snapped { event, link }),
                 );
-                results.iter().for_each(|result| self.figures.add(result));
+                for result in &results {
+                    self.figures.add(result);
+                }
                 if context.detail() >= Detail::Places {
                     self.drawing.add(&network, &results);
                 }
-                for result in results.iter().filter(|_| context.detail() == Detail::Rows) {
-                    self.table.push(result.row());
+                if context.detail() == Detail::Rows {
+                    for result in &results {
+                        self.table.push(result.row());
+                    }
                 }
-                for result in results.iter().filter(|_| lease.is_none() && context.tests_take_rows()) {
-                    self.tested.push([result.event.node.into()].into_iter().chain(result.row()));
+                if lease.is_none() && context.tests_take_rows() {
+                    for result in &results {
+                        self.tested.push([result.event.node.into()].into_iter().chain(result.row()));
+                    }
                 }
-                let linked = results
-                    .iter()
-                    .filter_map(|result| Some((result.event.node as u64, result.link?.0.node as u64)));
-                self.links.extend(linked.filter(|_| context.is_trial()));
+                if context.is_trial() {
+                    for result in &results {
+                        if let Some(link) = result.link {
+                            self.links.push((result.event.node as u64, link.road.node as u64));
+                        }
+                    }
+                }
                 results.retain(|result| !result.is_stored());
                 if let Some(lease) = lease {
                     write::write(context, lease, &self.settings, &results, &mut self.figures).await?;
@@ -150,7 +167,7 @@ impl MapLayers {
             results.iter().filter_map(|result| Some((bits(result.event.position?), result.link)))
         {
             match link {
-                Some((road, _)) => self.links.insert([position, bits(road.position)]),
+                Some(link) => self.links.insert([position, bits(link.road.position)]),
                 None => self.unmatched.insert(position),
             };
         }
@@ -173,16 +190,20 @@ impl Work for Snapping {
     }
 
     async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        (self.figures, self.drawing, self.tested) = Default::default();
+        self.figures = SnapFigures::default();
+        self.drawing = MapLayers::default();
+        self.tested = Table::default();
         self.table = Table::new(COLUMNS);
         self.snap(context, Some(lease)).await?;
         let store =
             runner("snap/store_radius").with("key", &lease.key).with("radius_m", self.settings.radius_m);
-        lease.write(&context.data, &store).await.map(drop)
+        lease.write(&context.data, &store).await?;
+        Ok(())
     }
 
     fn output(self: Box<Self>, context: &Context) -> Output {
-        let (MapLayers { roads, unmatched, links }, figures) = (self.drawing, self.figures);
+        let MapLayers { roads, unmatched, links } = self.drawing;
+        let figures = self.figures;
         let position = |bits: [u64; 2]| bits.map(f64::from_bits);
         let links = Vec::from_iter(links.into_iter().map(|link| link.map(position)));
         let layer = |name: &str, tone, count, points| Layer { name: name.into(), tone, count, points };

@@ -12,10 +12,11 @@ pub const NAME: &str = "zones";
 pub const ZONE_ID: &str = "zone_id";
 pub const ZONE_LABEL: &str = "zone_label";
 pub const SELECTED_COLUMNS: Columns = &["node", "key", "latitude", "longitude", "zone_id"];
-/// In one region.
+/// The most zones that one region may have.
 pub const MOST_ZONES: usize = 10_000;
 
-/// A project may have nodes and properties of these names that are its own, so only a run checks them.
+/// Defines the job's settings and names. A project may already use these names for its own nodes and
+/// properties, so they are checked only when the job runs.
 pub fn definition() -> Definition {
     Definition {
         name: NAME,
@@ -43,16 +44,16 @@ pub fn definition() -> Definition {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ZonesSettings {
-    /// No zone's load is above this. It also holds for a depot whose own capacity is null.
+    /// The highest load that a zone may have. It also applies to a depot whose own capacity is null.
     #[schemars(range(min = 0.000001))]
     pub capacity: Option<f64>,
-    /// In place of `capacity`: this many zones, of even load.
+    /// How many zones of even load to draw. Set this instead of `capacity`.
     #[schemars(range(min = 1, max = 10_000))]
     pub count: Option<usize>,
-    /// How full new zones are on average, which leaves room to grow. With `count`, the lightest load over the heaviest.
+    /// How full new zones are on average, which leaves room to grow. With `count`, it is the lightest load divided by the heaviest.
     #[schemars(range(min = 0.1, max = 1))]
     pub fill: f64,
-    /// Draw the zones afresh, instead of going on from the stored ones.
+    /// Draw the zones from scratch, instead of starting from the stored ones.
     pub redraw: bool,
     /// Borders avoid running between neighbours within this many metres, and outlines reach as far beyond the deliveries.
     #[schemars(range(min = 1, max = 50_000))]
@@ -60,28 +61,28 @@ pub struct ZonesSettings {
     /// How many nearest positions each position chooses. Only pairs that choose each other are neighbours.
     #[schemars(range(min = 1, max = 1000))]
     pub top_k: usize,
-    /// Who finds the neighbours for the communities: "gds" or "exact", as in the cluster job.
+    /// How the neighbours for the communities are found: "gds" or "exact", as in the cluster job.
     pub neighbours: NeighbourEngine,
     /// The community algorithm: "louvain" or "leiden".
     pub algorithm: Algorithm,
-    /// For gds.knn, as in the cluster job.
+    /// The share of its neighbours that gds.knn compares in each round.
     #[schemars(range(min = 0.01, max = 1))]
     pub sample_rate: f64,
-    /// For gds.knn, as in the cluster job.
+    /// gds.knn stops when a round changes less than this share of the neighbours.
     #[schemars(range(min = 0, max = 0.99))]
     pub delta_threshold: f64,
-    /// For gds.knn, as in the cluster job.
+    /// How many random candidates gds.knn tries for each position in each round.
     #[schemars(range(max = 1000))]
     pub random_joins: u32,
-    /// Seeds gds.knn, Leiden, and the search for the zones' centres.
+    /// The random seed for gds.knn, Leiden, and the search for the zones' centres.
     pub seed: i64,
-    /// A region with more distinct positions is cut along gaps wider than the radius, and projected in parts.
+    /// A region with more distinct positions than this is cut along gaps wider than the radius, and projected in parts.
     #[schemars(range(min = 1))]
     pub max_sites: usize,
     /// The most distinct positions in one graph. More are cut into tiles, which GDS works on side by side.
     #[schemars(range(min = 100))]
     pub tile_sites: usize,
-    /// Deliveries written in one transaction.
+    /// How many deliveries are written in one transaction.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub batch_size: usize,
     /// Free-form values for your own edits: `days = 30` is `$days` in every template.
@@ -113,7 +114,7 @@ impl Default for ZonesSettings {
 }
 
 impl ZonesSettings {
-    /// How its communities are found, one tile at a time.
+    /// The method by which communities are found, with one tile at a time.
     pub fn method(&self) -> Method {
         let tile_sites = self.tile_sites;
         Method {

@@ -30,12 +30,13 @@ use crate::spatial::survey::{self, Survey};
 use crate::spatial::{memory, past};
 use crate::text;
 
+/// The zones job's work on one region.
 pub struct Zoning {
     settings: ZonesSettings,
     survey: Survey,
-    /// `None` for a region without deliveries.
+    /// The input for drawing the zones. It is `None` for a region without deliveries.
     brief: Option<Arc<Brief>>,
-    /// Each site's stored zone, if the run goes on from those.
+    /// Each site's stored zone, if the run starts from the stored zones.
     held: Option<Vec<Option<u32>>>,
     reservation: Reservation,
     stored: StoredCommunities,
@@ -44,9 +45,10 @@ pub struct Zoning {
     summary: Summary,
 }
 
-/// Each site's later partners in mutual pairs, and its community.
+/// Each site's neighbours and community, from which new zones are drawn.
 #[derive(Default)]
 struct Neighbourhoods {
+    /// Each site's partners in mutual pairs. A pair is listed only under its earlier site.
     partners: Vec<Vec<u32>>,
     communities: Vec<u32>,
 }
@@ -67,9 +69,10 @@ fn store(context: &Context) -> Store {
 
 /// Refuses a selection that no zones can be made of, or whose zones would overwrite something of the user's.
 fn check(context: &Context, selection: &Selection) -> Result<()> {
-    let (schema, select) = (&context.target.tenant.schema, context.query(SELECT).statement);
-    let (property, hint) =
-        (schema.name(ZONE_ID), "give `zone_id` and `zone_label` other values under [schema]");
+    let schema = &context.target.tenant.schema;
+    let select = context.query(SELECT).statement;
+    let property = schema.name(ZONE_ID);
+    let hint = "give `zone_id` and `zone_label` other values under [schema]";
     if schema.name(ZONE_LABEL) == schema.label || schema.identifying_properties().contains(&property) {
         return Err(Error::usage(
             "the zones would overwrite the label, key, tenant or position of the deliveries",
@@ -100,7 +103,7 @@ impl Zoning {
         let ZonesSettings { capacity, count, fill, radius_m, .. } = settings;
         let store = store(context);
         let (selection, stored) = survey::read(context, SELECTED_COLUMNS, &store).await?;
-        // `show` may be about to reveal just what is wrong.
+        // `gdsrun show` must be able to print a faulty selection, so the selection is not checked then.
         let has_work = !selection.points.is_empty() && !context.shows(SELECT);
         if has_work {
             check(context, &selection)?;
@@ -113,28 +116,30 @@ impl Zoning {
         if !settings.redraw && survey.past.summary.is_some() && survey.past.can_steady(&shaping) {
             let of_depot =
                 HashMap::<&str, u32>::from_iter(depots.iter().map(|depot| depot.id.as_str()).zip(0..));
-            let stored_zones = match depots.is_empty() {
-                true => survey.held_by_sites(store.has_numbered()),
-                false => {
-                    let ids = survey.held_by_sites(|id| of_depot.contains_key(id)).into_iter();
-                    ids.map(|id| Some(of_depot[survey.selection.ids[id? as usize].as_str()])).collect()
-                }
+            let stored_zones = if depots.is_empty() {
+                survey.held_by_sites(store.has_numbered())
+            } else {
+                let ids = survey.held_by_sites(|id| of_depot.contains_key(id)).into_iter();
+                ids.map(|id| Some(of_depot[survey.selection.ids[id? as usize].as_str()])).collect()
             };
-            held = Some(stored_zones).filter(|zones| zones.iter().any(Option::is_some));
+            if stored_zones.iter().any(Option::is_some) {
+                held = Some(stored_zones);
+            }
         }
 
-        let (mut brief, mut reservation) = (None, Reservation::NOTHING);
+        let mut brief = None;
+        let mut reservation = Reservation::NOTHING;
         if has_work && !context.shows("depots") {
-            let (plane, loads) = (Plane::around(&survey.sites.positions), Loads::of(&survey));
-            let (demand, extent) =
-                (demand::demand(&settings, &depots, &loads, &plane)?, context.target.region.extent.clone());
+            let plane = Plane::around(&survey.sites.positions);
+            let loads = Loads::of(&survey);
+            let demand = demand::demand(&settings, &depots, &loads, &plane)?;
+            let extent = context.target.region.extent.clone();
             brief = Some(Arc::new(Brief { plane, loads, demand, capacity, depots, extent, radius_m }));
             if held.is_none() {
                 context.step("estimate");
                 reservation = memory::reservation(context, settings.method(), &survey).await?;
             }
         }
-        let (drawing, update) = Default::default();
         Ok(Self {
             settings,
             survey,
@@ -142,14 +147,15 @@ impl Zoning {
             held,
             reservation,
             stored,
-            drawing,
-            update,
+            drawing: Drawing::default(),
+            update: Update::default(),
             summary: Summary { shaping, ..Summary::default() },
         })
     }
 
     async fn neighbourhoods(&self, context: &Context) -> Result<Neighbourhoods> {
-        let (sites, ZonesSettings { top_k, radius_m, .. }) = (&self.survey.sites, self.settings.clone());
+        let sites = &self.survey.sites;
+        let ZonesSettings { top_k, radius_m, .. } = self.settings;
         let method = gds::Method { lanes: self.reservation.lanes, ..self.settings.method() };
         let count = sites.positions.len();
         let mut all = Neighbourhoods { partners: vec![Vec::new(); count], communities: vec![0; count] };
@@ -167,9 +173,11 @@ impl Zoning {
                 }
             };
             for ((&site, community), mut others) in part.sites.iter().zip(found.of_site).zip(partners) {
-                others.iter_mut().for_each(|other| *other = part.sites[*other as usize]);
-                (all.partners[site as usize], all.communities[site as usize]) =
-                    (others, part.sites[community as usize]);
+                for other in &mut others {
+                    *other = part.sites[*other as usize];
+                }
+                all.partners[site as usize] = others;
+                all.communities[site as usize] = part.sites[community as usize];
             }
         }
         Ok(all)
@@ -189,7 +197,9 @@ impl Zoning {
             self.neighbourhoods(context).await?
         };
         context.step("plan");
-        let (sites, held, seed) = (self.survey.sites.clone(), self.held.clone(), self.settings.seed as u64);
+        let sites = self.survey.sites.clone();
+        let held = self.held.clone();
+        let seed = self.settings.seed as u64;
         let (drawing, near) = blocking(move || {
             let afresh = Start::Afresh { partners: &near.partners, communities: &near.communities, seed };
             (drawing::draw(&sites, &brief, held.as_deref().map_or(afresh, Start::From)), near)
@@ -265,7 +275,7 @@ impl Zoning {
     }
 }
 
-/// A load, which is an integer if it is whole, as it is when deliveries are counted.
+/// Converts a load to a value. A whole load becomes an integer, as it is when deliveries are counted.
 fn number(load: f64) -> Value {
     if load.fract() == 0.0 && load < 1e15 { Value::Integer(load as i64) } else { load.into() }
 }
@@ -291,11 +301,13 @@ impl Work for Zoning {
     }
 
     async fn compute(&mut self, context: &Context) -> Result<()> {
-        let (store, stored) = (store(context), std::mem::take(&mut self.stored));
+        let store = store(context);
+        let stored = std::mem::take(&mut self.stored);
         let stored = async {
-            match context.is_trial() {
-                true => Ok(stored),
-                false => stored.with_leavers(&store, &*self.survey.selection, context.writes()).await,
+            if context.is_trial() {
+                Ok(stored)
+            } else {
+                stored.with_leavers(&store, &*self.survey.selection, context.writes()).await
             }
         };
         let (drawing, stored) = try_join(self.draw(context), stored).await?;
@@ -316,18 +328,22 @@ impl Work for Zoning {
             },
             depots => Naming::Given(depots.iter().map(|depot| depot.id.clone()).collect()),
         };
-        let (region, Survey { selection, sites, inputs, .. }) = (&context.target.region.name, &self.survey);
+        let region = &context.target.region.name;
+        let Survey { selection, sites, inputs, .. } = &self.survey;
         let zone_of = |point: usize| self.drawing.of_site[sites.of_point[point] as usize];
         self.update = Update::between(stored, region, &**selection, zone_of, naming);
         for (zone, id) in self.drawing.zones.iter_mut().zip(&self.update.ids) {
-            (zone.id, zone.region) = (id.clone(), region.clone());
+            zone.id = id.clone();
+            zone.region = region.clone();
         }
         if let Some(inputs) = inputs {
             self.summary.fingerprint =
                 inputs.with_ids(&self.update.ids, self.survey.memberships(&self.drawing.of_site));
         }
         self.report(context);
-        store.attached_to(&self.update.gone).await?.into_iter().for_each(|warning| context.warn(warning));
+        for warning in store.attached_to(&self.update.gone).await? {
+            context.warn(warning);
+        }
         Ok(())
     }
 

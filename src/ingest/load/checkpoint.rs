@@ -16,6 +16,7 @@ use crate::text;
 
 const SAVE_EVERY: Duration = Duration::from_millis(500);
 
+/// The `GdsrunCheckpoint` node of one load.
 pub struct Checkpoint<'a> {
     db: &'a Db,
     target: &'a dyn LoadTarget,
@@ -26,29 +27,31 @@ pub struct Checkpoint<'a> {
 struct CheckpointRow {
     format: Option<i64>,
     line: Option<u64>,
-    /// The target's size then.
+    /// How many nodes or relationships the target had when the checkpoint was saved.
     total: Option<u64>,
 }
 
 impl<'a> Checkpoint<'a> {
-    /// `names` are those of the source and the target. A load resumes only from a checkpoint of the same `meaning`.
+    /// A load resumes only from a checkpoint of the same `meaning` (see `meaning::of_load`). The two names
+    /// are stored beside it.
     pub async fn new(
         db: &'a Db,
         target: &'a dyn LoadTarget,
-        names: [&str; 2],
+        source_name: &str,
+        target_name: &str,
         meaning: &str,
     ) -> Result<Self> {
         db.ensure(&[Wanted::unique("GdsrunCheckpoint", &["key"])]).await?;
         let parameters = [
             ("key", text::digest(meaning).into()),
             ("format", FORMAT.into()),
-            ("source", names[0].into()),
-            ("target", names[1].into()),
+            ("source", source_name.into()),
+            ("target", target_name.into()),
         ];
         Ok(Self { db, target, parameters: parameters.map(|(name, value)| (name.into(), value)).into() })
     }
 
-    /// 0 to begin at the top.
+    /// The line after which the load goes on, or 0 if it must begin at the top.
     pub async fn line(&self) -> Result<u64> {
         let query = built_in("load/checkpoint", ())?.query().with_all(&self.parameters);
         let Some(CheckpointRow { format: Some(format), line: Some(line), total: Some(total) }) =
@@ -69,8 +72,8 @@ impl<'a> Checkpoint<'a> {
 
     /// Saves the lanes' progress while `work` goes on.
     pub async fn follow(&self, lanes: &Lanes, work: impl Future<Output = Result<()>>) -> Result<()> {
-        let (save, mut saved) =
-            (built_in("load/checkpoint_save", ())?.query().with_all(&self.parameters), lanes.line());
+        let save = built_in("load/checkpoint_save", ())?.query().with_all(&self.parameters);
+        let mut saved = lanes.line();
         let mut work = std::pin::pin!(work);
         loop {
             if let Ok(outcome) = tokio::time::timeout(SAVE_EVERY, &mut work).await {

@@ -17,13 +17,13 @@ pub fn folded(name: &str) -> impl Iterator<Item = char> {
 }
 
 /// The file's columns, each with the property that it would become.
-pub struct Columns<'a> {
+pub struct SourceColumns<'a> {
     pub names: &'a [String],
-    /// `None` for a column that is left out.
+    /// For each column, the name of its property, or `None` if the column is left out.
     pub properties: Vec<Option<String>>,
 }
 
-impl<'a> Columns<'a> {
+impl<'a> SourceColumns<'a> {
     pub fn new(names: &'a [String], renames: &[Rename]) -> Result<Self> {
         let mut columns = Self { names, properties: names.iter().cloned().map(Some).collect() };
         let renamed: Vec<usize> =
@@ -37,7 +37,9 @@ impl<'a> Columns<'a> {
         for (column, property) in columns.properties.iter().enumerate() {
             let placed =
                 |error: Error| error.within(format_args!("column {}", column + 1)).hint(rename_hint(column));
-            property.iter().try_for_each(|name| limits::check_name(name)).map_err(placed)?;
+            if let Some(name) = property {
+                limits::check_name(name).map_err(placed)?;
+            }
         }
         Ok(columns)
     }
@@ -46,8 +48,8 @@ impl<'a> Columns<'a> {
         self.properties[column].as_ref() != Some(&self.names[column])
     }
 
-    /// The property that each --key is stored as. That is the name which --rename gives its column, or else the key
-    /// as the flag spells it, so that headers in different capitals all give one property.
+    /// The property that each --key is stored as. That is the name which --rename gives its column, or else
+    /// the key as the flag spells it, so that headers in different capitals all give one property.
     pub fn key_properties(&self, options: &Options) -> Result<Vec<String>> {
         let mut found: Vec<(usize, String)> = Vec::new();
         for key in options.own_keys() {
@@ -72,7 +74,7 @@ impl<'a> Columns<'a> {
         Ok(found.into_iter().map(|(_, property)| property).collect())
     }
 
-    /// For each column, the type that --type gives it.
+    /// For each column, the type that --type gives it, if any.
     pub fn types(&self, typed: &[TypedColumn]) -> Result<Vec<Option<Type>>> {
         let mut types = vec![None; self.names.len()];
         for TypedColumn { column, kind } in typed {
@@ -92,7 +94,8 @@ impl<'a> Columns<'a> {
         .hint("keep one of the two")
     }
 
-    /// By its new name, its name in the file, or its number as `#3`.
+    /// Finds the index of the column that `flag` calls `wanted`: by its new name, by its name in the file, or
+    /// by its number, as in `#3`.
     pub fn find(&self, flag: &str, wanted: &str) -> Result<usize> {
         let all = || 0..self.names.len();
         let property = |column: usize| self.properties[column].as_deref().unwrap_or_default();
@@ -109,6 +112,7 @@ impl<'a> Columns<'a> {
         })
     }
 
+    /// Fails if two columns would become the same property.
     pub fn refuse_repeats(&self) -> Result<()> {
         for (column, property) in self.properties.iter().enumerate() {
             let Some(name) = property.as_ref().filter(|name| !name.is_empty()) else { continue };

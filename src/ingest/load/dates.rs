@@ -2,31 +2,33 @@
 
 use chrono::{DateTime, FixedOffset, Month, NaiveDate, NaiveDateTime, NaiveTime, Timelike, Weekday};
 
-/// What comes first in a date that is all digits. A date that names its month counts as `Year`, since it is as clear.
+/// Which part comes first in a date that is all digits. A date that names its month is read under `Year`,
+/// since it is just as unambiguous.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum First {
+pub enum DateOrder {
     Year,
     Day,
     Month,
 }
 
-pub fn date(cell: &str, first: First) -> Option<NaiveDate> {
+/// Reads a date such as `2026-03-14`, `14/03/2026` or `14 Mar 2026`.
+pub fn date(cell: &str, first: DateOrder) -> Option<NaiveDate> {
     match numeric_date(cell, first) {
-        None if first == First::Year => named_date(cell),
+        None if first == DateOrder::Year => named_date(cell),
         found => found,
     }
 }
 
-fn numeric_date(cell: &str, first: First) -> Option<NaiveDate> {
+fn numeric_date(cell: &str, first: DateOrder) -> Option<NaiveDate> {
     let separator = cell.chars().find(|c| !c.is_ascii_digit()).filter(|c| "-/.".contains(*c))?;
     let (one, rest) = cell.split_once(separator)?;
     let (two, three) = rest.split_once(separator)?;
     let (year, month, day) = match first {
-        First::Year => (one, two, three),
-        First::Day => (three, two, one),
+        DateOrder::Year => (one, two, three),
+        DateOrder::Day => (three, two, one),
         // Nobody who writes dates with dots puts the month first.
-        First::Month if separator == '.' => return None,
-        First::Month => (three, one, two),
+        DateOrder::Month if separator == '.' => return None,
+        DateOrder::Month => (three, one, two),
     };
     let digits = [year, month, day].iter().all(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
     if !digits || year.len() != 4 || month.len() > 2 || day.len() > 2 {
@@ -35,7 +37,8 @@ fn numeric_date(cell: &str, first: First) -> Option<NaiveDate> {
     NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
 }
 
-/// A month's name, a day and a year of four digits, in any order: `14 Mar 2026`, `Sat, March 14th, 2026`, `14MAR2026`.
+/// A month's name, a day and a year of four digits, in any order: `14 Mar 2026`, `Sat, March 14th, 2026`,
+/// `14MAR2026`.
 fn named_date(cell: &str) -> Option<NaiveDate> {
     const LONGEST: usize = 40;
     if cell.len() > LONGEST || !cell.chars().all(|c| c.is_ascii_alphanumeric() || " ,.-/".contains(c)) {
@@ -59,7 +62,8 @@ fn named_date(cell: &str) -> Option<NaiveDate> {
     NaiveDate::from_ymd_opt(year.parse().ok()?, month.number_from_month(), day.parse().ok()?)
 }
 
-pub fn local_date_time(cell: &str, first: First) -> Option<NaiveDateTime> {
+/// Reads a date and a time without a zone. A date alone is taken as its midnight.
+pub fn local_date_time(cell: &str, first: DateOrder) -> Option<NaiveDateTime> {
     let Some(colon) = cell.find(':') else {
         return Some(date(cell, first)?.into());
     };
@@ -74,9 +78,10 @@ pub fn local_date_time(cell: &str, first: First) -> Option<NaiveDateTime> {
     time.ok().filter(is_no_leap_second).map(|time| day.and_time(time))
 }
 
+/// Reads a date and a time with an offset from UTC, in ISO 8601 or RFC 2822.
 pub fn date_time(cell: &str) -> Option<DateTime<FixedOffset>> {
     const LARGEST_OFFSET: i32 = 18 * 3600;
-    let time = if numeric_date(cell.get(..10)?, First::Year).is_some() {
+    let time = if numeric_date(cell.get(..10)?, DateOrder::Year).is_some() {
         (cell.parse::<DateTime<FixedOffset>>())
             .or_else(|_| DateTime::parse_from_str(cell, "%F %T%.f%#z"))
             .or_else(|_| DateTime::parse_from_str(cell, "%FT%R%#z"))
@@ -87,7 +92,7 @@ pub fn date_time(cell: &str) -> Option<DateTime<FixedOffset>> {
         .filter(|time| is_no_leap_second(time) && time.offset().local_minus_utc().abs() <= LARGEST_OFFSET)
 }
 
-/// Neo4j cannot store a leap second.
+/// Whether the time is not a leap second, which Neo4j cannot store.
 pub fn is_no_leap_second(time: &impl Timelike) -> bool {
     time.nanosecond() < 1_000_000_000
 }
@@ -106,9 +111,9 @@ mod tests {
             let day = NaiveDate::from_num_days_from_ce_opt(days).unwrap();
             for format in ["%-d %b %Y", "%d-%b-%Y", "%B %-d, %Y", "%A, %d. %B %Y", "%Y/%b/%d", "%d%b%Y"] {
                 let written = day.format(format).to_string();
-                prop_assert_eq!(date(&written, First::Year), Some(day));
-                prop_assert_eq!(date(&written.to_uppercase(), First::Year), Some(day));
-                prop_assert_eq!(local_date_time(&format!("{written} 3:04 PM"), First::Year), day.and_hms_opt(15, 4, 0));
+                prop_assert_eq!(date(&written, DateOrder::Year), Some(day));
+                prop_assert_eq!(date(&written.to_uppercase(), DateOrder::Year), Some(day));
+                prop_assert_eq!(local_date_time(&format!("{written} 3:04 PM"), DateOrder::Year), day.and_hms_opt(15, 4, 0));
             }
         }
     }
@@ -116,7 +121,7 @@ mod tests {
     #[test]
     fn what_only_resembles_a_date_is_none() {
         for cell in ["14-Mar-26", "Mar 2026", "31 Apr 2026", "14 Mar Street 2026", "12 Main 2026"] {
-            assert_eq!(date(cell, First::Year), None, "{cell}");
+            assert_eq!(date(cell, DateOrder::Year), None, "{cell}");
         }
     }
 

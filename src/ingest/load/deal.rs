@@ -1,29 +1,32 @@
-//! Deals a round of rows to the lanes, so that no node is in two transactions at once. Rows of one key stay in
-//! one batch and in their order, which makes the last row win.
+//! Deals a round of rows to the lanes, so that no node is in two transactions at once. A round is as many
+//! rows as are read and dealt together. Rows of one key stay in one batch and in their order, which makes the
+//! last row win.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::reader::Row;
+use super::reader::MappedRow;
 use crate::cypher::Value;
 
-/// Which of a row's values say what it locks.
+/// Which of a row's values identify the nodes that writing it locks.
 #[derive(Clone, Copy)]
 pub enum Locks {
-    /// The first so many are one node's key.
+    /// The row is a node, whose key is this many values at the start of the row.
     Node(usize),
-    /// The first so many are the start's key, and the next so many the end's.
-    Ends(usize, usize),
+    /// The row is a relationship. It begins with `start` values for the key of its start node, followed by
+    /// `end` values for the key of its end node.
+    Ends { start: usize, end: usize },
 }
 
-/// Stages, each with a batch for every lane. A stage may start when the one before it has ended.
-pub fn stages(rows: Vec<Row>, locks: Locks, lanes: usize) -> Vec<Vec<Vec<Row>>> {
+/// Divides the rows into stages, each with one batch for every lane. A stage may start when the one before it
+/// has ended.
+pub fn stages(rows: Vec<MappedRow>, locks: Locks, lanes: usize) -> Vec<Vec<Vec<MappedRow>>> {
     let buckets = 2 * lanes;
     let count = if matches!(locks, Locks::Node(_)) { 1 } else { buckets - 1 };
     let mut stages = Vec::from_iter((0..count).map(|_| Vec::from_iter((0..lanes).map(|_| Vec::new()))));
     for row in rows {
         let (stage, lane) = match locks {
             Locks::Node(keys) => (0, bucket(&row.values[..keys], lanes)),
-            Locks::Ends(start, end) => meeting(
+            Locks::Ends { start, end } => meeting(
                 bucket(&row.values[..start], buckets),
                 bucket(&row.values[start..start + end], buckets),
                 buckets,
@@ -37,7 +40,8 @@ pub fn stages(rows: Vec<Row>, locks: Locks, lanes: usize) -> Vec<Vec<Vec<Row>>> 
 /// The stage and lane in which two buckets meet, as players do in a round-robin tournament: the last one sits
 /// still, and the others move round it. A bucket meets itself when it meets the last.
 fn meeting(one: usize, other: usize, buckets: usize) -> (usize, usize) {
-    let (low, high, circle) = (one.min(other), one.max(other), buckets - 1);
+    let (low, high) = (one.min(other), one.max(other));
+    let circle = buckets - 1;
     if high == circle || low == high {
         return (low % circle, 0);
     }
@@ -52,7 +56,7 @@ fn bucket(key: &[Value], buckets: usize) -> usize {
     (hasher.finish() % buckets as u64) as usize
 }
 
-/// Keys that Neo4j takes for one get the same hash.
+/// Hashes a key, such that keys which Neo4j treats as equal get the same hash.
 pub fn hash_key(key: &[Value], hasher: &mut impl Hasher) {
     for value in key {
         match value {
@@ -83,9 +87,9 @@ mod tests {
             are_nodes: bool,
         ) {
             let row = |(line, &(start, end)): (u64, &(i64, i64))| {
-                Row { line, values: vec![start.into(), if are_nodes { start } else { end }.into()], written: String::new() }
+                MappedRow { line, values: vec![start.into(), if are_nodes { start } else { end }.into()], written: String::new() }
             };
-            let locks = if are_nodes { Locks::Node(1) } else { Locks::Ends(1, 1) };
+            let locks = if are_nodes { Locks::Node(1) } else { Locks::Ends { start: 1, end: 1 } };
             let (mut last_lines, mut dealt) = (HashMap::new(), 0);
             for stage in stages((1..).zip(&pairs).map(row).collect(), locks, lanes) {
                 let mut holders = HashMap::new();

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::project::source::{SourceConfig, Texts};
 
-/// One of a project's sources, which can point at its own keys.
+/// One of a project's sources, with what an error needs to point at its keys in gdsrun.toml.
 struct Declared<'a> {
     project: &'a Project,
     name: &'a str,
@@ -18,7 +18,8 @@ struct Declared<'a> {
 }
 
 impl Options {
-    /// Checks all that needs neither the file nor a server. Tenants are left to `load::run`.
+    /// The options of the source `name`. This checks all that needs neither the file nor a server. The tenant
+    /// options are left for `load::run` to fill in.
     pub fn of_source(project: &Project, name: &str) -> Result<Self> {
         let declared = Declared { project, name, source: &project.config.sources[name] };
         declared.check_keys()?;
@@ -50,58 +51,43 @@ impl Declared<'_> {
         ];
         let is_outside =
             |number: Option<usize>, most| number.is_some_and(|number| !(1..=most).contains(&number));
-        let faults = [
-            (source.path.is_some() == source.url.is_some(), "path", "give one of `path` and `url`"),
-            (source.url.is_some() != source.query.is_some(), "query", "`url` and `query` go together"),
-            (
-                source.label.is_some() == source.relationship.is_some(),
-                "label",
-                "give one of `label` and `relationship`",
-            ),
-            (
-                source.label.is_some() && !has_key && source.generate_key.is_none(),
-                "label",
-                "nodes need a `key`, such as key = [\"id\"]; for a file without one, set generate_key = \"id\"",
-            ),
-            (
-                source.label.is_some() && (has_from || has_to),
-                "label",
-                "`from` and `to` are for a `relationship`",
-            ),
-            (
-                source.relationship.is_some() && !(has_from && has_to),
-                "relationship",
-                "it needs `from` and `to`",
-            ),
-            (
-                source.tenant.is_some() && source.tenant_column.is_some(),
-                "tenant",
-                "give only one of `tenant` and `tenant_column`",
-            ),
-            (
-                source.rejects.is_some() && source.max_rejects.is_none(),
-                "rejects",
-                "`rejects` needs `max_rejects`",
-            ),
-            (
-                is_outside(source.batch_size, 1_000_000),
-                "batch_size",
-                "`batch_size` must be from 1 to 1000000",
-            ),
-            (is_outside(source.workers, 16), "workers", "`workers` must be from 1 to 16"),
-            (
-                names.into_iter().flatten().chain(Texts::all(&source.key)).any(String::is_empty),
-                "",
-                "a name is empty",
-            ),
-        ];
-        match faults.into_iter().find(|(is_so, ..)| *is_so) {
-            Some((_, key, message)) => Err(self.wrong(key, message)),
-            None => Ok(()),
+        if source.path.is_some() == source.url.is_some() {
+            return Err(self.wrong("path", "give one of `path` and `url`"));
         }
+        if source.url.is_some() != source.query.is_some() {
+            return Err(self.wrong("query", "`url` and `query` go together"));
+        }
+        if source.label.is_some() == source.relationship.is_some() {
+            return Err(self.wrong("label", "give one of `label` and `relationship`"));
+        }
+        if source.label.is_some() && !has_key && source.generate_key.is_none() {
+            return Err(self.wrong("label", "nodes need a `key`, such as key = [\"id\"]; for a file without one, set generate_key = \"id\""));
+        }
+        if source.label.is_some() && (has_from || has_to) {
+            return Err(self.wrong("label", "`from` and `to` are for a `relationship`"));
+        }
+        if source.relationship.is_some() && !(has_from && has_to) {
+            return Err(self.wrong("relationship", "it needs `from` and `to`"));
+        }
+        if source.tenant.is_some() && source.tenant_column.is_some() {
+            return Err(self.wrong("tenant", "give only one of `tenant` and `tenant_column`"));
+        }
+        if source.rejects.is_some() && source.max_rejects.is_none() {
+            return Err(self.wrong("rejects", "`rejects` needs `max_rejects`"));
+        }
+        if is_outside(source.batch_size, 1_000_000) {
+            return Err(self.wrong("batch_size", "`batch_size` must be from 1 to 1000000"));
+        }
+        if is_outside(source.workers, 16) {
+            return Err(self.wrong("workers", "`workers` must be from 1 to 16"));
+        }
+        if names.into_iter().flatten().chain(Texts::all(&source.key)).any(String::is_empty) {
+            return Err(self.wrong("", "a name is empty"));
+        }
+        Ok(())
     }
 
-    /// Reads each text as the flag of the key's name does.
+    /// Parses each text in the same way as the flag that has the key's name.
     fn parsed<T: FromStr<Err: Display>>(&self, key: &str, texts: &[String]) -> Result<Vec<T>> {
         texts.iter().map(|text| text.parse().map_err(|cause| self.wrong(key, cause))).collect()
     }
@@ -111,8 +97,9 @@ impl Declared<'_> {
     }
 
     fn options(&self) -> Result<Options> {
-        let (source, here) = (self.source, std::env::current_dir().unwrap_or_default());
-        // Messages name a file as shortly as they can.
+        let source = self.source;
+        let here = std::env::current_dir().unwrap_or_default();
+        // Paths are made relative to the working folder where possible, which keeps messages short.
         let root = self.project.root.strip_prefix(here).unwrap_or(&self.project.root);
         let delimiter = source.delimiter.as_deref().map(options::delimiter).transpose();
         let encoding = source.encoding.as_deref().map(options::encoding).transpose();

@@ -1,6 +1,6 @@
 //! One property of a load: the columns that it comes from, and how their cells become its value.
 
-use super::columns::Columns;
+use super::columns::SourceColumns;
 use super::key_damage::StoredDigits;
 use super::nulls;
 use super::options::PointColumn;
@@ -13,52 +13,48 @@ use crate::text::{shell_word, shown};
 
 const LONGEST_KEY: usize = 8_000;
 
+/// One property that a load sets, and where its value comes from.
 pub struct Field {
     pub property: String,
-    /// The names of its columns in the file.
+    /// The names of the field's columns in the file, separated by commas.
     pub from: String,
     pub origin: CellSource,
-    /// Why it is text, if it began as something else.
+    /// Why the field is text, if its first cells looked like another type.
     pub remark: Option<String>,
-    /// The user has set its type with a flag.
+    /// Whether the user has set the field's type with a flag.
     pub is_type_given: bool,
     /// For a column of text, the null markers that count as empty.
     pub text_nulls: TextNulls,
 }
 
+/// The cells of a row that a field reads, and how it reads them. Columns are given by their index.
 #[derive(Clone, Copy)]
 pub enum CellSource {
-    Key {
-        column: usize,
-        kind: Type,
-        stored: StoredDigits,
-    },
-    /// `kind` is `None` until the survey has ended, unless a flag or the source gives it.
-    Column {
-        column: usize,
-        kind: Option<Type>,
-    },
-    Pair {
-        latitude: usize,
-        longitude: usize,
-    },
-    WholePosition {
-        column: usize,
-        order: Option<AxisOrder>,
-    },
+    /// One part of a key. `stored` says what the keys in the database look like.
+    Key { column: usize, kind: Type, stored: StoredDigits },
+    /// An ordinary property. `kind` is `None` until the survey has ended, unless a flag or the source gives
+    /// it.
+    Column { column: usize, kind: Option<Type> },
+    /// A point from two columns.
+    Pair { latitude: usize, longitude: usize },
+    /// A point from one column that holds both coordinates.
+    WholePosition { column: usize, order: Option<AxisOrder> },
 }
 
+/// Which null markers (see `nulls`) count as an empty cell in a column of text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TextNulls {
-    /// The user or the source has said that every cell is text.
+    /// No marker counts, because the user or the source has said that every cell is text.
     None,
-    /// Those that are never meant as text.
+    /// Only the markers that are never meant as text count, such as `#N/A`.
     Certain,
-    /// The column holds nothing else, or is text only because its property is.
+    /// Every marker counts, because the column holds nothing else, or is text only because its stored
+    /// property is.
     All,
 }
 
-/// A key's type never depends on the file, or two files could give one id two nodes.
+/// The type in which a key is read: that of the `stored` keys, else the `given` one, else text. It never
+/// depends on the file's cells, or two files could give one id two nodes.
 pub fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type> {
     let names = stored.iter().map(Type::to_string).collect::<Vec<_>>().join(" and ");
     match (stored, given) {
@@ -75,7 +71,7 @@ pub fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type>
 }
 
 impl Field {
-    pub fn new(columns: &Columns, property: &str, used: &[usize], origin: CellSource) -> Field {
+    pub fn new(columns: &SourceColumns, property: &str, used: &[usize], origin: CellSource) -> Field {
         let from = Vec::from_iter(used.iter().map(|&column| columns.names[column].as_str())).join(", ");
         Field {
             property: property.into(),
@@ -88,7 +84,7 @@ impl Field {
     }
 
     /// The field of a `--point`, and the columns that it uses.
-    pub fn point(columns: &Columns, point: &PointColumn) -> Result<(Field, Vec<usize>)> {
+    pub fn point(columns: &SourceColumns, point: &PointColumn) -> Result<(Field, Vec<usize>)> {
         let used: Vec<usize> =
             point.columns.iter().map(|name| columns.find("--point", name)).collect::<Result<_>>()?;
         let origin = match used[..] {
@@ -111,7 +107,7 @@ impl Field {
         Ok((Self::new(columns, &point.property, &used, origin), used))
     }
 
-    /// The column that it stores. A point has none.
+    /// The column that the field stores, or `None` for a point.
     pub fn column(&self) -> Option<usize> {
         match self.origin {
             CellSource::Key { column, .. } | CellSource::Column { column, .. } => Some(column),
@@ -119,7 +115,7 @@ impl Field {
         }
     }
 
-    /// Its type. A point has none.
+    /// The field's type, or `None` for a point.
     pub fn kind(&self) -> Option<Type> {
         match self.origin {
             CellSource::Key { kind, .. } => Some(kind),
@@ -128,7 +124,7 @@ impl Field {
         }
     }
 
-    /// Its value in the source's present row.
+    /// The field's value in the source's present row.
     pub fn value(&self, row: &dyn Source) -> Result<Value> {
         let cell = |column| row.cell(column).unwrap_or_default();
         match self.origin {
@@ -137,7 +133,8 @@ impl Field {
             CellSource::Column { column, kind: Some(Type::Text) } => Ok(self.text(row.cell(column))),
             CellSource::Column { column, .. } if nulls::is_absent(cell(column)) => Ok(Value::Null),
             CellSource::Column { column, kind: Some(kind) } => kind.read(cell(column)).ok_or_else(|| {
-                let (cell, name) = (shown(cell(column)), &self.property);
+                let cell = shown(cell(column));
+let name = &self.property;
                 Error::usage(format!("{cell} in column `{name}` cannot be read as {kind}")).hint(
                     "correct the cell, name it with --null, or pass another --type; `gdsrun load --help` lists them",
                 )
@@ -168,7 +165,7 @@ impl Field {
         }
         // Where the keys are whole numbers, `12.0` means the node `12`.
         let are_whole = matches!(kind, Type::Integer(_)) || stored.are_all_digits;
-        let cell = without_zero_fraction(cell).filter(|_| are_whole).unwrap_or(cell);
+        let cell = if are_whole { without_zero_fraction(cell).unwrap_or(cell) } else { cell };
         kind.read_strictly(cell).ok_or_else(|| {
             Error::usage(format!("the key `{name}` is {}, which is not a plain {kind}", shown(cell))).hint(
                 "a key has the type of the stored keys, or else that of --type, and may lose no zero or digit to it",

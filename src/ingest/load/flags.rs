@@ -1,4 +1,5 @@
-//! Finds flags that contradict each other, or that would have no effect. It needs neither the source nor a server.
+//! Finds flags that contradict each other, or that would have no effect. These checks need neither the source
+//! nor a server.
 
 use std::path::Path;
 
@@ -6,6 +7,7 @@ use super::{Options, Quoting};
 use crate::error::{Error, Result};
 use crate::project::limits;
 
+/// Fails for flags that contradict each other, and warns of those that have no effect.
 pub fn check(options: &Options) -> Result<()> {
     if is_postgres_url(&options.path) != options.query.is_some() {
         return Err(Error::usage("a PostgreSQL URL and --query go together")
@@ -65,7 +67,7 @@ fn is_postgres_url(source: &Path) -> bool {
     ["postgres://", "postgresql://"].iter().any(|scheme| source.to_string_lossy().starts_with(scheme))
 }
 
-/// `source` says what is read instead of CSV.
+/// Warns of each given flag that applies only to CSV. `source` names what is read instead, such as "Parquet".
 pub fn warn_of_csv_flags(options: &Options, source: &str) {
     let format = &options.format;
     for (flag, is_given) in [

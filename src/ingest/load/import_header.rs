@@ -1,6 +1,7 @@
-//! The headers of Neo4j's own import files, such as `zip:string` and `id:ID(Stop)`, read as the flags that they mean.
+//! The headers of Neo4j's own import files, such as `zip:string` and `id:ID(Stop)`, read as the flags that
+//! they mean.
 
-use super::columns::Columns;
+use super::columns::SourceColumns;
 use super::options::{Options, PointColumn, Rename, TypedColumn};
 use super::types::Type;
 use crate::db::Db;
@@ -11,7 +12,8 @@ use crate::text::shown;
 /// What the part of a header after its colon says.
 #[derive(Debug, PartialEq)]
 enum HeaderRole {
-    /// A property. Its cells have to show its type if gdsrun has none like Neo4j's.
+    /// A property, with its type. That is `None` if gdsrun has no type like Neo4j's, and is then inferred
+    /// from the cells.
     Property(Option<Type>),
     Id,
     Point,
@@ -22,7 +24,7 @@ enum HeaderRole {
     LabelOrType,
 }
 
-/// The property's name, and the role. `None` for an ordinary header.
+/// Splits a header into the property's name and the role. Returns `None` for an ordinary header.
 fn parse(header: &str) -> Option<(&str, HeaderRole)> {
     // An id space stands in parentheses and options in braces, and either may hold a colon.
     let plain = header.split('{').next()?;
@@ -54,13 +56,15 @@ fn parse(header: &str) -> Option<(&str, HeaderRole)> {
     Some((name.trim(), role))
 }
 
-/// `options` with the names, types and points that the headers give. A flag that names the same column wins.
+/// Returns `options` with the names, types and points that the headers give. A flag that names the same
+/// column wins.
 pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Options> {
     let typed = Vec::from_iter(
         headers.iter().enumerate().filter_map(|(column, header)| Some((column, parse(header)?))),
     );
     let mut options = options.clone();
-    if let Some((column, _)) = typed.first().filter(|_| options.ends.is_none())
+    if let Some((column, _)) = typed.first()
+        && options.ends.is_none()
         && Label::whole(db, &options.name).has(&headers[*column]).await?
     {
         let header = shown(&headers[*column]);
@@ -70,8 +74,9 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
         return Ok(options);
     }
     for (column, (name, role)) in typed {
-        let (number, name) = (format!("#{}", column + 1), if name.is_empty() { "id" } else { name });
-        let columns = Columns::new(headers, &[])?;
+        let number = format!("#{}", column + 1);
+        let name = if name.is_empty() { "id" } else { name };
+        let columns = SourceColumns::new(headers, &[])?;
         let is_named_by = |flag: &String| {
             flag == name && role != HeaderRole::LabelOrType || columns.find("", flag).ok() == Some(column)
         };
@@ -84,7 +89,8 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
             (None, HeaderRole::End) => continue,
             (None, HeaderRole::Ignored | HeaderRole::LabelOrType) => {
                 if role == HeaderRole::LabelOrType {
-                    let (header, name) = (shown(&headers[column]), shown(&options.name));
+                    let header = shown(&headers[column]);
+                    let name = shown(&options.name);
                     tracing::warn!("the column {header} is left out: every row is loaded as {name}");
                 }
                 options.renames.push(Rename { column: number, property: None });
@@ -104,7 +110,7 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
         }
         match role {
             HeaderRole::Property(Some(kind)) => options.types.push(TypedColumn { column: number, kind }),
-            // As a key it takes the type of the stored keys.
+            // An id is text, unless it is the key, which takes the type of the stored keys.
             HeaderRole::Id if !options.keys.iter().any(is_this) => {
                 options.types.push(TypedColumn { column: number, kind: Type::Text });
             }

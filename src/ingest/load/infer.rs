@@ -1,27 +1,36 @@
 //! Finds the one type that fits every cell of a column, or says why that takes a decision.
 
 use super::nulls;
-use super::types::{First, Mark, TYPES, Type};
+use super::types::{DateOrder, DecimalMark, TYPES, Type};
 use crate::error::{Error, Result};
 use crate::text::{shell_word, shown};
 
 /// What the cells of a column have shown so far.
 pub struct Evidence {
-    /// The types other than text that fit them all, the narrowest first.
+    /// The types other than text that fit all cells so far, the narrowest first.
     fitting: Vec<Type>,
+    /// How many cells have fitted one of those types.
     fitted: u64,
     /// The first cell that two spellings of a number or a date could read differently.
-    marked: Option<(u64, String)>,
-    /// The cell that left only text, with the type that fitted until then.
-    misfit: Option<(u64, String, Type)>,
-    /// The first cell that may be a null marker. Such cells have no say in the type.
-    marker: Option<(u64, String)>,
-    /// Some cell is a null marker of any kind.
+    marked: Option<SeenCell>,
+    /// The cell after which only text fitted, and the type that had fitted until then.
+    misfit: Option<(SeenCell, Type)>,
+    /// The first cell that may be a null marker. Such cells do not affect the type.
+    marker: Option<SeenCell>,
+    /// Whether some cell is a null marker of any kind.
     has_gaps: bool,
-    /// Some cell is `NA` or a word like it, which a whole column may hold as text.
+    /// Whether some cell is `NA` or a word like it, which a whole column may hold as text.
     has_wordlike_marker: bool,
-    /// Every cell with a value is enclosed in single quotes; `None` before the first.
+    /// Whether every cell with a value is enclosed in single quotes. This is `None` until such a cell is
+    /// seen.
     is_single_quoted: Option<bool>,
+}
+
+/// A cell that a message may quote, with its line.
+#[derive(Clone, Default)]
+struct SeenCell {
+    line: u64,
+    cell: String,
 }
 
 impl Default for Evidence {
@@ -41,13 +50,14 @@ impl Default for Evidence {
 }
 
 impl Evidence {
+    /// Takes one more cell into account, and drops the types that it does not fit.
     pub fn see(&mut self, line: u64, cell: &str) {
         self.has_gaps |= nulls::is_marker(cell);
         if cell.is_empty() || nulls::is_certain_marker(cell) {
             return;
         }
         if nulls::is_marker(cell) {
-            self.marker.get_or_insert_with(|| (line, cell.into()));
+            self.marker.get_or_insert_with(|| SeenCell { line, cell: cell.into() });
             self.has_wordlike_marker |= !["NULL", "null", "NaN"].contains(&cell);
             return;
         }
@@ -56,19 +66,21 @@ impl Evidence {
         let Some(&narrowest) = self.fitting.first() else { return };
         self.fitting.retain(|kind| kind.read_strictly(cell).is_some());
         if self.fitting.is_empty() {
-            self.misfit = (self.fitted > 0).then(|| (line, cell.into(), narrowest));
+            if self.fitted > 0 {
+                self.misfit = Some((SeenCell { line, cell: cell.into() }, narrowest));
+            }
             return;
         }
         self.fitted += 1;
-        let is_date = || self.date(First::Day).is_some();
+        let is_date = || self.date(DateOrder::Day).is_some();
         if self.marked.is_none() && (cell.contains(['.', ',']) || is_date()) {
-            self.marked = Some((line, cell.into()));
+            self.marked = Some(SeenCell { line, cell: cell.into() });
         }
     }
 
     /// Why a column that began as something else is text.
     pub fn remark(&self) -> Option<String> {
-        let (line, cell, kind) = self.misfit.as_ref()?;
+        let (SeenCell { line, cell }, kind) = self.misfit.as_ref()?;
         Some(format!("line {line} holds {}, after {kind} values", shown(cell)))
     }
 
@@ -85,7 +97,7 @@ impl Evidence {
                     .into(),
             );
         }
-        let (line, cell) = self.marker.as_ref()?;
+        let SeenCell { line, cell } = self.marker.as_ref()?;
         let flag = shell_word(cell);
         Some(format!(
             "is text, so {} on line {line} is stored as it is; --null {flag} leaves such cells out",
@@ -109,65 +121,72 @@ impl Evidence {
         }
     }
 
-    fn number(&self, mark: Mark) -> Option<Type> {
+    fn number(&self, mark: DecimalMark) -> Option<Type> {
         [Type::Integer(mark), Type::Float(mark)].into_iter().find(|kind| self.fitting.contains(kind))
     }
 
-    fn date(&self, first: First) -> Option<Type> {
+    fn date(&self, first: DateOrder) -> Option<Type> {
         [Type::Date(first), Type::LocalDateTime(first)].into_iter().find(|kind| self.fitting.contains(kind))
     }
 
     /// Whether the column has fractions that only this mark explains.
-    fn proves(&self, mark: Mark) -> bool {
+    fn proves(&self, mark: DecimalMark) -> bool {
         self.fitting == [Type::Float(mark)]
     }
 
-    /// The type, or the two that the cells leave open.
-    fn decide(&self, habits: &Habits) -> Result<Type, [Type; 2]> {
-        let narrowest = self.fitting.first().copied().filter(|_| self.fitted > 0).unwrap_or(Type::Text);
-        let Some((_, marked)) = &self.marked else { return Ok(narrowest) };
-        if let (Some(day), Some(month)) = (self.date(First::Day), self.date(First::Month)) {
+    /// Returns the column's type, or as the error the two types between which its cells do not decide.
+    fn decide(&self, habits: &FileHints) -> Result<Type, [Type; 2]> {
+        let narrowest = match self.fitting.first() {
+            Some(&kind) if self.fitted > 0 => kind,
+            _ => Type::Text,
+        };
+        let Some(SeenCell { cell: marked, .. }) = &self.marked else { return Ok(narrowest) };
+        if let (Some(day), Some(month)) = (self.date(DateOrder::Day), self.date(DateOrder::Month)) {
             return Err([day, month]);
         }
-        match (self.number(Mark::Point), self.number(Mark::Comma)) {
+        match (self.number(DecimalMark::Point), self.number(DecimalMark::Comma)) {
             (Some(point), Some(comma)) => match (marked.contains(','), habits.mark) {
-                (true, Some(Mark::Comma)) => Ok(comma),
-                (false, Some(Mark::Point)) => Ok(point),
+                (true, Some(DecimalMark::Comma)) => Ok(comma),
+                (false, Some(DecimalMark::Point)) => Ok(point),
                 _ => Err([point, comma]),
             },
-            // Such as 192.168.100.200.
-            (None, Some(Type::Integer(_))) if habits.mark != Some(Mark::Comma) => Ok(Type::Text),
-            // Where commas part cells, "1,2" may as well be a list.
+            // Digits that are grouped by points, such as 192.168.100.200, are text unless the file has
+            // decimal commas.
+            (None, Some(Type::Integer(_))) if habits.mark != Some(DecimalMark::Comma) => Ok(Type::Text),
+            // Where commas separate the cells, "1,2" may as well be a list.
             (None, Some(comma)) if habits.delimiter == b',' => Err([comma, Type::Text]),
             _ => Ok(narrowest),
         }
     }
 }
 
-/// What the file as a whole suggests.
-struct Habits {
+/// What the file as a whole suggests about how its numbers are written.
+struct FileHints {
     delimiter: u8,
-    mark: Option<Mark>,
+    mark: Option<DecimalMark>,
 }
 
-/// The type of each named column. All that are ambiguous are named in one error.
+/// Decides the type of each named column. All ambiguous columns are reported in one error.
 ///
-/// An ambiguous column that also has null markers stays text, with a warning: such a file has always loaded.
+/// An ambiguous column that also has null markers stays text, with a warning, so that files which earlier
+/// releases accepted still load.
 pub fn decide(columns: &[(&str, &Evidence)], delimiter: u8) -> Result<Vec<Type>> {
     let proven = |mark| columns.iter().any(|(_, evidence)| evidence.proves(mark));
-    let mark = match (proven(Mark::Point), proven(Mark::Comma)) {
-        (false, true) => Some(Mark::Comma),
-        (true, false) => Some(Mark::Point),
+    let mark = match (proven(DecimalMark::Point), proven(DecimalMark::Comma)) {
+        (false, true) => Some(DecimalMark::Comma),
+        (true, false) => Some(DecimalMark::Point),
         // Spreadsheets use semicolons where the comma is the decimal mark.
-        (false, false) if delimiter != b';' => Some(Mark::Point),
+        (false, false) if delimiter != b';' => Some(DecimalMark::Point),
         _ => None,
     };
-    let (mut types, mut doubts, mut choices) = (Vec::new(), Vec::new(), Vec::new());
+    let mut types = Vec::new();
+    let mut doubts = Vec::new();
+    let mut choices = Vec::new();
     for (name, evidence) in columns {
-        match evidence.decide(&Habits { delimiter, mark }) {
+        match evidence.decide(&FileHints { delimiter, mark }) {
             Ok(kind) => types.push(kind),
             Err(kinds) => {
-                let (line, cell) = evidence.marked.clone().unwrap_or_default();
+                let SeenCell { line, cell } = evidence.marked.clone().unwrap_or_default();
                 let doubt = format!("{} in column `{name}` on line {line} is ambiguous", shown(&cell));
                 let [one, other] = kinds.map(|kind| {
                     let reading = kind.read(&cell).map(|value| value.to_string()).unwrap_or_default();
@@ -246,8 +265,8 @@ mod tests {
 
     #[test]
     fn other_columns_show_the_decimal_mark() {
-        assert_eq!(infer(&[&["1,234"], &["0,5"]], b';').unwrap(), [Type::Float(Mark::Comma); 2]);
-        assert_eq!(infer(&[&["1.234"], &["0.5"]], b';').unwrap(), [Type::Float(Mark::Point); 2]);
+        assert_eq!(infer(&[&["1,234"], &["0,5"]], b';').unwrap(), [Type::Float(DecimalMark::Comma); 2]);
+        assert_eq!(infer(&[&["1.234"], &["0.5"]], b';').unwrap(), [Type::Float(DecimalMark::Point); 2]);
     }
 
     proptest! {

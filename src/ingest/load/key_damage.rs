@@ -5,27 +5,35 @@ use super::types::without_zero_fraction;
 use crate::cypher::Value;
 use crate::text::{self, shell_word, shown};
 
-/// The digits that a spreadsheet keeps of a number.
+/// How many digits of a number a spreadsheet keeps.
 const DIGITS_KEPT: usize = 15;
 
 /// What the stored keys look like, if a sample of them is all text of digits.
 #[derive(Clone, Copy, Default)]
 pub struct StoredDigits {
     pub are_all_digits: bool,
-    /// Their common length, if some begin with a zero.
+    /// The common length of the stored keys, if some of them begin with a zero.
     padded_to: Option<usize>,
 }
 
+/// A way in which a key may have been changed on its way into the file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Damage {
+    /// A number in scientific notation, such as `1.23E+17`.
     Scientific,
+    /// A long number that has only zeros after the digits that a spreadsheet keeps.
     Truncated,
+    /// An integer that is written as a float, such as `12.0`.
     Fraction,
+    /// A number that is shorter than the stored keys, which have leading zeros.
     LostZeros,
+    /// A null marker, or a spreadsheet's error such as `#REF!`.
     NoValue,
+    /// A JSON object.
     Object,
 }
 
+/// How many rows have one kind of damage, and the first of them.
 struct DamageFound {
     damage: Damage,
     rows: u64,
@@ -37,7 +45,7 @@ struct DamageFound {
 pub struct KeyEvidence {
     stored: StoredDigits,
     findings: Vec<DamageFound>,
-    /// Some long number has all its digits, so the zeros at the end of others are their own.
+    /// Whether some long number has all its digits. If so, the zeros at the end of the others are real.
     has_whole_long_number: bool,
 }
 
@@ -66,7 +74,7 @@ impl KeyEvidence {
         Self { stored, findings: Vec::new(), has_whole_long_number: false }
     }
 
-    /// `key` is the text that would be stored.
+    /// Takes one more key into account. `key` is the text that would be stored.
     pub fn see(&mut self, line: u64, key: &str) {
         let Some(damage) = self.damage(key) else { return };
         match self.findings.iter_mut().find(|finding| finding.damage == damage) {
@@ -84,7 +92,8 @@ impl KeyEvidence {
                 self.has_whole_long_number |= !is_truncated;
                 return is_truncated.then_some(Damage::Truncated);
             }
-            return self.stored.padded_to.filter(|&length| key.len() < length).map(|_| Damage::LostZeros);
+            let is_too_short = self.stored.padded_to.is_some_and(|length| key.len() < length);
+            return is_too_short.then_some(Damage::LostZeros);
         }
         if nulls::is_marker(key) || key.starts_with('#') && key.ends_with(['!', '?']) {
             return Some(Damage::NoValue);
@@ -136,7 +145,9 @@ impl DamageFound {
                 format!("--null {} makes them rejects", shell_word(&self.first_cell)),
             ),
         };
-        let (cell, line, rows) = (shown(&self.first_cell), self.first_line, text::plural(self.rows, "row"));
+        let cell = shown(&self.first_cell);
+        let line = self.first_line;
+        let rows = text::plural(self.rows, "row");
         format!("the key {} is {cell} on line {line}, which {problem} ({rows}); {remedy}", shown(name))
     }
 }

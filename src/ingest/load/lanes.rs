@@ -7,7 +7,7 @@ use tokio::sync::{Barrier, mpsc};
 use tokio::task::JoinSet;
 
 use super::deal::{self, Locks};
-use super::reader::{Reader, Row};
+use super::reader::{MappedRow, Reader};
 use super::rejects::Rejects;
 use super::report::RowCounter;
 use super::target::WriteStatement;
@@ -19,6 +19,8 @@ use crate::text;
 /// What the batches of all lanes may take together, in bytes.
 const MEMORY: usize = 80 << 20;
 
+/// The workers that write a load's rows. Each lane is a task with its own queue, and runs one transaction at
+/// a time.
 pub struct Lanes {
     pub db: Db,
     pub writer: WriteStatement,
@@ -31,8 +33,8 @@ pub struct Lanes {
 }
 
 struct RowBatch {
-    rows: Vec<Row>,
-    /// In a round's last stage, the round's last line.
+    rows: Vec<MappedRow>,
+    /// The round's last line if this batch is in the round's last stage (see `deal`), and otherwise `None`.
     through: Option<u64>,
 }
 
@@ -42,15 +44,18 @@ impl Lanes {
         self.passed.iter().map(|line| line.load(Ordering::Relaxed)).min().unwrap_or(0)
     }
 
+    /// Writes all of the reader's rows, and returns when they are written or a lane has failed.
     pub async fn run(self: &Arc<Self>, reader: Reader) -> Result<()> {
-        let (mut tasks, mut queues) = (JoinSet::new(), Vec::new());
+        let mut tasks = JoinSet::new();
+        let mut queues = Vec::new();
         let barrier = Arc::new(Barrier::new(self.passed.len()));
         for lane in 0..self.passed.len() {
             let (queue, batches) = mpsc::channel(1);
             queues.push(queue);
             tasks.spawn(self.clone().drain(lane, batches, barrier.clone()));
         }
-        let (lanes, resumed) = (self.clone(), self.line());
+        let lanes = self.clone();
+        let resumed = self.line();
         tasks.spawn_blocking(move || lanes.fill(reader, resumed, &queues));
         while let Some(outcome) = tasks.join_next().await {
             outcome.map_err(crate::process::bug)??;
@@ -58,10 +63,12 @@ impl Lanes {
         Ok(())
     }
 
+    /// Reads rounds of rows, and deals them to the lanes' queues. Rows up to the line `resumed` are skipped.
     fn fill(&self, mut reader: Reader, resumed: u64, queues: &[mpsc::Sender<RowBatch>]) -> Result<()> {
         let stages_a_round = deal::stages(Vec::new(), self.writer.locks, queues.len()).len();
         loop {
-            let (mut round, mut weight) = (Vec::new(), 0);
+            let mut round = Vec::new();
+            let mut weight = 0;
             while round.len() < self.batch_size * queues.len() * stages_a_round
                 && weight < MEMORY
                 && let Some(row) = reader.next().transpose()?
@@ -86,13 +93,15 @@ impl Lanes {
         }
     }
 
+    /// Writes the batches of one lane, in smaller parts if the server is short of memory.
     async fn drain(
         self: Arc<Self>,
         lane: usize,
         mut batches: mpsc::Receiver<RowBatch>,
         barrier: Arc<Barrier>,
     ) -> Result<()> {
-        let (mut most, mut has_gap) = (self.batch_size, false);
+        let mut most = self.batch_size;
+        let mut has_gap = false;
         while let Some(RowBatch { mut rows, through }) = batches.recv().await {
             // The index is faster in key order. The sort is stable, so a key's last row stays last.
             rows.sort_by(|one, other| one.values[0].order(&other.values[0]));
@@ -114,18 +123,20 @@ impl Lanes {
                 }
             }
             // A later load must try a rejected relationship again, since its end may exist by then.
-            if let Some(line) = through.filter(|_| !has_gap) {
+            if let Some(line) = through
+                && !has_gap
+            {
                 self.passed[lane].store(line, Ordering::Relaxed);
             }
-            if matches!(self.writer.locks, Locks::Ends(..)) {
+            if matches!(self.writer.locks, Locks::Ends { .. }) {
                 barrier.wait().await;
             }
         }
         Ok(())
     }
 
-    /// Tells whether the database took every row.
-    async fn write(&self, rows: &[Row]) -> Result<bool> {
+    /// Writes one batch, and returns whether the database took every row.
+    async fn write(&self, rows: &[MappedRow]) -> Result<bool> {
         let column = |index: usize| rows.iter().map(|row| &row.values[index]).collect::<Value>();
         let query = self.writer.query.clone().with_list("columns", (0..rows[0].values.len()).map(column));
         let outcome = self.db.write(&query).await?;
@@ -141,8 +152,8 @@ impl Lanes {
     }
 }
 
-/// A value's share of the memory. One round is being filled, one is queued, and one is written, which the driver
-/// copies into its own, larger values.
+/// Estimates the bytes that one value costs, counting its copies: one round is being filled, one is queued,
+/// and one is being written, which the driver copies into its own, larger values.
 fn weigh(value: &Value) -> usize {
     350 + match value {
         Value::Text(text) => 7 * (32 + text.len()),

@@ -1,6 +1,6 @@
 //! Which columns become which properties, and of what type.
 
-use super::columns::{Columns, rename_hint, same_name};
+use super::columns::{SourceColumns, rename_hint, same_name};
 use super::field::{CellSource, Field, key_type};
 use super::key_damage::StoredDigits;
 use super::options::{Options, TenantColumn};
@@ -13,9 +13,11 @@ use crate::error::{Error, Result};
 use crate::project::limits;
 use crate::text::shown;
 
+/// Turns a source's row into one value for each property.
 pub struct Mapping {
-    /// The keys come first.
+    /// One field for each property, beginning with the keys.
     pub(super) fields: Vec<Field>,
+    /// How many of the fields are keys.
     pub(super) keys: usize,
     /// Columns without a name, which must be empty.
     nameless: Vec<usize>,
@@ -28,10 +30,10 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// `stored` has an entry for each key.
+    /// Matches the flags with the source's columns. `stored` has an entry for each key column.
     pub fn new(source: &dyn Source, options: &Options, stored: &[StoredKey]) -> Result<Self> {
         let names = source.columns();
-        let columns = Columns::new(names, &options.renames)?;
+        let columns = SourceColumns::new(names, &options.renames)?;
         let types = columns.types(&options.types)?;
 
         let mut mapping = Self {
@@ -74,7 +76,7 @@ impl Mapping {
                     mapping.tenant = Some((column, tenant.id.plain()));
                 }
                 (Some(name), _) => {
-                    let known = source.known(column).filter(|_| types[column].is_none());
+                    let known = if types[column].is_none() { source.known(column) } else { None };
                     let kind = types[column].or(known.as_ref().map(|known| known.kind));
                     let field = Field::new(&columns, name, &[column], CellSource::Column { column, kind });
                     let remark = known.and_then(|known| known.remark);
@@ -84,8 +86,9 @@ impl Mapping {
         }
 
         mapping.warn_of_idle_flags(&columns, &types, options);
-        if let Some(configured) =
-            options.configured.as_ref().filter(|_| options.tenant.is_none() && options.ends.is_none())
+        if let Some(configured) = &options.configured
+            && options.tenant.is_none()
+            && options.ends.is_none()
         {
             let tenants = configured.tenant_properties();
             let field = mapping.fields.iter().position(|field| tenants.contains(&field.property.as_str()));
@@ -108,8 +111,8 @@ impl Mapping {
         Ok(mapping)
     }
 
-    /// A --type or a new name does nothing for a column that is not stored.
-    fn warn_of_idle_flags(&self, columns: &Columns, types: &[Option<Type>], options: &Options) {
+    /// Warns of a --type or a --rename for a column that is not stored, where it has no effect.
+    fn warn_of_idle_flags(&self, columns: &SourceColumns, types: &[Option<Type>], options: &Options) {
         let (ends, stored) = self.fields.split_at(options.end_columns().len());
         for (column, name) in columns.names.iter().enumerate() {
             let is_read = |field: &Field| field.column() == Some(column);
@@ -120,8 +123,9 @@ impl Mapping {
                 tracing::warn!("--type has no effect on {}, which is not stored", shown(name));
             }
             let is_tenant = self.tenant.as_ref().is_some_and(|(at, _)| *at == column);
-            if let Some(new) =
-                columns.properties[column].as_ref().filter(|_| columns.is_renamed(column) && !is_tenant)
+            if let Some(new) = &columns.properties[column]
+                && columns.is_renamed(column)
+                && !is_tenant
             {
                 let why = if ends.iter().any(is_read) {
                     "only finds an end"
@@ -144,11 +148,15 @@ impl Mapping {
         self.fields.iter().enumerate().map(describe).collect()
     }
 
-    /// Whether the source's present row is of a tenant that is to be loaded. One of no tenant is a reject.
+    /// Whether the source's present row belongs to a tenant that is to be loaded. A row without a tenant is
+    /// an error, which makes it a reject.
     pub fn is_wanted(&self, row: &dyn Source) -> Result<bool> {
         let Some((column, tenants)) = &self.tenant_column else { return Ok(true) };
         match row.cell(*column).filter(|tenant| !tenant.trim().is_empty()) {
-            Some(tenant) => limits::check_tenant(tenant).map(|()| tenants.takes(tenant)),
+            Some(tenant) => {
+                limits::check_tenant(tenant)?;
+                Ok(tenants.takes(tenant))
+            }
             None => {
                 row.check()?;
                 Err(Error::usage(format!(

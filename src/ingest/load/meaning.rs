@@ -1,7 +1,8 @@
-//! One text for a file's bytes and all that decides what its rows become. Its digest is the key of a checkpoint.
+//! The meaning of a load: one text that stands for a file's bytes and for everything that decides what its
+//! rows become. Its digest is the key of a checkpoint.
 //!
-//! Stored checkpoints depend on every character of it, so its spelling must never change. A new flag adds to the
-//! text only where it is used.
+//! Stored checkpoints depend on every character of that text, so its spelling must never change. A new flag
+//! may add to the text only in loads that use the flag.
 
 use serde_json::json;
 
@@ -58,7 +59,7 @@ fn rename(Rename { column, property }: &Rename) -> String {
     )
 }
 
-/// The statement's only parameters are one tenant's id, or a list of them.
+/// Spells one of the statement's parameters, each of which is a tenant's id or a list of them.
 fn tenant_id(value: &Value) -> String {
     match value {
         Value::Null => "Null".into(),

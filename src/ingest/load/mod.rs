@@ -1,8 +1,13 @@
 //! Loads rows as nodes or relationships, once for each key.
 //!
-//! A `source` gives rows of cells. A `mapping` says which cells become which properties, and a `survey` of all rows
-//! settles their types before anything is written. A `target` gives the constraint and the statement, and `lanes`
-//! carries the rows to it. All that is one `pass`, and `tenants` makes a pass for each place where rows are stored.
+//! A `source` gives rows of text cells, whatever the file's format. A `mapping` says which cells become which
+//! properties. A `survey` reads all rows before anything is written, to settle the properties' types and find
+//! bad rows. A `target`, which is a label or a relationship type, provides the constraint and the statement
+//! that writes. `lanes` then sends the rows in batches side by side, and a `checkpoint` records how far it
+//! has come.
+//!
+//! All of that is one `pass`. The entry point is `tenants`, which makes a pass for each place where rows are
+//! stored.
 
 mod checkpoint;
 mod columns;

@@ -1,15 +1,17 @@
-//! The words that programs write in a cell that has no value.
+//! Null markers: the words that programs write in a cell that has no value.
 
-/// These are never meant as text, so they count as empty in a column of any type.
+/// Markers that are never meant as text, and so count as empty in a column of any type.
 const CERTAIN: [&str; 4] = ["\\N", "#N/A", "<NA>", "NaT"];
 
-/// These count as empty among numbers, dates and positions. Among text they may be meant: `NA` is Namibia.
+/// Markers that count as empty among numbers, dates and positions. Among text they may be real values: `NA`
+/// is Namibia.
 const LIKELY: [&str; 8] = ["null", "(null)", "[null]", "na", "n/a", "nan", "none", "nil"];
 
 pub fn is_certain_marker(cell: &str) -> bool {
     CERTAIN.contains(&cell)
 }
 
+/// Whether the cell is a null marker, be it a certain or a likely one.
 pub fn is_marker(cell: &str) -> bool {
     is_certain_marker(cell) || LIKELY.iter().any(|marker| marker.eq_ignore_ascii_case(cell))
 }

@@ -14,22 +14,24 @@ use crate::ingest::compare::Configured;
 
 pub const BATCH_SIZE: usize = 10_000;
 
+/// The options of one load, from the flags of `gdsrun load` or from a table under `[sources]`.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// `-` is standard input. With a `query` it is a PostgreSQL URL.
+    /// The file to read, or `-` for standard input. With a `query`, this is a PostgreSQL URL instead.
     pub path: PathBuf,
     pub query: Option<String>,
     pub format: Format,
     /// The nodes' label, or the relationships' type.
     pub name: String,
-    /// Where relationships start and end.
+    /// The keys of the relationships' start nodes and end nodes, or `None` if nodes are loaded.
     pub ends: Option<[Vec<EndKey>; 2]>,
     pub keys: Vec<String>,
     /// The property that gets a key made from the row's cells, for a source that has no key of its own.
     pub generated_key: Option<String>,
     pub tenant: Option<TenantFilter>,
     pub tenant_column: Option<TenantColumn>,
-    /// Without it the flags are taken on trust, and not compared with what is stored.
+    /// The project's schema settings. Without them, the flags are taken on trust and not compared with what
+    /// is stored.
     pub configured: Option<Configured>,
     pub points: Vec<PointColumn>,
     pub types: Vec<TypedColumn>,
@@ -40,14 +42,15 @@ pub struct Options {
     pub batch_size: usize,
     pub workers: Option<usize>,
     pub dry_run: bool,
-    /// Ignore a checkpoint.
+    /// Whether to start from the top even if there is a checkpoint.
     pub restart: bool,
     pub max_rejects: u64,
     pub rejects: Option<PathBuf>,
 }
 
 impl Options {
-    /// Each further lane cuts a round of relationships into many more, smaller batches.
+    /// How many lanes write side by side. Relationships get fewer by default, since each further lane cuts a
+    /// round of them into many more, smaller batches.
     pub(super) fn lanes(&self) -> usize {
         self.workers.unwrap_or(if self.ends.is_some() { 2 } else { 4 })
     }
@@ -57,7 +60,7 @@ impl Options {
         self.ends.iter().flatten().flatten().map(|key| key.column.as_str()).collect()
     }
 
-    /// Those, and then the keys.
+    /// The columns that find a relationship's ends, followed by the key columns.
     pub(super) fn key_columns(&self) -> Vec<&str> {
         [self.end_columns(), self.own_keys()].concat()
     }
@@ -92,7 +95,7 @@ pub struct TenantColumn {
     pub column: String,
     /// The property that holds a node's tenant.
     pub property: String,
-    /// `None` is all tenants.
+    /// The tenants to load, or `None` for all.
     pub only: Option<BTreeSet<String>>,
     pub except: BTreeSet<String>,
 }
@@ -103,6 +106,7 @@ impl TenantColumn {
     }
 }
 
+/// Reads the value of `--delimiter`.
 pub fn delimiter(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | br"\t" => Ok(b'\t'),
@@ -148,6 +152,7 @@ impl Quoting {
     }
 }
 
+/// Reads the value of `--encoding`.
 pub fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label_no_replacement(name.as_bytes())
         .ok_or("use a name such as utf-8, utf-16, latin1, windows-1250 or shift_jis")
@@ -160,14 +165,14 @@ pub struct Format {
     pub columns: Vec<String>,
     pub skip_rows: Option<u64>,
     pub delimiter: Option<u8>,
-    /// UTF-8 if none.
+    /// The file's encoding, where `None` means UTF-8.
     pub encoding: Option<&'static Encoding>,
     pub quoting: Quoting,
     /// Cells that count as empty in every column.
     pub nulls: Vec<String>,
 }
 
-/// `location=lat,lon`, or `location=column` for a position in one cell.
+/// The value of `--point`: `location=lat,lon`, or `location=column` for a position in one cell.
 #[derive(Clone, Debug)]
 pub struct PointColumn {
     pub property: String,
@@ -196,7 +201,7 @@ impl FromStr for PointColumn {
     }
 }
 
-/// `column=type`.
+/// The value of `--type`: `column=type`.
 #[derive(Clone, Debug)]
 pub struct TypedColumn {
     pub column: String,
@@ -212,7 +217,7 @@ impl FromStr for TypedColumn {
     }
 }
 
-/// `column=property`, or `column=` to leave the column out.
+/// The value of `--rename`: `column=property`, or `column=` to leave the column out.
 #[derive(Clone, Debug)]
 pub struct Rename {
     pub column: String,
@@ -230,7 +235,7 @@ impl FromStr for Rename {
     }
 }
 
-/// `Label.key=column`.
+/// The value of `--from` or `--to`: `Label.key=column`.
 #[derive(Clone, Debug)]
 pub struct EndKey {
     pub label: String,
@@ -242,13 +247,16 @@ impl FromStr for EndKey {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text.split_once('=').and_then(|(node, column)| {
-            let (label, property) = node.split_once('.')?;
-            Some([label, property, column].map(|part| part.trim().to_owned()))
-                .filter(|parts| !parts.contains(&String::new()))
-        });
-        let [label, property, column] =
-            parts.ok_or("write LABEL.KEY=COLUMN, like Customer.id=customer_id")?;
-        Ok(Self { label, property, column })
+        const USAGE: &str = "write LABEL.KEY=COLUMN, like Customer.id=customer_id";
+        let (node, column) = text.split_once('=').ok_or(USAGE)?;
+        let (label, property) = node.split_once('.').ok_or(USAGE)?;
+        if [label, property, column].iter().any(|part| part.trim().is_empty()) {
+            return Err(USAGE);
+        }
+        Ok(Self {
+            label: label.trim().into(),
+            property: property.trim().into(),
+            column: column.trim().into(),
+        })
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use indicatif::ProgressBar;
 
 use super::checkpoint::Checkpoint;
-use super::columns::Columns;
+use super::columns::SourceColumns;
 use super::lanes::Lanes;
 use super::options::{Options, Rename};
 use super::reader::Reader;
@@ -20,6 +20,7 @@ use crate::error::{Error, Result};
 use crate::process::blocking;
 use crate::{progress, text};
 
+/// What the survey and the write of one pass share.
 struct Load<'a> {
     db: &'a Db,
     options: &'a Options,
@@ -28,6 +29,7 @@ struct Load<'a> {
     bar: ProgressBar,
 }
 
+/// Loads the source that `options` names into `db`.
 pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     let start = Instant::now();
     flags::check(options)?;
@@ -41,15 +43,16 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         options.keys.push(property);
     }
     let options = &with_tenant_as_key(&options, &*source).map_err(|error| error.within(&name))?;
-    let keys =
-        Columns::new(source.columns(), &options.renames).and_then(|columns| columns.key_properties(options));
+    let keys = SourceColumns::new(source.columns(), &options.renames)
+        .and_then(|columns| columns.key_properties(options));
     let options = &Options { keys: keys.map_err(|error| error.within(name))?, ..options.clone() };
 
     let target = &*target::open(db, options).await?;
     let load = Load { db, options, target, rejects: Arc::new(Rejects::new(options)?), bar };
     let reader = load.survey(source).await?;
-    let (source, properties, rows) =
-        (reader.name.clone(), reader.mapping.properties(), reader.rows + load.rejects.count());
+    let source = reader.name.clone();
+    let properties = reader.mapping.properties();
+    let rows = reader.rows + load.rejects.count();
     let repeated = reader.repeated;
     announce(&properties);
 
@@ -68,11 +71,11 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
         );
     }
 
-    let name = Some(options.name.clone());
+    let is_of_nodes = options.ends.is_none();
     Ok(Report {
         source,
-        label: name.clone().filter(|_| options.ends.is_none()),
-        relationship: name.filter(|_| options.ends.is_some()),
+        label: if is_of_nodes { Some(options.name.clone()) } else { None },
+        relationship: if is_of_nodes { None } else { Some(options.name.clone()) },
         tenant: target.tenant(),
         dry_run: options.dry_run,
         properties,
@@ -93,7 +96,7 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
 fn with_tenant_as_key(options: &Options, source: &dyn Source) -> Result<Options> {
     let mut options = options.clone();
     let Some(tenants) = &mut options.tenant_column else { return Ok(options) };
-    let columns = Columns::new(source.columns(), &options.renames)?;
+    let columns = SourceColumns::new(source.columns(), &options.renames)?;
     let column = columns.find("--tenant-column", &tenants.column)?;
     let is_another = |name: &String| columns.find("", name).ok() != Some(column);
     options.keys.retain(is_another);
@@ -127,22 +130,32 @@ async fn open_source(options: &Options, bar: &ProgressBar) -> Result<Box<dyn Sou
 
 impl Load<'_> {
     async fn survey(&self, source: Box<dyn Source>) -> Result<Reader> {
-        let (keys, types) = (self.target.stored_keys().await?, self.target.stored_types().await?);
-        let (options, rejects, bar) = (self.options.clone(), self.rejects.clone(), self.bar.clone());
+        let keys = self.target.stored_keys().await?;
+        let types = self.target.stored_types().await?;
+        let options = self.options.clone();
+        let rejects = self.rejects.clone();
+        let bar = self.bar.clone();
         blocking(move || Reader::survey(source, &options, &keys, &types, &rejects, &bar)).await?
     }
 
     async fn write(&self, reader: Reader, writer: WriteStatement) -> Result<Counts> {
-        let (options, source, rows) = (self.options, reader.name.clone(), reader.rows);
+        let options = self.options;
+        let source = reader.name.clone();
+        let rows = reader.rows;
         let mut checkpoint = None;
-        if let Some(fingerprint) = reader.fingerprint.as_ref().filter(|_| !options.dry_run) {
+        if let Some(fingerprint) = &reader.fingerprint
+            && !options.dry_run
+        {
             let meaning = meaning::of_load(fingerprint, &writer.query, &reader.mapping.properties(), options);
             let target =
                 format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::cypher::Value::Null));
-            checkpoint = Some(Checkpoint::new(self.db, self.target, [&source, &target], &meaning).await?);
+            checkpoint = Some(Checkpoint::new(self.db, self.target, &source, &target, &meaning).await?);
         }
         let resumed = match &checkpoint {
-            Some(checkpoint) if options.restart => checkpoint.delete().await.map(|()| 0)?,
+            Some(checkpoint) if options.restart => {
+                checkpoint.delete().await?;
+                0
+            }
             Some(checkpoint) => checkpoint.line().await?,
             None => 0,
         };
@@ -169,11 +182,15 @@ impl Load<'_> {
 
         let counts @ Counts { written, skipped, refused, .. } = lanes.tally.counts();
         if options.dry_run {
-            return outcome.map(|()| counts);
+            outcome?;
+            return Ok(counts);
         }
         let state =
             format!("{} of {} were written", text::count(written + skipped), text::plural(rows, "row"));
-        outcome.inspect_err(|_| tracing::warn!("at least {state}; running the command again is safe"))?;
+        if let Err(error) = outcome {
+            tracing::warn!("at least {state}; running the command again is safe");
+            return Err(error);
+        }
         if let Some(checkpoint) = checkpoint {
             checkpoint.delete().await?;
         }
@@ -184,7 +201,8 @@ impl Load<'_> {
         }
         progress::spin(&self.bar);
         self.bar.set_message("indexing");
-        self.target.finish().await.map(|()| counts)
+        self.target.finish().await?;
+        Ok(counts)
     }
 }
 

@@ -12,29 +12,31 @@ use crate::cypher::Value;
 use crate::error::Result;
 use crate::text;
 
-pub struct Row {
+/// A row of the source, converted to the values that are written.
+pub struct MappedRow {
     pub line: u64,
-    /// The keys come first.
+    /// One value for each of the mapping's fields, beginning with the keys.
     pub values: Vec<Value>,
-    /// Kept only if the database may yet reject it.
+    /// The row's text for the file of rejects. It is empty unless the database may yet refuse the row.
     pub written: String,
 }
 
+/// A source that has been surveyed. As an iterator, it gives the rows that are to be loaded.
 pub struct Reader {
     pub name: String,
     pub mapping: Mapping,
     /// How many rows are to be loaded.
     pub rows: u64,
-    /// How many of those repeat the key of an earlier one.
+    /// How many of the rows to be loaded repeat the key of an earlier one.
     pub repeated: u64,
-    /// Of a file's bytes; a stream has none.
+    /// A digest of the file's bytes, or `None` for a stream.
     pub fingerprint: Option<String>,
     source: Box<dyn Source>,
     keeps_text: bool,
 }
 
 impl Reader {
-    /// Reads all rows once, and then stands at the first again. `stored_keys` has an entry for each key.
+    /// Reads all rows once, and then rewinds the source. `stored_keys` has an entry for each key.
     pub fn survey(
         mut source: Box<dyn Source>,
         options: &Options,
@@ -46,7 +48,8 @@ impl Reader {
         let name = source.input().name.clone();
         let mut mapping =
             Mapping::new(&*source, options, stored_keys).map_err(|error| error.within(&name))?;
-        let (mut survey, mut rows) = (FirstReading::new(&mut mapping), 0u64);
+        let mut survey = FirstReading::new(&mut mapping);
+        let mut rows = 0u64;
         while source.advance()? {
             match survey.see(&*source) {
                 Ok(is_wanted) => rows += u64::from(is_wanted),
@@ -74,20 +77,21 @@ impl Reader {
 }
 
 impl Iterator for Reader {
-    type Item = Result<Row>;
+    type Item = Result<MappedRow>;
 
-    fn next(&mut self) -> Option<Result<Row>> {
+    fn next(&mut self) -> Option<Result<MappedRow>> {
         loop {
             match self.source.advance() {
                 Ok(true) => {}
-                outcome => return outcome.err().map(Err),
+                Ok(false) => return None,
+                Err(error) => return Some(Err(error)),
             }
-            // The survey has reported the others.
+            // Bad rows are skipped silently here, because the survey has reported them.
             if self.mapping.is_wanted(&*self.source) == Ok(true)
                 && let Ok(values) = self.mapping.values(&*self.source)
             {
                 let written = if self.keeps_text { self.source.written() } else { String::new() };
-                return Some(Ok(Row { line: self.source.line(), values, written }));
+                return Some(Ok(MappedRow { line: self.source.line(), values, written }));
             }
         }
     }

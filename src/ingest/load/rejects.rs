@@ -9,8 +9,10 @@ use super::{Options, source};
 use crate::error::{Error, Result};
 use crate::text::{self, escape_formula};
 
+/// How many rejects are shown as warnings.
 const LOGGED: u64 = 5;
 
+/// The rows that one pass has rejected. The survey and all lanes add to it.
 pub struct Rejects {
     count: AtomicU64,
     most: u64,
@@ -39,11 +41,11 @@ impl Rejects {
         self.count.load(Ordering::Relaxed)
     }
 
-    /// Fails if this is one too many.
+    /// Records a rejected row. Fails if that is one more than `--max-rejects` allows.
     pub fn add(&self, source: &str, line: u64, reason: Error, row: &str) -> Result<()> {
         self.write([&line.to_string(), &escape_formula(&reason.message), &escape_formula(row)])?;
-        let (before, error) =
-            (self.count.fetch_add(1, Ordering::Relaxed), source::place(reason, source, line));
+        let before = self.count.fetch_add(1, Ordering::Relaxed);
+        let error = source::place(reason, source, line);
         if before >= self.most {
             let more = match self.most {
                 0 => "--max-rejects N --rejects FILE loads the other rows".into(),
@@ -64,8 +66,7 @@ impl Rejects {
     fn write(&self, record: [&str; 3]) -> Result<()> {
         let Some((path, file)) = &self.file else { return Ok(()) };
         let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.write_record(record)
-            .and_then(|()| Ok(file.flush()?))
-            .map_err(|cause| Error::file("write", path, cause))
+        file.write_record(record).map_err(|cause| Error::file("write", path, cause))?;
+        file.flush().map_err(|cause| Error::file("write", path, cause))
     }
 }

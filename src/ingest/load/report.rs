@@ -9,12 +9,13 @@ use serde::Serialize;
 use crate::cypher::Value;
 use crate::{progress, text};
 
+/// The result of a load. `gdsrun load --json` prints it.
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub source: String,
-    /// The label of the nodes.
+    /// The label, if nodes were loaded.
     pub label: Option<String>,
-    /// The type of relationships.
+    /// The relationship type, if relationships were loaded.
     pub relationship: Option<String>,
     pub tenant: Option<Value>,
     pub dry_run: bool,
@@ -22,25 +23,26 @@ pub struct Report {
     /// How many rows the source has, rejects included.
     pub rows: u64,
     pub created: u64,
-    /// Rows whose key was there already, be it from an earlier row.
+    /// How many rows had a key that existed already, in the database or in an earlier row.
     pub updated: u64,
-    /// Rows whose key an earlier row of the same source has. They are among the updated ones.
+    /// How many rows repeat the key of an earlier row of the same source. They also count as updated.
     pub repeated: u64,
     pub rejected: u64,
-    /// Rows that an unfinished load had written.
+    /// How many rows were skipped because an unfinished load had written them.
     pub skipped: u64,
-    /// The label's nodes or the type's relationships afterwards, of all tenants.
+    /// How many nodes the label, or relationships the type, has after the load, over all tenants.
     pub total: u64,
     pub seconds: f64,
     pub rows_per_second: u64,
-    /// Of the whole process; known on Linux only.
+    /// The peak memory of the whole process, which is known only on Linux.
     pub peak_memory_bytes: Option<u64>,
 }
 
 impl Report {
     /// The sum of two passes over one source.
     pub(super) fn with(self, later: &Self) -> Self {
-        let (rows, seconds) = (self.rows + later.rows, self.seconds + later.seconds);
+        let rows = self.rows + later.rows;
+        let seconds = self.seconds + later.seconds;
         Self {
             tenant: None,
             rows,
@@ -58,6 +60,7 @@ impl Report {
     }
 }
 
+/// One property that the load sets, with the column that it comes from.
 #[derive(Debug, Serialize)]
 pub struct Property {
     pub name: String,
@@ -65,7 +68,7 @@ pub struct Property {
     #[serde(rename = "type")]
     pub kind: String,
     pub key: bool,
-    /// Why it is text, if it began as something else.
+    /// Why the property is text, if its first cells looked like another type.
     pub remark: Option<String>,
 }
 
@@ -84,9 +87,9 @@ pub struct Counts {
     pub written: u64,
     /// How many of the written rows made a new node or relationship.
     pub created: u64,
-    /// Rows that an unfinished load had written.
+    /// How many rows were skipped because an unfinished load had written them.
     pub skipped: u64,
-    /// Rows that the database refused.
+    /// How many rows the database refused.
     pub refused: u64,
 }
 
@@ -117,11 +120,13 @@ impl RowCounter {
     pub async fn show(&self, bar: &ProgressBar, total: u64) -> std::convert::Infallible {
         const LOG_EVERY: Duration = Duration::from_secs(10);
         progress::count(bar, total);
-        let (start, mut logged) = (Instant::now(), Instant::now());
+        let start = Instant::now();
+        let mut logged = Instant::now();
         loop {
             tokio::time::sleep(Duration::from_millis(200)).await;
             let Counts { written, skipped, refused, .. } = self.counts();
-            let (rows, rate) = (written + skipped + refused, per_second(written, start.elapsed()));
+            let rows = written + skipped + refused;
+            let rate = per_second(written, start.elapsed());
             let message = format!(
                 "{} of {} rows, {} a second",
                 text::count(rows),

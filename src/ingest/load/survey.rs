@@ -1,4 +1,5 @@
-//! A pass over all rows before any is written. It settles each column's type, and finds what is wrong with the keys.
+//! A pass over all rows before any is written. It settles each column's type, and finds what is wrong with
+//! the keys.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
@@ -14,14 +15,15 @@ use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::text::{self, shell_word, shown};
 
-/// By property, the one type that its stored values have.
+/// For each property whose stored values all have one type, that type.
 pub type StoredTypes = HashMap<String, Type>;
 
+/// What the survey has learnt from the rows so far.
 pub struct FirstReading<'a> {
     mapping: &'a mut Mapping,
-    /// One for each field.
+    /// What the cells have shown about the type of each field.
     evidence: Vec<Evidence>,
-    /// One for each key.
+    /// What the cells have shown about damage to each part of the key.
     key_evidence: Vec<KeyEvidence>,
     hasher: RandomState,
     /// The hash of each row's key, by which repeated keys are counted.
@@ -49,8 +51,10 @@ impl<'a> FirstReading<'a> {
         }
     }
 
-    /// Whether the row is to be loaded. A reject is an error, and has no say in the types. Another tenant's row
-    /// has a say, so that a column has one type whoever is loaded.
+    /// Takes the source's present row into account, and returns whether it is to be loaded.
+    ///
+    /// A reject is an error, and does not affect the types. Another tenant's row does affect them, so that a
+    /// column has the same type whichever tenant is loaded.
     pub fn see(&mut self, row: &dyn Source) -> Result<bool> {
         let is_wanted = self.mapping.is_wanted(row)?;
         let values = match self.mapping.values(row) {
@@ -88,7 +92,8 @@ impl<'a> FirstReading<'a> {
         if *self.tenants.entry(hashed_key).or_insert(hasher.finish()) != hasher.finish()
             && self.shared_key.is_none()
         {
-            let (line, key) = (row.line(), Value::List(key.to_vec()));
+            let line = row.line();
+            let key = Value::List(key.to_vec());
             let error = Error::usage(format!(
                 "line {line} has the key {key} of another tenant's row, and would overwrite it"
             ));
@@ -96,7 +101,8 @@ impl<'a> FirstReading<'a> {
         }
     }
 
-    /// Gives each field its type, and warns of what looks wrong. It returns how many rows repeat an earlier row's key.
+    /// Gives each field its type, and warns of what looks wrong. It returns how many rows repeat an earlier
+    /// row's key.
     pub fn settle(mut self, delimiter: u8, stored: &StoredTypes) -> Result<u64> {
         if let Some(error) = self.shared_key {
             return Err(error);
@@ -115,7 +121,9 @@ impl<'a> FirstReading<'a> {
             }
         }
         for (field, evidence) in fields.iter().zip(&self.key_evidence) {
-            evidence.warnings(&field.property).iter().for_each(|warning| tracing::warn!("{warning}"));
+            for warning in evidence.warnings(&field.property) {
+                tracing::warn!("{warning}");
+            }
         }
 
         self.keys.sort_unstable();
@@ -132,8 +140,8 @@ impl<'a> FirstReading<'a> {
 
 /// The type of a column that neither a flag nor the source has typed.
 fn settle_type(field: &mut Field, evidence: &Evidence, inferred: Type, stored: Option<Type>) -> Type {
-    let (name, kind) =
-        (shown(&field.property), stored.map_or(inferred, |stored| evidence.conform(inferred, stored)));
+    let name = shown(&field.property);
+    let kind = stored.map_or(inferred, |stored| evidence.conform(inferred, stored));
     field.remark = evidence.remark();
     field.text_nulls =
         if evidence.is_empty() || inferred != Type::Text { TextNulls::All } else { TextNulls::Certain };
@@ -143,13 +151,17 @@ fn settle_type(field: &mut Field, evidence: &Evidence, inferred: Type, stored: O
             "{name} is stored as text, and stays so; --type {flag} stores these rows as {inferred}"
         );
     }
-    if kind == Type::Text && field.text_nulls == TextNulls::Certain {
-        evidence.doubt_about_text().iter().for_each(|doubt| tracing::warn!("{name} {doubt}"));
+    if kind == Type::Text
+        && field.text_nulls == TextNulls::Certain
+        && let Some(doubt) = evidence.doubt_about_text()
+    {
+        tracing::warn!("{name} {doubt}");
     }
     kind
 }
 
-/// A filter on a property of two types silently misses the nodes of one. Integers and floats compare as numbers.
+/// Warns if a property would get a second type, because a filter on it would silently miss the nodes of one.
+/// Integers and floats compare as numbers, so they may be mixed.
 fn warn_of_second_type(field: &Field, kind: Type, stored: Type) {
     let is_number = |kind| matches!(kind, Type::Integer(_) | Type::Float(_));
     if kind.is_stored_like(stored) || is_number(kind) && is_number(stored) {

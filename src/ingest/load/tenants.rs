@@ -14,12 +14,15 @@ use crate::project::{self, FILE, Project};
 
 /// Whose rows a source holds.
 pub enum Rows<'a> {
-    /// All are this tenant's, or nobody's.
+    /// All rows belong to this tenant, or with `None` to no tenant.
     Of(Option<&'a str>),
-    /// A column names each row's tenant. Only these tenants' rows are loaded; if there are none, all rows.
+    /// The named column holds each row's tenant. Only the rows of the listed tenants are loaded, or all rows
+    /// if the list is empty.
     ByColumn(&'a str, &'a [String]),
 }
 
+/// Loads a source, in one pass for each place where its tenants are stored, and reports on all passes
+/// together.
 pub async fn run(
     project: &Project,
     databases: &Databases,
@@ -38,7 +41,8 @@ pub async fn run(
     }
 }
 
-/// Most tenants are loaded together. One with a database, an id or a tenant property of its own gets its own pass.
+/// Loads rows whose tenant is in `column`. Most tenants are loaded together. One with a database, an id or a
+/// tenant property of its own gets its own pass.
 async fn by_column(
     project: &Project,
     databases: &Databases,
@@ -65,7 +69,7 @@ async fn by_column(
     let together = TenantColumn {
         column: column.into(),
         property: property.into(),
-        only: (!only.is_empty()).then(|| only.iter().cloned().collect()),
+        only: if only.is_empty() { None } else { Some(only.iter().cloned().collect()) },
         except: apart.iter().flat_map(spellings).collect(),
     };
 

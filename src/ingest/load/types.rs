@@ -6,45 +6,46 @@ use std::str::FromStr;
 
 use serde_json::value::RawValue;
 
-pub use super::dates::First;
+pub use super::dates::DateOrder;
 use super::dates::{date, date_time, is_no_leap_second, local_date_time};
 use crate::cypher::Value;
 use crate::text;
 
-/// The decimal mark. The other one may group thousands.
+/// The decimal mark of a number. The other of the two characters may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
+pub enum DecimalMark {
     Point,
     Comma,
 }
 
+/// The type of a property, together with how its cells are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
-    Integer(Mark),
-    Float(Mark),
+    Integer(DecimalMark),
+    Float(DecimalMark),
     Boolean,
-    Date(First),
-    LocalDateTime(First),
+    Date(DateOrder),
+    LocalDateTime(DateOrder),
     DateTime,
     Text,
     LocalTime,
-    /// Written as a JSON array, or with `;` between its items as in Neo4j's import files.
+    /// A list, written as a JSON array, or with `;` between its items as in Neo4j's import files.
     List(&'static Type),
 }
 
 /// The types that a CSV column is tried for, by name, the narrowest first.
 pub const TYPES: [(&str, Type); 13] = [
-    ("integer", Type::Integer(Mark::Point)),
-    ("integer-comma", Type::Integer(Mark::Comma)),
-    ("float", Type::Float(Mark::Point)),
-    ("float-comma", Type::Float(Mark::Comma)),
+    ("integer", Type::Integer(DecimalMark::Point)),
+    ("integer-comma", Type::Integer(DecimalMark::Comma)),
+    ("float", Type::Float(DecimalMark::Point)),
+    ("float-comma", Type::Float(DecimalMark::Comma)),
     ("boolean", Type::Boolean),
-    ("date", Type::Date(First::Year)),
-    ("date-dmy", Type::Date(First::Day)),
-    ("date-mdy", Type::Date(First::Month)),
-    ("localdatetime", Type::LocalDateTime(First::Year)),
-    ("localdatetime-dmy", Type::LocalDateTime(First::Day)),
-    ("localdatetime-mdy", Type::LocalDateTime(First::Month)),
+    ("date", Type::Date(DateOrder::Year)),
+    ("date-dmy", Type::Date(DateOrder::Day)),
+    ("date-mdy", Type::Date(DateOrder::Month)),
+    ("localdatetime", Type::LocalDateTime(DateOrder::Year)),
+    ("localdatetime-dmy", Type::LocalDateTime(DateOrder::Day)),
+    ("localdatetime-mdy", Type::LocalDateTime(DateOrder::Month)),
     ("datetime", Type::DateTime),
     ("text", Type::Text),
 ];
@@ -52,11 +53,11 @@ pub const TYPES: [(&str, Type); 13] = [
 /// The types that only --type, JSON or PostgreSQL gives.
 pub const FURTHER_TYPES: [(&str, Type); 9] = [
     ("localtime", Type::LocalTime),
-    ("integer-list", Type::List(&Type::Integer(Mark::Point))),
-    ("float-list", Type::List(&Type::Float(Mark::Point))),
+    ("integer-list", Type::List(&Type::Integer(DecimalMark::Point))),
+    ("float-list", Type::List(&Type::Float(DecimalMark::Point))),
     ("boolean-list", Type::List(&Type::Boolean)),
-    ("date-list", Type::List(&Type::Date(First::Year))),
-    ("localdatetime-list", Type::List(&Type::LocalDateTime(First::Year))),
+    ("date-list", Type::List(&Type::Date(DateOrder::Year))),
+    ("localdatetime-list", Type::List(&Type::LocalDateTime(DateOrder::Year))),
     ("datetime-list", Type::List(&Type::DateTime)),
     ("text-list", Type::List(&Type::Text)),
     ("localtime-list", Type::List(&Type::LocalTime)),
@@ -84,11 +85,11 @@ impl Type {
     /// The type of a stored value, if a cell can give one like it.
     pub fn of(value: &Value) -> Option<Self> {
         Some(match value {
-            Value::Integer(_) => Type::Integer(Mark::Point),
-            Value::Float(_) => Type::Float(Mark::Point),
+            Value::Integer(_) => Type::Integer(DecimalMark::Point),
+            Value::Float(_) => Type::Float(DecimalMark::Point),
             Value::Boolean(_) => Type::Boolean,
-            Value::Date(_) => Type::Date(First::Year),
-            Value::LocalDateTime(_) => Type::LocalDateTime(First::Year),
+            Value::Date(_) => Type::Date(DateOrder::Year),
+            Value::LocalDateTime(_) => Type::LocalDateTime(DateOrder::Year),
             Value::DateTime(_) => Type::DateTime,
             Value::Text(_) => Type::Text,
             Value::LocalTime(_) => Type::LocalTime,
@@ -135,14 +136,15 @@ impl Type {
         }
     }
 
-    /// Reads only what cannot be a code in disguise, so that no zero, sign or digit is lost.
+    /// Like `read`, but refuses a cell that may be a code such as `007`, so that no zero, sign or digit is
+    /// lost.
     pub fn read_strictly(self, cell: &str) -> Option<Value> {
         let value = self.read(cell)?;
         let unsigned = cell.trim_start_matches(['-', '\u{2212}']);
         let padded = matches!(unsigned.as_bytes(), [b'+', ..] | [b'0', b'0'..=b'9', ..]);
         let sound = match value {
             Value::Integer(_) => {
-                let decimal_mark = if self == Type::Integer(Mark::Comma) { ',' } else { '.' };
+                let decimal_mark = if self == Type::Integer(DecimalMark::Comma) { ',' } else { '.' };
                 !padded && !cell.contains(decimal_mark)
             }
             Value::Float(number) => {
@@ -184,7 +186,7 @@ impl FromStr for Type {
     }
 }
 
-/// `12` for `12.0`, which is how a data frame writes an integer once its column has had a gap.
+/// Returns `12` for `12.0`, which is how a data frame writes an integer once its column has had a gap.
 pub fn without_zero_fraction(cell: &str) -> Option<&str> {
     let (whole, fraction) = cell.split_once('.')?;
     let digits = whole.strip_prefix('-').unwrap_or(whole);
@@ -194,12 +196,14 @@ pub fn without_zero_fraction(cell: &str) -> Option<&str> {
 }
 
 /// A number as Rust parses it: without groups of thousands, and with a decimal point.
-fn plain_number(cell: &str, mark: Mark) -> Option<Cow<'_, str>> {
-    if cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-' || (byte == b'.' && mark == Mark::Point))
+fn plain_number(cell: &str, mark: DecimalMark) -> Option<Cow<'_, str>> {
+    if cell
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'-' || (byte == b'.' && mark == DecimalMark::Point))
     {
         return Some(cell.into());
     }
-    let (decimal, grouping) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
+    let (decimal, grouping) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
     let separators = [grouping, '\u{a0}', '\u{202f}'];
     let cell = cell.replace('\u{2212}', "-");
     let (whole, fraction) = cell.split_once(decimal).unwrap_or((&cell, ""));
@@ -254,7 +258,7 @@ mod tests {
 
         #[test]
         fn a_strict_whole_number_keeps_every_digit(cell in "[+]?[0-9]{1,22}") {
-            for kind in [Type::Integer(Mark::Point), Type::Float(Mark::Point)] {
+            for kind in [Type::Integer(DecimalMark::Point), Type::Float(DecimalMark::Point)] {
                 match kind.read_strictly(&cell) {
                     Some(Value::Float(number)) => prop_assert_eq!(&format!("{number:.0}"), &cell),
                     Some(value) => prop_assert_eq!(&value.to_string(), &cell),
@@ -266,8 +270,8 @@ mod tests {
         #[test]
         fn a_float_reads_back_with_either_mark(number in proptest::num::f64::NORMAL) {
             let written = format!("{number:?}");
-            prop_assert_eq!(Type::Float(Mark::Point).read(&written), Some(number.into()));
-            prop_assert_eq!(Type::Float(Mark::Comma).read(&written.replace('.', ",")), Some(number.into()));
+            prop_assert_eq!(Type::Float(DecimalMark::Point).read(&written), Some(number.into()));
+            prop_assert_eq!(Type::Float(DecimalMark::Comma).read(&written.replace('.', ",")), Some(number.into()));
         }
     }
 }

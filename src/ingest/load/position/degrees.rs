@@ -1,4 +1,4 @@
-//! One angle: `52.5`, `52,5`, `52.5°N` or `N 52°30'00"`.
+//! Reads one angle, such as `52.5`, `52,5`, `52.5°N` or `N 52°30'00"`.
 
 use crate::error::{Error, Result};
 use crate::text::shown;
@@ -20,7 +20,7 @@ fn unreadable(name: &str, cell: &str) -> Error {
         .hint("write decimal degrees, or leave both cells empty for a row without a position")
 }
 
-/// `positive` and `negative` are the letters of the two hemispheres.
+/// Reads an angle as decimal degrees. `positive` and `negative` are the letters of the two hemispheres.
 fn angle(cell: &str, positive: char, negative: char) -> Option<f64> {
     if let Some(number) = decimal(cell) {
         return Some(number);
@@ -47,7 +47,7 @@ fn angle(cell: &str, positive: char, negative: char) -> Option<f64> {
     Some(sign * degrees)
 }
 
-/// Degrees have no thousands, so a comma can only be the decimal mark.
+/// Reads a decimal number. Degrees have no thousands, so a comma can only be the decimal mark.
 pub fn decimal(cell: &str) -> Option<f64> {
     let number = cell.parse().or_else(|_| cell.replace(',', ".").replace('\u{2212}', "-").parse::<f64>());
     number.ok().filter(|number| number.is_finite())

@@ -1,4 +1,7 @@
-//! Points from cells: from a latitude and a longitude in two, or from a whole position in one.
+//! Makes points from cells: from a latitude and a longitude in two cells, or from a whole position in one.
+//!
+//! `spellings` recognises how a whole position is written, and leaves well-known binary to `wkb`. `degrees`
+//! reads a single coordinate.
 
 mod degrees;
 mod spellings;
@@ -27,7 +30,8 @@ pub fn from_pair(latitude: &str, longitude: &str) -> Result<Value> {
     point(degrees::latitude(latitude)?, degrees::longitude(longitude)?)
 }
 
-/// A point from one cell, or null if it has no value. `order` settles two numbers that do not say which is which.
+/// A point from one cell, or null if it has no value. `order` settles two numbers that do not say which is
+/// which.
 pub fn from_text(cell: &str, order: Option<AxisOrder>) -> Result<Value> {
     if nulls::is_absent(cell) { Ok(Value::Null) } else { spellings::read(cell, order) }
 }

@@ -1,4 +1,4 @@
-//! A whole position in one cell, as its common writers spell it. A height is passed over.
+//! Reads a whole position from one cell, in the spellings that common programs write. A height is ignored.
 
 use super::AxisOrder::{self, LatitudeFirst, LongitudeFirst};
 use super::{LATITUDE_WORDS, LONGITUDE_WORDS, degrees, from_pair, not_wgs_84, wkb};
@@ -7,7 +7,8 @@ use crate::error::{Error, Result};
 use crate::ingest::load::nulls;
 use crate::text::shown;
 
-/// Each reader gives `None` for a cell that is not in its spelling.
+/// Tries each spelling in turn. The function for a spelling returns `None` if the cell is not written that
+/// way.
 pub fn read(cell: &str, order: Option<AxisOrder>) -> Result<Value> {
     let found = if cell.ends_with(['}', ')']) && cell.contains('{') {
         named_fields(cell)
@@ -33,7 +34,8 @@ fn in_order(first: &str, second: &str, order: AxisOrder) -> Result<Value> {
     }
 }
 
-/// `POINT (lon lat)`, also after `SRID=4326;`, with a height, in Shapely's `<…>`, or as a `MULTIPOINT` of one.
+/// Reads `POINT (lon lat)`, also after `SRID=4326;`, with a height, in Shapely's `<…>`, or as a `MULTIPOINT`
+/// of one.
 fn well_known_text(cell: &str) -> Option<Result<Value>> {
     let upper = cell.trim_matches(['<', '>']).to_ascii_uppercase();
     let (srid, geometry) =
@@ -57,7 +59,7 @@ fn well_known_text(cell: &str) -> Option<Result<Value>> {
     }
 }
 
-/// `geo:lat,lon;u=35`, or `+lat+lon/`.
+/// Reads a URI such as `geo:lat,lon;u=35`, or ISO 6709's `+lat+lon/`.
 fn uri_or_iso_6709(cell: &str) -> Option<Result<Value>> {
     if let Some(uri) = cell.strip_prefix("geo:") {
         let mut numbers = uri.split([',', ';', '?']);
@@ -70,7 +72,7 @@ fn uri_or_iso_6709(cell: &str) -> Option<Result<Value>> {
     Some(from_pair(&signed[first..second], &signed[second..end]))
 }
 
-/// `52°30'N 4°18'E` or `N52.5, E4.3`, in either order.
+/// Reads `52°30'N 4°18'E` or `N52.5, E4.3`, in either order.
 fn with_hemispheres(cell: &str) -> Option<Result<Value>> {
     let letters =
         Vec::from_iter(cell.match_indices(char::is_alphabetic).filter(|(_, letter)| *letter != "º"));
@@ -85,7 +87,8 @@ fn with_hemispheres(cell: &str) -> Option<Result<Value>> {
     Some(in_order(one.trim_matches(around), other.trim_matches(around), order))
 }
 
-/// An object, as JSON, Python or Cypher writes it: a GeoJSON point, or fields such as `lat` and `lng`, or `x` and `y`.
+/// Reads an object as JSON, Python or Cypher writes it: a GeoJSON point, or fields such as `lat` and `lng`,
+/// or `x` and `y`.
 fn named_fields(cell: &str) -> Option<Result<Value>> {
     let lower = cell.to_lowercase();
     let words = lower.split(|c: char| c.is_whitespace() || "{}[]()\"':=,".contains(c));
@@ -94,7 +97,10 @@ fn named_fields(cell: &str) -> Option<Result<Value>> {
     let after = |names: &[&str]| {
         let mut places = (0..words.len()).filter(|&place| names.contains(&words[place]));
         let first = places.next()?;
-        places.next().is_none().then(|| &words[first + 1..])
+        if places.next().is_some() {
+            return None;
+        }
+        Some(&words[first + 1..])
     };
     let value = |names: &[&str]| after(names)?.first().copied();
 
@@ -126,7 +132,7 @@ fn named_fields(cell: &str) -> Option<Result<Value>> {
     Some(from_pair(value(&["y"])?, value(&["x"])?))
 }
 
-/// Two numbers, perhaps in brackets that follow a function's name or an address.
+/// Reads two bare numbers, which may stand in brackets after a function's name or an address.
 fn numbers(cell: &str, given: Option<AxisOrder>) -> Option<Result<Value>> {
     let (before, inside) = cell.rsplit_once(['(', '[']).unwrap_or(("", cell));
     let inside = inside.trim_end_matches([')', ']']).trim();

@@ -1,16 +1,17 @@
-//! A point in well-known binary, written in hexadecimal as PostGIS exports it. GeoParquet's points come this way too.
+//! A point in well-known binary, written in hexadecimal as PostGIS exports it. GeoParquet's points come this
+//! way too.
 
 use super::{not_wgs_84, point};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 
-/// The bytes of a point that has neither a height nor a reference system.
+/// The length in bytes of a point that has neither a height nor a reference system.
 const SHORTEST: usize = 21;
 const POINT: u32 = 1;
 /// PostGIS sets this bit of the type where the number of a reference system follows.
 const HAS_SRID: u32 = 0x2000_0000;
 
-/// `None` if the cell is not well-known binary.
+/// Reads a point, or returns `None` if the cell is not well-known binary.
 pub fn read(cell: &str) -> Option<Result<Value>> {
     let digits = cell.strip_prefix("\\x").unwrap_or(cell);
     if digits.len() < 2 * SHORTEST || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
@@ -37,6 +38,7 @@ pub fn read(cell: &str) -> Option<Result<Value>> {
     if ![0, 4326, 4979].contains(&srid) {
         return Some(Err(not_wgs_84(&srid.to_string())));
     }
-    let (longitude, latitude) = (f64::from_bits(next(8)?), f64::from_bits(next(8)?));
+    let longitude = f64::from_bits(next(8)?);
+    let latitude = f64::from_bits(next(8)?);
     Some(if longitude.is_nan() && latitude.is_nan() { Ok(Value::Null) } else { point(latitude, longitude) })
 }

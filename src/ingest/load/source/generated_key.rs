@@ -1,28 +1,31 @@
 //! A key for rows that have none, as one more column of any source.
 //!
-//! The key is a digest of the row's cells and how often the source has had just these, such as `9f2c…-1`. So loading a
-//! file again changes nothing, equal rows of one file stay apart, and another file's rows overwrite none.
+//! A key such as `9f2c…-1` has two parts: a digest of the row's cells, and how many rows with just these
+//! cells the source has had so far. So loading a file again changes nothing, equal rows of one file stay
+//! apart, and different rows of another file overwrite none.
 
 use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
 
 use super::input::Input;
-use super::interface::{Known, Source};
+use super::interface::{KnownType, Source};
 use crate::error::{Error, Result};
 use crate::ingest::load::columns::{folded, same_name};
 use crate::text::shown;
 
+/// A source with the generated key as its last column.
 struct WithKey {
     source: Box<dyn Source>,
     names: Vec<String>,
     /// The source's columns in the order of their names, so that their order in the file does not count.
     by_name: Vec<(String, usize)>,
+    /// How many rows have had each digest so far.
     occurrences: HashMap<u64, u32>,
     key: String,
 }
 
-/// `source` with a last column called `property`.
+/// Wraps `source` so that it has a last column called `property`, which holds the generated key.
 pub fn with_generated_key(source: Box<dyn Source>, property: &str) -> Result<Box<dyn Source>> {
     if source.columns().iter().any(|name| same_name(name, property)) {
         return Err(Error::usage(format!("--generate-key would overwrite the column {}", shown(property)))
@@ -35,7 +38,8 @@ pub fn with_generated_key(source: Box<dyn Source>, property: &str) -> Result<Box
 }
 
 impl WithKey {
-    /// Stored keys depend on this, so it must never change.
+    /// A digest of the present row's cells and their columns' names. Stored keys depend on it, so it must
+    /// never change.
     fn digest(&self) -> u64 {
         let mut hash = Sha256::new();
         for (name, column) in &self.by_name {
@@ -58,7 +62,7 @@ impl Source for WithKey {
         &self.names
     }
 
-    fn known(&self, column: usize) -> Option<Known> {
+    fn known(&self, column: usize) -> Option<KnownType> {
         if column < self.by_name.len() { self.source.known(column) } else { None }
     }
 

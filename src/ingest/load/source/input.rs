@@ -17,9 +17,10 @@ pub type Bytes = Box<dyn Read + Send>;
 
 const GZIP: [u8; 2] = [0x1f, 0x8b];
 
+/// A file or a pipe that can be read several times. A pipe is copied to a scratch file as it is first read.
 pub struct Input {
     pub name: String,
-    /// It will not be there for a later load to resume.
+    /// Whether the bytes come from a pipe or a query, and so will not be there for a later load to resume.
     is_stream: bool,
     /// The file itself, or a nameless copy of what has come through the pipe.
     file: Arc<File>,
@@ -33,7 +34,8 @@ impl Input {
         let (name, pipe): (String, Bytes) = if path == Path::new("-") {
             ("standard input".into(), Box::new(io::stdin()))
         } else {
-            let (name, file) = (path.display().to_string(), File::open(path).map_err(unreadable)?);
+            let name = path.display().to_string();
+            let file = File::open(path).map_err(unreadable)?;
             if file.metadata().map_err(unreadable)?.is_file() {
                 return Ok(Self {
                     name,
@@ -48,6 +50,7 @@ impl Input {
         Ok(Self { unread_pipe: Some(pipe), encoding, ..Self::of_copy(name, scratch_file()?) })
     }
 
+    /// An input that reads a scratch file.
     pub fn of_copy(name: String, copy: File) -> Self {
         Self { name, is_stream: true, file: Arc::new(copy), unread_pipe: None, encoding: None }
     }
@@ -73,17 +76,18 @@ impl Input {
         self.file.try_clone()
     }
 
-    /// Whether a decoder comes first, which leaves U+FFFD for invalid bytes.
+    /// Whether the text passes through a decoder, which leaves U+FFFD for invalid bytes.
     pub fn is_decoded(&self) -> bool {
         self.encoding.is_some()
     }
 
-    /// Of a file's bytes; a stream has none.
+    /// A digest of the file's bytes, or `None` for a stream.
     pub fn fingerprint(&mut self) -> Result<Option<String>> {
         if self.is_stream {
             return Ok(None);
         }
-        let (mut digest, mut buffer) = (String::new(), Vec::new());
+        let mut digest = String::new();
+        let mut buffer = Vec::new();
         self.file.rewind().map_err(|cause| self.unreadable(cause))?;
         while (&*self.file).take(1 << 20).read_to_end(&mut buffer).map_err(|cause| self.unreadable(cause))?
             > 0
@@ -98,7 +102,8 @@ impl Input {
         Error::file("read", self.name.as_ref(), cause)
     }
 
-    /// The text from its start. One reading must reach the end before the next begins.
+    /// Reads the text from its start, unpacked and decoded. One reading must reach the end before the next
+    /// begins.
     pub fn text(&mut self) -> io::Result<Bytes> {
         let mut bytes: Bytes = match self.unread_pipe.take() {
             Some(pipe) => Box::new(Copying { pipe, copy: self.file.clone() }),
@@ -129,7 +134,7 @@ pub fn scratch_is_full(cause: io::Error) -> Error {
     Error::file("write in", &std::env::temp_dir(), cause).hint("set TMPDIR")
 }
 
-/// Up to `length` bytes, which stay to be read.
+/// Returns the first `length` bytes, or all if there are fewer, without consuming them.
 pub fn peek(bytes: &mut Bytes, length: usize) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     bytes.take(length as u64).read_to_end(&mut start)?;
@@ -138,6 +143,7 @@ pub fn peek(bytes: &mut Bytes, length: usize) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
+/// Reads a pipe, and writes all that it reads to `copy`.
 struct Copying {
     pipe: Bytes,
     copy: Arc<File>,

@@ -4,44 +4,49 @@ use super::input::Input;
 use crate::error::Result;
 use crate::ingest::load::types::Type;
 
+/// A cursor over rows of text cells. `advance` moves it, and the other methods describe the present row or
+/// the whole source.
 pub trait Source: Send {
     fn input(&mut self) -> &mut Input;
 
+    /// The names of the columns.
     fn columns(&self) -> &[String];
 
-    /// `None` if the cells have to show it.
-    fn known(&self, _column: usize) -> Option<Known> {
+    /// The column's type if the source knows it, or `None` if it must be inferred from the cells.
+    fn known(&self, _column: usize) -> Option<KnownType> {
         None
     }
 
-    /// It hints at the decimal mark.
+    /// The character between cells, which hints at the decimal mark.
     fn delimiter(&self) -> u8 {
         b','
     }
 
-    /// Moves to the next row. An error means that nothing after it can be trusted.
+    /// Moves to the next row, and returns `false` at the end. An error means that nothing after it can be
+    /// trusted.
     fn advance(&mut self) -> Result<bool>;
 
-    /// Whether the present row has the right form. If not, it has no cells.
+    /// Fails if the present row is malformed, in which case its cells must not be used.
     fn check(&self) -> Result<()>;
 
-    /// Where the present row starts.
+    /// The line on which the present row starts.
     fn line(&self) -> u64;
 
+    /// One cell of the present row, or `None` if it has no value.
     fn cell(&self, column: usize) -> Option<&str>;
 
-    /// The present row, for the file of rejects.
+    /// The present row as text, for the file of rejects.
     fn written(&self) -> String;
 
-    /// Call it only at the end.
+    /// Goes back to before the first row. Call this only after the last row has been read.
     fn rewind(&mut self) -> Result<()>;
 }
 
 /// A column's type, as a source with types of its own gives it.
-pub struct Known {
+pub struct KnownType {
     pub kind: Type,
-    /// A schema gives it, so it does not depend on the rows.
+    /// Whether a schema gives the type, so that it does not depend on the rows.
     pub is_declared: bool,
-    /// Why it is text, if it began as something else.
+    /// Why the column is text, if its first values had another type.
     pub remark: Option<String>,
 }

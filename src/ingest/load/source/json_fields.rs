@@ -6,24 +6,31 @@ use serde_json::value::RawValue;
 
 use crate::ingest::load::columns::same_name;
 
+/// An object's fields by name, each still as JSON text.
 pub type JsonFields<'a> = BTreeMap<String, &'a RawValue>;
 
 pub fn parse(object: &str) -> serde_json::Result<JsonFields<'_>> {
     serde_json::from_str(object)
 }
 
+/// Whether the object is a GeoJSON feature.
 pub fn is_feature(fields: &JsonFields) -> bool {
     fields.get("type").is_some_and(|kind| kind.get() == "\"Feature\"") && fields.contains_key("geometry")
 }
 
-/// A GeoJSON feature as one flat row: its properties, its `geometry`, and its `id` unless a property has that name.
+/// A GeoJSON feature as one flat row: its properties, its `geometry`, and its `id` unless a property has that
+/// name.
 pub fn of_feature<'a>(feature: &JsonFields<'a>) -> JsonFields<'a> {
     let mut fields =
         feature.get("properties").and_then(|properties| parse(properties.get()).ok()).unwrap_or_default();
-    if let Some(&id) = feature.get("id").filter(|_| !fields.keys().any(|name| same_name(name, "id"))) {
+    if let Some(&id) = feature.get("id")
+        && !fields.keys().any(|name| same_name(name, "id"))
+    {
         fields.insert("id".into(), id);
     }
-    fields.extend(feature.get("geometry").map(|&geometry| ("geometry".to_owned(), geometry)));
+    if let Some(&geometry) = feature.get("geometry") {
+        fields.insert("geometry".into(), geometry);
+    }
     fields
 }
 

@@ -1,28 +1,32 @@
-//! JSON Lines as a source. A first reading finds the columns, which are the fields of all objects, and their types.
+//! JSON Lines as a source. A first reading finds the columns, which are the fields of all objects, and their
+//! types.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
 
 use super::faults::{self, LARGEST_ROW, MOST_COLUMNS};
 use super::input::{Bytes, Input};
-use super::interface::{Known, Source};
+use super::interface::{KnownType, Source};
 use super::json_fields::{self, JsonFields};
-use super::json_types::Column;
+use super::json_types::JsonColumn;
 use crate::error::{Error, Result};
 use crate::ingest::load::Options;
 use crate::ingest::load::types::unquoted;
 
-/// It stands before each line of a GeoJSON text sequence.
+/// The character that stands before each line of a GeoJSON text sequence.
 pub const RECORD_SEPARATOR: char = '\u{1e}';
 
+/// A source with one JSON object on each line.
 pub struct JsonLines {
     input: Input,
     reader: BufReader<Bytes>,
     names: Vec<String>,
-    types: Vec<Column>,
+    types: Vec<JsonColumn>,
+    /// The index of each column, by its name.
     numbers: HashMap<String, usize>,
     line: u64,
     text: String,
+    /// The cells of the present row, or why its line is not an object.
     cells: Result<Vec<Option<String>>>,
     shape: RowShape,
 }
@@ -30,18 +34,20 @@ pub struct JsonLines {
 /// How an object becomes a row.
 #[derive(Clone)]
 struct RowShape {
-    /// The nested fields that flags name, such as `point.lat`. Each is a column beside the object's own fields.
+    /// The nested fields that flags name, such as `point.lat`. Each is a column beside the object's own
+    /// fields.
     paths: Vec<String>,
-    /// A GeoJSON feature's properties become its fields.
+    /// Whether a GeoJSON feature's properties become the row's fields.
     flattens_features: bool,
 }
 
 impl JsonLines {
-    /// `declared` has the columns that a schema gives.
+    /// Reads all lines once to find the columns and their types. `declared` has the columns that a schema
+    /// gives.
     pub fn open(
         input: Input,
         text: Bytes,
-        declared: Vec<(String, Column)>,
+        declared: Vec<(String, JsonColumn)>,
         options: &Options,
     ) -> Result<Self> {
         let (mut names, mut types): (Vec<_>, Vec<_>) = declared.into_iter().unzip();
@@ -59,14 +65,14 @@ impl JsonLines {
         };
         while source.next_line()? {
             let fields = match source.shape.fields(&source.text) {
-                // Such as an indented document, whose every line would be a reject.
+                // A file that begins with a bad line, such as an indented document, would have only rejects.
                 Err(error) if names.is_empty() => return Err(source.place(error)),
                 fields => fields.unwrap_or_default(),
             };
             for (name, value) in fields {
                 let column = *numbers.entry(name).or_insert_with_key(|name: &String| {
                     names.push(name.clone());
-                    types.push(Column::default());
+                    types.push(JsonColumn::default());
                     names.len() - 1
                 });
                 if value.get() != "null" {
@@ -121,7 +127,8 @@ impl RowShape {
     fn new(options: &Options) -> Self {
         let named = options.named_columns();
         let paths = named.iter().filter(|name| name.contains('.')).map(|&path| path.to_owned()).collect();
-        // Flags that name only a feature's `id` ask for it as a plain object, whose members are stored as JSON text.
+        // Flags that name only a feature's `id` ask for it as a plain object, whose members are stored as
+        // JSON text.
         let is_plain = options.points.is_empty() && options.keys == ["id"];
         Self { paths, flattens_features: !is_plain }
     }
@@ -150,7 +157,7 @@ impl Source for JsonLines {
         &self.names
     }
 
-    fn known(&self, column: usize) -> Option<Known> {
+    fn known(&self, column: usize) -> Option<KnownType> {
         Some(self.types[column].known())
     }
 

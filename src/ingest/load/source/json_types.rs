@@ -1,54 +1,59 @@
 //! The type of a column of JSON values. JSON says what is text, so no string becomes a number.
 
-use super::interface::Known;
-use crate::ingest::load::types::{self, FURTHER_TYPES, First, Mark, Type};
+use super::interface::KnownType;
+use crate::ingest::load::types::{self, DateOrder, DecimalMark, FURTHER_TYPES, Type};
 use crate::text::shown;
 
-pub const INTEGER: Type = Type::Integer(Mark::Point);
-pub const FLOAT: Type = Type::Float(Mark::Point);
-pub const DATE: Type = Type::Date(First::Year);
-pub const LOCAL_DATE_TIME: Type = Type::LocalDateTime(First::Year);
+pub const INTEGER: Type = Type::Integer(DecimalMark::Point);
+pub const FLOAT: Type = Type::Float(DecimalMark::Point);
+pub const DATE: Type = Type::Date(DateOrder::Year);
+pub const LOCAL_DATE_TIME: Type = Type::LocalDateTime(DateOrder::Year);
 
-pub struct Column {
-    /// The types that fit all values so far, the narrowest first. With none left it is text.
+/// The type of one column, which narrows as its JSON values are seen.
+pub struct JsonColumn {
+    /// The types that fit all values so far, the narrowest first. If none is left, the column is text.
     fitting: Vec<Type>,
-    rule: Rule,
+    rule: TypingRule,
     is_empty: bool,
     remark: Option<String>,
 }
 
+/// How a column's type is chosen from its candidates.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Rule {
-    /// The values choose among the types.
+pub enum TypingRule {
+    /// The column gets the narrowest type that fits all its values.
     Open,
-    /// The same, but a float must keep every digit.
+    /// Like `Open`, but a float must keep every digit of the value.
     Decimal,
-    /// The first type, whatever the values.
+    /// The column gets the first type, whatever its values are.
     Declared,
-    /// JSON text, in which a string keeps its quotes.
+    /// The column is stored as JSON text, in which a string keeps its quotes.
     Document,
 }
 
-impl Default for Column {
+impl Default for JsonColumn {
     fn default() -> Self {
         let scalars = [INTEGER, FLOAT, Type::Boolean, DATE, LOCAL_DATE_TIME, Type::DateTime, Type::Text];
-        Self::new(Rule::Open, scalars.into_iter().chain(FURTHER_TYPES.map(|(_, kind)| kind)).collect())
+        Self::new(TypingRule::Open, scalars.into_iter().chain(FURTHER_TYPES.map(|(_, kind)| kind)).collect())
     }
 }
 
-impl Column {
-    pub fn new(rule: Rule, fitting: Vec<Type>) -> Self {
+impl JsonColumn {
+    pub fn new(rule: TypingRule, fitting: Vec<Type>) -> Self {
         Self { fitting, rule, is_empty: true, remark: None }
     }
 
     pub fn keeps_quotes(&self) -> bool {
-        self.rule == Rule::Document
+        self.rule == TypingRule::Document
     }
 
-    /// `json` is not null.
+    /// Takes one more value into account. `json` must not be null.
     pub fn see(&mut self, line: u64, json: &str) {
-        let is_open = matches!(self.rule, Rule::Open | Rule::Decimal);
-        let Some(&narrowest) = self.fitting.first().filter(|_| is_open && json != "\"\"") else { return };
+        let is_open = matches!(self.rule, TypingRule::Open | TypingRule::Decimal);
+        if !is_open || json == "\"\"" {
+            return;
+        }
+        let Some(&narrowest) = self.fitting.first() else { return };
         self.fitting.retain(|&kind| fits(kind, json, self.rule));
         let is_text = self.fitting.first().is_none_or(|kind| *kind == Type::Text);
         if is_text && narrowest != Type::Text && (!self.is_empty || !json.starts_with(['"', '{'])) {
@@ -63,15 +68,17 @@ impl Column {
         self.is_empty = false;
     }
 
-    pub fn known(&self) -> Known {
-        let is_declared = self.rule == Rule::Declared;
-        let kind =
-            self.fitting.first().copied().filter(|_| is_declared || !self.is_empty).unwrap_or(Type::Text);
-        Known { kind, is_declared, remark: self.remark.clone() }
+    pub fn known(&self) -> KnownType {
+        let is_declared = self.rule == TypingRule::Declared;
+        let kind = match self.fitting.first() {
+            Some(&kind) if is_declared || !self.is_empty => kind,
+            _ => Type::Text,
+        };
+        KnownType { kind, is_declared, remark: self.remark.clone() }
     }
 }
 
-fn fits(kind: Type, json: &str, rule: Rule) -> bool {
+fn fits(kind: Type, json: &str, rule: TypingRule) -> bool {
     let is_string = json.starts_with('"');
     match kind {
         Type::List(&kind) => {
@@ -81,7 +88,7 @@ fn fits(kind: Type, json: &str, rule: Rule) -> bool {
         Type::Integer(_) => json.parse::<i64>().is_ok(),
         Type::Float(_) => json.parse::<f64>().is_ok_and(|number| {
             // Another program's float has been rounded already; a whole number or a decimal has not.
-            let is_float = rule == Rule::Open && json.contains(['.', 'e', 'E']);
+            let is_float = rule == TypingRule::Open && json.contains(['.', 'e', 'E']);
             let written =
                 if json.contains('.') { json.trim_end_matches('0').trim_end_matches('.') } else { json };
             number.is_finite() && (is_float || number.to_string() == written)
@@ -94,7 +101,7 @@ fn fits(kind: Type, json: &str, rule: Rule) -> bool {
 mod tests {
     use super::*;
 
-    fn kind(mut column: Column, values: &[&str]) -> String {
+    fn kind(mut column: JsonColumn, values: &[&str]) -> String {
         values.iter().for_each(|json| column.see(1, json));
         column.known().kind.to_string()
     }
@@ -114,9 +121,9 @@ mod tests {
             (&["[1, null]"], "text"),
             (&["{}"], "text"),
         ] {
-            assert_eq!(kind(Column::default(), values), expected, "{values:?}");
+            assert_eq!(kind(JsonColumn::default(), values), expected, "{values:?}");
         }
-        let decimal = || Column::new(Rule::Decimal, vec![INTEGER, FLOAT]);
+        let decimal = || JsonColumn::new(TypingRule::Decimal, vec![INTEGER, FLOAT]);
         assert_eq!(kind(decimal(), &["12.50", "100", "0.00"]), "float");
         assert_eq!(kind(decimal(), &["12345678901234.56789"]), "text");
     }

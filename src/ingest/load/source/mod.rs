@@ -1,4 +1,8 @@
 //! Where rows come from. Every source can be read again, so that all rows are checked before any is written.
+//!
+//! An `input` gives the bytes, and two readers turn those into a [`Source`]: `csv` and `json_lines`. The
+//! other formats (`json_document`, `parquet` and `postgres`) are first copied to a scratch file as JSON
+//! Lines. `generated_key` can add a key column to any source.
 
 mod csv;
 mod faults;
@@ -23,7 +27,7 @@ use super::Options;
 use super::flags::warn_of_csv_flags;
 use crate::error::Result;
 
-/// A digest of a file's bytes. A pipe has none.
+/// A digest of a file's bytes, or `None` for a pipe.
 pub fn fingerprint(path: &std::path::Path) -> Result<Option<String>> {
     if path.is_file() { Input::open(path, None)?.fingerprint() } else { Ok(None) }
 }

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::ingest::load::report::Property;
 use crate::ingest::load::survey::StoredTypes;
 
+/// What rows are loaded into: the nodes of one label, or the relationships of one type.
 #[async_trait]
 pub trait LoadTarget: Sync + Send {
     /// The tenant's id, as it is stored.
@@ -23,11 +24,13 @@ pub trait LoadTarget: Sync + Send {
     /// Makes the database ready; in a dry run, only finds out whether it could.
     async fn prepare(&self, properties: &[Property]) -> Result<()>;
 
-    /// `None` if a dry run has nothing to ask the database.
+    /// The statement that writes a batch, or `None` if this is a dry run that has nothing to ask the
+    /// database.
     fn writer(&self, properties: &[Property]) -> Result<Option<WriteStatement>>;
 
+    /// Does what is left once all rows are written, such as building indexes.
     async fn finish(&self) -> Result<()>;
 
-    /// The nodes of the label, or the relationships of the type, of all tenants.
+    /// Counts the nodes of the label, or the relationships of the type, over all tenants.
     async fn total(&self) -> Result<u64>;
 }

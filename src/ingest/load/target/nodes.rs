@@ -20,6 +20,7 @@ use crate::ingest::load::report::Property;
 use crate::ingest::load::survey::StoredTypes;
 use crate::text;
 
+/// The nodes of one label, as the target of a load.
 pub struct NodeTarget<'a> {
     label: Label<'a>,
     options: &'a Options,
@@ -46,6 +47,7 @@ impl<'a> NodeTarget<'a> {
         self.label.tenant.as_ref().map(|tenant| tenant.property.as_str())
     }
 
+    /// The properties that identify a node: the tenant's, if there is one, and the keys.
     fn unique_by(&self) -> Vec<&str> {
         self.tenant_property().into_iter().chain(self.options.own_keys()).collect()
     }
@@ -56,14 +58,16 @@ impl<'a> NodeTarget<'a> {
 
     /// Fails if existing nodes would break the constraint.
     async fn refuse_duplicates(&self) -> Result<()> {
-        let (Label { db, name, .. }, keys) = (&self.label, self.unique_by());
+        let Label { db, name, .. } = &self.label;
+        let keys = self.unique_by();
         if db.lacking(&[self.constraint()]).await?.is_empty() {
             return Ok(());
         }
         match duplicates::find(&Label::whole(db, name), &keys).await?.len() {
             0 => Ok(()),
             groups => {
-                let (values, listed) = (text::plural(groups, "value"), keys.join(", "));
+                let values = text::plural(groups, "value");
+                let listed = keys.join(", ");
                 Err(Error::failed(format!(
                     "`{name}` already has duplicates, for {values} of ({listed}); nothing was loaded"
                 ))
@@ -105,7 +109,8 @@ impl LoadTarget for NodeTarget<'_> {
         }
         match self.label.db.ensure(&[self.constraint()]).await {
             Err(error) if error.has_code("ConstraintCreationFailed") => {
-                self.refuse_duplicates().await.and(Err(error))
+                self.refuse_duplicates().await?;
+                Err(error)
             }
             Err(error) if error.has_code("IndexAlreadyExists") => {
                 match self.label.db.obstacle(&self.constraint()).await? {
@@ -124,14 +129,13 @@ impl LoadTarget for NodeTarget<'_> {
         let (keys, others): (Vec<_>, Vec<_>) = properties.iter().partition(|property| property.key);
         let names = json!({ "keys": keys, "others": others, "timestamp": self.options.timestamp });
         let query = self.label.query("load/nodes", names)?;
-        Ok((!self.options.dry_run).then(|| WriteStatement {
-            query,
-            locks: Locks::Node(keys.len()),
-            ends: Vec::new(),
-        }))
+        if self.options.dry_run {
+            return Ok(None);
+        }
+        Ok(Some(WriteStatement { query, locks: Locks::Node(keys.len()), ends: Vec::new() }))
     }
 
-    /// Building the indexes that jobs search by is faster now than keeping them up during the load.
+    /// Builds the indexes that jobs search by. Doing so now is faster than keeping them up during the load.
     async fn finish(&self) -> Result<()> {
         let Label { db, name, .. } = self.label;
         db.await_online(&self.constraint()).await?;

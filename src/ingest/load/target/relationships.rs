@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::interface::LoadTarget;
 use super::stored_values::{StoredKey, property_types};
-use super::writer::WriteStatement;
+use super::writer::{EndNames, WriteStatement};
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Value};
 use crate::db::Db;
@@ -19,12 +19,14 @@ use crate::ingest::load::report::Property;
 use crate::ingest::load::survey::StoredTypes;
 use crate::text::{shell_word, shown};
 
+/// The relationships of one type, as the target of a load.
 pub struct RelationshipTarget<'a> {
     db: &'a Db,
     options: &'a Options,
     ends: [End<'a>; 2],
 }
 
+/// The nodes at one end of the relationships: their label, and the properties by which a row finds one.
 struct End<'a> {
     label: Label<'a>,
     keys: Vec<String>,
@@ -48,7 +50,9 @@ impl<'a> End<'a> {
         for key in &keys {
             compare::require_property(&label, key).await?;
         }
-        if let Some(configured) = options.configured.as_ref().filter(|_| options.tenant.is_none()) {
+        if let Some(configured) = &options.configured
+            && options.tenant.is_none()
+        {
             let profile = Profile::read(db, name, configured).await?;
             let tenant = profile.tenant.as_deref().unwrap_or_default();
             let otherwise = format!("add {flag} {}", shell_word(&format!("{name}.{tenant}={tenant}")));
@@ -85,9 +89,11 @@ impl<'a> RelationshipTarget<'a> {
         Ok(relationships)
     }
 
-    /// Relationships have no constraint to say what their key is, so the key is tried on some stored ones.
+    /// Tries the key on a sample of the stored relationships, since they have no constraint to say what their
+    /// key is.
     async fn check_key(&self) -> Result<()> {
-        let (name, keys) = (shown(&self.options.name), self.options.own_keys());
+        let name = shown(&self.options.name);
+        let keys = self.options.own_keys();
         let query = self.query("load/relationship_keys", json!({ "keys": keys }))?;
         for row in self.db.read(&query).await? {
             if row.get::<u64>("relationships")? > 0 && row.get::<u64>("keyed")? == 0 {
@@ -139,21 +145,20 @@ impl LoadTarget for RelationshipTarget<'_> {
         Ok(all)
     }
 
-    /// Without an index, each row would read every node of the label.
     async fn stored_types(&self) -> Result<StoredTypes> {
         let sampling = built_in("load/property_samples", json!({ "type": self.options.name }))?;
         property_types(self.db, sampling.query()).await
     }
 
+    /// Makes sure that both ends have an index. Without one, each row would read every node of the label.
     async fn prepare(&self, _: &[Property]) -> Result<()> {
         for end in &self.ends {
             if !self.db.indexes().await?.iter().any(|index| end.is_found_by(index)) {
                 let wanted = Wanted::range(end.label.name, &end.keys[0]);
-                match self.options.dry_run {
-                    true => {
-                        tracing::warn!("{wanted} is missing, which makes a dry run slow; a load creates it")
-                    }
-                    false => self.db.ensure(&[wanted]).await?,
+                if self.options.dry_run {
+                    tracing::warn!("{wanted} is missing, which makes a dry run slow; a load creates it");
+                } else {
+                    self.db.ensure(&[wanted]).await?;
                 }
             }
         }
@@ -170,8 +175,12 @@ impl LoadTarget for RelationshipTarget<'_> {
         });
         Ok(Some(WriteStatement {
             query: self.query("load/relationships", names)?,
-            locks: Locks::Ends(starts, ends),
-            ends: self.ends.iter().map(|end| (end.label.name.into(), end.keys.clone())).collect(),
+            locks: Locks::Ends { start: starts, end: ends },
+            ends: self
+                .ends
+                .iter()
+                .map(|end| EndNames { label: end.label.name.into(), keys: end.keys.clone() })
+                .collect(),
         }))
     }
 

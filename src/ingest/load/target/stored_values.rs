@@ -13,7 +13,7 @@ const SAMPLE_SIZE: u32 = 1_000;
 
 /// The stored values of one part of a key.
 pub struct StoredKey {
-    /// Each type once.
+    /// The distinct types of the sampled values.
     pub types: Vec<Type>,
     pub sample: Vec<Value>,
 }

@@ -4,25 +4,42 @@ use crate::cypher::Query;
 use crate::db::Outcome;
 use crate::error::{Error, Result};
 use crate::ingest::load::deal::Locks;
-use crate::ingest::load::reader::Row;
+use crate::ingest::load::reader::MappedRow;
 
+/// The statement that writes one batch, with what the lanes need to know about it.
 pub struct WriteStatement {
-    /// Takes a batch as `$columns`, a list for each of a row's values, and returns the rows that it refuses.
+    /// The query takes a batch as `$columns`, with a list for each of a row's values. It returns the rows
+    /// that it refuses.
     pub query: Query,
     pub locks: Locks,
-    /// The labels and keys of a relationship's ends.
-    pub(super) ends: Vec<(String, Vec<String>)>,
+    /// The start and the end of a relationship. This is empty for nodes.
+    pub(super) ends: Vec<EndNames>,
+}
+
+/// The label and the key properties of one end of a relationship, as a refusal names them.
+pub(super) struct EndNames {
+    pub label: String,
+    pub keys: Vec<String>,
 }
 
 impl WriteStatement {
-    pub fn refusals<'r>(&self, rows: &'r [Row], outcome: &Outcome) -> Result<Vec<(&'r Row, Error)>> {
+    /// The rows that the statement refused, each with the reason: one of its ends matched no node, or
+    /// several.
+    pub fn refusals<'r>(
+        &self,
+        rows: &'r [MappedRow],
+        outcome: &Outcome,
+    ) -> Result<Vec<(&'r MappedRow, Error)>> {
         let mut refusals = Vec::new();
         for refused in &outcome.rows {
-            let (row, starts, ends): (usize, u64, u64) =
-                (refused.get("row")?, refused.get("starts")?, refused.get("ends")?);
-            let (end, found, first) =
-                if starts == 1 { (1, ends, self.ends[0].1.len()) } else { (0, starts, 0) };
-            let (label, keys) = &self.ends[end];
+            let row: usize = refused.get("row")?;
+            let starts: u64 = refused.get("starts")?;
+            let ends: u64 = refused.get("ends")?;
+            // The start is blamed first. In a row, the values of the end's key follow those of the start's.
+            let is_start_wrong = starts != 1;
+            let EndNames { label, keys } = if is_start_wrong { &self.ends[0] } else { &self.ends[1] };
+            let found = if is_start_wrong { starts } else { ends };
+            let first = if is_start_wrong { 0 } else { self.ends[0].keys.len() };
             let pairs =
                 keys.iter().zip(&rows[row].values[first..]).map(|(key, value)| format!("{key} = {value}"));
             let key = Vec::from_iter(pairs).join(", ");

@@ -1,7 +1,7 @@
 //! Rewrites CSV of other dialects as it is read, so that the parser sees only the standard one.
 //!
-//! It drops the spaces around a quoted cell, and with `Quoting::Backslash` it turns `\"` into `""`. Line breaks stay
-//! where they are, so line numbers hold.
+//! The rewriting drops the spaces around a quoted cell, and with `Quoting::Backslash` it turns `\"` into
+//! `""`. Line breaks stay where they are, so line numbers remain right.
 
 use std::io::{self, Read};
 
@@ -9,6 +9,7 @@ use crate::ingest::load::Quoting;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// Where in a cell the next byte falls.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum CellState {
     CellStart,
@@ -20,6 +21,7 @@ enum CellState {
     AfterSpace,
 }
 
+/// A reader that gives the CSV of `text` in the standard dialect.
 pub struct Standardised<R> {
     text: R,
     delimiter: u8,
@@ -92,7 +94,9 @@ impl<R: Read> Read for Standardised<R> {
             }
             self.ready.clear();
             self.taken = 0;
-            buffer[..length].iter().for_each(|&byte| self.take_byte(byte));
+            for &byte in &buffer[..length] {
+                self.take_byte(byte);
+            }
         }
         let length = (&self.ready[self.taken..]).read(buffer)?;
         self.taken += length;

@@ -9,23 +9,26 @@ use crate::ingest::load::source::faults::MOST_COLUMNS;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const ROWS_SEARCHED: usize = 50;
 
+/// How a CSV file's cells are separated, what its columns are called, and where its data starts.
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub delimiter: u8,
     pub names: Vec<String>,
     /// The data starts below this line.
     pub skipped: u64,
-    /// Rows above the header that no flag asked to skip.
+    /// How many rows stand above the header, not counting those that a flag asked to skip.
     pub titles: usize,
 }
 
-/// The first rows, as one delimiter parts them.
+/// The file's first rows, as they read with one delimiter.
 struct FirstRows {
     delimiter: u8,
     rows: Vec<(u64, Vec<String>)>,
     failure: Option<Error>,
 }
 
+/// Finds the layout from `start`, the file's first bytes. Of the delimiters that fit, the one that gives the
+/// most columns wins.
 pub fn find(start: &[u8], name: &str, options: &Options) -> Result<Layout> {
     let format = &options.format;
     let delimiters = format.delimiter.map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]);
@@ -76,7 +79,9 @@ impl FirstRows {
         Layout { delimiter: self.delimiter, names: names.to_vec(), skipped, titles }
     }
 
-    /// A row that is as full as the one that names the key is no title, so nothing is skipped past it.
+    /// The layout whose header is the first row that names the key. The rows above it must be titles, which
+    /// have fewer filled cells. A row that is as full as the header is no title, so nothing is skipped past
+    /// it.
     fn with_header(&self, options: &Options) -> Option<Layout> {
         let titles = self.rows.iter().position(|(_, row)| names_keys(row, options))?;
         let (line, names) = &self.rows[titles];
@@ -85,18 +90,21 @@ impl FirstRows {
         self.rows[..titles].iter().all(is_title).then(|| self.layout(names, *line, titles))
     }
 
+    /// The layout of a file without a header, if its first row has as many cells as `--columns` has names.
     fn with_names(&self, options: &Options) -> Option<Layout> {
         let names: Vec<String> = options.format.columns.iter().map(|name| name.trim().into()).collect();
         let (line, _) = self.rows.first().filter(|(_, row)| row.len() == names.len())?;
         Some(self.layout(&names, line - 1, 0))
     }
 
+    /// The first row that has more than half as many filled cells as the fullest.
     fn likely_header(&self) -> Option<&(u64, Vec<String>)> {
         let fullest = self.rows.iter().map(|(_, row)| filled(row)).max()?;
         self.rows.iter().find(|(_, row)| filled(row) * 2 > fullest)
     }
 
-    /// No row names the key, unless by the column's number.
+    /// The layout, or the error, for a file in which no header was found by the key's name. A flag may still
+    /// name the key by its column's number.
     fn without_key(&self, name: &str, options: &Options) -> Result<Layout> {
         let Some((line, row)) = self.likely_header() else {
             let empty =
@@ -124,7 +132,8 @@ fn filled(row: &[String]) -> usize {
     row.iter().filter(|cell| !cell.is_empty()).count()
 }
 
-/// Whether the row names the key's columns. Without a key it must name a point's, and without those no row does.
+/// Whether the row names the key's columns. Without a key it must name a point's, and without those no row
+/// does.
 fn names_keys(row: &[String], options: &Options) -> bool {
     let mut wanted = options.key_columns();
     if wanted.is_empty() {

@@ -1,4 +1,7 @@
 //! CSV as a source.
+//!
+//! `layout` finds the delimiter and the header. The bytes then pass through `dialect`, which makes their
+//! quoting standard, to `records`, which parses and checks each row.
 
 mod dialect;
 mod layout;
@@ -13,6 +16,7 @@ use crate::ingest::load::columns::same_name;
 use crate::ingest::load::{Format, Options};
 use crate::text;
 
+/// A CSV file whose layout has been found.
 pub struct Csv {
     input: Input,
     layout: Layout,
@@ -66,8 +70,9 @@ impl Source for Csv {
             if !is_like_header {
                 return Ok(true);
             }
-            // Files that were joined end to end repeat their header. But a single cell may equal it by chance,
-            // unless it starts a file: with a byte order mark, or on top of one whose names --columns gave.
+            // Files that were joined end to end repeat their header. But a single cell may equal it by
+            // chance, unless it starts a file: with a byte order mark, or on top of one whose names --columns
+            // gave.
             let line = self.records.line();
             let starts_file =
                 self.records.cell(0).starts_with('\u{feff}') || self.layout.skipped == 0 && line == 1;

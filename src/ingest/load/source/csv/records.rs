@@ -12,23 +12,25 @@ use crate::ingest::load::{Format, Quoting};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// Parses CSV one row at a time, and holds the present row.
 pub struct Records<R> {
-    reader: csv::Reader<Window<Standardised<R>>>,
+    reader: csv::Reader<RowWindow<Standardised<R>>>,
     name: String,
     delimiter: u8,
     quoting: Quoting,
-    /// A decoder came first, which leaves U+FFFD for invalid bytes.
+    /// Whether the text has passed through a decoder, which leaves U+FFFD for invalid bytes.
     decoded: bool,
-    lines: Lines,
+    lines: LineCounter,
     line: u64,
     cells: StringRecord,
 }
 
 impl<R: Read> Records<R> {
     pub fn new(text: R, name: &str, delimiter: u8, format: &Format) -> Self {
-        let (quoting, decoded) = (format.quoting, format.encoding.is_some());
+        let quoting = format.quoting;
+        let decoded = format.encoding.is_some();
         let window =
-            Window { text: Standardised::new(text, delimiter, quoting), bytes: Vec::new(), taken: 0 };
+            RowWindow { text: Standardised::new(text, delimiter, quoting), bytes: Vec::new(), taken: 0 };
         let reader = ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
@@ -36,7 +38,8 @@ impl<R: Read> Records<R> {
             .quoting(quoting.mark().is_some())
             .quote(quoting.mark().unwrap_or(b'"'))
             .from_reader(window);
-        let (lines, cells) = (Lines::default(), StringRecord::new());
+        let lines = LineCounter::default();
+        let cells = StringRecord::new();
         Self { reader, name: name.into(), delimiter, quoting, decoded, lines, line: 0, cells }
     }
 
@@ -73,7 +76,7 @@ impl<R: Read> Records<R> {
         }
     }
 
-    /// Where the present row starts.
+    /// The line on which the present row starts.
     pub fn line(&self) -> u64 {
         self.line
     }
@@ -91,6 +94,8 @@ fn too_large() -> Error {
     faults::too_large().hint("look for a quote that is never closed")
 }
 
+/// Returns the cells as text, or an error if `row`, their bytes as written, is not text or has a quote out of
+/// place.
 fn checked(
     row: &[u8],
     cells: ByteRecord,
@@ -135,12 +140,12 @@ fn is_break(byte: &u8) -> bool {
 
 /// Counts lines as an editor does, whichever way they end.
 #[derive(Default)]
-struct Lines {
+struct LineCounter {
     ended: u64,
     previous: u8,
 }
 
-impl Lines {
+impl LineCounter {
     fn pass(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             self.ended += u64::from(byte == b'\r' || (byte == b'\n' && self.previous != b'\r'));
@@ -150,20 +155,20 @@ impl Lines {
 }
 
 /// Keeps what the parser has read until its row is taken, and refuses to keep too much.
-struct Window<R> {
+struct RowWindow<R> {
     text: R,
     bytes: Vec<u8>,
     taken: usize,
 }
 
-impl<R> Window<R> {
+impl<R> RowWindow<R> {
     fn take_row(&mut self, length: usize) -> &[u8] {
         self.taken += length;
         &self.bytes[self.taken - length..self.taken]
     }
 }
 
-impl<R: Read> Read for Window<R> {
+impl<R: Read> Read for RowWindow<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.bytes.drain(..std::mem::take(&mut self.taken));
         if self.bytes.len() > LARGEST_ROW {

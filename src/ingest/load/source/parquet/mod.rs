@@ -1,7 +1,7 @@
 //! Parquet as a source, with the types of its schema.
 //!
-//! Its rows are read one row group at a time, and copied to a scratch file as JSON Lines. From there nested fields
-//! and lists are read as they are from JSON.
+//! Its rows are read one row group at a time, and copied to a scratch file as JSON Lines. From there nested
+//! fields and lists are read as they are from JSON.
 
 mod values;
 
@@ -25,6 +25,7 @@ use crate::text::shown;
 /// The first bytes of every Parquet file.
 pub const MAGIC: &[u8] = b"PAR1\x15";
 
+/// Copies a Parquet file's rows to a scratch file, and opens that as a source.
 pub fn open(mut input: Input, text: Bytes, options: &Options) -> Result<Box<dyn Source>> {
     let file = input.whole(text).map_err(|cause| input.unreadable(cause))?;
     let mut declared = Vec::new();

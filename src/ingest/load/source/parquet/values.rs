@@ -7,19 +7,21 @@ use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::record::{Field, Row};
 use parquet::schema::types::{Type as ParquetType, TypePtr};
 
-use crate::ingest::load::source::json_types::{Column, DATE, FLOAT, INTEGER, LOCAL_DATE_TIME, Rule};
+use crate::ingest::load::source::json_types::{
+    DATE, FLOAT, INTEGER, JsonColumn, LOCAL_DATE_TIME, TypingRule,
+};
 use crate::ingest::load::types::Type;
 
 const NANOSECONDS: i64 = 1_000_000_000;
 
 /// The type that a column declares. That of a list, a struct or a decimal follows from its values.
-pub fn column_type(column: &ParquetType) -> Column {
+pub fn column_type(column: &ParquetType) -> JsonColumn {
     if column.is_group() {
-        return Column::default();
+        return JsonColumn::default();
     }
     let info = column.get_basic_info();
     let kind = match (info.converted_type(), info.logical_type_ref(), column.get_physical_type()) {
-        (ConvertedType::DECIMAL, ..) => return Column::new(Rule::Decimal, vec![INTEGER, FLOAT]),
+        (ConvertedType::DECIMAL, ..) => return JsonColumn::new(TypingRule::Decimal, vec![INTEGER, FLOAT]),
         (ConvertedType::DATE, ..) => DATE,
         (ConvertedType::TIME_MILLIS | ConvertedType::TIME_MICROS, ..)
         | (_, Some(LogicalType::Time(_)), _) => Type::LocalTime,
@@ -32,7 +34,7 @@ pub fn column_type(column: &ParquetType) -> Column {
         (.., Physical::INT32 | Physical::INT64) => INTEGER,
         (.., Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Type::Text,
     };
-    Column::new(Rule::Declared, vec![kind])
+    JsonColumn::new(TypingRule::Declared, vec![kind])
 }
 
 /// Whether a timestamp is an instant. Only a logical type can say that it is a local time.
@@ -43,6 +45,7 @@ fn is_in_utc(column: &ParquetType) -> bool {
     }
 }
 
+/// Appends a row, or a nested struct, to `json` as an object.
 pub fn write_object(json: &mut String, row: &Row, columns: &[TypePtr]) {
     let members = row.get_column_iter().zip(columns);
     write_all(json, ['{', '}'], members, |json, ((name, value), column)| {
@@ -107,7 +110,7 @@ fn item_type(list: &ParquetType) -> &ParquetType {
     }
 }
 
-/// A value that JSON has only as a string.
+/// The text of a value that JSON can hold only as a string, or `None` for any other value.
 fn as_text(value: &Field, column: &ParquetType) -> Option<String> {
     let logical = column.get_basic_info().logical_type_ref();
     let timestamp = |count: i64, per_second: i64| {
@@ -146,11 +149,11 @@ fn per_second(unit: &TimeUnit) -> i64 {
     }
 }
 
-/// A null, a boolean or a number. NaN is how a data frame marks a missing float, so it is null.
+/// The JSON of a null, a boolean or a number. NaN is how a data frame marks a missing float, so it becomes
+/// null.
 fn as_literal(value: &Field) -> String {
-    let float = |number: f64, shortest: serde_json::Result<String>| match number.is_infinite() {
-        true => format!("\"{number}\""),
-        false => shortest.unwrap_or_default(),
+    let float = |number: f64, shortest: serde_json::Result<String>| {
+        if number.is_infinite() { format!("\"{number}\"") } else { shortest.unwrap_or_default() }
     };
     match value {
         Field::Float16(number) => float(number.to_f64(), serde_json::to_string(&number.to_f32())),

@@ -7,17 +7,17 @@ use tokio_postgres::Client;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::errors::translate;
-use super::settings::{self, Settings};
+use super::settings::{self, PostgresSettings};
 use crate::error::{Error, Result};
 
-/// For each host, unless `connect_timeout` is set.
+/// How long to wait for each host, unless `connect_timeout` is set.
 const CONNECT_WITHIN: Duration = Duration::from_secs(8);
 
 pub async fn connect(url: &str) -> Result<Client> {
     let variable = |name: &str| {
         std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into())
     };
-    let Settings { mut config, authorities } = settings::find(url, &variable)?;
+    let PostgresSettings { mut config, authorities } = settings::find(url, &variable)?;
     // The driver's limit covers only the opening of a socket, and not the login.
     let for_each = config.get_connect_timeout().copied().unwrap_or(CONNECT_WITHIN);
     let hosts = config.get_hosts().len().max(config.get_hostaddrs().len());

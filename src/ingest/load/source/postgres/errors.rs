@@ -4,11 +4,13 @@ use tokio_postgres::error::{DbError, ErrorPosition};
 
 use crate::error::{Error, Kind};
 
+/// The error's message, followed by those of all its causes.
 pub fn causes(error: &tokio_postgres::Error) -> String {
     let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
     Vec::from_iter(chain.map(ToString::to_string)).join(": ")
 }
 
+/// Turns the driver's error into one with an exit status, chiefly by the class of its SQLSTATE.
 pub fn translate(cause: tokio_postgres::Error) -> Error {
     let message = format!(
         "PostgreSQL: {}",
@@ -33,11 +35,15 @@ pub fn translate(cause: tokio_postgres::Error) -> Error {
     }
 }
 
-/// Points at the place in the query.
+/// Like `translate`, but also points at the place in `query` that the server names.
 pub fn blame(cause: tokio_postgres::Error, query: &str) -> Error {
     let at = match cause.as_db_error().and_then(DbError::position) {
         Some(&ErrorPosition::Original(number)) => query.char_indices().nth(number.saturating_sub(1) as usize),
         _ => None,
     };
-    at.into_iter().fold(translate(cause), |error, (at, _)| error.at("--query", query, at..at))
+    let error = translate(cause);
+    match at {
+        Some((at, _)) => error.at("--query", query, at..at),
+        None => error,
+    }
 }

@@ -11,38 +11,40 @@ use std::io::{BufWriter, Write};
 use futures_util::TryStreamExt;
 use indicatif::ProgressBar;
 use tokio_postgres::SimpleQueryMessage;
-use tokio_postgres::types::{Kind as Shape, Type as Theirs};
+use tokio_postgres::types::{Kind as PgKind, Type as PgType};
 
 use self::connect::connect;
 use self::errors::{blame, translate};
 use super::input::{self, Input};
 use super::interface::Source;
 use super::json_lines::JsonLines;
-use super::json_types::{Column, DATE, FLOAT, INTEGER, LOCAL_DATE_TIME, Rule};
+use super::json_types::{DATE, FLOAT, INTEGER, JsonColumn, LOCAL_DATE_TIME, TypingRule};
 use crate::error::Result;
 use crate::ingest::load::Options;
-use crate::ingest::load::columns::Columns;
+use crate::ingest::load::columns::SourceColumns;
 use crate::ingest::load::types::{FURTHER_TYPES, Type};
 use crate::text;
 
 const NAME: &str = "the query's result";
 const ROWS_A_FETCH: usize = 10_000;
 
-pub struct Copied {
+/// A query's rows in a scratch file, with the names and types of their columns.
+pub struct CopiedQuery {
     input: Input,
-    columns: Vec<(String, Column)>,
+    columns: Vec<(String, JsonColumn)>,
 }
 
-impl Copied {
+impl CopiedQuery {
     pub fn open(mut self, options: &Options) -> Result<Box<dyn Source>> {
         let text = self.input.text().map_err(|cause| self.input.unreadable(cause))?;
         Ok(Box::new(JsonLines::open(self.input, text, self.columns, options)?))
     }
 }
 
-pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<Copied> {
-    let (client, query) =
-        (connect(&options.path.to_string_lossy()).await?, query.trim_end().trim_end_matches(';'));
+/// Runs `query` in a read-only transaction, and copies its rows to a scratch file.
+pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<CopiedQuery> {
+    let client = connect(&options.path.to_string_lossy()).await?;
+    let query = query.trim_end().trim_end_matches(';');
     let begin = "BEGIN READ ONLY; SET LOCAL TIME ZONE 'UTC'; SET LOCAL extra_float_digits = 3; SET LOCAL cursor_tuple_fraction = 1";
     client.batch_execute(begin).await.map_err(translate)?;
     let described = client.prepare(query).await.map_err(|cause| blame(cause, query))?;
@@ -56,7 +58,8 @@ pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<C
     );
     client.execute(&declare, &[]).await.map_err(translate)?;
     let file = input::scratch_file()?;
-    let (mut out, mut rows) = (BufWriter::new(&file), 0);
+    let mut out = BufWriter::new(&file);
+    let mut rows = 0;
     loop {
         let before = rows;
         let fetched =
@@ -77,27 +80,29 @@ pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<C
     }
     out.flush().map_err(input::scratch_is_full)?;
     drop(out);
-    Ok(Copied { input: Input::of_copy(NAME.into(), file), columns })
+    Ok(CopiedQuery { input: Input::of_copy(NAME.into(), file), columns })
 }
 
 /// A PostgreSQL `point` is written `(longitude,latitude)`, which `--point` would read the other way round.
 /// This wraps the query so that such a column comes as `POINT (longitude latitude)`, which has one meaning.
 fn with_positions(query: &str, columns: &[tokio_postgres::Column], options: &Options) -> Result<String> {
     let names = Vec::from_iter(columns.iter().map(|column| column.name().to_owned()));
-    let (named, mut positions) = (Columns::new(&names, &options.renames)?, Vec::new());
+    let named = SourceColumns::new(&names, &options.renames)?;
+    let mut positions = Vec::new();
     for point in &options.points {
         if let [name] = &point.columns[..] {
             positions.push(named.find("--point", name)?);
         }
     }
-    positions.retain(|&at| *columns[at].type_() == Theirs::POINT);
+    positions.retain(|&at| *columns[at].type_() == PgType::POINT);
     if positions.is_empty() {
         return Ok(query.into());
     }
     let selected = names.iter().enumerate().map(|(at, name)| {
-        let value = match positions.contains(&at) {
-            true => format!("'POINT (' || c{at}[0] || ' ' || c{at}[1] || ')'"),
-            false => format!("c{at}"),
+        let value = if positions.contains(&at) {
+            format!("'POINT (' || c{at}[0] || ' ' || c{at}[1] || ')'")
+        } else {
+            format!("c{at}")
         };
         format!("{value} AS \"{}\"", name.replace('"', "\"\""))
     });
@@ -105,26 +110,32 @@ fn with_positions(query: &str, columns: &[tokio_postgres::Column], options: &Opt
     Ok(format!("SELECT {} FROM (\n{query}\n) AS given ({aliases})", Vec::from_iter(selected).join(", ")))
 }
 
-fn typed(theirs: &Theirs) -> Column {
-    let scalars = |theirs: &Theirs| match *theirs {
-        Theirs::NUMERIC => vec![INTEGER, FLOAT],
-        Theirs::INT2 | Theirs::INT4 | Theirs::INT8 => vec![INTEGER],
-        Theirs::FLOAT4 | Theirs::FLOAT8 => vec![FLOAT],
-        Theirs::BOOL => vec![Type::Boolean],
-        Theirs::DATE => vec![DATE],
-        Theirs::TIME => vec![Type::LocalTime],
-        Theirs::TIMESTAMP => vec![LOCAL_DATE_TIME],
-        Theirs::TIMESTAMPTZ => vec![Type::DateTime],
+/// The types that a column of this PostgreSQL type may get.
+fn typed(theirs: &PgType) -> JsonColumn {
+    let scalars = |theirs: &PgType| match *theirs {
+        PgType::NUMERIC => vec![INTEGER, FLOAT],
+        PgType::INT2 | PgType::INT4 | PgType::INT8 => vec![INTEGER],
+        PgType::FLOAT4 | PgType::FLOAT8 => vec![FLOAT],
+        PgType::BOOL => vec![Type::Boolean],
+        PgType::DATE => vec![DATE],
+        PgType::TIME => vec![Type::LocalTime],
+        PgType::TIMESTAMP => vec![LOCAL_DATE_TIME],
+        PgType::TIMESTAMPTZ => vec![Type::DateTime],
         _ => vec![Type::Text],
     };
     match theirs.kind() {
-        Shape::Array(item) => {
+        PgKind::Array(item) => {
             let holds_items = |list: &Type| matches!(list, Type::List(kind) if scalars(item).contains(kind));
-            let rule = if *item == Theirs::NUMERIC { Rule::Decimal } else { Rule::Open };
-            Column::new(rule, FURTHER_TYPES.into_iter().map(|(_, list)| list).filter(holds_items).collect())
+            let rule = if *item == PgType::NUMERIC { TypingRule::Decimal } else { TypingRule::Open };
+            JsonColumn::new(
+                rule,
+                FURTHER_TYPES.into_iter().map(|(_, list)| list).filter(holds_items).collect(),
+            )
         }
-        _ if [Theirs::JSON, Theirs::JSONB].contains(theirs) => Column::new(Rule::Document, Vec::new()),
-        _ if *theirs == Theirs::NUMERIC => Column::new(Rule::Decimal, scalars(theirs)),
-        _ => Column::new(Rule::Declared, scalars(theirs)),
+        _ if [PgType::JSON, PgType::JSONB].contains(theirs) => {
+            JsonColumn::new(TypingRule::Document, Vec::new())
+        }
+        _ if *theirs == PgType::NUMERIC => JsonColumn::new(TypingRule::Decimal, scalars(theirs)),
+        _ => JsonColumn::new(TypingRule::Declared, scalars(theirs)),
     }
 }

@@ -8,6 +8,7 @@ use crate::text;
 
 const LARGEST_FILE: u64 = 1 << 20;
 
+/// What a line of the password file is matched against.
 pub struct Login<'a> {
     pub host: &'a str,
     pub port: &'a str,
@@ -15,7 +16,8 @@ pub struct Login<'a> {
     pub user: &'a str,
 }
 
-/// The password for all of `logins`. Like libpq, it passes over a file that is missing or that others can open.
+/// Finds the one password that `file` gives for all of `logins`. Like libpq, this ignores a file that is
+/// missing or that others can open.
 pub fn look_up(file: &Path, logins: &[Login]) -> Result<Option<String>> {
     let Ok(metadata) = file.metadata() else { return Ok(None) };
     if !metadata.is_file() || metadata.permissions().mode() & 0o077 != 0 {
@@ -33,7 +35,7 @@ pub fn look_up(file: &Path, logins: &[Login]) -> Result<Option<String>> {
     Ok(first)
 }
 
-/// That of the first line that matches.
+/// The password on the first line that matches `login`.
 fn password(lines: &str, login: &Login) -> Option<String> {
     lines.lines().filter(|line| !line.starts_with('#')).find_map(|line| {
         let mut rest = line;
@@ -52,7 +54,8 @@ fn password(lines: &str, login: &Login) -> Option<String> {
 
 /// The text up to the first colon, and what follows that colon. A backslash makes the next character plain.
 fn field(text: &str) -> (String, Option<&str>) {
-    let (mut value, mut characters) = (String::new(), text.chars());
+    let mut value = String::new();
+    let mut characters = text.chars();
     while let Some(c) = characters.next() {
         match c {
             ':' => return (value, Some(characters.as_str())),

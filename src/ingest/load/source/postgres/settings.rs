@@ -1,4 +1,5 @@
-//! Where to connect and as whom, found as libpq finds it: in the URL, then in `PG*` variables, then by default.
+//! Where to connect and as whom, found as libpq finds it: in the URL, then in `PG*` variables, then by
+//! default.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -51,13 +52,15 @@ pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 /// Values by libpq's keywords.
 type Keywords = BTreeMap<String, String>;
 
-pub struct Settings {
+/// All that is needed to open a connection to PostgreSQL.
+pub struct PostgresSettings {
     pub config: Config,
-    /// The authorities to trust; without a file, those of the system.
+    /// A PEM file with the certificate authorities to trust, or `None` for those of the system.
     pub authorities: Option<PathBuf>,
 }
 
-pub fn find(url: &str, variable: Variables) -> Result<Settings> {
+/// Combines the URL, the environment, the defaults and the password file.
+pub fn find(url: &str, variable: Variables) -> Result<PostgresSettings> {
     let mut keywords = parse_url(url)?;
     if keywords.contains_key("password") {
         return Err(Error::usage("the PostgreSQL URL holds a password, which every user can see with ps")
@@ -89,10 +92,11 @@ pub fn find(url: &str, variable: Variables) -> Result<Settings> {
     {
         keywords.insert("password".into(), password);
     }
-    Ok(Settings { config: driver_config(&keywords)?, authorities })
+    Ok(PostgresSettings { config: driver_config(&keywords)?, authorities })
 }
 
-/// The driver's own parser cannot be used, since it does not tell a port that was left out from 5432.
+/// Splits a URL into libpq's keywords. The driver's own parser cannot be used, since it does not tell a port
+/// that was left out from 5432.
 fn parse_url(url: &str) -> Result<Keywords> {
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
     let (account, rest) = match rest.split('/').next().and_then(|authority| authority.rfind('@')) {
@@ -168,7 +172,8 @@ fn usual_socket_folder() -> &'static str {
     if cfg!(target_os = "linux") { "/var/run/postgresql" } else { "/tmp" }
 }
 
-/// The driver has three modes, and whenever it uses TLS it verifies both the certificate and the host.
+/// Maps libpq's `sslmode` to one of the driver's three modes. Whenever the driver uses TLS, it verifies both
+/// the certificate and the host.
 fn driver_ssl_mode(keywords: &Keywords) -> Result<&'static str> {
     let only_sockets =
         !keywords.contains_key("hostaddr") && list(keywords, "host").all(|host| host.starts_with('/'));
@@ -182,7 +187,7 @@ fn driver_ssl_mode(keywords: &Keywords) -> Result<&'static str> {
     }
 }
 
-/// One for each of the hosts, named as the password file names it.
+/// One login for each of the hosts, named as the password file names it.
 fn logins(keywords: &Keywords) -> Vec<Login<'_>> {
     let value = |keyword: &str| keywords.get(keyword).map_or("", String::as_str);
     let hosts = list(keywords, if keywords.contains_key("host") { "host" } else { "hostaddr" });
@@ -207,7 +212,7 @@ fn driver_config(keywords: &Keywords) -> Result<Config> {
     String::from_iter(keywords.iter().map(pair)).parse().map_err(|cause| unusable(&causes(&cause)))
 }
 
-/// It never shows the URL, which may hold a password.
+/// The error for a bad URL or variable. It never shows the URL, which may hold a password.
 fn unusable(reason: &str) -> Error {
     Error::usage(format!("the PostgreSQL URL or a PG* variable is unusable: {reason}"))
         .hint("write the URL like postgres://user@host:5432/database?sslmode=require")

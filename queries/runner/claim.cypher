@@ -1,4 +1,5 @@
-// Starts a new epoch, unless the tenant's scheme has changed since this run checked it.
+// Starts a new epoch for a region's lease. Returns no row if the tenant's scheme has changed since this run checked
+// it.
 CYPHER replan=skip
 MATCH (t:GdsrunTenant {key: $owner, scheme: $scheme})
 MERGE (r:GdsrunRegion {key: $key})

@@ -1,3 +1,3 @@
-// An empty $database is the present one.
+// Drops a graph if it exists. An empty $database means the connection's database.
 CALL gds.graph.drop($graph, false, $database) YIELD graphName
 RETURN graphName

@@ -1,4 +1,5 @@
-// Only ever explained. The runner puts a step's text in the place of the parameter.
+// Finds out whether a step returns a column. This is only explained, never run. The runner puts the step's text in
+// the place of the parameter.
 CALL () {
 $statement
 }

@@ -1,3 +1,4 @@
+// Reads a ledger: the stored scheme of one job and tenant, and the regions that may hold results.
 CYPHER replan=skip
 OPTIONAL MATCH (t:GdsrunTenant {key: $key})
 RETURN t.format AS format, t.scheme AS scheme, t.description AS description, coalesce(t.results, []) AS results,

@@ -1,4 +1,4 @@
-// Eight of a step's rows in each record. The runner puts the step's text in the place of the parameter.
+// Packs eight of a step's rows into each record. The runner puts the step's text in the place of the parameter.
 CALL () {
 $statement
 }

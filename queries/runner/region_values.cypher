@@ -1,5 +1,6 @@
 {% from "runner/macros.cypher" import is_data %}
-// Without a label it looks at all nodes. NaN, which is unequal to itself, makes no region.
+// Lists the values of the region property. Without a label, all nodes are searched. NaN, which is unequal to itself,
+// makes no region.
 MATCH (n{% if label %}:{{ label | name }}{% endif %})
 WHERE {{ in_tenant("n") }} AND n.{{ property | name }} IS NOT NULL{% if not label %} AND {{ is_data("n") }}{% endif +%}
 WITH DISTINCT n.{{ property | name }} AS value

@@ -1,3 +1,3 @@
-// Commits with the batch that it counts. A node of its own, so that writers side by side share no lock.
+// Counts one batch, and commits with it. Each batch gets a node of its own, so that parallel writers share no lock.
 CYPHER replan=skip
 CREATE (:GdsrunBatch {format: $format, run: $id, written: $written})

@@ -1,3 +1,4 @@
+// Records how a run ended, and folds the counts of its batches into its record.
 CYPHER replan=skip
 MATCH (r:GdsrunRun {id: $id})
 SET r.finished_at = datetime(), r.status = $status, r.exit_status = $exit_status, r.regions = $regions,

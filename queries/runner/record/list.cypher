@@ -1,3 +1,4 @@
+// Lists the newest run records. A filter that is null admits every run.
 MATCH (r:GdsrunRun)
 WHERE r.id = coalesce($id, r.id) AND r.job = coalesce($job, r.job) AND r.tenant = coalesce($tenant, r.tenant)
 WITH r ORDER BY r.started_at DESC LIMIT $limit

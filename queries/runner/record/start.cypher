@@ -1,3 +1,4 @@
+// Creates the record of a run that writes.
 CYPHER replan=skip
 MERGE (r:GdsrunRun {id: $id})
 SET r.format = $format, r.owner = $owner, r.job = $job, r.tenant = $tenant, r.holder = $holder,

@@ -1,4 +1,4 @@
-// What an error says of a node that a row must not name.
+// Describes a node that a result's row must not name, for the error message.
 MATCH (n) WHERE id(n) = $node
 RETURN labels(n) AS labels, n.{{ key | name }} AS key
 {% if tenant %}

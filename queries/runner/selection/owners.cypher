@@ -1,4 +1,4 @@
-// Whose nodes these are: those of a list, or all of a graph.
+// Counts the nodes of a list, or all nodes of a graph, by their tenant and by whether they are in another region.
 {% if of_graph %}
 CALL gds.degree.stream($graph, {concurrency: 1}) YIELD nodeId AS node
 {% else %}

@@ -1,4 +1,5 @@
-// The relationships that deleting these communities' nodes takes with it. gdsrun makes none, so they are the user's.
+// Counts the relationships that would be deleted with these communities' nodes. gdsrun makes none, so they are the
+// user's.
 UNWIND $ids AS id
 MATCH (c:{{ community_label | name }} {id: id})-[r]-()
 WHERE {{ in_tenant("c") }}

@@ -1,4 +1,4 @@
-// Where each community has come from. What the user's own step sets is left to it.
+// Stores where each community has come from. Properties that the user's own step sets are left to that step.
 UNWIND $histories AS history
 MATCH (c:{{ community_label | name }} {id: history.id})
 WHERE {{ in_tenant("c") }}

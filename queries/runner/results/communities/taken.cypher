@@ -1,4 +1,4 @@
-// Those of a locked batch that have been given an id since they were read.
+// Finds the nodes of a locked batch that have been given an id since they were read.
 UNWIND range(0, size($nodes) - 1) AS i
 MATCH (n) WHERE id(n) = $nodes[i]
 WITH n, i, n.{{ property | name }} AS id

@@ -1,4 +1,5 @@
-// The nodes that a result leads to. One without a tenant, such as a shared product, is anyone's.
+// The nodes at which a result's relationships end. Any tenant may link to a node without a tenant, such as a shared
+// product.
 UNWIND $nodes AS node
 MATCH (n) WHERE id(n) = node
 RETURN node, n.{{ to_key | name }} AS key,

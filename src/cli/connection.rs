@@ -12,7 +12,7 @@ use crate::server::{self, Running};
 use crate::text;
 
 const LARGEST_ENV_FILE: u64 = 1 << 20;
-/// What other tools call a variable, and what gdsrun does.
+/// Pairs of variable names: the one that other tools use, and the one that gdsrun reads.
 const OTHER_NAMES: [(&str, &str); 4] = [
     ("NEO4J_URL", "NEO4J_URI"),
     ("NEO4J_USER", "NEO4J_USERNAME"),
@@ -30,10 +30,10 @@ pub struct Args {
     /// The account, whose password is NEO4J_PASSWORD [env: NEO4J_USERNAME] [default: neo4j]
     #[arg(long, value_name = "NAME")]
     username: Option<String>,
-    /// The database, for tenants that name none [env: NEO4J_DATABASE]
+    /// The database to use for tenants that have none of their own [env: NEO4J_DATABASE]
     #[arg(long, value_name = "NAME")]
     database: Option<String>,
-    /// Another server for GDS, with GDS_USERNAME and GDS_PASSWORD if they differ [env: GDS_URI]
+    /// A separate server for GDS. Set GDS_USERNAME and GDS_PASSWORD if its login differs [env: GDS_URI]
     #[arg(long, value_name = "URI")]
     gds_uri: Option<String>,
     /// A private certificate authority to trust, as PEM [env: NEO4J_CA_CERT]
@@ -49,6 +49,7 @@ impl Args {
         self.servers(project).map(Connections::to)
     }
 
+    /// Like `find`, but it is an error if there is no server.
     pub fn servers(&self, project: &Project) -> Result<Servers> {
         self.find(project)?.ok_or_else(|| {
             Error::usage("no server is configured, and no local one is running")
@@ -56,13 +57,15 @@ impl Args {
         })
     }
 
-    /// For work that does not use GDS. The variable may be meant for other commands, but the flag is for this one.
+    /// Warns of `--gds-uri` in a command that does not use GDS. The variable `GDS_URI` may be meant for other
+    /// commands, so only the flag is mentioned.
     pub fn mention_idle_gds_uri(&self) {
         if self.gds_uri.is_some() {
             tracing::warn!("--gds-uri has no effect, since this does not use GDS");
         }
     }
 
+    /// Warns of `--database` if the tenant has another database of its own.
     pub fn mention_idle_database(&self, tenant: &Tenant) {
         if let Some((flag, own)) = self.database.as_ref().zip(tenant.database.as_ref())
             && flag != own
@@ -82,30 +85,37 @@ impl Args {
             || env_file.is_some()
     }
 
-    /// The tenant's database; without a tenant, the connection's.
+    /// Connects to the tenant's database, or without a tenant to the connection's.
     pub async fn for_tenant(&self, project: &Project, name: Option<&str>) -> Result<(Db, Option<Tenant>)> {
         let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
         self.mention_idle_gds_uri();
-        tenant.iter().for_each(|tenant| self.mention_idle_database(tenant));
+        if let Some(tenant) = &tenant {
+            self.mention_idle_database(tenant);
+        }
         let database = tenant.as_ref().and_then(|tenant| tenant.database.as_deref());
         Ok((Db::connect(&self.servers(project)?.data.in_database(database)).await?, tenant))
     }
 
-    /// For each of the project's databases, the member that takes its writes, and so knows its runs.
+    /// Connects, for each of the project's databases, to the member that takes its writes and so knows its
+    /// runs.
     pub async fn leaders(&self, project: &Project) -> Result<Vec<Db>> {
-        let (servers, mut leaders) = (self.servers(project)?, Vec::new());
+        let servers = self.servers(project)?;
+        let mut leaders = Vec::new();
         for database in project.databases() {
             leaders.push(Db::connect(&servers.data.in_database(database)).await?.one_member().await?);
         }
         Ok(leaders)
     }
 
-    /// `None` if nothing names a server and no local one is running.
+    /// Works out the servers and their logins. Returns `None` if nothing names a server and no local one is
+    /// running.
     pub fn find(&self, project: &Project) -> Result<Option<Servers>> {
-        let of_target =
-            project.chosen_target.as_deref().filter(|_| self.env_file.is_none()).and_then(|name| {
-                Some((name, project.root.join(project.config.targets[name].env_file.as_ref()?)))
-            });
+        let of_target = match project.chosen_target.as_deref() {
+            Some(name) if self.env_file.is_none() => {
+                project.config.targets[name].env_file.as_ref().map(|file| (name, project.root.join(file)))
+            }
+            _ => None,
+        };
         let in_target = |name, error| project.blame(&["targets", name, "env_file"], error);
         let default = Some(project.root.join(".env")).filter(|path| path.is_file());
         let file = match (&of_target, self.env_file.clone().or(default)) {
@@ -121,8 +131,9 @@ impl Args {
             }
             values.into_iter().flatten().find(|value| !value.is_empty())
         };
-        if let Some((name, path)) =
-            of_target.as_ref().filter(|_| self.uri.is_none() && variable("NEO4J_URI").is_none())
+        if let Some((name, path)) = &of_target
+            && self.uri.is_none()
+            && variable("NEO4J_URI").is_none()
         {
             let error = Error::usage(format!("{} names no server", path.display()));
             return Err(in_target(name, error.hint("set NEO4J_URI in it")));
@@ -176,8 +187,8 @@ fn local_server() -> Result<Option<Endpoint>> {
     server::running()?.map(endpoint).transpose()
 }
 
-/// The variables of an env file. It may be shared with other programs, so a line that is not gdsrun's and cannot be
-/// read is passed over.
+/// The variables of an env file. It may be shared with other programs, so a line that is not gdsrun's and
+/// cannot be read is passed over.
 fn read_env_file(path: &Path) -> Result<HashMap<String, String>> {
     let mut readable = String::new();
     for (line, number) in text::read(path, LARGEST_ENV_FILE)?.lines().zip(1..) {

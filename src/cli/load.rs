@@ -1,4 +1,4 @@
-//! `gdsrun load`
+//! `gdsrun load`: its flags, and the report that it prints.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,9 +18,10 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file; `-` for standard input; or postgres://user@host/database
+    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file; `-` for standard input; or
+    /// postgres://user@host/database
     source: PathBuf,
-    /// The SELECT to load from PostgreSQL, whose password is PGPASSWORD
+    /// The SELECT statement to load from PostgreSQL. The password is read from PGPASSWORD
     #[arg(long, value_name = "SQL")]
     query: Option<String>,
     /// Load nodes of this label
@@ -29,30 +30,33 @@ pub struct Args {
     /// Load relationships of this type, between nodes that exist
     #[arg(long, value_name = "TYPE", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "label", requires_all = ["from", "to"])]
     relationship: Option<String>,
-    /// Where a relationship starts; repeat it for a key of several
+    /// The node where a relationship starts; repeat the flag for a key of several columns
     #[arg(long, value_name = "LABEL.KEY=COLUMN", conflicts_with = "label")]
     from: Vec<EndKey>,
-    /// Where it ends
+    /// The node where a relationship ends; repeat the flag for a key of several columns
     #[arg(long, value_name = "LABEL.KEY=COLUMN", conflicts_with = "label")]
     to: Vec<EndKey>,
-    /// The column that identifies a node, or tells apart the relationships of one pair; repeat it for a key of several
+    /// The column that identifies a node, or tells apart the relationships between two nodes; repeat the flag
+    /// for a key of several columns
     #[arg(long = "key", value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     keys: Vec<String>,
-    /// For a source without a key: store one that is made from each row's cells in this property
+    /// For a source without a key: make one from each row's cells, and store it in this property
     #[arg(long, value_name = "PROPERTY", value_parser = NonEmptyStringValueParser::new())]
     generate_key: Option<String>,
-    /// Give every node this tenant, which joins the key; or look for relationships' ends in it
+    /// Give every node this tenant, which becomes part of its key. For relationships, look for their ends in
+    /// this tenant
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     tenant: Option<String>,
     /// The column that names each row's tenant. With --tenant, only that tenant's rows are loaded
     #[arg(long, value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     tenant_column: Option<String>,
-    /// Make a point from two columns, or from one that holds a whole position. If that is two bare numbers, end the
-    /// flag in :latlon or :lonlat. `a.b` is a nested JSON field
+    /// Make a point from two columns, or from one that holds a whole position. If that is two bare numbers,
+    /// end the flag in :latlon or :lonlat. `a.b` is a nested JSON field
     #[arg(long = "point", value_name = "PROPERTY=LAT,LON")]
     points: Vec<PointColumn>,
-    /// Set a column's type: text, integer, float, boolean, date, localtime, localdatetime or datetime. Add -comma
-    /// to a number for 1.234,5; -dmy or -mdy to date or localdatetime for 01/02/2024; -list for a JSON array
+    /// Set a column's type: text, integer, float, boolean, date, localtime, localdatetime or datetime. Add
+    /// -comma to a number for 1.234,5; -dmy or -mdy to date or localdatetime for 01/02/2024; -list for a JSON
+    /// array
     #[arg(long = "type", value_name = "COLUMN=TYPE")]
     types: Vec<TypedColumn>,
     /// Store a column under another name, or with no name leave it out; `#3` is the third column
@@ -61,7 +65,7 @@ pub struct Args {
     /// Name the columns of a file that has no header
     #[arg(long, value_name = "A,B,…", value_delimiter = ',')]
     columns: Vec<String>,
-    /// Pass over the first N lines [default: the title rows above the header]
+    /// Skip the first N lines [default: the title rows above the header]
     #[arg(long, value_name = "N")]
     skip_rows: Option<u64>,
     /// The character between cells, or `tab` [default: a comma, semicolon, tab or bar]
@@ -94,7 +98,7 @@ pub struct Args {
     /// Leave out up to N bad rows, instead of stopping at the first
     #[arg(long, value_name = "N")]
     max_rejects: Option<u64>,
-    /// Write those rows to FILE, as CSV with their line and the reason
+    /// Write the bad rows to FILE, as CSV with their line and the reason
     #[arg(long, value_name = "FILE", requires = "max_rejects")]
     rejects: Option<PathBuf>,
     #[command(flatten)]
@@ -111,7 +115,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let labels = [("target", name.as_str()), ("tenant", args.tenant.as_deref().unwrap_or_default())];
     let mut metrics =
         Metrics::new("load", &labels, outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |_| 0));
-    outcome.iter().for_each(|report| metrics.add_load(report));
+    if let Ok(report) = &outcome {
+        metrics.add_load(report);
+    }
     args.monitoring.write(&outcome, &metrics);
     if global.json {
         print::json(&outcome?)
@@ -182,7 +188,8 @@ fn show(name: &str, report: &Report) {
             vec![property.name.clone(), kind, property.column.clone()]
         });
         print::table(&["property", "type", "column"], &properties.collect::<Vec<_>>());
-        return print::line(format_args!("Checked {rows}{others}; nothing was written."));
+        print::line(format_args!("Checked {rows}{others}; nothing was written."));
+        return;
     }
     let memory = report.peak_memory_bytes.map(|bytes| format!(", peak memory {}", text::megabytes(bytes)));
     print::line(format_args!(

@@ -1,4 +1,5 @@
-//! What a server shows of the runs that use it: their tagged transactions, and the graphs that are named after them.
+//! What a server shows of the runs that use it: their tagged transactions, and the graphs that are named
+//! after them.
 
 use chrono::{NaiveDateTime, Utc};
 use serde::Deserialize;
@@ -90,8 +91,8 @@ impl Activity {
 
 /// Makes a run id, which sorts by time and is safe in a graph's name.
 ///
-/// Neo4j packs up to 22 digits and hyphens into half a property record. The id keeps to that, so that a relationship
-/// which `snap` writes needs one record and not two.
+/// Neo4j packs up to 22 digits and hyphens into half a property record. The id keeps to that, so that a
+/// relationship which `snap` writes needs one record and not two.
 pub fn new_run_id() -> String {
     let random = getrandom::u32().unwrap_or_else(|_| std::process::id());
     format!("{}-{:08}", Utc::now().format(TIME_IN_ID), random % 100_000_000)
@@ -121,7 +122,8 @@ impl Owner<'_> {
 }
 
 impl Graph {
-    /// Reads the run and the scope from the graph's name. Returns `None` for a graph that gdsrun did not name.
+    /// Reads the run and the scope from the graph's name. Returns `None` for a graph that gdsrun did not
+    /// name.
     pub fn owner(&self) -> Option<Owner<'_>> {
         let (run, rest) = self.name.strip_prefix("gdsrun-")?.split_at_checked(ID_LENGTH)?;
         let (scope, _) = rest.strip_prefix('-')?.split_once('-')?;

@@ -31,7 +31,8 @@ pub struct Snapshot {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Decision {
     Admit,
-    /// Only `free` bytes are left for the applicant. A region of its own run may be among those that hold the rest.
+    /// Only `free` bytes are left for the applicant. A region of its own run may be among those that hold the
+    /// rest.
     Wait {
         free: u64,
         is_behind_own_run: bool,

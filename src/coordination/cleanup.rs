@@ -54,7 +54,8 @@ pub fn still_running(other: &Activity) -> Error {
         .hint("`gdsrun clean`, or the next run, removes any graph that it leaves")
 }
 
-/// Terminates the `doomed` transactions, and waits for at most `limit` until the `awaited` among them have left.
+/// Terminates the `doomed` transactions, and waits for at most `limit` until the `awaited` among them have
+/// left.
 pub async fn end_transactions(
     db: &Db,
     limit: Duration,
@@ -67,8 +68,8 @@ pub async fn end_transactions(
     loop {
         let mut running = activity::transactions(db).await?;
         running.retain(&doomed);
-        // An idle transaction that is terminated has freed its locks. But it stays listed until its connection
-        // closes, and meanwhile can keep other transactions from being tagged.
+        // An idle transaction that is terminated has freed its locks. But it stays listed until its
+        // connection closes, and meanwhile can keep other transactions from being tagged.
         let idle = Vec::from_iter(running.extract_if(.., |other| other.terminated && !other.busy));
         if !idle.is_empty() {
             let connections = idle.iter().map(|other| &other.connection);
@@ -111,7 +112,8 @@ pub async fn drop_graphs(db: &Db, doomed: impl Fn(&Graph) -> bool) -> Result<Vec
     Ok(graphs.into_iter().map(|graph| graph.name).collect())
 }
 
-/// Removes what dead runs have left on one server. It waits a while for those of their statements that are `awaited`.
+/// Removes what dead runs have left on one server. It waits a while for those of their statements that are
+/// `awaited`.
 pub async fn collect_garbage(
     db: &Db,
     has_gds: bool,

@@ -25,7 +25,8 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// Whether `other` works under an earlier lease of this region, or on regions that a repartition has replaced.
+    /// Whether `other` works under an earlier lease of this region, or on regions that a repartition has
+    /// replaced.
     pub fn supersedes(&self, other: &Activity) -> bool {
         let has_this_region = other.lease.as_ref() == Some(&self.lease);
         let has_other_regions =

@@ -18,8 +18,8 @@ const POLL_MS: std::ops::Range<u64> = 150..350;
 /// The number of cores that is assumed if the server does not report it.
 const ASSUMED_CORES: usize = 4;
 
-/// Admits regions to one GDS server as far as its heap allows. The queue and the reservations are tagged transactions
-/// on that server, so separate processes share them.
+/// Admits regions to one GDS server as far as its heap allows. The queue and the reservations are tagged
+/// transactions on that server, so separate processes share them.
 pub struct Gate {
     db: Db,
     limits: Limits,
@@ -31,7 +31,8 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Reads the server's heap size and cores. If the server refuses to tell them, `budget` alone is the limit.
+    /// Reads the server's heap size and cores. If the server refuses to tell them, `budget` alone is the
+    /// limit.
     pub async fn new(db: Db, budget: Option<u64>) -> Result<Self> {
         let resources = match db.read(&runner("heap")).await.and_then(|rows| read_resources(&rows)) {
             Ok(resources) => resources,
@@ -68,8 +69,8 @@ impl Gate {
         Ok(self.sized(transactions, graphs).await?.free(self.limits))
     }
 
-    /// Lists the transactions and then the graphs. In that order, a projection that ends between the two lists is
-    /// seen at least once.
+    /// Lists the transactions and then the graphs. In that order, a projection that ends between the two
+    /// lists is seen at least once.
     async fn list(&self) -> Result<(Vec<Activity>, Vec<Graph>)> {
         Ok((activity::transactions(&self.db).await?, catalog::graphs(&self.db).await?))
     }
@@ -90,7 +91,8 @@ impl Gate {
         Ok(Snapshot { transactions, graphs, own_runs: self.own_runs.lock().await.clone() })
     }
 
-    /// Takes a snapshot of the server. If a run has died while this one was queueing, what it left is removed first.
+    /// Takes a snapshot of the server. If a run has died while this one was queueing, what it left is removed
+    /// first.
     async fn look(&self) -> Result<Snapshot> {
         let (mut transactions, mut graphs) = self.list().await?;
         if !garbage::dead_runs(&graphs, &transactions).is_empty() {
@@ -120,7 +122,8 @@ impl Gate {
 
     /// Reserves `bytes` of heap, first come first served. The reservation lasts as long as the returned hold.
     ///
-    /// The applicant waits without a limit behind runs of its own process, and for at most `wait` behind others.
+    /// The applicant waits without a limit behind runs of its own process, and for at most `wait` behind
+    /// others.
     pub async fn admit(&self, applicant: Owner<'_>, bytes: u64, wait: Duration) -> Result<Hold> {
         self.check_capacity(bytes)?;
         self.own_runs.lock().await.insert(applicant.run.into());

@@ -11,14 +11,15 @@ use crate::cypher::{Parameters, Query};
 use crate::db::{Db, Transaction};
 use crate::error::Result;
 
-/// Proxies and hosted servers cut a connection that is silent for long. A ping also shows that a hold has ended.
+/// Proxies and hosted servers cut a connection that is silent for long. A ping also shows that a hold has
+/// ended.
 const PING_EVERY: Duration = Duration::from_secs(3);
 
 /// The place for a hold's transaction, which is empty once the transaction has ended.
 type Slot = Mutex<Option<Transaction>>;
 
-/// An open, idle transaction whose tags and locks others can see for as long as this process lives. Dropping a hold
-/// closes its socket, which ends the transaction.
+/// An open, idle transaction whose tags and locks others can see for as long as this process lives. Dropping
+/// a hold closes its socket, which ends the transaction.
 pub struct Hold {
     transaction: Arc<Slot>,
     pinger: JoinHandle<()>,
@@ -42,7 +43,8 @@ impl Hold {
         Ok(Self { transaction, pinger, answering })
     }
 
-    /// Runs a statement in the transaction, for example to take a lock. Does nothing if the transaction has ended.
+    /// Runs a statement in the transaction, for example to take a lock. Does nothing if the transaction has
+    /// ended.
     pub async fn run(&self, query: &Query) -> Result<()> {
         match self.transaction.lock().await.as_mut() {
             Some(transaction) => transaction.run(query).await.map(drop),
@@ -60,7 +62,8 @@ impl Hold {
         let _ = self.answering.clone().changed().await;
     }
 
-    /// Ends the transaction, and waits briefly for the server to confirm it, so that the next command finds it gone.
+    /// Ends the transaction, and waits briefly for the server to confirm it, so that the next command finds
+    /// it gone.
     pub async fn release(&self) {
         let close = async {
             if let Some(transaction) = self.transaction.lock().await.take() {

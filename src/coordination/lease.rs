@@ -23,8 +23,8 @@ pub struct Lease {
     /// The key of the region's `GdsrunRegion` node.
     pub key: String,
     claim: Claim,
-    /// A counter on the region's node, which each new holder increases. A batch writes only while the stored epoch is
-    /// still this one.
+    /// A counter on the region's node, which each new holder increases. A batch writes only while the stored
+    /// epoch is still this one.
     epoch: i64,
     /// Whether the last holder began to write and did not finish.
     follows_unfinished_write: bool,
@@ -38,8 +38,8 @@ pub struct Batch<'a> {
 }
 
 impl Lease {
-    /// Takes the region's lock, starts a new epoch and ends the transactions of earlier holders. If another run holds
-    /// the region, this queues for at most `wait`.
+    /// Takes the region's lock, starts a new epoch and ends the transactions of earlier holders. If another
+    /// run holds the region, this queues for at most `wait`.
     pub async fn take(
         presence: &Presence,
         ledger: &Ledger,
@@ -84,7 +84,8 @@ impl Lease {
 
     /// Waits for what the last holder's procedures may still commit by themselves.
     ///
-    /// Nothing tells whose these transactions are, so none is terminated, and all that are open now are waited for.
+    /// Nothing tells whose these transactions are, so none is terminated, and all that are open now are
+    /// waited for.
     pub async fn outwait_procedures(&self, db: &Db) -> Result<()> {
         if !self.follows_unfinished_write {
             return Ok(());
@@ -241,8 +242,8 @@ fn lost() -> Error {
         .hint("run it again; if this recurs, the server's db.transaction.timeout may be shorter than the run")
 }
 
-/// Watches the statement that takes the lock, and returns the "busy" error once it has been blocked for `wait`. Neo4j
-/// has no NOWAIT that would do this.
+/// Watches the statement that takes the lock, and returns the "busy" error once it has been blocked for
+/// `wait`. Neo4j has no NOWAIT that would do this.
 async fn give_up(presence: &Presence, scope: usize, key: &str, wait: Duration) -> Result<Error> {
     let start = Instant::now();
     // How many polls in a row have found the statement blocked.

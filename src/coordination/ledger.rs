@@ -1,8 +1,8 @@
 //! What the runner stores about a job and tenant: its region scheme, and the state of each region.
 //!
-//! A ledger's key, and with it the key of each of its leases, comes from the data. Where nodes have tenants, it is
-//! the job and the tenant's stored id. Where they have none, `--tenant` is only a name. There the first run claims
-//! the job's results for its ledger, and runs under any other name use that ledger too.
+//! A ledger's key, and with it the key of each of its leases, comes from the data. Where nodes have tenants,
+//! it is the job and the tenant's stored id. Where they have none, `--tenant` is only a name. There the first
+//! run claims the job's results for its ledger, and runs under any other name use that ledger too.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -130,7 +130,8 @@ impl Ledger {
         })
     }
 
-    /// The key of a region's `GdsrunRegion` and `GdsrunLease` nodes: the ledger's, with the region as a last item.
+    /// The key of a region's `GdsrunRegion` and `GdsrunLease` nodes: the ledger's, with the region as a last
+    /// item.
     pub fn region_key(&self, region: &str) -> String {
         format!("{},{}]", self.key.strip_suffix(']').unwrap_or(&self.key), json!(region))
     }
@@ -142,7 +143,8 @@ impl Ledger {
         Ok(entries)
     }
 
-    /// Refuses settings under which a run would not recognise what the last one stored, and so would replace it.
+    /// Refuses settings under which a run would not recognise what the last one stored, and so would replace
+    /// it.
     pub fn check(&self, stored: &Entries) -> Result<()> {
         let refuse = |before: &str, now: &str| {
             Error::usage(format!(
@@ -158,7 +160,8 @@ impl Ledger {
                  which also clears the retired regions",
             ));
         }
-        // Under a new property a run would find no member of the nodes that it keeps, and so would replace them all.
+        // Under a new property a run would find no member of the nodes that it keeps, and so would replace
+        // them all.
         let keeps_nodes =
             stored.results.iter().any(|name| !name.contains('.') && self.results.contains(name));
         if keeps_nodes && !self.abandoned(stored).is_empty() {
@@ -175,7 +178,8 @@ impl Ledger {
         stored.results.iter().filter(|name| !self.results.contains(name)).map(String::as_str).collect()
     }
 
-    /// Stores the scheme if there is none, or if it is to `replace` the old one, whose runs then lose their leases.
+    /// Stores the scheme if there is none, or if it is to `replace` the old one, whose runs then lose their
+    /// leases.
     pub async fn store(&self, db: &Db, replace: bool) -> Result<()> {
         let store = runner("store_scheme")
             .with("key", &self.key)

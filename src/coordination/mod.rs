@@ -1,12 +1,12 @@
 //! How runs that share a server keep out of each other's way, whichever machines they run on.
 //!
-//! A run first shows its [`Presence`]. For each region it then takes a [`Lease`] if it writes, has the [`Gate`]
-//! reserve heap, and gets its graphs' names from a [`Scope`], which drops them in the end. Presence, lease and
-//! reservation are each a `hold`: an idle transaction, which the server ends when its process dies.
+//! A run first shows its [`Presence`]. For each region it then takes a [`Lease`] if it writes, has the
+//! [`Gate`] reserve heap, and gets its graphs' names from a [`Scope`], which drops them in the end. Presence,
+//! lease and reservation are each a `hold`: an idle transaction, which the server ends when its process dies.
 //!
 //! Runs see each other only through those transactions' tags and the graphs' names (`activity`). From these,
-//! `admission` decides who may start and `garbage` what may be removed; both are pure. The `ledger` and the run
-//! `record` are what stays in the database from one run to the next.
+//! `admission` decides who may start and `garbage` what may be removed; both are pure. The `ledger` and the
+//! run `record` are what stays in the database from one run to the next.
 
 pub mod activity;
 mod admission;

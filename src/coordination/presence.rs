@@ -12,14 +12,14 @@ use crate::error::{Error, Result};
 /// Neo4j allows 2,048 characters of metadata in all.
 const LONGEST_TAG: usize = 300;
 
-/// Shows other processes that a run is alive, by an idle, tagged transaction on each of the run's servers. Anyone may
-/// drop the graphs of a run that has no presence.
+/// Shows other processes that a run is alive, by an idle, tagged transaction on each of the run's servers.
+/// Anyone may drop the graphs of a run that has no presence.
 pub struct Presence {
     pub run_id: String,
     /// The run, its process and its host, as an error names them when a region is busy.
     pub holder: String,
-    /// The cluster member that takes the data's writes. This pool and `gds` are untagged, and outlive the pools of
-    /// the regions.
+    /// The cluster member that takes the data's writes. This pool and `gds` are untagged, and outlive the
+    /// pools of the regions.
     pub data: Db,
     /// The GDS server, or `None` if the job does not use GDS.
     pub gds: Option<Db>,
@@ -27,8 +27,8 @@ pub struct Presence {
 }
 
 impl Presence {
-    /// Gives a new run its id, and opens its presence. `about` is what `gdsrun runs` shows of a live run, such as its
-    /// job and tenant.
+    /// Gives a new run its id, and opens its presence. `about` is what `gdsrun runs` shows of a live run,
+    /// such as its job and tenant.
     pub async fn show(data: Db, gds: Option<Db>, about: &[(&str, &str)]) -> Result<Self> {
         let run_id = activity::new_run_id();
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
@@ -52,7 +52,8 @@ impl Presence {
         data.into_iter().chain(self.gds.iter().map(|gds| (gds, true)))
     }
 
-    /// Removes what dead runs have left on this run's servers, waiting a while for their `awaited` statements.
+    /// Removes what dead runs have left on this run's servers, waiting a while for their `awaited`
+    /// statements.
     pub async fn collect_garbage(&self, awaited: impl Fn(&Activity) -> bool + Copy) -> Result<()> {
         for (server, has_gds) in self.servers() {
             cleanup::collect_garbage(server, has_gds, awaited).await?.announce();

@@ -39,7 +39,8 @@ pub struct Record {
     pub holder: String,
     /// How many nodes the run's committed batches wrote.
     pub written: u64,
-    /// The regions as in the run's report. Until the run has ended, they hold only names, settings and hashes.
+    /// The regions as in the run's report. Until the run has ended, they hold only names, settings and
+    /// hashes.
     pub regions: Vec<serde_json::Value>,
 }
 

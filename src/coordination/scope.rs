@@ -1,5 +1,5 @@
-//! A region's scope, which is the only source of graph names and drops those graphs when the region ends. It is ended
-//! outside the job's task, so no job can forget or skip the cleanup.
+//! A region's scope, which is the only source of graph names and drops those graphs when the region ends. It
+//! is ended outside the job's task, so no job can forget or skip the cleanup.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -37,8 +37,8 @@ impl Scope {
         Owner { run: &self.presence.run_id, scope: self.number }
     }
 
-    /// Reserves `bytes` at the gate. From then on the transactions of `gds` are tagged with that amount, since a
-    /// statement can outlive the run and its reservation.
+    /// Reserves `bytes` at the gate. From then on the transactions of `gds` are tagged with that amount,
+    /// since a statement can outlive the run and its reservation.
     pub async fn reserve(&self, gate: &Gate, gds: &Db, bytes: u64, wait: Duration) -> Result<()> {
         let _ = self.reservation.set(gate.admit(self.owner(), bytes, wait).await?);
         gds.add_tag("bytes", bytes);
@@ -55,8 +55,8 @@ impl Scope {
         catalog::drop_graph(gds, name, "").await
     }
 
-    /// Ends the region's statements, drops its graphs and releases its heap. Call this once the job's connections are
-    /// closed. `interrupted` says that a statement may still be running.
+    /// Ends the region's statements, drops its graphs and releases its heap. Call this once the job's
+    /// connections are closed. `interrupted` says that a statement may still be running.
     pub async fn end(&self, interrupted: bool) -> Result<()> {
         let attempts = async {
             for _ in 1..ATTEMPTS {

@@ -22,15 +22,16 @@ pub struct Turns {
 pub struct Turn(Hold);
 
 impl Turns {
-    /// Opens the process's presence. `gdsrun runs` lists the process as `command` for as long as the result lives.
+    /// Opens the process's presence. `gdsrun runs` lists the process as `command` for as long as the result
+    /// lives.
     pub async fn join(db: &Db, command: &str) -> Result<Self> {
         db.ensure(&ledger::constraints()).await?;
         let about = [("job", command), ("tenant", ""), ("regions", ""), ("takes_turns", "yes")];
         Ok(Self { presence: Presence::show(db.one_member().await?, None, &about).await?, taken: 0.into() })
     }
 
-    /// Takes the lock `name`, queueing for at most `wait`. If that is too short, the error's message is `busy`, which
-    /// should say what the other process is doing.
+    /// Takes the lock `name`, queueing for at most `wait`. If that is too short, the error's message is
+    /// `busy`, which should say what the other process is doing.
     pub async fn take(&self, name: &str, wait: Duration, busy: &str) -> Result<Turn> {
         let key = json!({ "turn": name }).to_string();
         let scope = self.taken.fetch_add(1, Ordering::Relaxed);

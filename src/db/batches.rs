@@ -70,8 +70,8 @@ impl<'a, T> BatchQueue<'a, T> {
         self.most
     }
 
-    /// Replaces only the current batch with its halves, the second first. This finds a bad item without making the
-    /// other batches small.
+    /// Replaces only the current batch with its halves, the second first. This finds a bad item without
+    /// making the other batches small.
     pub fn bisect(&mut self) {
         if let Some(batch) = self.current() {
             self.advance();

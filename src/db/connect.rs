@@ -30,7 +30,8 @@ impl Db {
         Ok(db)
     }
 
-    /// Returns a pool whose connections all reach one server. In a cluster that is the database's present leader.
+    /// Returns a pool whose connections all reach one server. In a cluster that is the database's present
+    /// leader.
     pub async fn one_member(&self) -> Result<Self> {
         if !self.endpoint().is_routed() {
             return Ok(self.clone());

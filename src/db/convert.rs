@@ -44,8 +44,8 @@ fn to_bolt(value: &Value) -> BoltType {
     }
 }
 
-/// Converts one of the driver's values. A type that `Value` has no variant for is kept as an opaque value, which can
-/// be sent back unchanged.
+/// Converts one of the driver's values. A type that `Value` has no variant for is kept as an opaque value,
+/// which can be sent back unchanged.
 pub(super) fn from_bolt(value: BoltType) -> Value {
     let known = match value {
         BoltType::Null(_) => return Value::Null,
@@ -95,8 +95,8 @@ fn describe(value: &BoltType) -> String {
     }
 }
 
-/// The text of a node. Its variable is named after the node's id, so that two nodes with equal properties still
-/// differ.
+/// The text of a node. Its variable is named after the node's id, so that two nodes with equal properties
+/// still differ.
 fn node(node: &BoltNode) -> String {
     let label = |label: &BoltType| format!(":{}", cypher::name(&from_bolt(label.clone()).plain()));
     let mut labels = Vec::from_iter(node.labels.iter().map(label));
@@ -112,8 +112,8 @@ fn properties(map: &BoltMap) -> String {
     if map.value.is_empty() { String::new() } else { format!(" {}", from_bolt(BoltType::Map(map.clone()))) }
 }
 
-/// The text of a path. Bolt gives each step as two numbers: its relationship, counted from 1 and negative if it
-/// points backwards, and then its node, counted from 0.
+/// The text of a path. Bolt gives each step as two numbers: its relationship, counted from 1 and negative if
+/// it points backwards, and then its node, counted from 0.
 fn path(path: &BoltPath) -> String {
     let item = |items: &[BoltType], at: i64| items.get(at as usize).map(describe).unwrap_or_default();
     let mut text = item(&path.nodes.value, 0);

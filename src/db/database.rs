@@ -66,9 +66,9 @@ impl Db {
 
     /// Starts a transaction, and gives it this pool's tags if there are any.
     ///
-    /// Tagging may take several attempts. `tx.setMetaData` searches all of the server's transactions for its own. If
-    /// it first meets one that has ended but is still listed, it fails with that one's error code. Each attempt uses
-    /// a new transaction, which has a new place in that search.
+    /// Tagging may take several attempts. `tx.setMetaData` searches all of the server's transactions for its
+    /// own. If it first meets one that has ended but is still listed, it fails with that one's error code.
+    /// Each attempt uses a new transaction, which has a new place in that search.
     pub(super) async fn transaction(&self, operation: Operation) -> Result<Transaction> {
         let start = Instant::now();
         loop {

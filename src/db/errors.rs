@@ -9,7 +9,8 @@ use crate::error::{Error, Kind};
 /// The statement that was sent, and how many characters were put before it.
 pub type Sent<'a> = (&'a Statement, usize);
 
-/// Turns the driver's error into one with an exit status and a hint. With `sent`, it can point into the statement.
+/// Turns the driver's error into one with an exit status and a hint. With `sent`, it can point into the
+/// statement.
 pub fn translate(endpoint: &Endpoint, sent: Option<Sent>, cause: neo4rs::Error) -> Error {
     use neo4rs::Error as Driver;
     match cause {
@@ -109,8 +110,9 @@ pub fn is_retryable(error: &Error) -> bool {
     .any(|code| error.has_code(code))
 }
 
-/// Whether an error's message says that its transaction was terminated. The error's code does not show this: it is
-/// that of the reason for terminating, or that of a procedure, which reports the termination as its own failure.
+/// Whether an error's message says that its transaction was terminated. The error's code does not show this:
+/// it is that of the reason for terminating, or that of a procedure, which reports the termination as its own
+/// failure.
 pub fn tells_of_termination(message: &str) -> bool {
     message.contains("TerminatedException") || message.contains("has been terminated")
 }

@@ -150,8 +150,8 @@ impl Db {
             .transpose()
     }
 
-    /// Creates the indexes and constraints that are lacking, and waits until all are online. If the account may not
-    /// create them, the error lists the statements for an administrator.
+    /// Creates the indexes and constraints that are lacking, and waits until all are online. If the account
+    /// may not create them, the error lists the statements for an administrator.
     pub async fn ensure(&self, wanted: &[Wanted]) -> Result<()> {
         let statements: Vec<Statement> =
             self.lacking(wanted).await?.iter().map(Wanted::statement).collect::<Result<_>>()?;

@@ -14,7 +14,8 @@ use crate::cypher::Value;
 const SECONDS_A_DAY: i64 = 86_400;
 const NANOS_A_SECOND: i64 = 1_000_000_000;
 
-/// The literal of a point, a temporal value or bytes. Cypher has none for bytes, so theirs only looks like Cypher.
+/// The literal of a point, a temporal value or bytes. Cypher has none for bytes, so theirs only looks like
+/// Cypher.
 ///
 /// Returns `None` for the types that `Value` always has a variant for, and for those that hold other values.
 pub(super) fn of(value: &BoltType) -> Option<String> {
@@ -105,7 +106,8 @@ fn offset(seconds_east: i64) -> String {
     format!("{sign}{:02}:{:02}{odd_seconds}", seconds / 3600, seconds / 60 % 60)
 }
 
-/// Writes a duration in ISO 8601, as Neo4j's `toString` does. Months, days and seconds each have their own sign.
+/// Writes a duration in ISO 8601, as Neo4j's `toString` does. Months, days and seconds each have their own
+/// sign.
 fn duration([months, days, seconds, nanos]: [i64; 4]) -> String {
     let part = |number: i128, unit: &str| if number == 0 { String::new() } else { format!("{number}{unit}") };
     let calendar =
@@ -124,8 +126,8 @@ fn duration([months, days, seconds, nanos]: [i64; 4]) -> String {
     format!("P{}{}{clock}", calendar.concat(), if clock.is_empty() { "" } else { "T" })
 }
 
-/// The integers that Bolt sent for a temporal value, in order and padded with zeros. The driver keeps them private,
-/// and shows them only to a serde visitor that asks for a `BoltType`.
+/// The integers that Bolt sent for a temporal value, in order and padded with zeros. The driver keeps them
+/// private, and shows them only to a serde visitor that asks for a `BoltType`.
 fn fields(value: &BoltType) -> [i64; 4] {
     let found = value.into_deserializer().deserialize_enum(std::any::type_name::<BoltType>(), &[], Fields);
     let found = found.expect("the pinned driver gives a temporal value's fields");

@@ -1,9 +1,10 @@
-//! Access to Neo4j: connections, transactions, retries and errors. This is the only folder that knows the driver,
-//! neo4rs.
+//! Access to Neo4j: connections, transactions, retries and errors. This is the only folder that knows the
+//! driver, neo4rs.
 //!
-//! An [`Endpoint`] says where a database is, and a [`Db`] is a pool of connections to it. A `Db` sends each statement
-//! in a [`Transaction`], and returns [`Row`]s. On the way, `convert` translates values to and from the driver's, and
-//! `errors` translates its errors. `indexes`, `names`, `tenants` and `versions` ask about the database itself.
+//! An [`Endpoint`] says where a database is, and a [`Db`] is a pool of connections to it. A `Db` sends each
+//! statement in a [`Transaction`], and returns [`Row`]s. On the way, `convert` translates values to and from
+//! the driver's, and `errors` translates its errors. `indexes`, `names`, `tenants` and `versions` ask about
+//! the database itself.
 
 mod batches;
 mod connect;

@@ -84,8 +84,8 @@ impl Pool {
         self.graph.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Closes the idle connections now, and the others when their transactions end. neo4rs resets a connection
-    /// only when it next uses it, and until then a failed transaction stays on the server.
+    /// Closes the idle connections now, and the others when their transactions end. neo4rs resets a
+    /// connection only when it next uses it, and until then a failed transaction stays on the server.
     pub fn renew(&self) {
         if let Ok(graph) = Graph::connect(self.config.clone()) {
             *self.graph() = graph;

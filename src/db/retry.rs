@@ -7,7 +7,8 @@ use crate::error::Result;
 
 const WRITE_ATTEMPTS: u32 = 12;
 
-/// Repeats `attempt`, which must be one whole transaction, while it fails for a transient reason such as a deadlock.
+/// Repeats `attempt`, which must be one whole transaction, while it fails for a transient reason such as a
+/// deadlock.
 pub async fn retrying<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
     for failures in 1..WRITE_ATTEMPTS {
         match attempt().await {

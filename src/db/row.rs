@@ -87,7 +87,8 @@ impl Row {
     /// The row's `key`, which a write sends back to recognise the node.
     pub fn key(&self) -> Result<Value> {
         match self.value("key")? {
-            // No property holds a map. The server sends one for a type that this protocol lacks, such as UUID.
+            // No property holds a map. The server sends one for a type that this protocol lacks, such as
+            // UUID.
             Value::Map(_) => Err(Error::usage(
                 "a node's key arrives as a map, which no write could match with the stored key",
             )

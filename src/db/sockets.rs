@@ -1,7 +1,7 @@
 //! Turns off Nagle's algorithm, which neo4rs leaves on and has no setting for.
 //!
-//! The driver sends a long message in several writes. With the algorithm on, the last of them waits until the server
-//! acknowledges the others, and the server puts that off for 40 ms.
+//! The driver sends a long message in several writes. With the algorithm on, the last of them waits until the
+//! server acknowledges the others, and the server puts that off for 40 ms.
 
 use std::mem::ManuallyDrop;
 use std::net::TcpStream;
@@ -13,8 +13,9 @@ pub fn send_without_delay() {
     let descriptors = open.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse::<RawFd>().ok());
     // The three standard streams belong to whoever started gdsrun.
     for descriptor in descriptors.filter(|&descriptor| descriptor > 2) {
-        // SAFETY: the stream is never dropped, so it closes nothing, and only this one option is set through it.
-        // A descriptor that is no TCP socket, or that has closed since it was listed, gives an error, which is ignored.
+        // SAFETY: the stream is never dropped, so it closes nothing, and only this one option is set through
+        // it. A descriptor that is no TCP socket, or that has closed since it was listed, gives an error,
+        // which is ignored.
         let socket = ManuallyDrop::new(unsafe { TcpStream::from_raw_fd(descriptor) });
         let _ = socket.set_nodelay(true);
     }

@@ -25,7 +25,8 @@ pub fn integer_id(name: &str) -> Option<i64> {
     name.parse::<i64>().ok().filter(|number| number.to_string() == name)
 }
 
-/// The forms in which nodes store the tenant `name`: as that text, as the integer that it spells, both or neither.
+/// The forms in which nodes store the tenant `name`: as that text, as the integer that it spells, both or
+/// neither.
 pub async fn stored_ids(db: &Db, label: Option<&str>, property: &str, name: &str) -> Result<Vec<Value>> {
     let mut found = Vec::new();
     for id in [Value::from(name)].into_iter().chain(integer_id(name).map(Value::from)) {

@@ -15,8 +15,8 @@ use crate::cypher::templates::runner;
 use crate::cypher::{Parameters, Query, Statement, Value};
 use crate::error::{Error, Result};
 
-/// An open transaction. End it with `commit` or `close`: dropping it ends nothing on the server until its pool closes
-/// or reuses the connection.
+/// An open transaction. End it with `commit` or `close`: dropping it ends nothing on the server until its
+/// pool closes or reuses the connection.
 pub struct Transaction {
     inner: neo4rs::Txn,
     pool: Arc<Pool>,
@@ -177,8 +177,8 @@ impl Cursor {
         Ok(row)
     }
 
-    /// Fetches the next record. The cursor stays one record ahead, so that a statement which fails before its first
-    /// row fails when the cursor is opened.
+    /// Fetches the next record. The cursor stays one record ahead, so that a statement which fails before its
+    /// first row fails when the cursor is opened.
     async fn fetch(&mut self) -> Result<()> {
         let Transaction { inner, pool } = &mut self.transaction;
         let failed = |cause| pool.failure(Some((&self.statement, 0)), cause);

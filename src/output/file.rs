@@ -20,10 +20,12 @@ pub fn check(path: &Path) -> Result<()> {
     checked.map_err(|cause| Error::file("write", path, cause.kind()))
 }
 
+/// Has `fill` write to a temporary file beside `path`, and then renames that to `path`.
 pub fn write(path: &Path, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<()> {
-    let buffered = |file: &std::fs::File| {
+    let buffered = |file: &std::fs::File| -> io::Result<()> {
         let mut out = BufWriter::new(file);
-        fill(&mut out).and_then(|()| out.flush())
+        fill(&mut out)?;
+        out.flush()
     };
     let attempt = || {
         // A device or a pipe, such as /dev/stdout, must not be replaced; nor must a link.
@@ -42,11 +44,13 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
     write(path, |out| out.write_all(text.as_bytes()))
 }
 
+/// Creates a hidden temporary file in the folder of `path`.
 fn beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     tempfile::Builder::new().prefix(".gdsrun-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
 }
 
+/// Like `write_text`, but first creates the folders that are missing.
 pub fn write_with_folders(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new(""));
     std::fs::create_dir_all(folder).map_err(|cause| Error::file("create", folder, cause))?;

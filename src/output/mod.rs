@@ -1,4 +1,8 @@
 //! Files for people and for other programs.
+//!
+//! `results` gathers what a run found, and hands it to the writer that a file's name calls for: `rows` for
+//! CSV and JSON Lines, `parquet`, `geojson` or `map`. `metrics` and `schedule` write for monitoring and for
+//! schedulers. `file` makes a file appear whole or not at all.
 
 pub mod file;
 mod geojson;

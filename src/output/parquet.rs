@@ -17,13 +17,14 @@ const ROWS_A_GROUP: usize = 100_000;
 /// A float holds every integer up to this one.
 const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 
+/// The type of a column's values, or of the items of its lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum ScalarType {
     /// The column has held only nulls so far.
     #[default]
     Unknown,
     Boolean,
-    /// It may still become a float.
+    /// An integer that a float holds exactly, so the column may still become a column of floats.
     SmallInteger,
     Integer,
     Float,
@@ -31,7 +32,7 @@ enum ScalarType {
     LocalTime,
     LocalDateTime,
     DateTime,
-    /// Also what has no type in Parquet, and a column of several types.
+    /// Text, which also stands for values that have no type in Parquet, and for a column of several types.
     Text,
 }
 
@@ -41,7 +42,8 @@ struct ColumnType {
     is_list: bool,
 }
 
-/// Writes the rows, which it reads twice: first to find each column's type.
+/// Writes the rows as a Parquet file. `rows` is called twice: first to find each column's type, and then to
+/// write.
 pub fn write<Rows: Iterator<Item = Vec<Value>>>(
     out: impl Write + Send,
     columns: &[String],
@@ -190,7 +192,7 @@ impl<'a> ColumnCells<'a> {
         cells
     }
 
-    /// `null_level` is the definition level that a null has in this place.
+    /// Adds a value or a null. `null_level` is the definition level that a null has in this place.
     fn push(&mut self, value: &'a Value, null_level: i16, repetition: i16) {
         let is_present = *value != Value::Null;
         if is_present {

@@ -14,16 +14,18 @@ use crate::run::JobSpec;
 use crate::run::report::{RegionReport, Report};
 use crate::text;
 
+/// What one job found for one tenant, in the form from which files are written.
 pub struct Results<'a> {
     pub tenant: &'a Tenant,
     pub title: String,
     pub regions: Vec<(String, Output)>,
-    /// Each row is to name its region.
+    /// Whether the job works by regions, so that each row should name its region.
     pub is_regional: bool,
-    /// The names and numbers of the selected nodes that no region's output holds.
+    /// The selected nodes that no region's output holds, as pairs of a reason and a count.
     pub left_out: Vec<(String, u64)>,
 }
 
+/// A file to write results to, and its format.
 pub struct Destination {
     path: PathBuf,
     format: FileFormat,
@@ -43,7 +45,7 @@ enum FileFormat {
 }
 
 impl<'a> Results<'a> {
-    /// Takes the outputs of the regions that succeeded out of `report`, which keeps only their news.
+    /// Moves the outputs of the regions that succeeded out of `report`, which keeps only their changes.
     pub fn of_run(tenant: &'a Tenant, job: &dyn JobSpec, report: &mut Report) -> Self {
         let succeeded = report.regions.iter_mut().filter(|region| region.error.is_none());
         let take = |region: &mut RegionReport| {
@@ -68,7 +70,7 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// Keeps only so many rows of all the regions' tables together.
+    /// Keeps only the first `rows` rows, counted over all the regions' tables.
     pub fn keep_first(&mut self, mut rows: usize) {
         for (_, output) in &mut self.regions {
             output.table.keep_first(rows);
@@ -85,9 +87,8 @@ impl<'a> Results<'a> {
         for (name, Output { picture, .. }) in &self.regions {
             map.add(name, picture);
             if let Scheme::Areas(areas) = &self.tenant.scheme {
-                let region = areas.names().iter().position(|known| known == name);
-                map.borders
-                    .extend(region.map(|region| Border { name: name.clone(), rings: areas.rings(region) }));
+                let Some(region) = areas.names().iter().position(|known| known == name) else { continue };
+                map.borders.push(Border { name: name.clone(), rings: areas.rings(region) });
             }
         }
         map
@@ -148,12 +149,14 @@ impl Destinations {
         self.0.iter().map(|destination| destination.detail_for(job)).max().unwrap_or_default()
     }
 
-    /// Writes the result of a run that has one to each file that it can fill. It logs failures, and gives the worst.
+    /// Writes a run's result to each file that the job can fill, unless all its regions failed. Failures to
+    /// write are logged, and the worst kind is returned.
     pub fn write(&self, tenant: &Tenant, job: &dyn JobSpec, report: &mut Report) -> Option<Kind> {
         if report.exit_status != 0 && report.regions.iter().all(|region| region.error.is_some()) {
             return None;
         }
-        let (results, mut worst) = (Results::of_run(tenant, job, report), None);
+        let results = Results::of_run(tenant, job, report);
+        let mut worst = None;
         for destination in &self.0 {
             let can_fill = match destination.format {
                 FileFormat::GeoJson => job.abilities().has_outlines,
@@ -174,7 +177,7 @@ impl Destination {
         self.path.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
-    /// With `{job}` and `{tenant}` in its name filled in.
+    /// Returns this destination with `{job}` and `{tenant}` in its name filled in.
     pub fn named(&self, job: &str, tenant: &str) -> Self {
         let name =
             self.name().replace("{job}", &text::file_name(job)).replace("{tenant}", &text::file_name(tenant));
@@ -183,9 +186,11 @@ impl Destination {
     }
 
     pub fn map(path: &Path) -> Result<Self> {
-        file::check(path).map(|()| Self { path: path.into(), format: FileFormat::Map })
+        file::check(path)?;
+        Ok(Self { path: path.into(), format: FileFormat::Map })
     }
 
+    /// A destination in the format that the file's extension names. Fails if the file could not be written.
     pub fn by_extension(path: &Path) -> Result<Self> {
         let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("html" | "htm") => FileFormat::Map,
@@ -203,6 +208,7 @@ impl Destination {
         Ok(Self { format, ..Self::map(path)? })
     }
 
+    /// How much of its result a job must keep to fill this file.
     pub fn detail(&self) -> Detail {
         match self.format {
             FileFormat::GeoJson => Detail::Outlines,
@@ -211,7 +217,8 @@ impl Destination {
         }
     }
 
-    /// Like `detail`, but a map of clusters also asks for their members, to tell which deliveries are at a point.
+    /// Like `detail`, but a map of clusters also asks for their members, to tell which deliveries are at a
+    /// point.
     pub fn detail_for(&self, job: &dyn JobSpec) -> Detail {
         match self.format {
             FileFormat::Map if job.abilities().has_outlines => Detail::Rows,
@@ -239,7 +246,8 @@ impl Destination {
         }
     }
 
-    /// One map of a result before an edit and after it. `before` is `None` if there was none.
+    /// Writes one map of a result before an edit and after it. `before` is `None` if there was no earlier
+    /// result.
     pub fn write_comparison(&self, before: Option<&Results>, after: &Results) -> Result<()> {
         let html = comparison::html(before.map(Results::map), after.map());
         file::write(&self.path, |out| out.write_all(html.as_bytes()))?;

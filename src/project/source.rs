@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 pub struct SourceConfig {
     /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file, relative to gdsrun.toml.
     pub path: Option<PathBuf>,
-    /// In place of `path`: postgres://user@host/database. Its password is PGPASSWORD, and may not stand here.
+    /// A PostgreSQL URL to read instead of `path`, such as postgres://user@host/database. It may not hold the
+    /// password, which is read from PGPASSWORD.
     pub url: Option<String>,
     /// The SELECT to load from `url`.
     pub query: Option<String>,
@@ -19,28 +20,28 @@ pub struct SourceConfig {
     pub label: Option<String>,
     /// Load relationships of this type, between nodes that exist.
     pub relationship: Option<String>,
-    /// Where a relationship starts, as "LABEL.KEY=COLUMN"; a list for a key of several.
+    /// The node where a relationship starts, as "LABEL.KEY=COLUMN". Give a list for a key of several columns.
     pub from: Option<Texts>,
-    /// Where it ends.
+    /// The node where a relationship ends, written like `from`.
     pub to: Option<Texts>,
     /// The column or columns that identify a node, or tell apart the relationships of one pair.
     pub key: Option<Texts>,
-    /// In place of `key`: the property that gets a key made from each row's cells.
+    /// For a source without a `key`: the property that gets a key made from each row's cells.
     pub generate_key: Option<String>,
     /// The tenant of every row.
     pub tenant: Option<String>,
     /// The column that names each row's tenant.
     pub tenant_column: Option<String>,
-    /// By property, the columns of a point, such as { location = "lat,lon" }.
+    /// The points to make, each as a property and its columns, such as { location = "lat,lon" }.
     pub point: BTreeMap<String, String>,
-    /// By column, its type, such as { zip = "text" }.
+    /// The types of columns, such as { zip = "text" }.
     #[serde(rename = "type")]
     pub types: BTreeMap<String, String>,
-    /// By column, the property that it becomes; "" leaves it out.
+    /// The property that each named column becomes. An empty name, "", leaves the column out.
     pub rename: BTreeMap<String, String>,
     /// The names of the columns, for a file without a header.
     pub columns: Vec<String>,
-    /// How many lines to pass over first.
+    /// How many lines to skip at the top of the file.
     pub skip_rows: Option<u64>,
     /// The character between cells, or "tab".
     pub delimiter: Option<String>,
@@ -60,7 +61,7 @@ pub struct SourceConfig {
     pub workers: Option<usize>,
     /// How many bad rows to leave out, instead of stopping at the first.
     pub max_rejects: Option<u64>,
-    /// The file that gets those rows, relative to gdsrun.toml.
+    /// The file that the bad rows are written to, relative to gdsrun.toml.
     pub rejects: Option<PathBuf>,
 }
 

@@ -114,6 +114,12 @@ impl Snapshot {
         self.room(limits).saturating_sub(self.held())
     }
 
+    /// The room that nobody holds or queues for. It is `None` if more than all the room is held or asked for.
+    pub fn spare(&self, limits: Limits) -> Option<u64> {
+        let queued = total(self.reservations().filter(|other| !other.granted).map(|other| other.bytes));
+        self.room(limits).checked_sub(self.held())?.checked_sub(queued)
+    }
+
     /// Whether more is held than there is room for, as when two runs were granted the same bytes at once.
     pub fn is_overdrawn(&self, limits: Limits) -> bool {
         self.held() > self.room(limits)

@@ -28,6 +28,8 @@ pub struct Gate {
     sizes: Mutex<HashMap<Graph, u64>>,
     /// The ids of the runs that have asked this gate for heap.
     own_runs: Mutex<HashSet<String>>,
+    /// When the gate last looked at the server, and how many bytes were spare then.
+    last_look: Mutex<Option<(Instant, u64)>>,
 }
 
 impl Gate {
@@ -50,6 +52,7 @@ impl Gate {
             cores,
             sizes: Mutex::default(),
             own_runs: Mutex::default(),
+            last_look: Mutex::default(),
         })
     }
 
@@ -99,7 +102,17 @@ impl Gate {
             cleanup::collect_garbage(&self.db, true, |_| false).await?.announce();
             (transactions, graphs) = self.list().await?;
         }
-        self.sized(transactions, graphs).await
+        let snapshot = self.sized(transactions, graphs).await?;
+        *self.last_look.lock().await = Some((Instant::now(), snapshot.spare(self.limits).unwrap_or(0)));
+        Ok(snapshot)
+    }
+
+    /// Whether the server had room for `bytes` several times over a moment ago.
+    async fn has_had_ample_room(&self, bytes: u64) -> bool {
+        const A_MOMENT: Duration = Duration::from_secs(2);
+        const TIMES_OVER: u64 = 8;
+        let last_look = *self.last_look.lock().await;
+        last_look.is_some_and(|(time, spare)| time.elapsed() < A_MOMENT && spare / TIMES_OVER >= bytes)
     }
 
     /// Refuses work that would not fit on an otherwise empty server.
@@ -132,6 +145,14 @@ impl Gate {
             tags.extend([("bytes".into(), bytes.into()), ("granted".into(), granted.into())]);
             tags
         };
+        // Many small regions need not each queue. The claim stands only if it leaves room for all who do.
+        if self.has_had_ample_room(bytes).await {
+            let claim = Hold::open(&self.db, tags(true)).await?;
+            if self.look().await?.spare(self.limits).is_some() {
+                return Ok(claim);
+            }
+            claim.release().await;
+        }
         let request = Hold::open(&self.db, tags(false)).await?;
         let start = Instant::now();
         loop {

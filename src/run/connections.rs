@@ -18,6 +18,8 @@ pub struct Connections {
     /// The gate of each GDS server, by its address. All databases on a server share its heap.
     gates: Mutex<HashMap<String, Arc<Gate>>>,
     slots: Semaphore,
+    /// The bytes that the built-in estimates have returned, by their statement and its parameters.
+    pub(super) estimates: Mutex<HashMap<String, u64>>,
 }
 
 impl Connections {
@@ -35,6 +37,7 @@ impl Connections {
             gds: Mutex::default(),
             gates: Mutex::default(),
             slots: Semaphore::new(most),
+            estimates: Mutex::default(),
         })
     }
 

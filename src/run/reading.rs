@@ -92,6 +92,22 @@ impl Context {
         if self.shows(step) { self.keep_shown(row) } else { Ok(()) }
     }
 
+    /// The `bytes` that an estimating step returns. A built-in one is asked each question only once in a process.
+    pub async fn estimate(&self, step: &str, query: &Query) -> Result<u64> {
+        if self.is_edited(step) || self.is_a_show() {
+            return self.read_one(step, query, "bytes").await;
+        }
+        let question = serde_json::json!([query.statement.text(), query.parameters]).to_string();
+        let known = &self.run.session.connections.estimates;
+        if let Some(&bytes) = known.lock().await.get(&question) {
+            self.count_rows(step, 1);
+            return Ok(bytes);
+        }
+        let bytes = self.read_one(step, query, "bytes").await?;
+        known.lock().await.insert(question, bytes);
+        Ok(bytes)
+    }
+
     fn count_rows(&self, step: &str, count: u64) {
         let mut notes = self.notes();
         if self.shows(step) {

@@ -53,8 +53,9 @@ async fn bytes_of_a_tile(context: &Context, method: Method, sites: usize, featur
     }
     for step in steps {
         let step = format!("{step}_estimate");
-        let estimate = context.query(&step).with("sites", sites);
-        largest = context.read_one::<u64>(&step, &estimate, "bytes").await?.max(largest);
+        // Rounding up lets regions of like size share one estimate.
+        let asked = if context.is_edited(&step) { sites } else { sites.next_multiple_of(1_000) };
+        largest = context.estimate(&step, &context.query(&step).with("sites", asked)).await?.max(largest);
     }
     let top_k = method.top_k.min(sites) as u64;
     let sites = sites as u64;

@@ -79,3 +79,9 @@ fn nodes_that_are_stored_under_whole_import_headers_still_load() {
     loader.load(file, "--key id:ID --rename id:ID=id:ID").exits(0);
     loader.load(file, "--key id:ID").exits(0).prints("0 created, 1 updated");
 }
+
+#[test]
+fn a_name_that_only_resembles_an_import_header_stays() {
+    let load = Loader::of_new_label().load("id,survey:date\n1,2026-03-14\n", "--key id --dry-run --json");
+    assert_eq!(load.exits(0).json()["properties"][1]["name"], "survey:date");
+}

@@ -63,6 +63,9 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
         headers.iter().enumerate().filter_map(|(column, header)| Some((column, parse(header)?))),
     );
     let mut options = options.clone();
+    if typed.iter().all(|(column, _)| may_be_ordinary(&headers[*column])) {
+        return Ok(options);
+    }
     if let Some((column, _)) = typed.first()
         && options.ends.is_none()
         && Label::whole(db, &options.name).has(&headers[*column]).await?
@@ -122,6 +125,14 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
         }
     }
     Ok(options)
+}
+
+/// Whether a header that parses as a typed one may as well be a plain name, as OpenStreetMap's `survey:date` is.
+fn may_be_ordinary(header: &str) -> bool {
+    let word = header.rsplit(':').next().unwrap_or_default();
+    ["date", "time", "datetime", "duration", "point", "short", "ignore"]
+        .contains(&word.to_ascii_lowercase().as_str())
+        && word != "IGNORE"
 }
 
 #[cfg(test)]

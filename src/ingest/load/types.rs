@@ -105,7 +105,10 @@ impl Type {
 
     /// Whether the two give one type in the database, however they are written.
     pub fn is_stored_like(self, other: Self) -> bool {
-        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+        match (self, other) {
+            (Type::List(item), Type::List(other_item)) => item.is_stored_like(*other_item),
+            _ => std::mem::discriminant(&self) == std::mem::discriminant(&other),
+        }
     }
 
     /// Reads any spelling, for a column whose type the user gave: `007` is 7, and `yes` is true.

@@ -159,6 +159,8 @@ mod tests {
             "(1, )",
             "LINESTRING (1 2, 3 4)",
             "MULTIPOINT (1 2, 3 4)",
+            "MULTIPOINT(1 2,3 4,5 6)",
+            "+0030+00045/",
             "point({srid:7203, x:1, y:2})",
             r#"{"type": "LineString", "coordinates": [[1, 2], [3, 4]]}"#,
             r#"{"northeast": {"lat": 1, "lng": 2}, "southwest": {"lat": 3, "lng": 4}}"#,

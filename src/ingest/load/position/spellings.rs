@@ -45,7 +45,7 @@ fn well_known_text(cell: &str) -> Option<Result<Value>> {
     if !["4326", "4979"].contains(&srid) {
         return Some(Err(not_wgs_84(srid)));
     }
-    let has_several = inside.contains(", ") || inside.contains("),");
+    let has_several = inside.contains(", ") || geometry.starts_with("MULTI") && inside.contains(',');
     match Vec::from_iter(inside.split_whitespace())[..] {
         ["EMPTY"] => Some(Ok(Value::Null)),
         [longitude, latitude, ..] if !has_several && inside.matches(',').count() != 1 => {
@@ -69,7 +69,13 @@ fn uri_or_iso_6709(cell: &str) -> Option<Result<Value>> {
     let starts =
         Vec::from_iter(signed.match_indices(['+', '-']).map(|(start, _)| start).chain([signed.len()]));
     let [first, second, end, ..] = starts[..] else { return None };
-    Some(from_pair(&signed[first..second], &signed[second..end]))
+    let (latitude, longitude) = (&signed[first..second], &signed[second..end]);
+    // With more digits before its point, a number goes on with minutes and seconds.
+    let whole_digits = |number: &str| number[1..].bytes().take_while(u8::is_ascii_digit).count();
+    if whole_digits(latitude) > 2 || whole_digits(longitude) > 3 {
+        return None;
+    }
+    Some(from_pair(latitude, longitude))
 }
 
 /// Reads `52°30'N 4°18'E` or `N52.5, E4.3`, in either order.

@@ -33,6 +33,8 @@ pub fn with_generated_key(source: Box<dyn Source>, property: &str) -> Result<Box
     }
     let names = [source.columns(), &[property.into()]].concat();
     let mut by_name = Vec::from_iter(source.columns().iter().map(|name| folded(name).collect()).zip(0..));
+    // The key must not depend on the flags.
+    by_name.retain(|(_, column)| !source.is_nested(*column));
     by_name.sort();
     Ok(Box::new(WithKey { source, names, by_name, occurrences: HashMap::new(), key: String::new() }))
 }
@@ -63,7 +65,7 @@ impl Source for WithKey {
     }
 
     fn known(&self, column: usize) -> Option<KnownType> {
-        if column < self.by_name.len() { self.source.known(column) } else { None }
+        if column < self.source.columns().len() { self.source.known(column) } else { None }
     }
 
     fn delimiter(&self) -> u8 {
@@ -90,7 +92,7 @@ impl Source for WithKey {
     }
 
     fn cell(&self, column: usize) -> Option<&str> {
-        if column < self.by_name.len() { self.source.cell(column) } else { Some(&self.key) }
+        if column < self.source.columns().len() { self.source.cell(column) } else { Some(&self.key) }
     }
 
     fn written(&self) -> String {

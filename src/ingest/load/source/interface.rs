@@ -17,6 +17,11 @@ pub trait Source: Send {
         None
     }
 
+    /// Whether the column lies inside another one, and is listed only because a flag names it.
+    fn is_nested(&self, _column: usize) -> bool {
+        false
+    }
+
     /// The character between cells, which hints at the decimal mark.
     fn delimiter(&self) -> u8 {
         b','

@@ -28,8 +28,10 @@ pub fn of_feature<'a>(feature: &JsonFields<'a>) -> JsonFields<'a> {
     {
         fields.insert("id".into(), id);
     }
-    if let Some(&geometry) = feature.get("geometry") {
-        fields.insert("geometry".into(), geometry);
+    if let Some(&geometry) = feature.get("geometry")
+        && let Some(namesake) = fields.insert("geometry".into(), geometry)
+    {
+        fields.insert("properties.geometry".into(), namesake);
     }
     fields
 }

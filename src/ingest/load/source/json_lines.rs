@@ -161,6 +161,12 @@ impl Source for JsonLines {
         Some(self.types[column].known())
     }
 
+    fn is_nested(&self, column: usize) -> bool {
+        let name = &self.names[column];
+        self.shape.paths.contains(name)
+            && name.split('.').next().is_some_and(|outer| self.numbers.contains_key(outer))
+    }
+
     fn advance(&mut self) -> Result<bool> {
         if !self.next_line()? {
             return Ok(false);

@@ -127,7 +127,7 @@ fn as_text(value: &Field, column: &ParquetType) -> Option<String> {
     let converted = match (value, logical) {
         (Field::Str(text), _) => Some(text.clone()),
         (Field::Bytes(bytes), Some(LogicalType::Uuid)) => Some(uuid(bytes.data())),
-        (Field::Bytes(bytes), _) => Some(hexadecimal(bytes.data())),
+        (Field::Bytes(bytes), _) => Some(text_or_hexadecimal(bytes.data())),
         (Field::Date(days), _) => NaiveDate::from_epoch_days(*days).map(|date| date.to_string()),
         (Field::TimestampMillis(count), _) => timestamp(*count, 1_000),
         (Field::TimestampMicros(count), _) => timestamp(*count, 1_000_000),
@@ -175,4 +175,12 @@ fn uuid(bytes: &[u8]) -> String {
     let groups =
         [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hexadecimal(bytes.get(group).unwrap_or_default()));
     groups.join("-")
+}
+
+/// Some writers, such as Impala, do not mark their text as text.
+fn text_or_hexadecimal(bytes: &[u8]) -> String {
+    match str::from_utf8(bytes) {
+        Ok(text) if !text.contains(|c: char| c.is_control() && !c.is_whitespace()) => text.into(),
+        _ => hexadecimal(bytes),
+    }
 }

@@ -12,9 +12,9 @@ fn in_tiles(project: &Project, tenant: &str, more: &[&str]) -> (serde_json::Valu
 fn a_blob_that_spans_several_tiles_is_one_cluster() {
     let server = Server::shared();
     let (project, tenant) = (Project::new(server), server.tenant(&disc(BERLIN, 200.0, 1_000)));
-    for neighbours in ["neighbours=gds", "neighbours=exact"] {
+    for (neighbours, projecting) in [("neighbours=gds", "project"), ("neighbours=exact", "pairs")] {
         let (region, _) = in_tiles(&project, &tenant, &["--set", neighbours]);
-        assert_eq!(region["step_rows"]["louvain"], 1_000, "{region}");
+        assert_eq!(region["step_rows"][projecting], 4, "{region}");
         assert_eq!([&region["clusters"], &region["largest"]], [1, 1_000], "{region}");
     }
 }

@@ -2,8 +2,9 @@
 //! rows as are read and dealt together. Rows of one key stay in one batch and in their order, which makes the
 //! last row win.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{DefaultHasher, Hasher};
 
+use super::key_hash::hash_key;
 use super::reader::MappedRow;
 use crate::cypher::Value;
 
@@ -54,19 +55,6 @@ fn bucket(key: &[Value], buckets: usize) -> usize {
     let mut hasher = DefaultHasher::new();
     hash_key(key, &mut hasher);
     (hasher.finish() % buckets as u64) as usize
-}
-
-/// Hashes a key, such that keys which Neo4j treats as equal get the same hash.
-pub fn hash_key(key: &[Value], hasher: &mut impl Hasher) {
-    for value in key {
-        match value {
-            Value::Text(text) => text.hash(hasher),
-            Value::Integer(number) => number.hash(hasher),
-            // Adding zero makes -0.0 and 0.0 one key, as they are to Neo4j.
-            Value::Float(number) => (number + 0.0).to_bits().hash(hasher),
-            other => other.to_string().hash(hasher),
-        }
-    }
 }
 
 #[cfg(test)]

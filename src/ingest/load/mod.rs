@@ -19,6 +19,7 @@ mod flags;
 mod import_header;
 mod infer;
 mod key_damage;
+mod key_hash;
 mod lanes;
 mod mapping;
 mod meaning;

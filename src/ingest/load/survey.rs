@@ -4,19 +4,16 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
-use super::deal::hash_key;
 use super::field::{CellSource, Field, TextNulls};
 use super::infer::{self, Evidence};
 use super::key_damage::KeyEvidence;
+use super::key_hash::hash_key;
 use super::mapping::Mapping;
 use super::source::Source;
-use super::types::Type;
+use super::types::{StoredTypes, Type};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::text::{self, shell_word, shown};
-
-/// For each property whose stored values all have one type, that type.
-pub type StoredTypes = HashMap<String, Type>;
 
 /// What the survey has learnt from the rows so far.
 pub struct FirstReading<'a> {

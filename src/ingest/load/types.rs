@@ -1,6 +1,7 @@
 //! The types of columns, and how a cell's text becomes a value of one.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -32,6 +33,9 @@ pub enum Type {
     /// A list, written as a JSON array, or with `;` between its items as in Neo4j's import files.
     List(&'static Type),
 }
+
+/// For each property whose stored values all have one type, that type.
+pub type StoredTypes = HashMap<String, Type>;
 
 /// The types that a CSV column is tried for, by name, the narrowest first.
 pub const TYPES: [(&str, Type); 13] = [

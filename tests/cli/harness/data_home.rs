@@ -5,8 +5,9 @@ use std::process::{Child, Command, Stdio};
 const BINARY: &str = env!("CARGO_BIN_EXE_gdsrun");
 
 /// A test's server lives for too short a time to repay the optimising compiler or the bytecode verifier.
-const QUICK_JAVA: &str =
-    "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
+/// Without that compiler Java would keep only 48 MB of compiled code, which Neo4j outgrows.
+const QUICK_JAVA: &str = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=400m -XX:-UseCodeCacheFlushing \
+                          -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
 /// A scratch folder with an XDG_DATA_HOME in it. When it is dropped, or the tests end in any way,
 /// a watchdog sees its pipe close, stops the server that was started there, and removes the folder.

@@ -1,7 +1,8 @@
 //! Reads a whole position from one cell, in the spellings that common programs write. A height is ignored.
 
-use super::AxisOrder::{self, LatitudeFirst, LongitudeFirst};
-use super::{LATITUDE_WORDS, LONGITUDE_WORDS, degrees, from_pair, not_wgs_84, wkb};
+use super::axes::AxisOrder::{self, LatitudeFirst, LongitudeFirst};
+use super::axes::{LATITUDE_WORDS, LONGITUDE_WORDS, from_pair, not_wgs_84};
+use super::{degrees, wkb};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::ingest::load::nulls;

@@ -1,7 +1,7 @@
 //! A point in well-known binary, written in hexadecimal as PostGIS exports it. GeoParquet's points come this
 //! way too.
 
-use super::{not_wgs_84, point};
+use super::axes::{not_wgs_84, point};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 

@@ -7,7 +7,7 @@ use super::writer::WriteStatement;
 use crate::cypher::Value;
 use crate::error::Result;
 use crate::ingest::load::report::Property;
-use crate::ingest::load::survey::StoredTypes;
+use crate::ingest::load::types::StoredTypes;
 
 /// What rows are loaded into: the nodes of one label, or the relationships of one type.
 #[async_trait]

@@ -17,7 +17,7 @@ use crate::ingest::label::Label;
 use crate::ingest::load::Options;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::report::Property;
-use crate::ingest::load::survey::StoredTypes;
+use crate::ingest::load::types::StoredTypes;
 use crate::text;
 
 /// The nodes of one label, as the target of a load.

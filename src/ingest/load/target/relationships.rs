@@ -16,7 +16,7 @@ use crate::ingest::label::Label;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::options::{EndKey, Options};
 use crate::ingest::load::report::Property;
-use crate::ingest::load::survey::StoredTypes;
+use crate::ingest::load::types::StoredTypes;
 use crate::text::{shell_word, shown};
 
 /// The relationships of one type, as the target of a load.

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::ingest::compare;
 use crate::ingest::label::Label;
 use crate::ingest::load::nulls;
-use crate::ingest::load::survey::StoredTypes;
+use crate::ingest::load::types::StoredTypes;
 use crate::ingest::load::types::Type;
 
 const SAMPLE_SIZE: u32 = 1_000;

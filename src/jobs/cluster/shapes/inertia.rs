@@ -3,6 +3,8 @@
 //! Hundreds of valleys lie near the depth that parts two clusters, and a night's few new deliveries would decide
 //! each of them anew. So that depth is raised within a stored cluster, and lowered between two.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use crate::geo::Neighbours;
@@ -43,6 +45,31 @@ impl Inertia {
         let priors =
             (0..held.len()).into_par_iter().map(|site| held[site].or_else(|| nearest(site))).collect();
         Self { held, priors, strength: strength as f32 }
+    }
+
+    /// Whether the last run has a say about any site.
+    pub fn has_priors(&self) -> bool {
+        self.priors.iter().any(Option::is_some)
+    }
+
+    /// Joins those of `clusters` that come from one stored cluster, if a run without inertia has them together too.
+    ///
+    /// Priors change the order in which pieces join, and that alone can make a valley look deeper. So a stored
+    /// cluster splits only where `afresh`, the clusters of such a run, confirms it.
+    pub fn undo_unconfirmed_splits(&self, clusters: &[u32], afresh: &[u32]) -> Vec<u32> {
+        let mut votes =
+            Vec::from_iter((0..clusters.len()).map(|site| (clusters[site], self.priors[site], afresh[site])));
+        votes.par_sort_unstable();
+        // Each cluster's origin is the prior and the fresh cluster that most of its sites have.
+        let mut first_of_origin = HashMap::new();
+        let mut joined_to = HashMap::new();
+        for of_cluster in votes.chunk_by(|one, other| one.0 == other.0) {
+            let commonest = of_cluster.chunk_by(|one, other| one == other).max_by_key(|equal| equal.len());
+            if let Some(&[(cluster, Some(prior), fresh), ..]) = commonest {
+                joined_to.insert(cluster, *first_of_origin.entry((prior, fresh)).or_insert(cluster));
+            }
+        }
+        clusters.iter().map(|cluster| *joined_to.get(cluster).unwrap_or(cluster)).collect()
     }
 
     /// The site's prior, or `None` if neither it nor any of its neighbours has a stored cluster.
@@ -86,5 +113,19 @@ impl Inertia {
     /// The extent within which stored clusters may join, if no cluster may exceed `limit`.
     pub fn extent_to_join(&self, limit: f64) -> f64 {
         limit * (-SPARE_EXTENT * f64::from(self.strength)).exp()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_cluster_splits_only_where_a_fresh_run_splits_it_too() {
+        let priors = [7, 7, 7, 7, 8, 8].map(Some).to_vec();
+        let inertia = Inertia { held: priors.clone(), priors, strength: 1.0 };
+        let clusters = [0, 0, 2, 2, 4, 5];
+        let afresh = [0, 0, 0, 0, 0, 5];
+        assert_eq!(inertia.undo_unconfirmed_splits(&clusters, &afresh), [0, 0, 0, 0, 4, 5]);
     }
 }

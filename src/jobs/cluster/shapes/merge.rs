@@ -53,9 +53,14 @@ const FRINGE_SHARE: f32 = 0.4;
 /// A fringe's level is sparser than its cluster's by more than this.
 const FRINGE_CONTRAST: f32 = 0.3;
 
+/// Runs both passes, and returns each site's cluster.
+pub fn at_valleys(graph: &SiteGraph, communities: &[u32]) -> Vec<u32> {
+    at_broad_valleys(graph, communities, &at_sharp_valleys(graph, communities))
+}
+
 /// Runs the sharp pass, and returns each site's cluster. Only gaps, necks and steps in density separate these
 /// clusters.
-pub fn at_sharp_valleys(graph: &SiteGraph, communities: &[u32]) -> Vec<u32> {
+fn at_sharp_valleys(graph: &SiteGraph, communities: &[u32]) -> Vec<u32> {
     let blur_m = SHARP_BLUR * graph.rules.radius_m as f32;
     let terrain = Terrain { graph, sparsity: &graph.sparsity(blur_m), links: LINKS, within: None };
     let pieces = terrain.pieces(communities);
@@ -94,7 +99,7 @@ pub fn at_sharp_valleys(graph: &SiteGraph, communities: &[u32]) -> Vec<u32> {
 
 /// Runs the broad pass, which divides `clusters` again where blobs overlap, and returns each site's cluster.
 /// The valleys between such blobs are shallow, but they survive smoothing.
-pub fn at_broad_valleys(graph: &SiteGraph, communities: &[u32], clusters: &[u32]) -> Vec<u32> {
+fn at_broad_valleys(graph: &SiteGraph, communities: &[u32], clusters: &[u32]) -> Vec<u32> {
     let sparsity = graph.sparsity(BROAD_BLUR * graph.rules.radius_m as f32);
     let sparsity = (0..SMOOTHINGS).fold(sparsity, |sparsity, _| graph.smooth(&sparsity, clusters));
     let terrain = Terrain { graph, sparsity: &sparsity, links: LINKS, within: Some(clusters) };

@@ -40,9 +40,14 @@ pub fn clusters(
     rules: ShapeSettings,
 ) -> Vec<Option<u32>> {
     let graph = SiteGraph::new(space, neighbours, weights, inertia, rules);
-    let sharp = merge::at_sharp_valleys(&graph, communities);
-    let broad = merge::at_broad_valleys(&graph, communities, &sharp);
-    let mut labels = noise::unassign(&graph, &broad);
+    let mut merged = merge::at_valleys(&graph, communities);
+    if inertia.has_priors() {
+        let none = Inertia::new(vec![None; weights.len()], neighbours, 0.0);
+        let afresh =
+            merge::at_valleys(&SiteGraph::new(space, neighbours, weights, &none, rules), communities);
+        merged = inertia.undo_unconfirmed_splits(&merged, &afresh);
+    }
+    let mut labels = noise::unassign(&graph, &merged);
     if let Some(limit) = rules.max_extent_m {
         extent::cut(space, &mut labels, inertia, limit);
     }

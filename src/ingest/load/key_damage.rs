@@ -47,6 +47,8 @@ pub struct KeyEvidence {
     findings: Vec<DamageFound>,
     /// Whether some long number has all its digits. If so, the zeros at the end of the others are real.
     has_whole_long_number: bool,
+    /// Whether some key is a number with a real fraction. If so, `12.0` is no integer in disguise.
+    has_real_fraction: bool,
 }
 
 fn is_digits(cell: &str) -> bool {
@@ -71,7 +73,7 @@ impl StoredDigits {
 
 impl KeyEvidence {
     pub fn new(stored: StoredDigits) -> Self {
-        Self { stored, findings: Vec::new(), has_whole_long_number: false }
+        Self { stored, findings: Vec::new(), has_whole_long_number: false, has_real_fraction: false }
     }
 
     /// Takes one more key into account. `key` is the text that would be stored.
@@ -104,6 +106,7 @@ impl KeyEvidence {
         if without_zero_fraction(key).is_some() {
             return Some(Damage::Fraction);
         }
+        self.has_real_fraction |= key.split_once('.').is_some_and(|(_, fraction)| is_digits(fraction));
         let (digits, power) = key.split_once(['E', 'e'])?;
         let is_number = is_digits(&digits.replace(['.', ','], "")) && is_digits(power.strip_prefix('+')?);
         is_number.then_some(Damage::Scientific)
@@ -111,8 +114,11 @@ impl KeyEvidence {
 
     /// A warning for each kind of damage in the key `name`.
     pub fn warnings(&self, name: &str) -> Vec<String> {
-        let is_real =
-            |finding: &&DamageFound| finding.damage != Damage::Truncated || !self.has_whole_long_number;
+        let is_real = |finding: &&DamageFound| match finding.damage {
+            Damage::Truncated => !self.has_whole_long_number,
+            Damage::Fraction => !self.has_real_fraction,
+            _ => true,
+        };
         self.findings.iter().filter(is_real).map(|finding| finding.warning(name)).collect()
     }
 }
@@ -175,7 +181,7 @@ mod tests {
 
     #[test]
     fn sound_keys_get_no_warning() {
-        let keys = ["12E3", "1.5", "007", "#12", "410025123456789000", "410025123456789001"];
+        let keys = ["12E3", "1.5", "2.0", "007", "#12", "410025123456789000", "410025123456789001"];
         assert_eq!(warnings(&["1", "22"], &keys), "");
     }
 }

@@ -158,7 +158,12 @@ impl Source for JsonLines {
     }
 
     fn known(&self, column: usize) -> Option<KnownType> {
-        Some(self.types[column].known())
+        let mut known = self.types[column].known();
+        // Whoever names a field of an object knows that the object itself is stored as text.
+        if self.shape.paths.iter().any(|path| path.starts_with(&format!("{}.", self.names[column]))) {
+            known.remark = None;
+        }
+        Some(known)
     }
 
     fn is_nested(&self, column: usize) -> bool {

@@ -1,4 +1,5 @@
-//! `run cluster` on both paths, on a night with 3% new rows and on one without change, beside reading the points and writing an id to each with no work between.
+//! Times `run cluster` with both neighbour engines, on a night with 3% new rows, and on a night without change.
+//! The baseline reads the points and writes an id to each, with no work between.
 
 use serde_json::{Value, json};
 
@@ -26,7 +27,7 @@ pub fn measure(server: &Server, sizes: &[usize]) {
             show(way, seconds, &report);
         };
         for way in ["exact", "gds"] {
-            // Names of its own make each way a first run.
+            // Each engine writes under names of its own, so that both runs are first runs.
             let names = format!("cluster_id = '{way}'\nclustered_at = '{way}_at'\ncluster_label = '{way}'");
             project.write("gdsrun.toml", format!("jobs.cluster.neighbours = '{way}'\n[schema]\n{names}"));
             server.query("MATCH (r:GdsrunRegion|GdsrunTenant) DELETE r");

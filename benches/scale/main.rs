@@ -67,7 +67,7 @@ fn in_batches<T: Sync>(items: &[T], work: impl Fn(usize, &[T]) + Sync) {
     });
 }
 
-/// One line: the whole time, its ratio to the baseline, the cost of an item, and any steps.
+/// Prints one line with the whole time, its ratio to the baseline, the cost of an item, and any steps.
 fn print(way: &str, size: usize, seconds: f64, baseline: f64, report: &Value) {
     let mut line = format!(
         "{size:>9} {way:<12} {seconds:7.1} s {:5.2}× {:6.1} µs each",

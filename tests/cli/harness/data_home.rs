@@ -39,7 +39,7 @@ impl DataHome {
         self.scratch.join("data/gdsrun")
     }
 
-    /// The binary, blind to the developer's own servers and settings.
+    /// Prepares a call of the binary that cannot see the developer's own servers and settings.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(BINARY);
         for (name, _) in std::env::vars_os() {

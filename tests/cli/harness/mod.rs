@@ -1,4 +1,4 @@
-//! What the tests stand on: servers, scratch projects and the binary's output.
+//! The tests share these helpers, which start servers, make scratch projects and read the binary's output.
 
 mod application;
 mod data_home;

@@ -54,7 +54,7 @@ impl Project {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
-    /// After `gdsrun init`.
+    /// Gives this project after `gdsrun init` has run in it.
     pub fn initialised(self) -> Self {
         self.run(&["init"]).exits(0);
         self
@@ -78,7 +78,7 @@ impl Project {
         Output::of(&mut self.command(arguments))
     }
 
-    /// The same for arguments that hold no space.
+    /// Runs the binary with the words of a line as its arguments.
     pub fn line(&self, line: &str) -> Output {
         self.run(&Vec::from_iter(line.split_whitespace()))
     }
@@ -93,7 +93,7 @@ impl Project {
         self.run(&[&["run", "cluster", "--json", "--tenant", tenant], more].concat()).exits(0).json()
     }
 
-    /// With one of the jobs in tests/fixtures, which write by steps of their own.
+    /// Copies in one of the jobs in tests/fixtures, which write by steps of their own.
     pub fn with_fixture(self, job: &str) -> Self {
         for file in fs::read_dir(format!("{}/tests/fixtures/{job}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
             let file = file.unwrap();

@@ -31,7 +31,8 @@ impl Server {
         ALONE.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Data without the plugin, with a tiny page cache and little memory for a transaction, and with optional TLS under `authority()`.
+    /// A server without GDS, which has a tiny page cache and little memory for a transaction.
+    /// It offers TLS, with a certificate that `authority()` has signed.
     pub fn bare() -> MutexGuard<'static, Server> {
         static BARE: LazyLock<Mutex<Server>> = LazyLock::new(|| {
             let home = DataHome::new();
@@ -114,7 +115,7 @@ impl Server {
         assert_eq!(report["uri"], self.uri);
     }
 
-    /// One JSON object a row. Return points and times as numbers or text.
+    /// Gives one JSON object for each row. The query must return points and times as numbers or text.
     #[track_caller]
     pub fn query(&self, cypher: &str) -> Vec<Value> {
         self.query_with(cypher, json!({}))

@@ -158,14 +158,21 @@ pub async fn by_knn(context: &Context, method: Method, sites: &Sites, part: &Par
         context.drop_graph(&graph).await?;
         Ok(found)
     };
-    tile_by_tile(method, part.sites.len(), in_tile).await
+    tile_by_tile(method, sites, part, in_tile).await
 }
 
-/// Has GDS find the communities of given pairs. `partners` has a list for each site, and names each pair once.
-pub async fn by_pairs(context: &Context, method: Method, partners: &[Vec<u32>]) -> Result<Communities> {
+/// Has GDS find the communities of given pairs. `partners` has a list for each of the part's sites, and names
+/// each pair once.
+pub async fn by_pairs(
+    context: &Context,
+    method: Method,
+    sites: &Sites,
+    part: &Part,
+    partners: &[Vec<u32>],
+) -> Result<Communities> {
     let steps = PairSteps { projecting: "pairs", detecting: method.algorithm.step() };
     let in_tile = |tile| among_pairs(context, steps, tiles::pairs_within(partners, &tile), Vec::new());
-    let found = tile_by_tile(method, partners.len(), in_tile).await?;
+    let found = tile_by_tile(method, sites, part, in_tile).await?;
     Ok(Communities { edges: count_pairs(partners), ..found })
 }
 
@@ -180,14 +187,16 @@ pub async fn by_seeded_pairs(
     among_pairs(context, PairSteps { projecting, detecting }, partners, seeds).await
 }
 
-/// Calls `in_tile` for each tile of a part that has so many `sites`, and puts their communities together.
+/// Calls `in_tile` for each tile of a part, and puts their communities together.
 async fn tile_by_tile<F: Future<Output = Result<Communities>>>(
     method: Method,
-    sites: usize,
+    sites: &Sites,
+    part: &Part,
     in_tile: impl Fn(Range<usize>) -> F,
 ) -> Result<Communities> {
-    let mut tiles = stream::iter(tiles::tiles(sites, method.tile_sites)).map(in_tile).buffered(method.lanes);
-    let mut all = Communities { of_site: Vec::with_capacity(sites), edges: 0 };
+    let mut tiles =
+        stream::iter(tiles::tiles(sites, part, method.tile_sites)).map(in_tile).buffered(method.lanes);
+    let mut all = Communities { of_site: Vec::with_capacity(part.sites.len()), edges: 0 };
     while let Some(found) = tiles.try_next().await? {
         let first = all.of_site.len() as u32;
         all.of_site.extend(found.of_site.into_iter().map(|site| first + site));

@@ -33,7 +33,7 @@ pub async fn reservation(context: &Context, method: Method, survey: &Survey) -> 
     let mut most_tiles = 0;
     let mut largest_tile = 0;
     for part in survey.parts.iter() {
-        let tiles = tiles(part.sites.len(), method.tile_sites);
+        let tiles = tiles(&survey.sites, part, method.tile_sites);
         most_tiles = most_tiles.max(tiles.len());
         largest_tile = tiles.iter().map(Range::len).fold(largest_tile, usize::max);
     }

@@ -78,7 +78,7 @@ async fn of_part(
             let seeds = shapes::starting_communities(&partners, &inertia);
             communities::by_seeded_pairs(context, partners, seeds).await?
         } else {
-            communities::by_pairs(context, method, &partners).await?
+            communities::by_pairs(context, method, sites, part, &partners).await?
         };
         (found, (neighbours, inertia))
     };

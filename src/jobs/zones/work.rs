@@ -169,7 +169,7 @@ impl Zoning {
                 gds::NeighbourEngine::Exact => {
                     context.step("neighbours");
                     let partners = searching.await?;
-                    (by_pairs(context, method, &partners).await?, partners)
+                    (by_pairs(context, method, sites, part, &partners).await?, partners)
                 }
             };
             for ((&site, community), mut others) in part.sites.iter().zip(found.of_site).zip(partners) {

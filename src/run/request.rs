@@ -56,9 +56,10 @@ pub struct Show {
 }
 
 impl Request {
-    /// How many regions run at once.
+    /// How many regions run at once. The default is one more than the cores, since a small region spends much of
+    /// its time waiting for the server's answers.
     pub fn side_by_side(&self) -> usize {
-        self.parallel.unwrap_or_else(|| rayon::current_num_threads().clamp(2, 4))
+        self.parallel.unwrap_or_else(|| (rayon::current_num_threads() + 1).min(4))
     }
 
     /// Returns the run's own parameters, `$now` and `$run_id`.

@@ -29,6 +29,8 @@ pub struct Results<'a> {
 pub struct Destination {
     path: PathBuf,
     format: FileFormat,
+    /// The one job whose result goes here, or `None` for every job that runs.
+    job: Option<&'static str>,
 }
 
 /// The files that a run's flags name. In a name, `{job}` and `{tenant}` stand for those of the result.
@@ -132,6 +134,7 @@ impl Destinations {
     /// Refuses a name under which several results would overwrite each other.
     pub fn check_apart(&self, jobs_differ: bool, tenants_differ: bool) -> Result<()> {
         for destination in &self.0 {
+            let jobs_differ = jobs_differ && destination.job.is_none();
             for (word, differs) in [("{job}", jobs_differ), ("{tenant}", tenants_differ)] {
                 if differs && !destination.name().contains(word) {
                     return Err(Error::usage(format!(
@@ -145,8 +148,12 @@ impl Destinations {
         Ok(())
     }
 
+    fn of_job(&self, job: &dyn JobSpec) -> impl Iterator<Item = &Destination> {
+        self.0.iter().filter(move |destination| destination.job.is_none_or(|only| only == job.name()))
+    }
+
     pub fn detail_for(&self, job: &dyn JobSpec) -> Detail {
-        self.0.iter().map(|destination| destination.detail_for(job)).max().unwrap_or_default()
+        self.of_job(job).map(|destination| destination.detail_for(job)).max().unwrap_or_default()
     }
 
     /// Writes a run's result to each file that the job can fill, unless all its regions failed. Failures to
@@ -157,7 +164,7 @@ impl Destinations {
         }
         let results = Results::of_run(tenant, job, report);
         let mut worst = None;
-        for destination in &self.0 {
+        for destination in self.of_job(job) {
             let can_fill = match destination.format {
                 FileFormat::GeoJson => job.abilities().has_outlines,
                 FileFormat::Map => job.abilities().has_map || !destination.name().contains("{job}"),
@@ -182,12 +189,17 @@ impl Destination {
         let name =
             self.name().replace("{job}", &text::file_name(job)).replace("{tenant}", &text::file_name(tenant));
         let path = if name == self.name() { self.path.clone() } else { self.path.with_file_name(name) };
-        Self { path, format: self.format }
+        Self { path, ..*self }
     }
 
     pub fn map(path: &Path) -> Result<Self> {
         file::check(path)?;
-        Ok(Self { path: path.into(), format: FileFormat::Map })
+        Ok(Self { path: path.into(), format: FileFormat::Map, job: None })
+    }
+
+    /// A map that only `job` draws, whichever others run with it.
+    pub fn map_of(job: &'static str, path: &Path) -> Result<Self> {
+        Ok(Self { job: Some(job), ..Self::map(path)? })
     }
 
     /// A destination in the format that the file's extension names. Fails if the file could not be written.

@@ -6,6 +6,10 @@ fn the_demo_draws_a_map_and_its_suggestions_work() {
     let project = Project::new(server);
     let output = project.run(&["demo", "tour"]).exits(0).prints("Westside").prints("tour/map.html");
     assert!(project.read("tour/map.html").contains("Eastside-1"));
+    for map in ["map", "roads", "zones"] {
+        assert!(output.stderr.contains(&format!("Wrote tour/{map}.html")), "{output}");
+    }
+    assert!(!output.stderr.contains("warning: roads"), "{output}");
     let clusters = server.clusters("gdsrun-demo");
     let assigned = clusters.iter().flatten().count();
     assert!(assigned > clusters.len() * 9 / 10 && assigned < clusters.len());

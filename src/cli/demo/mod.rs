@@ -40,6 +40,8 @@ const QUERIES: [(&str, &str); 5] = [
         include_str!("../../../templates/demo/queries/stops/components.cypher"),
     ),
 ];
+/// Each job that draws a map, and that map's file.
+const MAPS: [(&str, &str); 3] = [("cluster", "map.html"), ("snap", "roads.html"), ("zones", "zones.html")];
 const NEXT: &str = include_str!("../../../templates/demo/next.txt");
 
 #[derive(clap::Args)]
@@ -65,7 +67,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let stop = Stop::listen(None)?;
 
     let graph = BuildGraph::of(&project)?;
-    let maps = Destinations(vec![Destination::map(&folder.join("{job}.html"))?]);
+    let maps = MAPS.iter().map(|(job, name)| Destination::map_of(job, &folder.join(name)));
+    let maps = Destinations(maps.collect::<Result<_>>()?);
     let mut build = Build {
         project: project.clone(),
         graph: graph.select(&["+cluster".into()])?,
@@ -91,13 +94,6 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         night("Tonight", &Build { graph, destinations: &maps, ..build }, &connections, &stop, global).await?;
     if report.exit_status != 0 {
         return Ok(report.exit_status.into());
-    }
-    for (job, name) in [("cluster", "map.html"), ("snap", "roads.html")] {
-        let drawn = folder.join(format!("{job}.html"));
-        if drawn.exists() {
-            std::fs::rename(&drawn, folder.join(name))
-                .map_err(|cause| Error::file("rename", &drawn, cause))?;
-        }
     }
 
     if global.json {
@@ -189,13 +185,7 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
     }
 
     let is_ours = std::fs::read_to_string(folder.join(FILE)).is_ok_and(|settings| settings.contains(TENANT));
-    let names = files.iter().map(|(name, _)| *name).chain([
-        "map.html",
-        "roads.html",
-        "cluster.html",
-        "snap.html",
-        "zones.html",
-    ]);
+    let names = files.iter().map(|(name, _)| *name).chain(MAPS.map(|(_, name)| name));
     if let Some(taken) = names.map(|name| folder.join(name)).find(|path| !is_ours && path.exists()) {
         return Err(Error::usage(format!("{} exists, and is not the demo's", taken.display()))
             .hint("name a new folder: gdsrun demo tour"));

@@ -238,10 +238,19 @@ impl NodeLoad<'_> {
         Some(self.configured.expected(self.label.name)?.keys.iter().any(|key| is_same_key(key, self.key)))
     }
 
+    /// Whether the load's key is `shared_key` with the project's only tenant. No other tenant then loads a
+    /// second copy of the shared nodes.
+    fn only_adds_the_sole_tenant(&self, shared_key: &[String]) -> bool {
+        let Some(tenant) = &self.label.tenant else { return false };
+        let rest = Vec::from_iter(self.key.iter().copied().filter(|&part| part != tenant.property));
+        self.configured.tenants == [tenant.id.plain()] && is_same_key(shared_key, &rest)
+    }
+
     fn warn_of_other_schema_key(&self) {
         if let Some(expected) = self.configured.expected(self.label.name)
             && let Some(key) = expected.keys.first()
             && self.is_schema_key() == Some(false)
+            && !self.only_adds_the_sole_tenant(key)
         {
             tracing::warn!(
                 "jobs know a {} by {}, and this load by {}; check --key and --tenant, or [schema] in gdsrun.toml",

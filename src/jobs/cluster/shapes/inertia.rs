@@ -72,6 +72,19 @@ impl Inertia {
         clusters.iter().map(|cluster| *joined_to.get(cluster).unwrap_or(cluster)).collect()
     }
 
+    /// Returns each site's entry in `clusters`, or `None` if it is noise. `verdicts` are those of the noise step on
+    /// these clusters, and on those of a run without inertia.
+    ///
+    /// What counts as noise depends on which outskirts a cluster has, and priors alone can change that. So where
+    /// the two verdicts differ, a site stays as it was.
+    pub fn settle_noise(&self, clusters: &[u32], verdicts: &[Vec<Option<u32>>; 2]) -> Vec<Option<u32>> {
+        let is_assigned = |site: usize| match verdicts.each_ref().map(|verdict| verdict[site].is_some()) {
+            [one, other] if one == other => one,
+            _ => self.held[site].is_some(),
+        };
+        (0..clusters.len()).map(|site| is_assigned(site).then_some(clusters[site])).collect()
+    }
+
     /// The site's prior, or `None` if neither it nor any of its neighbours has a stored cluster.
     pub fn prior(&self, site: usize) -> Option<u32> {
         self.priors[site]
@@ -127,5 +140,14 @@ mod tests {
         let clusters = [0, 0, 2, 2, 4, 5];
         let afresh = [0, 0, 0, 0, 0, 5];
         assert_eq!(inertia.undo_unconfirmed_splits(&clusters, &afresh), [0, 0, 0, 0, 4, 5]);
+    }
+
+    #[test]
+    fn a_site_becomes_noise_or_ceases_to_be_only_if_both_verdicts_say_so() {
+        let held = vec![Some(7), Some(7), Some(7), None, None, None];
+        let inertia = Inertia { priors: held.clone(), held, strength: 1.0 };
+        let verdicts = [[Some(1), None, None].repeat(2), [None, Some(2), None, None, Some(2), None].to_vec()];
+        assert_eq!(inertia.settle_noise(&[1; 6], &verdicts), [Some(1), Some(1), None, None, None, None]);
+        assert_eq!(inertia.settle_noise(&[1; 6], &[vec![Some(1); 6], vec![Some(2); 6]]), [Some(1); 6]);
     }
 }

@@ -40,14 +40,17 @@ pub fn clusters(
     rules: ShapeSettings,
 ) -> Vec<Option<u32>> {
     let graph = SiteGraph::new(space, neighbours, weights, inertia, rules);
-    let mut merged = merge::at_valleys(&graph, communities);
-    if inertia.has_priors() {
+    let merged = merge::at_valleys(&graph, communities);
+    let mut labels = if inertia.has_priors() {
         let none = Inertia::new(vec![None; weights.len()], neighbours, 0.0);
         let afresh =
             merge::at_valleys(&SiteGraph::new(space, neighbours, weights, &none, rules), communities);
-        merged = inertia.undo_unconfirmed_splits(&merged, &afresh);
-    }
-    let mut labels = noise::unassign(&graph, &merged);
+        let merged = inertia.undo_unconfirmed_splits(&merged, &afresh);
+        let verdicts = [noise::unassign(&graph, &merged), noise::unassign(&graph, &afresh)];
+        inertia.settle_noise(&merged, &verdicts)
+    } else {
+        noise::unassign(&graph, &merged)
+    };
     if let Some(limit) = rules.max_extent_m {
         extent::cut(space, &mut labels, inertia, limit);
     }

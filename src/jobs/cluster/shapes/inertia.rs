@@ -35,6 +35,19 @@ pub struct Inertia {
     strength: f32,
 }
 
+/// Where one site belongs: in this run, in the last one, and in a run without inertia.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Vote {
+    cluster: u32,
+    prior: Option<u32>,
+    fresh: u32,
+}
+
+/// Returns the most frequent of some sorted votes, of which there is at least one.
+fn commonest(votes: &[Vote]) -> Vote {
+    votes.chunk_by(|one, other| one == other).max_by_key(|equal| equal.len()).unwrap_or(votes)[0]
+}
+
 impl Inertia {
     /// `held` gives each site's stored cluster, in any numbering. `strength` is the `inertia` setting.
     pub fn new(mut held: Vec<Option<u32>>, neighbours: &Neighbours, strength: f64) -> Self {
@@ -52,24 +65,49 @@ impl Inertia {
         self.priors.iter().any(Option::is_some)
     }
 
+    /// Parts the stored clusters within one of `clusters` again, if a run without inertia has them apart too.
+    ///
+    /// Priors change the order in which pieces join, and that alone can make a valley look shallower. So stored
+    /// clusters merge only where `afresh`, the clusters of such a run, confirms it.
+    pub fn undo_unconfirmed_mergers(&self, clusters: &[u32], afresh: &[u32]) -> Vec<u32> {
+        let mut names = HashMap::new();
+        let mut name_of_group = HashMap::new();
+        for of_cluster in self.votes(clusters, afresh).chunk_by(|one, other| one.cluster == other.cluster) {
+            let main = commonest(of_cluster);
+            for of_prior in of_cluster.chunk_by(|one, other| one.prior == other.prior) {
+                let Vote { cluster, prior, fresh } = commonest(of_prior);
+                // Sites without a prior have no stored cluster to return to, so they stay with most of the others.
+                let fresh = if prior.is_some() { fresh } else { main.fresh };
+                let next = names.len() as u32;
+                name_of_group.insert((cluster, prior), *names.entry((cluster, fresh)).or_insert(next));
+            }
+        }
+        clusters.iter().zip(&self.priors).map(|(&cluster, &prior)| name_of_group[&(cluster, prior)]).collect()
+    }
+
     /// Joins those of `clusters` that come from one stored cluster, if a run without inertia has them together too.
     ///
-    /// Priors change the order in which pieces join, and that alone can make a valley look deeper. So a stored
-    /// cluster splits only where `afresh`, the clusters of such a run, confirms it.
+    /// The order in which pieces join can also make a valley look deeper. So a stored cluster splits only where
+    /// `afresh` confirms it.
     pub fn undo_unconfirmed_splits(&self, clusters: &[u32], afresh: &[u32]) -> Vec<u32> {
-        let mut votes =
-            Vec::from_iter((0..clusters.len()).map(|site| (clusters[site], self.priors[site], afresh[site])));
-        votes.par_sort_unstable();
         // Each cluster's origin is the prior and the fresh cluster that most of its sites have.
         let mut first_of_origin = HashMap::new();
         let mut joined_to = HashMap::new();
-        for of_cluster in votes.chunk_by(|one, other| one.0 == other.0) {
-            let commonest = of_cluster.chunk_by(|one, other| one == other).max_by_key(|equal| equal.len());
-            if let Some(&[(cluster, Some(prior), fresh), ..]) = commonest {
+        for of_cluster in self.votes(clusters, afresh).chunk_by(|one, other| one.cluster == other.cluster) {
+            if let Vote { cluster, prior: Some(prior), fresh } = commonest(of_cluster) {
                 joined_to.insert(cluster, *first_of_origin.entry((prior, fresh)).or_insert(cluster));
             }
         }
         clusters.iter().map(|cluster| *joined_to.get(cluster).unwrap_or(cluster)).collect()
+    }
+
+    /// Returns the votes of all sites, sorted.
+    fn votes(&self, clusters: &[u32], afresh: &[u32]) -> Vec<Vote> {
+        let vote =
+            |site: usize| Vote { cluster: clusters[site], prior: self.priors[site], fresh: afresh[site] };
+        let mut votes = Vec::from_iter((0..clusters.len()).map(vote));
+        votes.par_sort_unstable();
+        votes
     }
 
     /// Returns each site's entry in `clusters`, or `None` if it is noise. `verdicts` are those of the noise step on
@@ -140,6 +178,13 @@ mod tests {
         let clusters = [0, 0, 2, 2, 4, 5];
         let afresh = [0, 0, 0, 0, 0, 5];
         assert_eq!(inertia.undo_unconfirmed_splits(&clusters, &afresh), [0, 0, 0, 0, 4, 5]);
+    }
+
+    #[test]
+    fn stored_clusters_merge_only_where_a_fresh_run_merges_them_too() {
+        let priors = vec![Some(7), Some(7), Some(8), Some(9), None];
+        let inertia = Inertia { held: priors.clone(), priors, strength: 1.0 };
+        assert_eq!(inertia.undo_unconfirmed_mergers(&[3; 5], &[1, 1, 1, 2, 2]), [0, 0, 0, 1, 0]);
     }
 
     #[test]

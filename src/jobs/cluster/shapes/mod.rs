@@ -45,6 +45,7 @@ pub fn clusters(
         let none = Inertia::new(vec![None; weights.len()], neighbours, 0.0);
         let afresh =
             merge::at_valleys(&SiteGraph::new(space, neighbours, weights, &none, rules), communities);
+        let merged = inertia.undo_unconfirmed_mergers(&merged, &afresh);
         let merged = inertia.undo_unconfirmed_splits(&merged, &afresh);
         let verdicts = [noise::unassign(&graph, &merged), noise::unassign(&graph, &afresh)];
         inertia.settle_noise(&merged, &verdicts)

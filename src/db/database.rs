@@ -18,6 +18,8 @@ use crate::error::{Error, Result};
 
 const TAG_WITHIN: Duration = Duration::from_secs(30);
 const DISCONNECT_AFTER: Duration = Duration::from_secs(1);
+/// So many open transactions make the server's table of them grow from its first 16 slots to 256.
+const TRANSACTIONS_TO_RESHUFFLE: usize = 100;
 
 /// A pool of connections to one database. Clones share it; it closes when the last one is dropped.
 #[derive(Clone)]
@@ -71,6 +73,7 @@ impl Db {
     /// Each attempt uses a new transaction, which has a new place in that search.
     pub(super) async fn transaction(&self, operation: Operation) -> Result<Transaction> {
         let start = Instant::now();
+        let mut has_reshuffled = false;
         loop {
             let mut transaction = Transaction::begin(self.pool.clone(), operation).await?;
             let Some(tags) = &self.tags else { return Ok(transaction) };
@@ -89,6 +92,10 @@ impl Db {
                     if start.elapsed() > DISCONNECT_AFTER {
                         // An account that may not close connections can only go on trying.
                         let _ = self.disconnect_terminated().await;
+                        if !has_reshuffled {
+                            self.reshuffle_transactions().await;
+                            has_reshuffled = true;
+                        }
                     }
                     tokio::time::sleep(start.elapsed() / 50).await;
                 }
@@ -111,6 +118,24 @@ impl Db {
         untagged.run(&runner("disconnect").with_list("connections", connections)).await?;
         untagged.close().await;
         Ok(())
+    }
+
+    /// Opens many empty transactions for a moment, which changes the order of the search in `tx.setMetaData`.
+    ///
+    /// The server searches a hash table. If a terminated statement that still runs has its first slot, no new
+    /// transaction can come before it. A table that has to grow deals its entries to new slots.
+    async fn reshuffle_transactions(&self) {
+        // With connections of their own, these transactions never wait for those that this run holds.
+        let Ok(pool) = self.pool.sibling().map(Arc::new) else { return };
+        let mut open = Vec::new();
+        while open.len() < TRANSACTIONS_TO_RESHUFFLE
+            && let Ok(transaction) = Transaction::begin(pool.clone(), Operation::Read).await
+        {
+            open.push(transaction);
+        }
+        for transaction in open {
+            transaction.close().await;
+        }
     }
 
     /// The rows of a statement that does not write, as they are asked for.

@@ -1,5 +1,6 @@
 //! `Db`, through which every statement is sent.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -73,7 +74,6 @@ impl Db {
     /// Each attempt uses a new transaction, which has a new place in that search.
     pub(super) async fn transaction(&self, operation: Operation) -> Result<Transaction> {
         let start = Instant::now();
-        let mut has_reshuffled = false;
         loop {
             let mut transaction = Transaction::begin(self.pool.clone(), operation).await?;
             let Some(tags) = &self.tags else { return Ok(transaction) };
@@ -92,10 +92,7 @@ impl Db {
                     if start.elapsed() > DISCONNECT_AFTER {
                         // An account that may not close connections can only go on trying.
                         let _ = self.disconnect_terminated().await;
-                        if !has_reshuffled {
-                            self.reshuffle_transactions().await;
-                            has_reshuffled = true;
-                        }
+                        self.reshuffle_transactions().await;
                     }
                     tokio::time::sleep(start.elapsed() / 50).await;
                 }
@@ -124,7 +121,13 @@ impl Db {
     ///
     /// The server searches a hash table. If a terminated statement that still runs has its first slot, no new
     /// transaction can come before it. A table that has to grow deals its entries to new slots.
+    /// It never shrinks again, so a process does this once for each server, however many transactions are held up.
     async fn reshuffle_transactions(&self) {
+        static SERVERS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        let uri = self.endpoint().uri.clone();
+        if !SERVERS.lock().unwrap_or_else(PoisonError::into_inner).insert(uri) {
+            return;
+        }
         // With connections of their own, these transactions never wait for those that this run holds.
         let Ok(pool) = self.pool.sibling().map(Arc::new) else { return };
         let mut open = Vec::new();

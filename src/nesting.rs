@@ -68,7 +68,7 @@ pub fn check_toml(file: &str, source: &str) -> Result<()> {
 /// limits the nesting of brackets and blocks by itself. It also reports syntax errors, so this check simply
 /// stops at one.
 pub fn check_jinja(file: &str, source: &str) -> Result<()> {
-    let tokens = Vec::from_iter(tokenize(source, false, SyntaxConfig::default()).map_while(Result::ok));
+    let tokens: Vec<_> = tokenize(source, false, SyntaxConfig::default()).map_while(Result::ok).collect();
     if let Some(span) = stored_namespace(&tokens) {
         return Err(Error::usage(
             "a namespace cannot be stored in a namespace, since it could then hold itself",
@@ -105,15 +105,17 @@ pub fn check_jinja(file: &str, source: &str) -> Result<()> {
 /// that nests without end.
 fn stored_namespace(tokens: &[(Token, Span)]) -> Option<Span> {
     let tags = tokens.split_inclusive(|(token, _)| matches!(token, Token::BlockStart | Token::BlockEnd));
-    let assignments = Vec::from_iter(tags.filter_map(|tag| match tag {
-        [(Token::Ident("set"), _), (Token::Ident(name), _), rest @ ..]
-            if matches!(rest, [(Token::Dot, _), ..]) =>
-        {
-            Some((*name, rest))
-        }
-        _ => None,
-    }));
-    let namespaces = HashSet::<&str>::from_iter(assignments.iter().map(|(name, _)| *name));
+    let assignments: Vec<_> = tags
+        .filter_map(|tag| match tag {
+            [(Token::Ident("set"), _), (Token::Ident(name), _), rest @ ..]
+                if matches!(rest, [(Token::Dot, _), ..]) =>
+            {
+                Some((*name, rest))
+            }
+            _ => None,
+        })
+        .collect();
+    let namespaces: HashSet<&str> = assignments.iter().map(|(name, _)| *name).collect();
     assignments.iter().flat_map(|(_, rest)| rest.windows(3)).find_map(|window| match window {
         [(Token::Dot, _), ..] | [.., (Token::Dot | Token::BracketOpen, _)] => None,
         [_, (Token::Ident(name), span), _] if namespaces.contains(name) => Some(*span),

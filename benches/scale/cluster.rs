@@ -33,7 +33,8 @@ pub fn measure(server: &Server, sizes: &[usize]) {
             server.query("MATCH (r:GdsrunRegion|GdsrunTenant) DELETE r");
             run(way);
         }
-        let new_rows = Vec::from_iter(places[..size * 3 / 100].iter().map(|&place| offset(place, 5.0, 5.0)));
+        let new_rows: Vec<_> =
+            places[..size * 3 / 100].iter().map(|&place| offset(place, 5.0, 5.0)).collect();
         server.add_from("Delivery", &tenant, size as u64, &new_rows);
         run("3% new");
         run("no change");
@@ -43,9 +44,10 @@ pub fn measure(server: &Server, sizes: &[usize]) {
 /// Towns 40 km apart, with three deliveries to an address, in no order.
 pub fn towns(size: usize) -> Vec<Place> {
     let centre = |at: usize| offset(BERLIN, (at % 10) as f64 * 40_000.0, (at / 10) as f64 * 40_000.0);
-    let mut places = Vec::from_iter(
-        (0..size.div_ceil(TOWN)).flat_map(|at| town(centre(at), TOWN.div_ceil(3)).repeat(3)).take(size),
-    );
+    let mut places: Vec<_> = (0..size.div_ceil(TOWN))
+        .flat_map(|at| town(centre(at), TOWN.div_ceil(3)).repeat(3))
+        .take(size)
+        .collect();
     fastrand::Rng::with_seed(1).shuffle(&mut places);
     places
 }

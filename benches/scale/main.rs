@@ -36,9 +36,9 @@ const TOPICS: [(&str, Topic, &[usize]); 9] = [
 ];
 
 fn main() {
-    let words = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
-    let sizes =
-        Vec::from_iter(words.iter().filter_map(|word| word.replace(['_', ','], "").parse::<usize>().ok()));
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let sizes: Vec<_> =
+        words.iter().filter_map(|word| word.replace(['_', ','], "").parse::<usize>().ok()).collect();
     let named = |topic: &str| words.len() == sizes.len() || words.iter().any(|word| word == topic);
     assert!(
         TOPICS.iter().any(|(topic, ..)| named(topic)),

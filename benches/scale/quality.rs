@@ -43,7 +43,7 @@ pub fn nights(server: &Server, sizes: &[usize]) {
 
 /// Each .csv or .csv.gz has `lat`, `lon`, and one or more columns whose names begin with `label`. 0 is noise.
 fn read_folder(folder: &Path) -> Vec<Labelled> {
-    let mut paths = Vec::from_iter(std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()));
+    let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| [".csv", ".csv.gz"].iter().any(|ending| path.to_string_lossy().ends_with(ending)));
     assert!(!paths.is_empty(), "{} has no .csv or .csv.gz file", folder.display());
     paths.sort();
@@ -58,11 +58,11 @@ fn read_set(path: &Path) -> Labelled {
     };
     let mut reader = csv::Reader::from_reader(bytes);
     let header = reader.headers().unwrap().clone();
-    let rows = Vec::from_iter(reader.records().map(Result::unwrap));
+    let rows: Vec<_> = reader.records().map(Result::unwrap).collect();
     let columns = |name: &str| {
         let found = header.iter().enumerate().filter(|(_, column)| column.starts_with(name));
-        let numbers = |at: usize| Vec::from_iter(rows.iter().map(|row| row[at].parse::<f64>().unwrap()));
-        let found = Vec::from_iter(found.map(|(at, _)| numbers(at)));
+        let numbers = |at: usize| rows.iter().map(|row| row[at].parse::<f64>().unwrap()).collect::<Vec<_>>();
+        let found: Vec<_> = found.map(|(at, _)| numbers(at)).collect();
         assert!(!found.is_empty(), "{} has no column `{name}`", path.display());
         found
     };

@@ -75,7 +75,9 @@ pub fn measure(server: &Server, sizes: &[usize]) {
 fn create(server: &Server, size: usize) -> String {
     let label = unique("Customer");
     let create = format!("UNWIND $keys AS key CREATE (:{label} {{id: key, tenant_id: 'acme'}})");
-    in_batches(&Vec::from_iter(0..size), |_, keys| drop(server.query_with(&create, json!({ "keys": keys }))));
+    in_batches(&(0..size).collect::<Vec<_>>(), |_, keys| {
+        drop(server.query_with(&create, json!({ "keys": keys })))
+    });
     label
 }
 
@@ -84,7 +86,7 @@ fn write_bare(server: &Server, kind: &Kind, size: usize) -> f64 {
     let label = create(server, size);
     let nodes = server.value(&format!("MATCH (n:{label}) WITH n ORDER BY n.id RETURN collect(id(n))"));
     let nodes = nodes.as_array().unwrap();
-    let values = Vec::from_iter((0..size).map(|key| (kind.value)(key, nodes)));
+    let values: Vec<_> = (0..size).map(|key| (kind.value)(key, nodes)).collect();
     let write =
         format!("UNWIND range(0, size($nodes) - 1) AS i MATCH (n) WHERE id(n) = $nodes[i] {}", kind.bare);
     let (seconds, ()) = timed(|| {

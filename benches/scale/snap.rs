@@ -15,7 +15,7 @@ pub fn measure(server: &Server, sizes: &[usize]) {
         create(
             server,
             &roads,
-            &Vec::from_iter(places.iter().step_by(10).map(|&place| offset(place, 10.0, 5.0))),
+            &places.iter().step_by(10).map(|&place| offset(place, 10.0, 5.0)).collect::<Vec<_>>(),
         );
         project.write("gdsrun.toml", format!("[schema]\nevent_label = 'Delivery'\nroad_label = '{roads}'"));
         server.query(&format!("CREATE POINT INDEX FOR (r:{roads}) ON (r.location)"));

@@ -244,7 +244,7 @@ impl Build<'_> {
         }
 
         tasks.reports.sort_by_key(|(number, _)| *number);
-        let reports = Vec::from_iter(tasks.reports.into_iter().map(|(_, report)| report));
+        let reports: Vec<_> = tasks.reports.into_iter().map(|(_, report)| report).collect();
         let worst = BuildReport::worst(&reports)
             .max(tasks.worst_file_failure)
             .max(stop.reason().map(|reason| reason.kind));

@@ -168,7 +168,7 @@ impl BuildGraph {
         let mut lines = vec!["flowchart LR".to_owned()];
         for node in &self.nodes {
             let id_of_node = id(&node.name);
-            let label = String::from_iter(node.name.chars().map(plain));
+            let label: String = node.name.chars().map(plain).collect();
             lines.push(match node.kind {
                 NodeKind::Source => format!("  {id_of_node}[(\"{label}\")]"),
                 NodeKind::SharedJob => format!("  {id_of_node}[[\"{label}\"]]"),
@@ -236,8 +236,8 @@ mod tests {
     fn a_plus_adds_what_lies_above_or_below() {
         let diamond = graph(&[vec![], vec![0], vec![0], vec![1, 2], vec![]]).unwrap();
         let selected = |selectors: &str| {
-            let selectors = Vec::from_iter(selectors.split_whitespace().map(String::from));
-            String::from_iter(diamond.select(&selectors).unwrap().nodes.into_iter().map(|node| node.name))
+            let selectors: Vec<_> = selectors.split_whitespace().map(String::from).collect();
+            diamond.select(&selectors).unwrap().nodes.into_iter().map(|node| node.name).collect::<String>()
         };
         assert_eq!(
             ["", "1", "+1", "1+", "+1+", "4 +3"].map(selected),
@@ -269,7 +269,7 @@ mod tests {
                     }
                 },
                 Err(cycle) => {
-                    let cycle = Vec::from_iter(cycle.iter().map(|name| name.parse::<usize>().unwrap()));
+                    let cycle: Vec<_> = cycle.iter().map(|name| name.parse::<usize>().unwrap()).collect();
                     prop_assert!(cycle.len() > 1 && cycle.first() == cycle.last());
                     prop_assert!(cycle.windows(2).all(|two| needs[two[0]].contains(&two[1])));
                 }

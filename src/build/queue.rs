@@ -103,7 +103,7 @@ mod tests {
         ) {
             let (mut queue, mut tasks, mut rng) = (Queue::default(), Vec::new(), fastrand::Rng::with_seed(seed));
             for (at, &once) in runs_once.iter().enumerate() {
-                let ancestors = BTreeSet::from_iter((0..at).map(|earlier| earlier.to_string()));
+                let ancestors: BTreeSet<_> = (0..at).map(|earlier| earlier.to_string()).collect();
                 let node = BuildNode { name: at.to_string(), kind: NodeKind::Job, needs: Vec::new(), ancestors };
                 for &tenant in if once { &[None][..] } else { &[Some("a"), Some("b")] } {
                     queue.add(&node, tenant);

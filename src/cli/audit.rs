@@ -88,8 +88,8 @@ fn show(report: &Report, errors: usize) {
         }
         print::line("");
     }
-    let skipped =
-        Vec::from_iter(report.checks.iter().filter_map(|check| Some((check.name, check.reason.as_ref()?))));
+    let skipped: Vec<_> =
+        report.checks.iter().filter_map(|check| Some((check.name, check.reason.as_ref()?))).collect();
     for (name, reason) in &skipped {
         print::line(format_args!("skipped {name}: {reason}"));
     }

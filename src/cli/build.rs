@@ -90,7 +90,7 @@ pub async fn carry_out(build: &Build<'_>, connection: &connection::Args, stop: &
 fn render(build: &Build) -> Result<Vec<Case>> {
     let tenants = match &build.tenants {
         Tenants::Named(names) if !names.is_empty() => {
-            Vec::from_iter(names.iter().map(|name| Some(name.as_str())))
+            names.iter().map(|name| Some(name.as_str())).collect::<Vec<_>>()
         }
         _ => vec![None],
     };
@@ -136,12 +136,12 @@ pub fn show(report: &BuildReport) {
     };
     print::table(
         &["task", "tenant", "status", "time", "result"],
-        &Vec::from_iter(report.tasks.iter().map(row)),
+        &report.tasks.iter().map(row).collect::<Vec<_>>(),
     );
     let mut changed = Vec::new();
     for task in &report.tasks {
         if let TaskOutcome::Ran(run) = &task.outcome {
-            let news = Vec::from_iter(run.regions.iter().flat_map(|region| &region.output.picture.changes));
+            let news: Vec<_> = run.regions.iter().flat_map(|region| &region.output.picture.changes).collect();
             if !news.is_empty() {
                 changed.push(news);
             }
@@ -181,14 +181,14 @@ fn summary(task: &TaskReport) -> String {
             format!("rows {}, created {}", text::count(load.rows), text::count(load.created))
         }
         TaskOutcome::Ran(run) => {
-            let figures = Vec::from_iter(run.regions.iter().map(|region| region.figures.all()));
+            let figures: Vec<_> = run.regions.iter().map(|region| region.figures.all()).collect();
             let sum = |name: &str| {
                 let numbers = figures.iter().filter_map(|all| all.get(name).and_then(Value::as_number));
                 numbers
                     .reduce(|sum, number| sum + number)
                     .map(|sum| format!("{name} {}", text::count(sum as u64)))
             };
-            Vec::from_iter(FIGURES.into_iter().filter_map(sum)).join(", ")
+            FIGURES.into_iter().filter_map(sum).collect::<Vec<_>>().join(", ")
         }
         _ => String::new(),
     }

@@ -43,7 +43,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let tenant = &session.tenant.name;
     let mut summaries = Summary::of_regions(&session.data, &ledger.key).await?;
     if !args.regions.is_empty() {
-        let stored = Vec::from_iter(summaries.keys().cloned());
+        let stored: Vec<_> = summaries.keys().cloned().collect();
         let chosen = Region::choose(session.regions(&stored).await?, &args.regions, tenant)?;
         summaries.retain(|name, _| chosen.iter().any(|region| region.name == *name));
     }
@@ -77,7 +77,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let lines = if args.all { usize::MAX } else { LINES - 1 };
-    let mut changes = Vec::from_iter(summaries.values().flat_map(Summary::last_changes));
+    let mut changes: Vec<_> = summaries.values().flat_map(Summary::last_changes).collect();
     // When a scheduler retries a run, the retry finds nothing to do. It must not hide the changes that the
     // first attempt found, so those are shown.
     if summaries.values().all(|summary| summary.unchanged_at.is_some()) {

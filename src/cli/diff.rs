@@ -80,7 +80,7 @@ pub async fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         .then(|| Section { heading: "sources, build and targets".into(), lines: of_the_build.clone() });
     let drawing =
         Some(overview.drawing()).filter(|drawing| of_project.is_some() && drawing.len() < LONGEST_DRAWING);
-    let sections = Vec::from_iter(of_project.into_iter().chain(of_jobs));
+    let sections: Vec<_> = of_project.into_iter().chain(of_jobs).collect();
     if global.json {
         let build = json!({ "diff": of_the_build, "mermaid": overview.mermaid });
         print::json(
@@ -90,13 +90,13 @@ pub async fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     }
     let mut effects = effects.unwrap_or_default();
     effects.sort_by_key(|effect| Reverse(effect.comparison.changed));
-    let rows = Vec::from_iter(effects.iter().map(Effect::cells));
+    let rows: Vec<_> = effects.iter().map(Effect::cells).collect();
     if sections.is_empty() {
         print::line("No tenant's Cypher or parameters change.");
     } else if args.markdown {
         let table = (!rows.is_empty())
             .then(|| format!("#### Results\n\n{}", markdown::table(&Effect::HEADER, 3, &rows)));
-        let opening = String::from_iter(table.into_iter().chain(drawing).map(|block| block + "\n"));
+        let opening: String = table.into_iter().chain(drawing).map(|block| block + "\n").collect();
         print::line(markdown::comment(&opening, &sections));
     } else {
         sections.iter().for_each(print_section);

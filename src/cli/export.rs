@@ -64,7 +64,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 
     // A write may have begun, or ended, while the result was read.
     let entries = stored.regions.into_iter().chain(ledger.read(&session.data).await?.regions);
-    let mut unfinished = Vec::from_iter(entries.filter(|entry| entry.is_unfinished).map(|entry| entry.name));
+    let mut unfinished: Vec<_> =
+        entries.filter(|entry| entry.is_unfinished).map(|entry| entry.name).collect();
     unfinished.retain(|name| regions.iter().any(|(region, _)| region == name));
     unfinished.sort();
     unfinished.dedup();

@@ -175,12 +175,11 @@ fn show(name: &str, report: &Report) {
         (report.rejected, "rejected"),
         (report.skipped, "loaded before"),
     ];
-    let others = String::from_iter(
-        others
-            .iter()
-            .filter(|(rows, _)| *rows > 0)
-            .map(|(rows, what)| format!(", {} {what}", text::count(*rows))),
-    );
+    let others: String = others
+        .iter()
+        .filter(|(rows, _)| *rows > 0)
+        .map(|(rows, what)| format!(", {} {what}", text::count(*rows)))
+        .collect();
     let rows = text::plural(report.rows, "row");
     if report.dry_run {
         let properties = report.properties.iter().map(|property| {

@@ -34,7 +34,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let queries = Project::find_root(global.project.as_deref())?.join("queries");
     copy(example, &queries, name)?;
 
-    let created = Vec::from_iter(example.files().map(|file| format!("queries/{name}/{}", name_of(file))));
+    let created: Vec<_> = example.files().map(|file| format!("queries/{name}/{}", name_of(file))).collect();
     if global.json {
         print::json(&json!({ "job": name, "example": args.from, "created": created }));
     } else {

@@ -42,9 +42,13 @@ fn steps(job: &dyn crate::run::Job) -> String {
         } else {
             "the data"
         };
-        let inputs =
-            Vec::from_iter(step.inputs.iter().map(|(name, kind)| format!("`${name} :: {kind}`"))).join(", ");
-        let columns = Vec::from_iter(step.returns.iter().map(|column| format!("`{column}`"))).join(", ");
+        let inputs = step
+            .inputs
+            .iter()
+            .map(|(name, kind)| format!("`${name} :: {kind}`"))
+            .collect::<Vec<_>>()
+            .join(", ");
+        let columns = step.returns.iter().map(|column| format!("`{column}`")).collect::<Vec<_>>().join(", ");
         writeln!(table, "| `{}` | {place} | {inputs} | {columns} |", step.file).unwrap();
     }
     table

@@ -46,7 +46,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let Some(folder) = args.out.clone().or(args.check.then(|| project.root.join(USUAL_FOLDER))) else {
         if global.json {
             let build = json!({ "settings": overview.lines, "mermaid": overview.mermaid });
-            print::json(&json!({ "cases": Vec::from_iter(cases.iter().map(as_json)), "build": build }))
+            print::json(&json!({ "cases": cases.iter().map(as_json).collect::<Vec<_>>(), "build": build }))
         } else {
             if !overview.lines.is_empty() {
                 let lines = overview
@@ -56,7 +56,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
                     .chain(overview.mermaid.iter().flat_map(|graph| graph.lines()));
                 print::line(format_args!(
                     "// ==== build\n\n{}",
-                    String::from_iter(lines.map(|line| format!("// {line}\n")))
+                    lines.map(|line| format!("// {line}\n")).collect::<String>()
                 ));
             }
             show(&cases)
@@ -80,7 +80,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     }
     if global.json {
         print::json(
-            &json!({ "changed": Vec::from_iter(drift.iter().map(|(path, _)| path.to_string_lossy())) }),
+            &json!({ "changed": drift.iter().map(|(path, _)| path.to_string_lossy()).collect::<Vec<_>>() }),
         );
     }
     Ok(u8::from(is_stale).into())

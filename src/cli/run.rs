@@ -125,7 +125,7 @@ pub fn show(report: &Report, job: &dyn Job) {
             .collect()
     });
     print::table(&[&["region", "status"], columns, &["time"]].concat(), &rows.collect::<Vec<_>>());
-    let news = Vec::from_iter(report.regions.iter().flat_map(|region| &region.output.picture.changes));
+    let news: Vec<_> = report.regions.iter().flat_map(|region| &region.output.picture.changes).collect();
     if !news.is_empty() {
         print::line("What has changed:");
         changes::show(

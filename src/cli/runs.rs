@@ -88,7 +88,7 @@ fn show_all(runs: &[Record]) {
         ]
     };
     let header = ["run", "job", "tenant", "regions", "status", "started (UTC)", "time", "written"];
-    print::table(&header, &Vec::from_iter(runs.iter().map(row)));
+    print::table(&header, &runs.iter().map(row).collect::<Vec<_>>());
 }
 
 fn show_one(run: &Record) {

@@ -193,7 +193,7 @@ impl CommonArgs {
     fn pods(&self, project: &Project, job: &str) -> Result<Vec<Pods>> {
         let named = self.tenants(project, job)?;
         let job = jobs::find(project, job)?;
-        let mut names = Vec::from_iter(named.iter().map(|name| Some(name.as_str())));
+        let mut names: Vec<_> = named.iter().map(|name| Some(name.as_str())).collect();
         if names.is_empty() && !job.abilities().is_shared {
             names.extend(project.declared_tenants().map(Some));
         }

@@ -64,9 +64,8 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let (columns, rows) = results.table();
     let rows = if destination.is_none() { Vec::from_iter(rows) } else { Vec::new() };
     if global.json {
-        let rows = Vec::from_iter(
-            rows.into_iter().map(|row| Parameters::from_iter(columns.iter().cloned().zip(row))),
-        );
+        let rows: Vec<_> =
+            rows.into_iter().map(|row| columns.iter().cloned().zip(row).collect::<Parameters>()).collect();
         print::json(&json!({ "exit_status": exit_status, "columns": columns, "total": total, "rows": rows }));
     } else if destination.is_none() && (exit_status == 0 || !rows.is_empty()) {
         print_rows(&columns, &rows, total);
@@ -85,8 +84,8 @@ fn print_rows(columns: &[String], rows: &[Vec<Value>], total: u64) {
         if value.as_number().is_some() { value.to_string() } else { print::cell(Some(value)) }
     };
     if !columns.is_empty() {
-        let header = Vec::from_iter(columns.iter().map(String::as_str));
-        print::table(&header, &Vec::from_iter(rows.iter().map(|row| row.iter().map(cell).collect())));
+        let header: Vec<_> = columns.iter().map(String::as_str).collect();
+        print::table(&header, &rows.iter().map(|row| row.iter().map(cell).collect()).collect::<Vec<_>>());
     }
     if rows.len() as u64 == total {
         tracing::info!("{}", text::plural(total, "row"));

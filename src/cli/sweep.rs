@@ -92,7 +92,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let mut trials = Vec::new();
     let mut firsts = HashMap::new();
     for sets in combinations {
-        tracing::info!("{}", Vec::from_iter(sets.iter().map(Override::to_string)).join(" "));
+        tracing::info!("{}", sets.iter().map(Override::to_string).collect::<Vec<_>>().join(" "));
         let Report { mut regions, .. } = execute(&job, &session, &request(&sets), &stop).await?;
         compare_with_the_first(&mut regions, &mut firsts);
         trials.push(Trial {
@@ -183,7 +183,10 @@ mod tests {
     #[test]
     fn commas_part_values_except_inside_brackets_and_quotes() {
         let Variation(sets) = "kinds= 1.5, [1, 2],'a,b',exact".parse().unwrap();
-        assert_eq!(Vec::from_iter(sets.iter().map(|set| &set.value)), ["1.5", "[1, 2]", "'a,b'", "exact"]);
+        assert_eq!(
+            sets.iter().map(|set| &set.value).collect::<Vec<_>>(),
+            ["1.5", "[1, 2]", "'a,b'", "exact"]
+        );
         assert!("a=1,,2".parse::<Variation>().is_err());
     }
 }

@@ -127,7 +127,7 @@ impl Snapshot {
 
     /// First come, first served: the applicant must fit beside what is held and all earlier requests.
     pub fn decide(&self, limits: Limits, applicant: Owner) -> Decision {
-        let queue = Vec::from_iter(self.reservations().filter(|other| !other.granted));
+        let queue: Vec<_> = self.reservations().filter(|other| !other.granted).collect();
         let Some(place) = queue.iter().position(|other| other.owner() == Some(applicant)) else {
             return Decision::Lost;
         };

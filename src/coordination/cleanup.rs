@@ -75,7 +75,7 @@ pub async fn end_transactions(
             let connections = idle.iter().map(|other| &other.connection);
             let _ = db.read(&runner("disconnect").with_list("connections", connections)).await;
         }
-        let fresh = Vec::from_iter(running.iter().filter(|other| !other.terminated).map(|other| &other.id));
+        let fresh: Vec<_> = running.iter().filter(|other| !other.terminated).map(|other| &other.id).collect();
         let has_terminated = !fresh.is_empty();
         if has_terminated {
             count += fresh.len();

@@ -10,7 +10,8 @@ use super::activity::{Activity, Graph, Role};
 /// live run's graph is never seen without its presence.
 pub fn dead_runs(graphs: &[Graph], transactions: &[Activity]) -> BTreeSet<String> {
     let is_presence = |other: &&Activity| other.role == Role::Presence && !other.terminated;
-    let alive = BTreeSet::from_iter(transactions.iter().filter(is_presence).map(|other| other.run.as_str()));
+    let alive: BTreeSet<_> =
+        transactions.iter().filter(is_presence).map(|other| other.run.as_str()).collect();
     let with_graphs = graphs.iter().filter_map(Graph::owner).map(|owner| owner.run);
     let with_transactions = transactions.iter().map(|other| other.run.as_str());
     with_graphs.chain(with_transactions).filter(|run| !alive.contains(run)).map(String::from).collect()

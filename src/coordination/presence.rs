@@ -37,7 +37,7 @@ impl Presence {
         let mut tags = activity::tags(&run_id, Role::Presence, None);
         tags.insert("format".into(), ledger::FORMAT.into());
         for (name, text) in about.iter().chain([&("holder", holder.as_str())]) {
-            tags.insert((*name).into(), Value::from(String::from_iter(text.chars().take(LONGEST_TAG))));
+            tags.insert((*name).into(), Value::from(text.chars().take(LONGEST_TAG).collect::<String>()));
         }
         let mut presence = Self { run_id, holder, data, gds, holds: Vec::new() };
         let opening = presence.servers().map(|(server, _)| Hold::open(server, tags.clone()));

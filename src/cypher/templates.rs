@@ -157,7 +157,7 @@ impl Templates {
         let printed: Vec<_> =
             origins.iter().filter(|origin| !origin.verbatim).map(|origin| origin.output.clone()).collect();
         let last_semicolons = lexer::code(&text).into_iter().rev().take_while(|token| token.is(";"));
-        for span in Vec::from_iter(last_semicolons.map(|token| token.span)) {
+        for span in last_semicolons.map(|token| token.span).collect::<Vec<_>>() {
             text.replace_range(span, " ");
         }
         text.truncate(text.trim_end().len());

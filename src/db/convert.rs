@@ -99,7 +99,7 @@ fn describe(value: &BoltType) -> String {
 /// still differ.
 fn node(node: &BoltNode) -> String {
     let label = |label: &BoltType| format!(":{}", cypher::name(&from_bolt(label.clone()).plain()));
-    let mut labels = Vec::from_iter(node.labels.iter().map(label));
+    let mut labels: Vec<_> = node.labels.iter().map(label).collect();
     labels.sort();
     format!("(n{}{}{})", node.id.value, labels.concat(), properties(&node.properties))
 }

@@ -64,13 +64,13 @@ pub(super) fn of(value: &BoltType) -> Option<String> {
 fn position(srid: i64, coordinates: &[f64]) -> String {
     const WGS_84_3D: i64 = 4979;
     const CARTESIAN: [i64; 2] = [7203, 9157];
-    match *Vec::from_iter(coordinates.iter().map(|&number| Value::Float(number))) {
+    match *coordinates.iter().map(|&number| Value::Float(number)).collect::<Vec<_>>() {
         [ref x, ref y, ref z] if srid == WGS_84_3D => {
             format!("point({{latitude: {y}, longitude: {x}, height: {z}}})")
         }
         ref numbers => {
-            let mut parts =
-                Vec::from_iter(["x", "y", "z"].iter().zip(numbers).map(|(axis, at)| format!("{axis}: {at}")));
+            let mut parts: Vec<_> =
+                ["x", "y", "z"].iter().zip(numbers).map(|(axis, at)| format!("{axis}: {at}")).collect();
             if !CARTESIAN.contains(&srid) {
                 parts.push(format!("srid: {srid}"));
             }

@@ -100,7 +100,7 @@ impl Row {
     /// The names of the row's columns, in the statement's order as far as its text shows that.
     pub fn ordered_columns(&self) -> Vec<String> {
         let written = cypher::columns(&cypher::code(self.statement.text())).unwrap_or_default();
-        let mut names = Vec::from_iter(self.columns().into_iter().map(String::from));
+        let mut names: Vec<_> = self.columns().into_iter().map(String::from).collect();
         if matches!(self.cells, Cells::Record(_)) {
             names.sort_by_key(|name| {
                 (written.iter().position(|known| known == name).unwrap_or(usize::MAX), name.clone())

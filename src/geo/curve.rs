@@ -52,18 +52,18 @@ mod tests {
     #[test]
     fn companions_are_earlier_and_bridge_a_border_of_the_first_curve() {
         let mut random = fastrand::Rng::with_seed(1);
-        let points =
-            Vec::from_iter((0..2_000).map(|_| [random.f64() * 0.02 - 0.01, 51.0 + random.f64() * 0.02]));
-        let pairs = Vec::from_iter(
-            companions(&points)
-                .into_iter()
-                .enumerate()
-                .flat_map(|(a, all)| all.into_iter().map(move |b| (a, b as usize))),
-        );
+        let points: Vec<_> =
+            (0..2_000).map(|_| [random.f64() * 0.02 - 0.01, 51.0 + random.f64() * 0.02]).collect();
+        let pairs: Vec<_> = companions(&points)
+            .into_iter()
+            .enumerate()
+            .flat_map(|(a, all)| all.into_iter().map(move |b| (a, b as usize)))
+            .collect();
         assert!(pairs.iter().all(|(later, earlier)| earlier < later));
-        let near = Vec::from_iter(
-            pairs.iter().filter(|&&(a, b)| super::super::sphere::distance(points[a], points[b]) < 120.0),
-        );
+        let near: Vec<_> = pairs
+            .iter()
+            .filter(|&&(a, b)| super::super::sphere::distance(points[a], points[b]) < 120.0)
+            .collect();
         assert!(near.len() * 10 > pairs.len() * 9);
         assert!(near.iter().filter(|&&&(a, b)| points[a][0] * points[b][0] < 0.0).count() > 20);
     }

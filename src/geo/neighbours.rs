@@ -119,19 +119,19 @@ mod tests {
             let coordinates = values[..sites * dimensions].iter().map(|&value| f64::from(value)).collect();
             let space = Space { dimensions, place: 2, coordinates };
             let apart = |a: usize, b: usize| space.point(a).iter().zip(space.point(b)).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
-            let expected = Vec::from_iter((0..sites).map(|site| {
-                let mut others = Vec::from_iter((0..sites).filter(|&other| other != site && apart(site, other) <= f64::from(radius)));
+            let expected: Vec<_> = (0..sites).map(|site| {
+                let mut others: Vec<_> = (0..sites).filter(|&other| other != site && apart(site, other) <= f64::from(radius)).collect();
                 others.sort_by(|&a, &b| apart(site, a).total_cmp(&apart(site, b)));
-                Vec::from_iter(others.into_iter().take(most).map(|other| Neighbour { site: other as u32, metres: apart(site, other) as f32 }))
-            }));
+                others.into_iter().take(most).map(|other| Neighbour { site: other as u32, metres: apart(site, other) as f32 }).collect::<Vec<_>>()
+            }).collect();
 
             let found = Neighbours::find(&space, most, f64::from(radius));
-            prop_assert_eq!(Vec::from_iter((0..sites).map(|site| found.of(site).to_vec())), expected.clone());
+            prop_assert_eq!((0..sites).map(|site| found.of(site).to_vec()).collect::<Vec<_>>(), expected.clone());
             let chose = |a: u32, b: u32| expected[a as usize].iter().take(4).any(|neighbour| neighbour.site == b);
             let all = (0..sites as u32).flat_map(|a| (a + 1..sites as u32).map(move |b| [a, b]));
-            let mut pairs = Vec::from_iter((0..).zip(found.partners(4)).flat_map(|(a, others)| others.into_iter().map(move |b| [a, b])));
+            let mut pairs: Vec<_> = (0..).zip(found.partners(4)).flat_map(|(a, others)| others.into_iter().map(move |b| [a, b])).collect();
             pairs.sort_unstable();
-            prop_assert_eq!(pairs, Vec::from_iter(all.filter(|&[a, b]| chose(a, b) && chose(b, a))));
+            prop_assert_eq!(pairs, all.filter(|&[a, b]| chose(a, b) && chose(b, a)).collect::<Vec<_>>());
         }
     }
 }

@@ -126,13 +126,14 @@ mod tests {
 
     #[test]
     fn untied_sites_of_a_grid_have_no_two_neighbours_equally_near() {
-        let points = Vec::from_iter((0..400).map(|i| [i % 20, i / 20].map(|c| 40.0 + f64::from(c) / 8192.0)));
+        let points: Vec<_> =
+            (0..400).map(|i| [i % 20, i / 20].map(|c| 40.0 + f64::from(c) / 8192.0)).collect();
         let sites = Sites::gather(&points, 0, &[]);
         let apart = |a: Position, b: Position| (a[0] - b[0]).hypot(a[1] - b[1]);
         for site in 0..400 {
             assert!(apart(sites.untied(site), sites.positions[site as usize]) < 1.5e-9);
-            let mut distances =
-                Vec::from_iter((0..400).map(|other| apart(sites.untied(site), sites.untied(other))));
+            let mut distances: Vec<_> =
+                (0..400).map(|other| apart(sites.untied(site), sites.untied(other))).collect();
             distances.sort_by(f64::total_cmp);
             assert!(distances[..12].is_sorted_by(|a, b| a < b), "{site}");
         }

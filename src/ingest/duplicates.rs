@@ -45,6 +45,6 @@ pub fn examples(groups: &[DuplicateGroup]) -> Vec<Example> {
 
 /// The `gdsrun dedupe` command line that lists these duplicates, for use in a hint.
 pub fn command(label: &str, keys: &[impl AsRef<str>]) -> String {
-    let keys = String::from_iter(keys.iter().map(|key| format!(" --key {}", shell_word(key.as_ref()))));
+    let keys: String = keys.iter().map(|key| format!(" --key {}", shell_word(key.as_ref()))).collect();
     format!("gdsrun dedupe --label {}{keys}", shell_word(label))
 }

@@ -86,13 +86,13 @@ pub fn write(out: impl Write, tenant: &str, clusters: &[Cluster]) -> io::Result<
 /// Returns the cluster's area as valid polygons within ±180°.
 fn pieces(cluster: &Cluster) -> Vec<Polygon> {
     let outline = if cluster.outline.is_empty() { &[cluster.centroid][..] } else { &cluster.outline };
-    let outline = Vec::from_iter(outline.iter().copied().filter(|[x, y]| x.is_finite() && y.is_finite()));
+    let outline: Vec<_> = outline.iter().copied().filter(|[x, y]| x.is_finite() && y.is_finite()).collect();
     let Some(pole) = Bounds::around(outline.iter().copied()).and_then(Pole::amid) else {
         let unwrapped = outline.iter().map(|&[x, y]| [x + 360.0 * ((outline[0][0] - x) / 360.0).round(), y]);
         return cut(area(unwrapped));
     };
     let from_above = area(outline.iter().map(|&corner| pole.flatten(corner)));
-    let corners = Vec::from_iter(from_above.exterior().lines().map(|edge| edge.start.into()));
+    let corners: Vec<_> = from_above.exterior().lines().map(|edge| edge.start.into()).collect();
     match pole.unflatten(&corners) {
         Unflattened::Ring(ring) => cut(Polygon::new(ring.into(), Vec::new())),
         Unflattened::Cap(ring) => one_turn(&Polygon::new(ring.into(), Vec::new()), 0.0),
@@ -114,7 +114,7 @@ fn area(outline: impl Iterator<Item = Position>) -> Polygon {
 
 /// Whether the ring has a spike without width, which rounding would make invalid or remove.
 fn doubles_back(polygon: &Polygon) -> bool {
-    let edges = Vec::from_iter(polygon.exterior().lines().filter_map(|line| line.delta().try_normalize()));
+    let edges: Vec<_> = polygon.exterior().lines().filter_map(|line| line.delta().try_normalize()).collect();
     edges.iter().zip(edges.iter().cycle().skip(1)).any(|(&edge, &next)| (edge + next).magnitude() < 1e-6)
 }
 
@@ -184,13 +184,16 @@ mod tests {
         let geometry = &file["features"][0]["geometry"];
         assert_eq!(geometry["type"], "MultiPolygon");
         let rings: Vec<[Vec<[f64; 2]>; 1]> = serde_json::from_value(geometry["coordinates"].clone()).unwrap();
-        Vec::from_iter(rings.into_iter().map(|[ring]| {
-            assert_eq!(ring.first(), ring.last());
-            assert!(ring.iter().all(|[x, y]| x.abs() <= 180.0 && y.abs() <= 90.0), "{ring:?}");
-            let polygon = Polygon::new(ring.into(), Vec::new());
-            assert!(polygon.is_valid() && polygon.signed_area() > 0.0, "{polygon:?}");
-            polygon
-        }))
+        rings
+            .into_iter()
+            .map(|[ring]| {
+                assert_eq!(ring.first(), ring.last());
+                assert!(ring.iter().all(|[x, y]| x.abs() <= 180.0 && y.abs() <= 90.0), "{ring:?}");
+                let polygon = Polygon::new(ring.into(), Vec::new());
+                assert!(polygon.is_valid() && polygon.signed_area() > 0.0, "{polygon:?}");
+                polygon
+            })
+            .collect::<Vec<_>>()
     }
 
     #[test]
@@ -256,9 +259,7 @@ mod tests {
             sign in prop::sample::select(vec![1.0, -1.0]),
             cells in prop::collection::vec((-4..=4, 0..4), 2..12),
         ) {
-            let points = Vec::from_iter(
-                cells.iter().map(|&(east, out)| [f64::from(east) * 45.0, (90.0 - f64::from(out) * 1e-3) * sign]),
-            );
+            let points: Vec<_> = cells.iter().map(|&(east, out)| [f64::from(east) * 45.0, (90.0 - f64::from(out) * 1e-3) * sign]).collect();
             let pieces = pieces(&crate::geo::outline(&points));
             for &[x, y] in points.iter().filter(|[_, y]| y.abs() < 90.0) {
                 let holds = |x| pieces.iter().any(|piece| Euclidean.distance(&Point::new(x, y), piece) < 1e-5);
@@ -277,10 +278,10 @@ mod tests {
             latitude in prop::sample::select(vec![-89.998, 0.0, 40.7]),
             cells in prop::collection::vec((-2..=2, -2..=2), 1..6),
         ) {
-            let outline = Vec::from_iter(cells.iter().map(|&(east, north)| {
+            let outline: Vec<_> = cells.iter().map(|&(east, north)| {
                 let x: f64 = longitude + f64::from(east) * 1e-3;
                 [if x > 180.0 { x - 360.0 } else { x }, latitude + f64::from(north) * 1e-3]
-            }));
+            }).collect();
             let pieces = pieces(&outline);
             prop_assert!(pieces.iter().all(|piece| piece.bounding_rect().unwrap().width() < 0.005));
             for &[x, y] in &outline {

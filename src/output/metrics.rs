@@ -141,7 +141,7 @@ impl Metrics {
 
 fn labels(labels: &MetricLabels) -> String {
     let escaped = |value: &str| value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-    Vec::from_iter(labels.iter().map(|(name, value)| format!("{name}=\"{}\"", escaped(value)))).join(",")
+    labels.iter().map(|(name, value)| format!("{name}=\"{}\"", escaped(value))).collect::<Vec<_>>().join(",")
 }
 
 impl Display for Metrics {

@@ -56,7 +56,7 @@ pub fn write<Rows: Iterator<Item = Vec<Value>>>(
             *known = Some(known.map_or(own, |known: ColumnType| known.widened(own)));
         }
     }
-    let types = Vec::from_iter(types.into_iter().map(Option::unwrap_or_default));
+    let types: Vec<_> = types.into_iter().map(Option::unwrap_or_default).collect();
     write_groups(out, columns, &types, rows()).map_err(io::Error::other)
 }
 
@@ -71,7 +71,7 @@ fn write_groups(
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
     let mut file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties))?;
     loop {
-        let rows = Vec::from_iter(rows.by_ref().take(ROWS_A_GROUP));
+        let rows: Vec<_> = rows.by_ref().take(ROWS_A_GROUP).collect();
         if rows.is_empty() {
             return file.close().map(drop);
         }
@@ -219,7 +219,7 @@ impl<'a> ColumnCells<'a> {
         column: &mut SerializedColumnWriter,
         convert: impl Fn(&Value) -> T::T,
     ) -> Result<()> {
-        let values = Vec::from_iter(self.values.iter().map(|value| convert(value)));
+        let values: Vec<_> = self.values.iter().map(|value| convert(value)).collect();
         column.typed::<T>().write_batch(&values, Some(&self.definitions), Some(&self.repetitions)).map(drop)
     }
 }

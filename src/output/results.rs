@@ -110,9 +110,10 @@ impl<'a> Results<'a> {
         let all = columns.clone();
         let rows = self.regions.iter().flat_map(move |(region, output)| {
             let own = output.columns();
-            let sources = Vec::from_iter(
-                all.iter().map(|column| (own.iter().position(|own| own == column), column == "region")),
-            );
+            let sources: Vec<_> = all
+                .iter()
+                .map(|column| (own.iter().position(|own| own == column), column == "region"))
+                .collect();
             output.rows().map(move |row| {
                 let cell = |&(place, is_region): &(Option<usize>, bool)| match place {
                     Some(place) => row[place].clone(),

@@ -79,9 +79,11 @@ mod tests {
             date,
             Value::from_iter([1.5, 2.0]),
         ];
-        let cells = Vec::from_iter(
-            as_csv(&rows).lines().skip(1).map(|line| line.strip_suffix(",-15.8").unwrap().to_owned()),
-        );
+        let cells: Vec<_> = as_csv(&rows)
+            .lines()
+            .skip(1)
+            .map(|line| line.strip_suffix(",-15.8").unwrap().to_owned())
+            .collect();
         assert_eq!(
             cells,
             ["\"'=1+1\"", "\"' @a;b\"", "-7", "7.0", "\"\"", "\"2026-01-02\"", "\"[1.5,2.0]\""]
@@ -114,7 +116,7 @@ mod tests {
         #[test]
         fn any_text_reads_back_as_one_cell_that_is_no_formula(text in "[a=+@,;\"\n\t -]{0,8}") {
             let written = as_csv(&[text.as_str().into()]);
-            let records = Vec::from_iter(::csv::Reader::from_reader(written.as_bytes()).into_records().map(Result::unwrap));
+            let records: Vec<_> = ::csv::Reader::from_reader(written.as_bytes()).into_records().map(Result::unwrap).collect();
             prop_assert_eq!(records.len(), 1);
             prop_assert!(records[0][0].ends_with(&text) && !records[0][0].trim_start().starts_with(['=', '+', '-', '@']));
         }

@@ -57,7 +57,7 @@ pub struct DagTask<'a> {
 
 /// Formats a Python list, with `literal` formatting each item.
 fn list<T>(items: &[T], literal: impl Fn(&T) -> String) -> String {
-    format!("[{}]", Vec::from_iter(items.iter().map(literal)).join(", "))
+    format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", "))
 }
 
 /// Returns the Python source of a DAG. An empty `tenants` means all tenants, and `project` is the project's
@@ -81,7 +81,7 @@ pub fn airflow(plan: &Schedule, stages: &[Stage], tenants: &[String], project: &
         ("PARALLEL", plan.parallel.to_string()),
         ("OPTIONS", texts(&plan.options)),
     ];
-    let parts = Vec::from_iter(DAG.split(PART));
+    let parts: Vec<_> = DAG.split(PART).collect();
     let template = format!("{}# {}", parts[0], parts[if plan.job.is_some() { 1 } else { 2 }].trim_end());
     let filled = template.lines().map(|line| {
         let set = line.split_once(" = ").and_then(|(left, _)| {
@@ -112,7 +112,7 @@ pub fn kubernetes(plan: &Schedule, all: &[Pods], image: &str, secret: &str) -> S
         });
         templates.render_str(CRON_JOB, Serde(values)).expect("the embedded template is valid") + "\n"
     };
-    Vec::from_iter(all.iter().map(cron_job)).join("---\n")
+    all.iter().map(cron_job).collect::<Vec<_>>().join("---\n")
 }
 
 /// Returns a string literal that both Python and YAML read as `text`. JSON would not do: it leaves bare some

@@ -142,7 +142,8 @@ impl Config {
 /// Returns the JSON Schema of gdsrun.toml. It uses draft 7, the newest that editors' TOML plugins read.
 pub fn json_schema(catalog: &Catalog) -> serde_json::Value {
     let mut generator = SchemaSettings::draft07().into_generator();
-    let layers = Vec::from_iter(catalog.jobs.iter().map(|job| (job.name, (job.json_schema)(&mut generator))));
+    let layers: Vec<_> =
+        catalog.jobs.iter().map(|job| (job.name, (job.json_schema)(&mut generator))).collect();
     let mut schema = generator.into_root_schema_for::<Config>().to_value();
     for (job, layer) in layers {
         schema["definitions"]["JobLayers"]["properties"][job] = layer.to_value();

@@ -51,9 +51,11 @@ fn compare(own: &str, built_in: &str) -> CopyStatus {
 /// Returns a digest of a template that ignores comments and layout. Stamps in users' projects hold it, so the
 /// way it is computed must never change.
 fn fingerprint(source: &str) -> String {
-    let unstamped = Vec::from_iter(source.lines().filter(|line| !line.starts_with(STAMP))).join("\n");
+    let unstamped = source.lines().filter(|line| !line.starts_with(STAMP)).collect::<Vec<_>>().join("\n");
     let code = cypher::code(&unstamped);
-    text::digest(Vec::from_iter(code.iter().filter(|token| !token.is(";")).map(|token| token.text)).join(" "))
+    text::digest(
+        code.iter().filter(|token| !token.is(";")).map(|token| token.text).collect::<Vec<_>>().join(" "),
+    )
 }
 
 #[cfg(test)]

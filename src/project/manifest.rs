@@ -157,7 +157,7 @@ impl Manifest {
                 return Ok(());
             }
             let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-            let present = Vec::from_iter(entries.filter_map(|entry| entry.file_name().into_string().ok()));
+            let present: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
             let known = present.iter().map(String::as_str).filter(|name| name.ends_with(".cypher"));
             let error = Error::usage(format!("`{file}` is not a .cypher file in the job's folder"));
             Err(document.blame(path, error.hint(text::suggest(file, known))))

@@ -114,7 +114,7 @@ impl CommunityRows {
                 sizes[group as usize] += 1;
             }
         }
-        let mut order = Vec::from_iter(0..sizes.len());
+        let mut order: Vec<_> = (0..sizes.len()).collect();
         order.sort_unstable_by_key(|&group| (Reverse(sizes[group]), first[group]));
         let mut ranks = vec![0; order.len()];
         for (rank, &group) in (0u32..).zip(&order) {

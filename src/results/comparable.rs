@@ -103,7 +103,7 @@ fn compare_rows<T: Copy + Ord>(mut before: Vec<(T, T)>, mut after: Vec<(T, T)>) 
 }
 
 fn compare_communities(before: &[(i64, u32)], after: &[(i64, u32)]) -> Comparison {
-    let earlier = HashMap::<i64, u32>::from_iter(before.iter().copied());
+    let earlier: HashMap<i64, u32> = before.iter().copied().collect();
     let overlaps = || after.iter().filter_map(|(node, group)| Some((*group, *earlier.get(node)?)));
     let groups = after.iter().map(|&(_, group)| group as usize + 1).max().unwrap_or(0);
     let numbers =
@@ -169,7 +169,7 @@ mod tests {
             groups in prop::collection::vec(0..5u32, 1..40),
         ) {
             let before = Comparable::Communities((0..).zip(groups.iter().copied()).collect());
-            let mut renamed = Vec::from_iter((0..).zip(groups.iter().map(|group| 4 - group)));
+            let mut renamed: Vec<_> = (0..).zip(groups.iter().map(|group| 4 - group)).collect();
             prop_assert_eq!(Comparable::compare(Some(&before), Some(&Comparable::Communities(renamed.clone()))).changed, 0);
             renamed[0].1 = 5;
             let was_alone = !groups[1..].contains(&groups[0]);

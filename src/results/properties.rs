@@ -83,7 +83,7 @@ impl Properties {
         nodes: impl Iterator<Item = &'n Node<T>> + Clone,
         value: impl Fn(&Node<T>, usize) -> Value,
     ) -> Query {
-        let column = |at: usize| Value::from_iter(nodes.clone().map(|node| value(node, at)));
+        let column = |at: usize| nodes.clone().map(|node| value(node, at)).collect::<Value>();
         (statement.clone().with_list("columns", (0..self.names.len()).map(column)))
             .with_list("nodes", nodes.clone().map(|node| node.id))
             .with_list("keys", nodes.clone().map(|node| &node.key))

@@ -137,7 +137,7 @@ impl Relationships {
     /// Reads the key of each `other`, and refuses one of another label or tenant. It drops and counts the pairs
     /// whose `other` has been deleted meanwhile.
     async fn read_others(&mut self) -> Result<u64> {
-        let mut ids = Vec::from_iter(self.pairs.iter().map(|pair| pair.other));
+        let mut ids: Vec<_> = self.pairs.iter().map(|pair| pair.other).collect();
         ids.sort_unstable();
         ids.dedup();
         let asking = self.names.query(&self.partition, "others", &[], false)?;
@@ -231,7 +231,7 @@ impl Relationships {
 
     fn with_pairs<'p>(&self, statement: &Query, pairs: impl Iterator<Item = &'p Pair> + Clone) -> Query {
         let nodes = || pairs.clone().map(|pair| &self.nodes.list[pair.node as usize]);
-        let column = |at: usize| Value::from_iter(pairs.clone().map(|pair| &self.values_of(pair)[at]));
+        let column = |at: usize| pairs.clone().map(|pair| &self.values_of(pair)[at]).collect::<Value>();
         (statement.clone().with_list("columns", (0..self.properties().len()).map(column)))
             .with_list("nodes", nodes().map(|node| node.id))
             .with_list("keys", nodes().map(|node| &node.key))

@@ -158,7 +158,7 @@ impl Cases {
 fn regions(project: &Project, tenant: &Tenant, filter: CaseFilter) -> Result<Vec<Region>> {
     match &tenant.scheme {
         Scheme::Property(property) => {
-            let mut names = Vec::from_iter(filter.regions.iter().map(String::as_str));
+            let mut names: Vec<_> = filter.regions.iter().map(String::as_str).collect();
             if names.is_empty() {
                 names.extend([""].into_iter().chain(project.configured_regions(&tenant.name)));
             }
@@ -187,8 +187,8 @@ impl Case {
     pub fn parameters(&self) -> BTreeMap<String, String> {
         let settings = self.target.settings.own().into_iter().chain(self.target.settings.free());
         let used = self.steps.iter().flat_map(|step| step.query.parameters.clone());
-        let mut shown =
-            BTreeMap::from_iter(settings.chain(used).map(|(name, value)| (name, literal(&value))));
+        let mut shown: BTreeMap<_, _> =
+            settings.chain(used).map(|(name, value)| (name, literal(&value))).collect();
         let open = |kind| format!("null /* {kind}, from the run */");
         for (name, kind) in self.steps.iter().flat_map(|step| &step.placeholders) {
             shown.insert(name.clone(), open(*kind));

@@ -75,12 +75,15 @@ pub fn between(past: &Result<Arc<Project>>, project: &Project, reference: &str) 
     for error in then.errors {
         tracing::warn!("at {reference}, {}; what it spoiled is shown as new", error.message);
     }
-    let jobs = BTreeSet::from_iter(then.rendered.iter().chain(&now).map(|case| case.job.name()));
+    let jobs: BTreeSet<_> = then.rendered.iter().chain(&now).map(|case| case.job.name()).collect();
     let groups =
         jobs.into_iter().flat_map(|job| groups(job, &by_place(&then.rendered, job), &by_place(&now, job)));
     let only_in = |sign: char, one: &[String], other: &[String]| {
         let other = BTreeSet::from_iter(other);
-        Vec::from_iter(one.iter().filter(|line| !other.contains(line)).map(|line| format!("{sign} {line}")))
+        one.iter()
+            .filter(|line| !other.contains(line))
+            .map(|line| format!("{sign} {line}"))
+            .collect::<Vec<_>>()
     };
     let of_the_build =
         [only_in('-', &before, &overview.lines), only_in('+', &overview.lines, &before)].concat();
@@ -105,7 +108,7 @@ fn by_place<'a>(cases: &'a [Case], job: &str) -> ByPlace<'a> {
 
 /// Finds the changes to one job, and groups those that affect the same tenants and regions.
 fn groups(job: &str, then: &ByPlace, now: &ByPlace) -> Vec<ChangeGroup> {
-    let all = BTreeSet::from_iter(then.keys().chain(now.keys()));
+    let all: BTreeSet<_> = then.keys().chain(now.keys()).collect();
     let mut affected: BTreeMap<CaseChange, Vec<Affected>> = BTreeMap::new();
     for &place in &all {
         for change in changes(place, then, now) {
@@ -168,7 +171,7 @@ fn values(case: &Case) -> TextByName {
     let step = |step: &Step| {
         format!("{}{}", step.declaration.name, if step.declaration.writes { " (writes)" } else { "" })
     };
-    values.insert("steps".into(), Vec::from_iter(case.steps.iter().map(step)).join(", "));
+    values.insert("steps".into(), case.steps.iter().map(step).collect::<Vec<_>>().join(", "));
     values
 }
 
@@ -183,7 +186,7 @@ fn differing(
     mut old: TextByName,
     mut new: TextByName,
 ) -> impl Iterator<Item = (String, Option<String>, Option<String>)> {
-    let names = BTreeSet::from_iter(old.keys().chain(new.keys()).cloned());
+    let names: BTreeSet<_> = old.keys().chain(new.keys()).cloned().collect();
     let sides = names.into_iter().map(move |name| (name.clone(), old.remove(&name), new.remove(&name)));
     sides.filter(|(_, before, after)| before != after)
 }
@@ -203,7 +206,7 @@ fn whom(affected: &[Affected], all: &BTreeSet<&Affected>) -> String {
         let regions = places.iter().map(|place| name(&place.region, "regions without settings of their own"));
         format!("{tenant} in {}", Vec::from_iter(regions).join(", "))
     };
-    Vec::from_iter(affected.chunk_by(|a, b| a.tenant == b.tenant).map(of_tenant)).join("; ")
+    affected.chunk_by(|a, b| a.tenant == b.tenant).map(of_tenant).collect::<Vec<_>>().join("; ")
 }
 
 impl CaseChange {

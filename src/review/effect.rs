@@ -96,20 +96,23 @@ impl Trials<'_> {
         }
 
         let regions = |tried: &TrialResult| {
-            Vec::from_iter(tried.report.regions.iter().map(|region| region.name.clone()))
+            tried.report.regions.iter().map(|region| region.name.clone()).collect::<Vec<_>>()
         };
         let mut names = regions(&after);
-        let vanished = Vec::from_iter(before.iter().flat_map(regions).filter(|name| !names.contains(name)));
+        let vanished: Vec<_> = before.iter().flat_map(regions).filter(|name| !names.contains(name)).collect();
         names.extend(vanished);
-        let effects = Vec::from_iter(names.into_iter().map(|region| {
-            let [old, new] = [before.as_ref(), Some(&after)].map(|tried| tried?.result(&region));
-            Effect {
-                job: job.into(),
-                tenant: name.clone(),
-                comparison: Comparable::compare(old, new),
-                region,
-            }
-        }));
+        let effects: Vec<_> = names
+            .into_iter()
+            .map(|region| {
+                let [old, new] = [before.as_ref(), Some(&after)].map(|tried| tried?.result(&region));
+                Effect {
+                    job: job.into(),
+                    tenant: name.clone(),
+                    comparison: Comparable::compare(old, new),
+                    region,
+                }
+            })
+            .collect();
         if let Some(map) = self.map
             && after.job.abilities().has_map
         {

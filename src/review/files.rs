@@ -126,13 +126,13 @@ impl JobFiles<'_> {
     /// region.
     fn tenant(&mut self, defaults: &ParameterLines, cases: &[Case]) {
         let Some(name) = &cases[0].tenant else { return };
-        let regions = Vec::from_iter(cases.iter().map(|case| self.lines(case)));
+        let regions: Vec<_> = cases.iter().map(|case| self.lines(case)).collect();
         let mut own = cases[0].of_the_tenant(self.project).map(|case| self.lines(&case)).unwrap_or_default();
         own.retain(|about, _| about != " geometry" && !OF_THE_PLACE.contains(&about.as_str()));
         let mut content = format!("// Tenant {}, over ../defaults.params\n", cypher::string(name));
         content += &lines_not_in(defaults, &own);
         let below = ParameterLines::from_iter(defaults.clone().into_iter().chain(own));
-        let mut regions = Vec::from_iter(cases.iter().map(|case| &case.region).zip(regions));
+        let mut regions: Vec<_> = cases.iter().map(|case| &case.region).zip(regions).collect();
         regions.sort();
         for (region, lines) in regions {
             let region = region.as_deref().map_or("without settings of its own".into(), cypher::string);
@@ -143,7 +143,7 @@ impl JobFiles<'_> {
 
     /// Returns the lines of a case's parameters and facts. Also adds a file for each of its statements.
     fn lines(&mut self, case: &Case) -> ParameterLines {
-        let steps = Vec::from_iter(case.steps.iter().map(|step| self.file_of(case, step))).join(" ");
+        let steps = case.steps.iter().map(|step| self.file_of(case, step)).collect::<Vec<_>>().join(" ");
         // The leading space in a fact's key sorts the facts before the parameters.
         let facts = case.facts().into_iter().chain([("steps", steps)]);
         let facts = facts.map(|(about, fact)| (format!(" {about}"), format!("// {about}: {fact}")));

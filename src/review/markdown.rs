@@ -29,9 +29,11 @@ pub fn table(header: &[&str], names: usize, rows: &[Vec<String>]) -> String {
         };
         format!(
             "<code>{}</code>",
-            String::from_iter(
-                console::truncate_str(name, LONGEST_NAME, "…").chars().take(LONGEST_NAME).map(entity)
-            )
+            console::truncate_str(name, LONGEST_NAME, "…")
+                .chars()
+                .take(LONGEST_NAME)
+                .map(entity)
+                .collect::<String>()
         )
     };
     let mut table = format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(header.len()));
@@ -49,7 +51,7 @@ pub fn table(header: &[&str], names: usize, rows: &[Vec<String>]) -> String {
 /// sections as fit, and a note on what is missing. `opening` is never cut, so it must leave room.
 pub fn comment(opening: &str, sections: &[Section]) -> String {
     let whole =
-        Vec::from_iter(sections.iter().map(|section| block(&section.heading, &section.lines))).join("\n");
+        sections.iter().map(|section| block(&section.heading, &section.lines)).collect::<Vec<_>>().join("\n");
     if opening.len() + whole.len() <= LONGEST_COMMENT {
         return format!("{opening}{whole}");
     }
@@ -81,12 +83,12 @@ pub fn comment(opening: &str, sections: &[Section]) -> String {
 /// even one line fits.
 fn start_of(section: &Section, room: usize) -> Option<(String, usize)> {
     let heading = shortened(&section.heading);
-    let lines = Vec::from_iter(section.lines.iter().map(|line| shortened(line)));
+    let lines: Vec<_> = section.lines.iter().map(|line| shortened(line)).collect();
     let first = |count: usize| {
         let end = if count < lines.len() { "…\n\n" } else { "\n" };
         block(&heading, &lines[..count]) + end
     };
-    let counts = Vec::from_iter(1..=lines.len());
+    let counts: Vec<_> = (1..=lines.len()).collect();
     let count = counts.partition_point(|&count| first(count).len() <= room);
     (count > 0).then(|| (first(count), count))
 }
@@ -127,13 +129,13 @@ mod tests {
         fn a_comment_fits_closes_its_fences_and_counts_what_is_missing(
             shapes in prop::collection::vec(("[a`東]", 1..500usize, 1..60usize), 1..60),
         ) {
-            let sections = Vec::from_iter(shapes.iter().map(|(letter, width, lines)| {
+            let sections: Vec<_> = shapes.iter().map(|(letter, width, lines)| {
                 section(&letter.repeat(*width), &letter.repeat(*width), *lines)
-            }));
+            }).collect();
             let comment = comment("", &sections);
             prop_assert!(comment.len() <= 65_536);
 
-            let fences = Vec::from_iter(comment.lines().filter(|line| line.starts_with("```")));
+            let fences: Vec<_> = comment.lines().filter(|line| line.starts_with("```")).collect();
             for pair in fences.chunks(2) {
                 prop_assert_eq!(pair[0].strip_suffix("diff"), pair.get(1).copied());
             }

@@ -21,7 +21,7 @@ impl Overview {
         let graph = BuildGraph::of(project)?;
         let mut lines = Vec::new();
         let mut add = |path: &[&str], value: serde_json::Value| {
-            let path = Vec::from_iter(path.iter().map(|key| cypher::name(key).escape_debug().to_string()));
+            let path: Vec<_> = path.iter().map(|key| cypher::name(key).escape_debug().to_string()).collect();
             lines.push(format!("{} = {value}", path.join(".")));
         };
         for (name, source) in &project.config.sources {
@@ -58,7 +58,7 @@ impl Overview {
         format!(
             "{}\n{}",
             self.drawing(),
-            String::from_iter(self.lines.iter().map(|line| format!("    {line}\n")))
+            self.lines.iter().map(|line| format!("    {line}\n")).collect::<String>()
         )
     }
 }

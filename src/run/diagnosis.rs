@@ -49,7 +49,7 @@ impl Context {
             None if diagnosis.candidates > 0 => "no point".into(),
             None => return,
         };
-        let causes = String::from_iter(diagnosis.causes.iter().map(|cause| format!("; {cause}")));
+        let causes: String = diagnosis.causes.iter().map(|cause| format!("; {cause}")).collect();
         self.warn(format!("{file} gives {found}{causes}"));
     }
 
@@ -101,7 +101,7 @@ impl Context {
                 && let [Value::List(types), greatest] = &pair[..]
             {
                 let types = types.iter().map(|name| name.plain().replace(" NOT NULL", ""));
-                let types = Vec::from_iter(types.filter(|name| name != "NULL"));
+                let types: Vec<_> = types.filter(|name| name != "NULL").collect();
                 causes.extend(condition.cause(&types, greatest, &stored));
             }
         }

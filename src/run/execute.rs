@@ -248,11 +248,11 @@ async fn explain_all(
     let writes = request.mode == Mode::Write;
     let all = || planned.iter().flat_map(|planned| planned.steps.iter().chain(&planned.tests));
     let mut seen = HashSet::new();
-    let mut steps = Vec::from_iter(all().filter(|step| seen.insert(step.query.statement.text())));
+    let mut steps: Vec<_> = all().filter(|step| seen.insert(step.query.statement.text())).collect();
     // A read-only account may not even `EXPLAIN` a write, so only a writing run checks the writing steps.
     steps.retain(|step| !step.declaration.writes || writes);
     let server = |step: &Step| if step.declaration.on_gds { gds.unwrap_or(data) } else { data };
-    let explaining = Vec::from_iter(steps.iter().map(|step| explain(server(step), step)));
+    let explaining: Vec<_> = steps.iter().map(|step| explain(server(step), step)).collect();
     let missed: Vec<_> = stream::iter(explaining).buffered(EXPLAINED_AT_ONCE).try_collect().await?;
 
     let mut expected = unknown::written_names(all());

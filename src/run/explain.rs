@@ -74,7 +74,7 @@ async fn configuration(db: &Db, step: &Step, call: &Call<'_>) -> Result<()> {
         return Ok(());
     }
     let Some(map) = call.arguments.get(1) else { return Ok(()) };
-    let procedure = Vec::from_iter(call.name.split('.').map(cypher::name)).join(".");
+    let procedure = call.name.split('.').map(cypher::name).collect::<Vec<_>>().join(".");
     let probe = runner("try_configuration").statement.spliced("procedure", &procedure);
     let probe = probe.spliced("configuration", &statement.text()[calls::span(map)]);
     let Err(error) = db.read(&probe.query().with_all(&step.sample().parameters)).await else { return Ok(()) };

@@ -14,8 +14,8 @@ pub async fn enforce(context: &Context, removal: Removal) -> Result<()> {
             context.warn(format!("--force allows removing {what}"))
         }
         Verdict::Refuse if context.writes() => {
-            let causes =
-                String::from_iter(context.diagnose().await.causes.iter().map(|cause| format!("{cause}; ")));
+            let causes: String =
+                context.diagnose().await.causes.iter().map(|cause| format!("{cause}; ")).collect();
             return Err(Error::failed(format!("nothing is written, since this run would remove {what}")).hint(format!(
                 "{causes}look for a slip in the Cypher, a feed that has stopped, a wrong --as-of, or a changed \
                  setting; if the removal is meant, add --force"

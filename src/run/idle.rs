@@ -34,7 +34,7 @@ pub fn mention(session: &Session, request: &Request, planned: &[Planned]) {
 /// Whether `set` changes a setting, and yet neither a statement, nor a parameter, nor what the job's code does.
 fn is_idle(session: &Session, request: &Request, set: &Override, planned: &[Planned]) -> bool {
     let Session { project, job, tenant, .. } = session;
-    let others = Vec::from_iter(request.sets.iter().filter(|other| other.name() != set.name()).cloned());
+    let others: Vec<_> = request.sets.iter().filter(|other| other.name() != set.name()).cloned().collect();
     let is_same = |(one, other): (&Step, &Step)| {
         one.query.statement.text() == other.query.statement.text()
             && one.query.parameters == other.query.parameters

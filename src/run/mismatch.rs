@@ -177,8 +177,8 @@ impl JobNodes<'_> {
     }
 
     async fn in_use(&self, named: &[NamedProperty<'_>]) -> Result<InUse> {
-        let query =
-            self.query("runner/schema/in_use", &Vec::from_iter(named.iter().map(|named| named.property)))?;
+        let query = self
+            .query("runner/schema/in_use", &named.iter().map(|named| named.property).collect::<Vec<_>>())?;
         self.db.read_as(&query).await?.pop().ok_or_else(|| Error::failed("the schema's test gave no row"))
     }
 

@@ -132,8 +132,8 @@ pub trait JobSpec: Send + Sync {
     /// Where a property divides the tenant, the index that finds one region's nodes without reading the others.
     fn region_index(&self, tenant: &Tenant) -> Option<Wanted> {
         let Scheme::Property(region) = &tenant.scheme else { return None };
-        let properties =
-            Vec::from_iter(self.tenant_property(&tenant.schema).into_iter().chain([region.as_str()]));
+        let properties: Vec<_> =
+            self.tenant_property(&tenant.schema).into_iter().chain([region.as_str()]).collect();
         Some(Wanted::composite(self.searched_label(&tenant.schema)?, &properties))
     }
 
@@ -160,7 +160,7 @@ pub fn render_steps(project: &Project, job: &dyn JobSpec, target: &Target) -> Re
 pub fn test_declarations(project: &Project, job: &dyn JobSpec) -> Vec<Declaration> {
     let files =
         std::fs::read_dir(project.queries().join(job.name()).join("tests")).into_iter().flatten().flatten();
-    let mut files = Vec::from_iter(files.filter_map(|file| file.file_name().into_string().ok()));
+    let mut files: Vec<_> = files.filter_map(|file| file.file_name().into_string().ok()).collect();
     files.sort();
     let names =
         files.iter().filter(|file| !file.starts_with('.')).filter_map(|file| file.strip_suffix(".cypher"));

@@ -70,7 +70,7 @@ impl Declaration {
 
     pub fn with_graphs(self, parameters: &[impl AsRef<str>]) -> Self {
         let mut declaration =
-            self.takes(&Vec::from_iter(parameters.iter().map(|name| (name.as_ref(), "STRING"))));
+            self.takes(&parameters.iter().map(|name| (name.as_ref(), "STRING")).collect::<Vec<_>>());
         declaration.graphs.extend(parameters.iter().map(|name| name.as_ref().into()));
         declaration
     }
@@ -229,5 +229,5 @@ impl Step {
 
 /// A digest of the steps' Cypher, which changes whenever their text does.
 pub fn fingerprint(steps: &[Step]) -> String {
-    text::digest(Vec::from_iter(steps.iter().map(|step| step.query.statement.text())).join(";\n"))
+    text::digest(steps.iter().map(|step| step.query.statement.text()).collect::<Vec<_>>().join(";\n"))
 }

@@ -37,7 +37,7 @@ pub async fn run(context: &Context, work: &dyn Work) -> Result<()> {
             .first
             .iter()
             .map(|row| console::truncate_str(&row.to_string(), WIDEST_ROW, "…").into_owned());
-        let shown = String::from_iter(shown.map(|row| format!("\n  {row}")));
+        let shown: String = shown.map(|row| format!("\n  {row}")).collect();
         let more = if found.count > ROWS_SHOWN as u64 { "\n  …" } else { "" };
         let rows = text::plural(found.count, "row");
         let message = format!("the test `{name}` in {} returns {rows}:{shown}{more}", statement.file());

@@ -18,7 +18,7 @@ pub const CODE: &str = "unknown-name";
 /// The names that these steps will bring into the database when they first write.
 pub fn written_names<'a>(steps: impl IntoIterator<Item = &'a Step>) -> HashSet<String> {
     let writing = steps.into_iter().filter(|step| step.declaration.writes);
-    let texts = HashSet::<&str>::from_iter(writing.map(|step| step.query.statement.text()));
+    let texts: HashSet<&str> = writing.map(|step| step.query.statement.text()).collect();
     texts.into_iter().flat_map(written_by).collect()
 }
 

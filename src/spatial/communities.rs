@@ -134,10 +134,12 @@ impl Communities {
 
     /// Counts the communities that have more than one site.
     pub fn count(&self) -> usize {
-        HashSet::<u32>::from_iter(
-            (0..).zip(&self.of_site).filter(|&(site, &first)| site != first).map(|(_, &first)| first),
-        )
-        .len()
+        (0..)
+            .zip(&self.of_site)
+            .filter(|&(site, &first)| site != first)
+            .map(|(_, &first)| first)
+            .collect::<HashSet<u32>>()
+            .len()
     }
 }
 

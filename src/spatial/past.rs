@@ -31,8 +31,8 @@ pub struct Past {
 /// edited GDS steps.
 pub fn shaping(context: &Context, settings: serde_json::Value) -> String {
     let edited = context.steps().iter().filter(|step| step.is_users && !step.declaration.graphs.is_empty());
-    let edits =
-        Vec::from_iter(edited.map(|step| json!([step.query.statement.text(), step.query.parameters])));
+    let edits: Vec<_> =
+        edited.map(|step| json!([step.query.statement.text(), step.query.parameters])).collect();
     text::digest(json!([settings, edits]).to_string())
 }
 
@@ -112,13 +112,19 @@ impl Past {
                 *counts[cluster as usize].entry(held).or_default() += 1;
             }
         }
-        let now = Vec::from_iter(clusters.iter().zip(counts).map(|(cluster, counts)| Now {
-            id: &cluster.id,
-            size: cluster.size,
-            centroid: cluster.centroid,
-            from:
-                counts.into_iter().map(|(id, count)| (selection.ids[id as usize].as_str(), count)).collect(),
-        }));
+        let now: Vec<_> = clusters
+            .iter()
+            .zip(counts)
+            .map(|(cluster, counts)| Now {
+                id: &cluster.id,
+                size: cluster.size,
+                centroid: cluster.centroid,
+                from: counts
+                    .into_iter()
+                    .map(|(id, count)| (selection.ids[id as usize].as_str(), count))
+                    .collect(),
+            })
+            .collect();
         let unfinished = self.summary.as_ref().filter(|summary| summary.unfinished.is_some());
         communities::news(sizes, &self.nodes, &now, unfinished.map_or(&[], |summary| &summary.changes))
     }
@@ -149,7 +155,7 @@ fn sizes(nodes: &[StoredNode], selection: &Selection) -> BTreeMap<String, u64> {
     for id in selection.points.iter().filter_map(|point| point.held) {
         counts[id as usize] += 1;
     }
-    let counts = BTreeMap::<&String, u64>::from_iter(selection.ids.iter().zip(counts));
+    let counts: BTreeMap<&String, u64> = selection.ids.iter().zip(counts).collect();
     let size = |node: &StoredNode| node.size.or(counts.get(&node.id).copied()).unwrap_or(0);
     nodes.iter().map(|node| (node.id.clone(), size(node))).collect()
 }

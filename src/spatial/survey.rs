@@ -95,7 +95,7 @@ impl Survey {
 
     /// For each site, the stored id that most of its points hold, as an index into the selection's `ids`.
     pub fn held_by_sites(&self, is_own: impl Fn(&str) -> bool) -> Vec<Option<u32>> {
-        let own = Vec::from_iter(self.selection.ids.iter().map(|id| is_own(id)));
+        let own: Vec<_> = self.selection.ids.iter().map(|id| is_own(id)).collect();
         past::held_by_sites(&self.selection, &self.sites, &own)
     }
 
@@ -143,7 +143,7 @@ pub fn digest(groups: &[Cluster]) -> String {
     let facts = groups
         .iter()
         .flat_map(|group| [group.size, group.centroid[0].to_bits(), group.centroid[1].to_bits()]);
-    text::digest(Vec::from_iter(facts.flat_map(u64::to_le_bytes)))
+    text::digest(facts.flat_map(u64::to_le_bytes).collect::<Vec<_>>())
 }
 
 /// The properties that a writing step gets for every cluster or zone.

@@ -55,7 +55,7 @@ mod tests {
 
     fn sorted_places(count: usize, seed: u64) -> Vec<u64> {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut places = Vec::from_iter((0..count).map(|_| random.u64(..)));
+        let mut places: Vec<_> = (0..count).map(|_| random.u64(..)).collect();
         places.sort_unstable();
         places
     }
@@ -80,7 +80,7 @@ mod tests {
         let places = sorted_places(90_000, 1);
         let first_places = |places: &[u64]| {
             let tiles = stretches(places.len(), 25_000, |at| places[at]);
-            Vec::from_iter(tiles[1..].iter().map(|tile| places[tile.start]))
+            tiles[1..].iter().map(|tile| places[tile.start]).collect::<Vec<_>>()
         };
         assert_eq!(first_places(&places).len(), 3);
         for gone in 1..20 {

@@ -93,7 +93,7 @@ fn one_label_is_audited_by_the_given_key_and_warnings_fail_only_when_strict() {
 #[test]
 fn a_page_cache_far_below_the_store_is_a_warning() {
     let server = Server::bare();
-    let wide = String::from_iter((0..40).map(|at| format!("p{at}: i, ")));
+    let wide: String = (0..40).map(|at| format!("p{at}: i, ")).collect();
     for _ in 0..30 {
         server.query(&format!("UNWIND range(1, 1000) AS i CREATE ({{{wide}last: i}})"));
     }

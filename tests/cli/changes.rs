@@ -88,8 +88,8 @@ fn explained_rows_give_the_previous_id_and_why_a_delivery_has_none() {
     );
     for previous in [Value::Null, json!("all-1")] {
         project.cluster(&tenant, &["-o", "rows.jsonl", "--explain"]);
-        let mut rows =
-            Vec::from_iter(project.read("rows.jsonl").lines().map(|line| line.parse::<Value>().unwrap()));
+        let mut rows: Vec<_> =
+            project.read("rows.jsonl").lines().map(|line| line.parse::<Value>().unwrap()).collect();
         rows.sort_by_key(|row| row["key"].as_u64());
         assert_eq!(
             [0, 1, 2, 5].map(|at| rows[at]["reason"].as_str()),

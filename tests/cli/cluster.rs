@@ -155,9 +155,9 @@ fn parts_change_no_cluster() {
     let server = Server::shared();
     // The towns have touching blobs and scattered points, so the result depends on merging and on noise
     // removal.
-    let places = Vec::from_iter(
-        (0..3).flat_map(|at| town(offset(BERLIN, f64::from(at) * 9_000.0, 0.0), 900 + 300 * at as usize)),
-    );
+    let places: Vec<_> = (0..3)
+        .flat_map(|at| town(offset(BERLIN, f64::from(at) * 9_000.0, 0.0), 900 + 300 * at as usize))
+        .collect();
     let (tenant, project) = (server.tenant(&places), Project::new(server));
     let [whole, cut] = [5_000, 1_000].map(|most| {
         let (setting, file) = (format!("max_sites={most}"), format!("{most}.csv"));
@@ -186,12 +186,12 @@ fn partition(clusters: &[Option<String>]) -> Vec<Option<usize>> {
 fn every_path_finds_a_ribbon_as_one_cluster_unless_told_otherwise() {
     let server = Server::shared();
     let mut random = fastrand::Rng::with_seed(1);
-    let ribbon =
-        Vec::from_iter((0..1_000).map(|_| offset(BERLIN, random.f64() * 5_000.0, random.f64() * 20.0)));
+    let ribbon: Vec<_> =
+        (0..1_000).map(|_| offset(BERLIN, random.f64() * 5_000.0, random.f64() * 20.0)).collect();
     let (tenant, project) = (server.tenant(&ribbon), Project::new(server));
     let run = |settings: &[&str]| {
         let sets = settings.iter().flat_map(|setting| ["--set", setting]);
-        project.cluster(&tenant, &Vec::from_iter(sets.chain(["--dry-run"])))["regions"][0].take()
+        project.cluster(&tenant, &sets.chain(["--dry-run"]).collect::<Vec<_>>())["regions"][0].take()
     };
     for (neighbours, step) in [("neighbours=gds", "knn"), ("neighbours=exact", "pairs")] {
         for algorithm in ["louvain", "leiden"] {

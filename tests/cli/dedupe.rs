@@ -12,17 +12,21 @@ fn on_random_graphs_every_relationship_and_label_survives() {
     for seed in 0..5 {
         server.query(&format!("MATCH (n:{label}) DETACH DELETE n"));
         let mut random = fastrand::Rng::with_seed(seed);
-        let nodes = Vec::from_iter((0..60).map(|_| {
-            json!([(random.u8(..5) > 0).then(|| random.u8(..15)), format!("Kind {}", random.u8(..6))])
-        }));
-        let links = Vec::from_iter((0..200).map(|_| {
-            json!([
-                random.u8(..60),
-                random.choice(["CALLED BY", "a`b", "PAID"]),
-                random.u8(..60),
-                random.u8(..2)
-            ])
-        }));
+        let nodes: Vec<_> = (0..60)
+            .map(|_| {
+                json!([(random.u8(..5) > 0).then(|| random.u8(..15)), format!("Kind {}", random.u8(..6))])
+            })
+            .collect();
+        let links: Vec<_> = (0..200)
+            .map(|_| {
+                json!([
+                    random.u8(..60),
+                    random.choice(["CALLED BY", "a`b", "PAID"]),
+                    random.u8(..60),
+                    random.u8(..2)
+                ])
+            })
+            .collect();
         server.query_with(
             &format!(
                 "UNWIND range(0, 59) AS i CREATE (n:{label}:$($nodes[i][1]) {{email: $nodes[i][0], i: i}}) WITH collect(n) AS made
@@ -66,7 +70,7 @@ fn the_survivor_keeps_its_values_fills_its_gaps_and_the_rest_is_logged() {
     );
     let log: serde_json::Value = serde_json::from_str(&project.read("lost.jsonl")).unwrap();
     assert_eq!(log["applied"], true);
-    let lost = Vec::from_iter(log["discarded"].as_array().unwrap().iter().map(|lost| &lost["value"]));
+    let lost: Vec<_> = log["discarded"].as_array().unwrap().iter().map(|lost| &lost["value"]).collect();
     assert_eq!(json!(lost), json!(["old", 1, "undated"]));
 }
 

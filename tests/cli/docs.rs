@@ -87,7 +87,7 @@ fn link_targets(page: &str) -> Vec<String> {
 fn anchors(page: &str) -> HashSet<String> {
     let anchor = |heading: &str| {
         let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
-        String::from_iter(words.chars().filter(|&c| c.is_alphanumeric() || c == '-' || c == '_'))
+        words.chars().filter(|&c| c.is_alphanumeric() || c == '-' || c == '_').collect::<String>()
     };
     prose(page).lines().filter(|line| line.starts_with('#')).map(anchor).collect()
 }
@@ -119,6 +119,6 @@ fn every_relative_link_leads_to_a_file_and_a_heading() {
 fn a_link_to_a_missing_file_or_heading_is_noticed() {
     let readme = Path::new(env!("CARGO_MANIFEST_DIR")).join("README.md");
     let page = "[a](docs/tutorial.md#4-build-it), [b](docs/none.md) and [c](docs/tutorial.md#none)";
-    let found = Vec::from_iter(link_targets(page).iter().map(|target| leads_somewhere(&readme, target)));
+    let found: Vec<_> = link_targets(page).iter().map(|target| leads_somewhere(&readme, target)).collect();
     assert_eq!(found, [true, false, false]);
 }

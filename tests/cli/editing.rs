@@ -97,7 +97,7 @@ fn the_examples_that_init_writes_are_valid() {
         Some(example) if example.contains(" = ") || example.starts_with('[') => format!("{example}\n"),
         _ => format!("{line}\n"),
     };
-    project.write("gdsrun.toml", String::from_iter(project.read("gdsrun.toml").lines().map(uncommented)));
+    project.write("gdsrun.toml", project.read("gdsrun.toml").lines().map(uncommented).collect::<String>());
     let geometry = r#"{"type": "Polygon", "coordinates": [[[1, 1], [2, 1], [2, 2], [1, 1]]]}"#;
     project.write(
         "boroughs.geojson",

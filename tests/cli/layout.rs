@@ -28,13 +28,12 @@ const ORDER: [&[&str]; 14] = [
 #[test]
 fn no_files_import_each_other_in_a_cycle() {
     let sources = Sources::read();
-    let imports = BTreeMap::from_iter(
-        sources.modules().map(|module| (module.file.as_str(), sources.files_imported_by(module))),
-    );
-    let reached = BTreeMap::from_iter(imports.keys().map(|&file| (file, reachable(&imports, file))));
+    let imports: BTreeMap<_, _> =
+        sources.modules().map(|module| (module.file.as_str(), sources.files_imported_by(module))).collect();
+    let reached: BTreeMap<_, _> = imports.keys().map(|&file| (file, reachable(&imports, file))).collect();
     let mut faults = BTreeSet::new();
     for (file, imported) in &imports {
-        let leading_back = Vec::from_iter(imported.iter().filter(|other| reached[*other].contains(file)));
+        let leading_back: Vec<_> = imported.iter().filter(|other| reached[*other].contains(file)).collect();
         if !leading_back.is_empty() {
             faults.insert(format!("{file} imports {leading_back:?}"));
         }
@@ -83,7 +82,7 @@ fn the_core_names_no_job_and_none_of_a_jobs_settings() {
     let mut faults = BTreeSet::new();
     for module in sources.modules().filter(is_core) {
         for token in module.names_and_literals() {
-            let words = Vec::from_iter(token.split(|c: char| !c.is_alphanumeric() && c != '_'));
+            let words: Vec<_> = token.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
             let settings =
                 ["cluster_id", "radius_m", "top_k"].into_iter().filter(|name| words.contains(name));
             let jobs = ["\"cluster\"", "\"snap\""].into_iter().filter(|name| token.contains(name));

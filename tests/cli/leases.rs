@@ -28,7 +28,7 @@ fn a_busy_region_names_its_holder_and_a_waiting_run_takes_over_after_a_kill() {
     assert_eq!(server.graphs(), [""; 0]);
 
     let runs = project.run(&["runs", "--json", "--tenant", &tenant]).exits(0).json();
-    let statuses = Vec::from_iter(runs["runs"].as_array().unwrap().iter().map(|run| &run["status"]));
+    let statuses: Vec<_> = runs["runs"].as_array().unwrap().iter().map(|run| &run["status"]).collect();
     assert_eq!(json!(statuses), json!(["done", "busy", "abandoned"]));
 }
 
@@ -115,7 +115,7 @@ fn twenty_runs_at_once_on_a_small_heap_queue_or_exit_75() {
             wait,
         ]))
     };
-    let mut children = Vec::from_iter((0..20).map(child));
+    let mut children: Vec<_> = (0..20).map(child).collect();
     let mut most = 0;
     // Until all runs have ended, this counts how many of them hold a graph at once.
     until(600, || {

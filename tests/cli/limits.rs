@@ -132,7 +132,7 @@ fn the_longest_names_load_and_cluster() {
     project.write("gdsrun.toml", settings);
     project.write(
         "in.csv",
-        format!("{key},lat,lon\n{}", String::from_iter((0..6).map(|i| format!("{i},1,1.000{i}\n")))),
+        format!("{key},lat,lon\n{}", (0..6).map(|i| format!("{i},1,1.000{i}\n")).collect::<String>()),
     );
     project
         .line(&format!("load in.csv --label {label} --key {key} --tenant {tenant} --point location=lat,lon"))

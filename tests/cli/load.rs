@@ -7,9 +7,10 @@ use crate::harness::{BERLIN, Output, Project, Server, Signal, disc, signal, star
 
 /// Returns a CSV file in which each key occurs twice, and `n` is the row's number.
 fn twice(keys: usize) -> String {
-    String::from_iter(
-        ["id,n\n".into()].into_iter().chain((0..2 * keys).map(|row| format!("k{},{row}\n", row * 7 % keys))),
-    )
+    ["id,n\n".into()]
+        .into_iter()
+        .chain((0..2 * keys).map(|row| format!("k{},{row}\n", row * 7 % keys)))
+        .collect::<String>()
 }
 
 #[track_caller]

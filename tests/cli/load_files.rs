@@ -9,7 +9,7 @@ fn every_spelling_gives_the_clean_files_nodes() {
     let server = Server::shared();
     let project = Project::new(server);
     let clean = "id,size,on,note\n007,1.5,2024-02-13,\"é\\\nb\"\n";
-    let utf_16 = Vec::from_iter(format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes));
+    let utf_16: Vec<_> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let files: [(&[u8], &str); 7] = [
         (clean.as_bytes(), ""),
         ("\u{feff} ID ,size,on,note\r\n\r\n007,1.5,2024/02/13,\"é\\\nb\"\r\n,,,\r\n".as_bytes(), ""),

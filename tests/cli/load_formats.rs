@@ -108,6 +108,6 @@ fn a_result_written_as_parquet_loads_again() {
     loader.load(file, "--rename key=id --key id").exits(0);
     assert_eq!(
         loader.stored("[n.id, n.cluster_id]"),
-        json!(Vec::from_iter((0..6).map(|id| json!([id, "all-1"]))))
+        json!((0..6).map(|id| json!([id, "all-1"])).collect::<Vec<_>>())
     );
 }

@@ -8,10 +8,10 @@ fn relationships_load_once_side_by_side_and_a_missing_end_is_a_reject() {
     let (project, label) = (Project::new(server), unique("Stop"));
     server.query(&format!("UNWIND range(0, 199) AS id UNWIND ['a', 'b'] AS tenant CREATE (:{label} {{id: id, tenant_id: tenant}})"));
     // The pairs include both directions, self-loops and a hub, and each pair occurs several times.
-    let pairs =
-        Vec::from_iter((0..1_800).map(|row| (row * 7 % 200, if row % 3 == 0 { 0 } else { row * 13 % 150 })));
-    let rows =
-        String::from_iter(pairs.iter().zip(0..).map(|((from, to), row)| format!("{from},{to},{row}\n")));
+    let pairs: Vec<_> =
+        (0..1_800).map(|row| (row * 7 % 200, if row % 3 == 0 { 0 } else { row * 13 % 150 })).collect();
+    let rows: String =
+        pairs.iter().zip(0..).map(|((from, to), row)| format!("{from},{to},{row}\n")).collect();
     project.write("in.csv", format!("a,b,n\n{rows}5,999,0\n"));
     let last = std::collections::HashMap::<_, u64>::from_iter(pairs.iter().zip(0..));
 

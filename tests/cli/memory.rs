@@ -24,7 +24,7 @@ fn the_most_that_is_admitted_completes_and_more_is_refused_with_both_figures() {
         plans.insert(top_k, [needed, capacity]);
         needed <= capacity
     };
-    let most = Vec::from_iter(1..=32).partition_point(fits) as u64;
+    let most = (1..=32).collect::<Vec<_>>().partition_point(fits) as u64;
     assert!((8..32).contains(&most), "{most}");
 
     // A loose `delta_threshold` makes kNN end sooner, and does not change the memory that it needs.

@@ -88,9 +88,8 @@ fn a_value_that_json_has_no_type_for_is_named_by_its_cypher() {
     ));
     let report =
         Project::new(server).line(&format!("dedupe --label {label} --key at --json")).exits(1).json();
-    let mut keys = Vec::from_iter(
-        report["largest"].as_array().unwrap().iter().map(|group| group["key"][0].as_str().unwrap()),
-    );
+    let mut keys: Vec<_> =
+        report["largest"].as_array().unwrap().iter().map(|group| group["key"][0].as_str().unwrap()).collect();
     keys.sort_unstable();
     literals.sort_unstable();
     assert_eq!(keys, literals);

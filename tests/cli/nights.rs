@@ -33,21 +33,23 @@ fn a_gap_that_opens_and_blobs_that_become_one_both_show() {
             true => blob(rng, [0.0, 0.0], 200.0, 240),
             false => [blob(rng, [-300.0, 0.0], 100.0, 120), blob(rng, [300.0, 0.0], 100.0, 120)].concat(),
         };
-        Vec::from_iter(street.chain(blobs))
+        street.chain(blobs).collect::<Vec<_>>()
     };
-    let days = Vec::from_iter((0..9).map(|number| day(number >= 4)));
+    let days: Vec<_> = (0..9).map(|number| day(number >= 4)).collect();
     let window = Window::new(Server::shared(), &days, 4);
-    let kinds = Vec::from_iter((4..=9).flat_map(|night| {
-        let changes = window.run(night, &["--set", "neighbours=exact"])["changes"].take();
-        Vec::from_iter(changes.as_array().unwrap().iter().map(|change| change["kind"].clone()))
-    }));
+    let kinds: Vec<_> = (4..=9)
+        .flat_map(|night| {
+            let changes = window.run(night, &["--set", "neighbours=exact"])["changes"].take();
+            changes.as_array().unwrap().iter().map(|change| change["kind"].clone()).collect::<Vec<_>>()
+        })
+        .collect();
     assert!(kinds.contains(&json!("split")) && kinds.contains(&json!("merged")), "{kinds:?}");
     let planted = |(point, day): (&[f64; 2], &usize)| match point {
         _ if *day < 5 => 0,
         [_, north] if *north < 4000.0 => 1,
         [east, _] => 2 + u32::from(*east > 0.0),
     };
-    let planted = Vec::from_iter(days.iter().flatten().zip(&window.days).map(planted));
+    let planted: Vec<_> = days.iter().flatten().zip(&window.days).map(planted).collect();
     assert!(rand_index(&planted, &window.server.clusters(&window.tenant)) > 0.9);
 }
 

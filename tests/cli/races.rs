@@ -93,8 +93,8 @@ fn a_shared_job_has_one_lease_for_all_tenants_and_is_listed_once() {
 #[test]
 fn regions_pass_the_gate_while_another_run_changes_its_graph() {
     let server = Server::alone();
-    let places =
-        Vec::from_iter((0..12).flat_map(|at| disc(offset(BERLIN, f64::from(at) * 900.0, 0.0), 20.0, 6)));
+    let places: Vec<_> =
+        (0..12).flat_map(|at| disc(offset(BERLIN, f64::from(at) * 900.0, 0.0), 20.0, 6)).collect();
     let (project, tenant) = (Project::new(&server), server.tenant(&places));
     server.set(&tenant, 0..72, "cell", "d.id / 6");
     project.write("gdsrun.toml", format!("tenants.{tenant}.regions.property = 'cell'"));

@@ -25,7 +25,7 @@ fn the_newest_runs_are_on_record_with_their_settings_and_figures() {
     project.cluster(&tenant, &[]);
     project.cluster(&tenant, &[]);
     assert_eq!(
-        json!(Vec::from_iter(list().as_array().unwrap().iter().map(|run| &run["written"]))),
+        json!(list().as_array().unwrap().iter().map(|run| &run["written"]).collect::<Vec<_>>()),
         json!([0, 0])
     );
     project.run(&["runs", id]).exits(2).says("on record");
@@ -57,7 +57,8 @@ fn report_metrics_and_logs_are_for_machines_also_after_a_failure() {
 
     let output = project.run(&run).exits(0);
     assert_eq!(project.read("r.json"), output.stdout);
-    let logs = Vec::from_iter(output.stderr.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
+    let logs: Vec<_> =
+        output.stderr.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
     assert!(logs.iter().any(|line| line["span"]["run_id"] == output.json()["run_id"]), "{output}");
     assert!(checked_metrics(&project).contains(r#"region="a\"} 1\n\\",figure="points"} 30"#));
 

@@ -147,9 +147,14 @@ fn a_value_that_has_vanished_is_listed_as_retired_until_its_run_has_cleared_it()
     server.query(&format!("MATCH (d:Delivery {{tenant_id: '{tenant}', city: 'A'}}) DELETE d"));
     let listed = || {
         let listed = project.run(&["regions", "--tenant", &tenant, "--json"]).exits(0).json();
-        json!(Vec::from_iter(
-            listed.as_array().unwrap().iter().map(|region| [&region["name"], &region["retired"]])
-        ))
+        json!(
+            listed
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|region| [&region["name"], &region["retired"]])
+                .collect::<Vec<_>>()
+        )
     };
     assert_eq!(listed(), json!([["B", false], ["A", true]]));
     project.cluster(&tenant, &["--region", "A"]);

@@ -56,7 +56,7 @@ fn a_sweep_reads_once_and_writes_nothing() {
     let server = Server::shared();
     let places = [
         disc(BERLIN, 10.0, 6),
-        Vec::from_iter((1..7).map(|step| offset(BERLIN, 900.0, f64::from(step) * 100.0))),
+        (1..7).map(|step| offset(BERLIN, 900.0, f64::from(step) * 100.0)).collect::<Vec<_>>(),
     ]
     .concat();
     let (tenant, project) = (server.tenant(&places), Project::new(server));
@@ -75,7 +75,7 @@ fn a_sweep_reads_once_and_writes_nothing() {
             trial["regions"][0]["unassigned"]
         ])
     };
-    let trials = Vec::from_iter(output.json()["trials"].as_array().unwrap().iter().map(figures));
+    let trials: Vec<_> = output.json()["trials"].as_array().unwrap().iter().map(figures).collect();
     assert_eq!(json!(trials), json!([["0.5", 0, 12], ["50", 1, 6], ["150", 2, 0]]));
     assert!(server.clusters(&tenant).iter().all(Option::is_none));
 

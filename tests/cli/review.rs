@@ -143,7 +143,7 @@ fn rendered_parameters_are_cypher() {
     );
     let cases = project.run(&["render", "cluster", "--json"]).exits(0).json();
     let parameters = cases["cases"][0]["parameters"].as_object().unwrap();
-    let all = Vec::from_iter(parameters.values().map(|value| value.as_str().unwrap())).join(", ");
+    let all = parameters.values().map(|value| value.as_str().unwrap()).collect::<Vec<_>>().join(", ");
     assert_eq!(server.value(&format!("RETURN size([{all}])")), parameters.len());
     assert_eq!(server.value(&format!("RETURN {}", parameters["text"].as_str().unwrap())), "a'\\u0027");
 }

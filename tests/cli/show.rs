@@ -12,7 +12,7 @@ fn show_prints_the_first_rows_and_stores_nothing() {
     let shown = shop.line("show @ --limit 4 --json").exits(0).json();
     assert_eq!(json!([shown["columns"], shown["total"]]), json!([["node", "region", "score"], 6]));
     assert_eq!(
-        json!(Vec::from_iter(shown["rows"].as_array().unwrap().iter().map(|row| &row["score"]))),
+        json!(shown["rows"].as_array().unwrap().iter().map(|row| &row["score"]).collect::<Vec<_>>()),
         json!([30, 40, 50, 0])
     );
     assert_eq!(shop.stored("score"), json!(vec![(); 6]));

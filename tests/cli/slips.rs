@@ -97,7 +97,7 @@ fn check_names_labels_and_properties_that_the_database_has_never_seen() {
     let unknown = || {
         let findings = project.line("check --json").exits(0).json()["findings"].take();
         let unknown = findings.as_array().unwrap().iter().filter(|found| found["code"] == "unknown-name");
-        json!(Vec::from_iter(unknown.map(|found| [&found["message"], &found["hint"]])))
+        json!(unknown.map(|found| [&found["message"], &found["hint"]]).collect::<Vec<_>>())
     };
     project.select_only(&format!("d.locaton IS NULL AND NOT d:{label}x"));
     let place = "queries/cluster/select.cypher:6: the database has never seen the";

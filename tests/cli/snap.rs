@@ -65,9 +65,13 @@ fn it_agrees_with_brute_force_anywhere() {
         let mut around = |count: usize, reach: i32, step: f64| {
             let centres = [(45.0, 0.0), (-17.0, 180.0), (78.25, -180.0), (89.9985, 10.0), (-1.0, 22.5)];
             let mut shift = || f64::from(random.i32(-reach..=reach)) * step;
-            Vec::from_iter(centres.repeat(count).into_iter().map(|(north, east): Place| {
-                ((north + shift()).min(90.0), (east + shift() + 180.0).rem_euclid(360.0) - 180.0)
-            }))
+            centres
+                .repeat(count)
+                .into_iter()
+                .map(|(north, east): Place| {
+                    ((north + shift()).min(90.0), (east + shift() + 180.0).rem_euclid(360.0) - 180.0)
+                })
+                .collect::<Vec<_>>()
         };
         let (mut events, roads) = (around(60, 12, 1.0 / 8192.0), around(20, 4, 1.0 / 4096.0));
         events.extend((1..150).map(|at| (f64::from(at) / 3.0 - 60.0, 100.0)));
@@ -178,9 +182,9 @@ fn a_batch_that_is_too_large_is_halved_on_a_server_without_gds() {
 #[test]
 fn many_events_and_roads_are_all_read() {
     let lattice = |east: f64| {
-        Vec::from_iter(
-            (0..50_000).map(|at| offset(BERLIN, f64::from(at / 250 * 30) + east, f64::from(at % 250 * 30))),
-        )
+        (0..50_000)
+            .map(|at| offset(BERLIN, f64::from(at / 250 * 30) + east, f64::from(at % 250 * 30)))
+            .collect::<Vec<_>>()
     };
     let server = Server::bare();
     let city = City::new(&server, &lattice(5.0), &lattice(0.0), "");

@@ -39,7 +39,7 @@ fn help_texts() {
         all.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let commands =
         listed.filter(|line| !line.starts_with("   ")).map(|line| line.split_whitespace().next().unwrap());
-    for command in Vec::from_iter(commands.filter(|&command| command != "help").map(String::from)) {
+    for command in commands.filter(|&command| command != "help").map(String::from).collect::<Vec<_>>() {
         // The global options are the same under every command.
         let text = help(&[&command]);
         all += &format!("\n==== {command}\n{}", text.split("Global options:").next().unwrap());

@@ -63,7 +63,7 @@ impl Town {
 fn every_delivery_gets_a_zone_within_the_capacity_and_the_export_is_what_the_run_drew() {
     let town = Town::of(&town(BERLIN, 900));
     assert_eq!(town.report("--set capacity=200 --set neighbours=gds -o run.geojson -o run.html")["zones"], 5);
-    let sizes = Vec::from_iter(town.sizes().into_iter().map(|(_, size)| size));
+    let sizes: Vec<_> = town.sizes().into_iter().map(|(_, size)| size).collect();
     assert!(sizes.iter().sum::<u64>() == 900 && sizes.iter().all(|&size| size <= 200), "{sizes:?}");
     town.project
         .line(&format!("export --job zones --tenant {} -o stored.geojson -o stored.csv", town.tenant))

@@ -168,8 +168,7 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
         let geometry = json!({ "type": "Polygon", "coordinates": [closed] });
         json!({ "type": "Feature", "properties": { "name": name }, "geometry": geometry })
     };
-    let regions =
-        json!({ "type": "FeatureCollection", "features": Vec::from_iter(city.regions.iter().map(polygon)) });
+    let regions = json!({ "type": "FeatureCollection", "features": city.regions.iter().map(polygon).collect::<Vec<_>>() });
     let mut files = vec![
         (FILE, SETTINGS.into()),
         ("regions.geojson", regions.to_string()),

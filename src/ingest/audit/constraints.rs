@@ -92,7 +92,7 @@ impl Audit<'_> {
     /// Reports the labels that have neither an expected key nor a uniqueness constraint, and proposes a key
     /// for each.
     pub(super) async fn unconstrained_labels(&self, found: &mut Vec<Finding>) -> Result<()> {
-        let mut guarded = Vec::from_iter(self.keys().map(|(label, _)| label));
+        let mut guarded: Vec<_> = self.keys().map(|(label, _)| label).collect();
         guarded.extend(
             self.indexes
                 .as_ref()
@@ -136,7 +136,7 @@ impl Audit<'_> {
             ["id", "key", "code", "email"].iter().any(|end| name.to_lowercase().ends_with(end))
         };
         for name in properties.iter().filter(is_likely).filter(|name| Some(*name) != tenant).take(5) {
-            let key = Vec::from_iter(tenant.into_iter().chain([name]).cloned());
+            let key: Vec<_> = tenant.into_iter().chain([name]).cloned().collect();
             if self.db.read_one(&label.query("audit/is_key", json!({ "key": key }))?, "unique").await? {
                 return Ok(Some(key));
             }
@@ -151,9 +151,8 @@ impl Audit<'_> {
                 Location::Point(property) => Some(Wanted::point(label, property)),
                 Location::Numbers { .. } => None,
             });
-            let wanted = Vec::from_iter(
-                expected.tenants.iter().map(|tenant| Wanted::range(label, tenant)).chain(by_place),
-            );
+            let wanted: Vec<_> =
+                expected.tenants.iter().map(|tenant| Wanted::range(label, tenant)).chain(by_place).collect();
             for index in self.db.lacking(&wanted).await? {
                 let message = format!("{index} is missing, so a run reads every such node");
                 found.push(

@@ -34,13 +34,15 @@ impl Audit<'_> {
         for label in self.labels.keys() {
             let keys = self.keys_of(label)?;
             let tenant = keys.iter().copied().flatten().find(|part| self.is_tenant(part));
-            let own = keys.iter().map(|key| Vec::from_iter(key.iter().filter(|part| Some(*part) != tenant)));
-            let own = Vec::from_iter(own.filter(|key| !key.is_empty()));
-            for (code, keys) in
-                [(Code::NullTenant, Vec::from_iter(tenant.map(|tenant| vec![tenant]))), (Code::NullKey, own)]
-            {
+            let own =
+                keys.iter().map(|key| key.iter().filter(|part| Some(*part) != tenant).collect::<Vec<_>>());
+            let own: Vec<_> = own.filter(|key| !key.is_empty()).collect();
+            for (code, keys) in [
+                (Code::NullTenant, tenant.map(|tenant| vec![tenant]).into_iter().collect()),
+                (Code::NullKey, own),
+            ] {
                 let Some(first) = keys.first() else { continue };
-                let names = Vec::from_iter(first.iter().map(|part| format!("`{part}`"))).join(" or ");
+                let names = first.iter().map(|part| format!("`{part}`")).collect::<Vec<_>>().join(" or ");
                 let finding = self
                     .counted(
                         code,
@@ -78,9 +80,11 @@ impl Audit<'_> {
                     (Code::MixedTenantTypes, commonest.name.as_str())
                 };
                 let others = types.iter().filter(|kind| kind.name != target).map(|kind| kind.count).sum();
-                let listed =
-                    Vec::from_iter(types.iter().map(|kind| format!("{} {}", count(kind.count), kind.name)))
-                        .join(", ");
+                let listed = types
+                    .iter()
+                    .map(|kind| format!("{} {}", count(kind.count), kind.name))
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 let mut guards = [&keys[..], &self.constraints(name).unwrap_or_default()].concat();
                 guards.retain(|key| key.contains(property));
                 guards.dedup();

@@ -36,7 +36,7 @@ pub async fn names(db: &Db, label: Option<&str>, key: &[String], configured: &Co
             );
         }
         let sample = profile::sample(db, &name).await?;
-        let mut wanted = Vec::from_iter(expected.keys.iter().flatten().map(String::as_str));
+        let mut wanted: Vec<_> = expected.keys.iter().flatten().map(String::as_str).collect();
         wanted.extend(expected.locations.iter().flat_map(Location::properties));
         wanted.retain(|property| !sample.is_empty() && sample.iter().all(|stored| stored.name != *property));
         for property in wanted {
@@ -59,7 +59,7 @@ async fn given_key(db: &Db, label: &str, key: &[String], configured: &Configured
         require_property(&Label::whole(db, label), part).await?;
     }
     let profile = Profile::read(db, label, configured).await?;
-    let key = Vec::from_iter(key.iter().map(String::as_str));
+    let key: Vec<_> = key.iter().map(String::as_str).collect();
     if let Some(tenant) = &profile.tenant
         && !configured.has_tenant_in(&key)
         && !profile.is_global(&key, tenant)

@@ -33,7 +33,7 @@ impl Configured {
 
     /// Every property that some schema keeps the tenant in.
     pub fn tenant_properties(&self) -> Vec<&str> {
-        let mut properties = Vec::from_iter(self.schemas.iter().filter_map(Schema::tenant_property));
+        let mut properties: Vec<_> = self.schemas.iter().filter_map(Schema::tenant_property).collect();
         properties.sort_unstable();
         properties.dedup();
         properties

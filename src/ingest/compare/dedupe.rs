@@ -15,7 +15,7 @@ pub fn key(profile: &Profile, key: &[&str], configured: &Configured) -> Result<(
     }
     let tenants = configured.tenant_properties();
     let is_missing = |part: &String| !key.contains(&part.as_str()) && !tenants.contains(&part.as_str());
-    let own = Vec::from_iter(key.iter().copied().filter(|part| !tenants.contains(part)));
+    let own: Vec<_> = key.iter().copied().filter(|part| !tenants.contains(part)).collect();
     let longer =
         profile.constraints.iter().find(|stored| covers(stored, &own) && stored.iter().any(is_missing));
     match longer {

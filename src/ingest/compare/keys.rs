@@ -11,7 +11,7 @@ pub fn distinct(mut key: Vec<String>) -> Vec<String> {
 
 /// A key as messages show it: `(tenant_id, id)`.
 pub(super) fn listed(key: &[impl AsRef<str>]) -> String {
-    format!("({})", Vec::from_iter(key.iter().map(AsRef::as_ref)).join(", "))
+    format!("({})", key.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", "))
 }
 
 /// Whether `whole` has every property of `part`.

@@ -174,7 +174,7 @@ impl NodeLoad<'_> {
     fn check_constraints(&self, has_nodes: bool) -> Result<()> {
         let Self { profile, key, configured, .. } = self;
         let tenants = configured.tenant_properties();
-        let without_tenant = Vec::from_iter(key.iter().copied().filter(|part| !tenants.contains(part)));
+        let without_tenant: Vec<_> = key.iter().copied().filter(|part| !tenants.contains(part)).collect();
         if profile.is_constrained_by(key) || profile.is_constrained_by(&without_tenant) {
             return Ok(());
         }
@@ -242,7 +242,7 @@ impl NodeLoad<'_> {
     /// second copy of the shared nodes.
     fn only_adds_the_sole_tenant(&self, shared_key: &[String]) -> bool {
         let Some(tenant) = &self.label.tenant else { return false };
-        let rest = Vec::from_iter(self.key.iter().copied().filter(|&part| part != tenant.property));
+        let rest: Vec<_> = self.key.iter().copied().filter(|&part| part != tenant.property).collect();
         self.configured.tenants == [tenant.id.plain()] && is_same_key(shared_key, &rest)
     }
 
@@ -272,7 +272,7 @@ pub fn properties(
 ) -> Result<()> {
     let label = shown(&profile.label);
     let stored_points = profile.sample.iter().filter(|stored| stored.points == stored.nodes);
-    let stored_points = Vec::from_iter(stored_points.map(|stored| &stored.name));
+    let stored_points: Vec<_> = stored_points.map(|stored| &stored.name).collect();
     if let Some(name) = others.iter().find(|name| stored_points.iter().any(|stored| stored == *name)) {
         let [point, skip] = [format!("{name}=COLUMN"), format!("{name}=")].map(|flag| shell_word(&flag));
         return Err(Error::usage(format!(

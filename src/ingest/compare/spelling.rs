@@ -13,7 +13,7 @@ pub enum Misspelling<'a> {
 impl<'a> Misspelling<'a> {
     /// Returns `None` if no known name is close to `name`, or if `name` is itself among `known`.
     pub fn find(name: &str, known: impl IntoIterator<Item = &'a String>) -> Option<Self> {
-        let known = Vec::from_iter(known.into_iter().map(String::as_str));
+        let known: Vec<_> = known.into_iter().map(String::as_str).collect();
         if known.contains(&name) {
             return None;
         }

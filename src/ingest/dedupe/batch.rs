@@ -45,7 +45,7 @@ impl BatchMerger<'_> {
 
     async fn apply_once(&self, groups: &[DuplicateGroup]) -> Result<BatchOutcome> {
         let mut transaction = self.label.db.begin().await?;
-        let mut nodes = Vec::from_iter(groups.iter().flat_map(|group| group.nodes.iter().copied()));
+        let mut nodes: Vec<_> = groups.iter().flat_map(|group| group.nodes.iter().copied()).collect();
         nodes.sort_unstable();
         transaction.run(&self.query("lock")?.with_list("nodes", nodes)).await?;
         let mut done = self.plan(&transaction.run(&self.members(groups)?).await?.rows)?;
@@ -71,7 +71,7 @@ impl BatchMerger<'_> {
 
     /// The query that reads the groups' nodes again, since they may have changed since they were found.
     fn members(&self, groups: &[DuplicateGroup]) -> Result<Query> {
-        let nodes = groups.iter().map(|group| Value::from_iter(group.nodes.iter().copied()));
+        let nodes = groups.iter().map(|group| group.nodes.iter().copied().collect::<Value>());
         Ok(self.query("members")?.with_list("groups", nodes))
     }
 

@@ -102,7 +102,7 @@ mod tests {
                 labels: Vec::new(),
                 properties: values.iter().map(|(name, &value)| (name.clone(), value.into())).collect(),
             };
-            let merge = Merge::of(Value::Null, &Vec::from_iter((0..).zip(&nodes).map(member)));
+            let merge = Merge::of(Value::Null, &(0..).zip(&nodes).map(member).collect::<Vec<_>>());
             for (node, values) in (0..).zip(&nodes) {
                 for (name, value) in values {
                     let first = nodes.iter().position(|values| values.contains_key(name)).unwrap();

@@ -114,7 +114,7 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     let tenant = options.tenant.as_ref().map(|tenant| &tenant.property).or(profile.tenant.as_ref());
     let tenant =
         tenant.into_iter().filter(|tenant| !options.across_tenants && !options.keys.contains(tenant));
-    let wanted = Wanted::unique(&options.label, &Vec::from_iter(tenant.chain(&options.keys)));
+    let wanted = Wanted::unique(&options.label, &tenant.chain(&options.keys).collect::<Vec<_>>());
     if report.remaining == 0
         && let [lacking] = &db.lacking(&[wanted]).await?[..]
     {
@@ -132,7 +132,7 @@ async fn check_flags(label: &Label<'_>, options: &Options) -> Result<Profile> {
     let profile = Profile::read(label.db, label.name, &options.configured).await?;
     compare::dedupe::key(
         &profile,
-        &Vec::from_iter(options.keys.iter().map(String::as_str)),
+        &options.keys.iter().map(String::as_str).collect::<Vec<_>>(),
         &options.configured,
     )?;
     if options.across_tenants && profile.tenant.as_ref().is_none_or(|tenant| options.keys.contains(tenant)) {

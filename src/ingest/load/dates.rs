@@ -44,7 +44,7 @@ fn named_date(cell: &str) -> Option<NaiveDate> {
     if cell.len() > LONGEST || !cell.chars().all(|c| c.is_ascii_alphanumeric() || " ,.-/".contains(c)) {
         return None;
     }
-    let numbers = Vec::from_iter(cell.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()));
+    let numbers: Vec<_> = cell.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
     let (day, year) = match numbers[..] {
         [day, year] | [year, day] if day.len() <= 2 && year.len() == 4 => (day, year),
         _ => return None,
@@ -52,8 +52,8 @@ fn named_date(cell: &str) -> Option<NaiveDate> {
     let is_filler =
         |word: &str| ["", "st", "nd", "rd", "th", "of"].contains(&word) || word.parse::<Weekday>().is_ok();
     let lower = cell.to_ascii_lowercase();
-    let words =
-        Vec::from_iter(lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !is_filler(word)));
+    let words: Vec<_> =
+        lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !is_filler(word)).collect();
     let month = match words[..] {
         ["sept"] => Month::September,
         [name] => name.parse().ok()?,

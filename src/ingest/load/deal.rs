@@ -23,7 +23,7 @@ pub enum Locks {
 pub fn stages(rows: Vec<MappedRow>, locks: Locks, lanes: usize) -> Vec<Vec<Vec<MappedRow>>> {
     let buckets = 2 * lanes;
     let count = if matches!(locks, Locks::Node(_)) { 1 } else { buckets - 1 };
-    let mut stages = Vec::from_iter((0..count).map(|_| Vec::from_iter((0..lanes).map(|_| Vec::new()))));
+    let mut stages: Vec<_> = (0..count).map(|_| (0..lanes).map(|_| Vec::new()).collect::<Vec<_>>()).collect();
     for row in rows {
         let (stage, lane) = match locks {
             Locks::Node(keys) => (0, bucket(&row.values[..keys], lanes)),

@@ -93,7 +93,7 @@ impl Declared<'_> {
     }
 
     fn pairs<T: FromStr<Err: Display>>(&self, key: &str, pairs: &BTreeMap<String, String>) -> Result<Vec<T>> {
-        self.parsed(key, &Vec::from_iter(pairs.iter().map(|(name, value)| format!("{name}={value}"))))
+        self.parsed(key, &pairs.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>())
     }
 
     fn options(&self) -> Result<Options> {

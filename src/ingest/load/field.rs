@@ -72,7 +72,7 @@ pub fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type>
 
 impl Field {
     pub fn new(columns: &SourceColumns, property: &str, used: &[usize], origin: CellSource) -> Field {
-        let from = Vec::from_iter(used.iter().map(|&column| columns.names[column].as_str())).join(", ");
+        let from = used.iter().map(|&column| columns.names[column].as_str()).collect::<Vec<_>>().join(", ");
         Field {
             property: property.into(),
             from,

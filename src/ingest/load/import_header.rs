@@ -59,9 +59,8 @@ fn parse(header: &str) -> Option<(&str, HeaderRole)> {
 /// Returns `options` with the names, types and points that the headers give. A flag that names the same
 /// column wins.
 pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Options> {
-    let typed = Vec::from_iter(
-        headers.iter().enumerate().filter_map(|(column, header)| Some((column, parse(header)?))),
-    );
+    let typed: Vec<_> =
+        headers.iter().enumerate().filter_map(|(column, header)| Some((column, parse(header)?))).collect();
     let mut options = options.clone();
     if typed.iter().all(|(column, _)| may_be_ordinary(&headers[*column])) {
         return Ok(options);

@@ -163,7 +163,7 @@ mod tests {
     use super::*;
 
     fn warnings(stored: &[&str], keys: &[&str]) -> String {
-        let stored = Vec::from_iter(stored.iter().map(|&key| Value::from(key)));
+        let stored: Vec<_> = stored.iter().map(|&key| Value::from(key)).collect();
         let mut evidence = KeyEvidence::new(StoredDigits::of(&stored));
         keys.iter().for_each(|key| evidence.see(2, key));
         evidence.warnings("id").concat()

@@ -26,7 +26,7 @@ pub fn of_load(fingerprint: &str, write: &Query, properties: &[Property], option
         meaning += &json!(tenants).to_string();
     }
     let Format { quoting, nulls, .. } = &options.format;
-    let orders = Vec::from_iter(options.points.iter().map(|point| point.order));
+    let orders: Vec<_> = options.points.iter().map(|point| point.order).collect();
     if *quoting != Quoting::Double || !nulls.is_empty() || orders.iter().any(Option::is_some) {
         meaning += &json!([quoting, nulls, orders]).to_string();
     }

@@ -105,7 +105,7 @@ impl<'a> FirstReading<'a> {
             return Err(error);
         }
         let fields = &mut self.mapping.fields;
-        let named = Vec::from_iter(fields.iter().map(|field| field.property.as_str()).zip(&self.evidence));
+        let named: Vec<_> = fields.iter().map(|field| field.property.as_str()).zip(&self.evidence).collect();
         let inferred = infer::decide(&named, delimiter)?;
         for ((field, evidence), inferred) in fields.iter_mut().zip(&self.evidence).zip(inferred) {
             let stored = stored.get(&field.property).copied();

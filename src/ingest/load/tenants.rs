@@ -58,7 +58,7 @@ async fn by_column(
     };
     let declared =
         project.declared_tenants().map(|name| project.tenant(Some(name))).collect::<Result<Vec<_>>>()?;
-    let apart = Vec::from_iter(declared.into_iter().filter(is_apart));
+    let apart: Vec<_> = declared.into_iter().filter(is_apart).collect();
     let spellings = |tenant: &project::Tenant| BTreeSet::from([tenant.name.clone(), tenant.id.plain()]);
     let Some(property) = schema.tenant_property() else {
         return Err(Error::usage(format!(

@@ -171,7 +171,7 @@ impl Clustering {
         context.note("gone", self.update.gone.len());
         context.note("moved", self.update.moves.len() + self.update.leavers.len());
         context.note("unchanged", self.is_unchanged());
-        context.note("changes", Value::from_iter(self.summary.last_changes().iter().map(Change::value)));
+        context.note("changes", self.summary.last_changes().iter().map(Change::value).collect::<Value>());
         if self.survey.sites.positions.len() < FEWEST_SITES_TO_WARN {
             return;
         }
@@ -275,9 +275,8 @@ impl Work for Clustering {
         let describing = context.query("clusters");
         let now = context.now();
         let recording = store.history(describing.statement.find_name("parents").is_none())?;
-        let changes = HashMap::<&String, _>::from_iter(
-            self.summary.last_changes().iter().map(|change| (&change.id, change)),
-        );
+        let changes: HashMap<&String, _> =
+            self.summary.last_changes().iter().map(|change| (&change.id, change)).collect();
         let describe = |groups: &[usize]| {
             let clusters = || groups.iter().map(|&group| &self.clusters[group]);
             let history = |cluster: &Cluster| {

@@ -97,7 +97,7 @@ mod tests {
             ("UNWIND $other AS row RETURN row.a, size($rows)", ""),
         ] {
             let code = cypher::code(text);
-            let columns = Vec::from_iter(columns_read(&code).into_iter().map(|(column, _)| column));
+            let columns: Vec<_> = columns_read(&code).into_iter().map(|(column, _)| column).collect();
             assert_eq!(columns.join(" "), expected, "{text}");
         }
     }

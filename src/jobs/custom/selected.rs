@@ -77,7 +77,7 @@ impl Selected {
     /// The selected positions as a layer of the map. It is empty if the nodes have no positions.
     pub fn picture(&self) -> Picture {
         let Self::Points(selection) = self else { return Picture::default() };
-        let points = Vec::from_iter(selection.points.iter().map(|point| point.position));
+        let points: Vec<_> = selection.points.iter().map(|point| point.position).collect();
         let layer = Layer { name: "Selected".into(), count: points.len() as u64, points, ..Layer::default() };
         Picture { layers: vec![layer], ..Picture::default() }
     }

@@ -168,7 +168,7 @@ impl Steps {
         self.rows = returned.rows;
         if let (Some(Value::Map(row)), Some(next)) = (self.rows.first(), self.manifest.steps.get(at + 1)) {
             let reader = context.query(step_name(&next.file)).statement;
-            rows::check_columns(&reader, query.statement.file(), &Vec::from_iter(row.keys().cloned()))?;
+            rows::check_columns(&reader, query.statement.file(), &row.keys().cloned().collect::<Vec<_>>())?;
         }
         Ok(())
     }
@@ -187,9 +187,10 @@ impl Steps {
             Some([graph]) => Some(graph.name()),
             _ => None,
         });
-        let names = Vec::from_iter(
-            parameters.filter(is_needed).filter_map(|graph| self.inputs.get(&graph).map(Value::plain)),
-        );
+        let names: Vec<_> = parameters
+            .filter(is_needed)
+            .filter_map(|graph| self.inputs.get(&graph).map(Value::plain))
+            .collect();
         if names.is_empty() {
             return Ok(false);
         }

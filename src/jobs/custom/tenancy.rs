@@ -16,8 +16,9 @@ pub const CODE: &str = "other-tenants-nodes";
 /// `graphs` maps each graph parameter to the graph's name in the GDS catalog.
 pub async fn check(context: &Context, manifest: &Manifest, graphs: &Parameters) -> Result<()> {
     let statement = |file: &str| context.query(step_name(file)).statement;
-    let statements = Vec::from_iter(manifest.steps.iter().map(|step| statement(&step.file)));
-    let projecting = Vec::from_iter(statements.iter().filter(|statement| !projections(statement).is_empty()));
+    let statements: Vec<_> = manifest.steps.iter().map(|step| statement(&step.file)).collect();
+    let projecting: Vec<_> =
+        statements.iter().filter(|statement| !projections(statement).is_empty()).collect();
     // A graph of plain numbers has no tenants, and its ids would be mistaken for those of stored nodes.
     let are_stored_nodes =
         projecting.iter().all(|statement| projections(statement).iter().all(|&is_stored| is_stored));
@@ -29,7 +30,7 @@ pub async fn check(context: &Context, manifest: &Manifest, graphs: &Parameters) 
 
     // A graph that was only filtered, and never computed on, may hold anything.
     let computed_on = statements.iter().flat_map(graphs_computed_on).filter_map(|name| graphs.get(&name));
-    let prefixes = Vec::from_iter(computed_on.map(|name| name.plain()));
+    let prefixes: Vec<_> = computed_on.map(|name| name.plain()).collect();
     for graph in coordination::graphs(&context.gds).await? {
         if !prefixes.iter().any(|prefix| graph.name.starts_with(prefix)) {
             continue;

@@ -8,7 +8,7 @@ pub fn cut<T: Copy>(items: &[T], size: usize, road: impl Fn(&T) -> Option<i64>) 
     let mut firsts = HashMap::new();
     let place =
         |(at, item): (usize, &T)| (road(item).map_or(at, |road| *firsts.entry(road).or_insert(at)), at);
-    let mut order = Vec::from_iter(items.iter().enumerate().map(place));
+    let mut order: Vec<_> = items.iter().enumerate().map(place).collect();
     order.sort_unstable();
     let mut batches: Vec<Vec<T>> = Vec::new();
     for part in order.chunk_by(|one, other| one.0 == other.0).flat_map(|group| group.chunks(size)) {
@@ -35,7 +35,7 @@ mod tests {
             roads in prop::collection::vec(prop::option::of(0..12_i64), 0..80),
             size in 1..15_usize,
         ) {
-            let items = Vec::from_iter(0..roads.len());
+            let items: Vec<_> = (0..roads.len()).collect();
             let batches = cut(&items, size, |&item| roads[item]);
             let mut all = batches.concat();
             all.sort_unstable();

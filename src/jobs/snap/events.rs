@@ -129,8 +129,8 @@ fn present(row: &Row) -> Result<Present> {
 pub fn tiles(mut page: &[Event], radius_m: f64) -> Vec<Tile<'_>> {
     // Boxes much smaller than the radius would each fetch the same roads.
     let bits = CELL_BITS + (radius_m / 600.0).max(1.0).log2().ceil() as u32;
-    let cells =
-        Vec::from_iter(page.chunk_by(|one, other| one.place >> (2 * bits) == other.place >> (2 * bits)));
+    let cells: Vec<_> =
+        page.chunk_by(|one, other| one.place >> (2 * bits) == other.place >> (2 * bits)).collect();
     let tile = |cells: &[&[Event]]| {
         let around = |cell: &&[Event]| Bounds::around(cell.iter().filter_map(|event| event.position));
         let events = page.split_off(..cells.iter().map(|cell| cell.len()).sum()).unwrap_or_default();

@@ -38,7 +38,8 @@ impl Network {
         roads.sort_unstable_by(|one, other| spot(one).cmp(&spot(other)).then_with(|| by_key(one, other)));
         roads.dedup_by_key(|road| spot(road));
         roads.sort_unstable_by(by_key);
-        let tree = Tree::new(&Vec::from_iter(roads.iter().flat_map(|road| geo::on_sphere(road.position))), 3);
+        let tree =
+            Tree::new(&roads.iter().flat_map(|road| geo::on_sphere(road.position)).collect::<Vec<_>>(), 3);
         Self { roads, tree }
     }
 
@@ -85,7 +86,7 @@ mod tests {
             let place = |east: i32, north: i32| {
                 [(centre[0] + f64::from(east) / 8192.0 + 180.0).rem_euclid(360.0) - 180.0, centre[1] + f64::from(north) / 8192.0]
             };
-            let (event, positions) = (place(east, north), Vec::from_iter(spots.iter().map(|&(x, y)| place(2 * x, 2 * y))));
+            let (event, positions) = (place(east, north), spots.iter().map(|&(x, y)| place(2 * x, 2 * y)).collect::<Vec<_>>());
             let radius_m = geo::distance(event, *at_the_radius.get(&positions));
             let roads = (0..).zip(&positions).map(|(node, &position)| Road { node: -node, key: node.into(), position });
             let network = Network::new(roads.collect());

@@ -60,7 +60,7 @@ pub async fn matches(
     cursor.close().await;
 
     context.step("nearest");
-    let positions = Vec::from_iter(tile.events.iter().map(|event| event.position));
+    let positions: Vec<_> = tile.events.iter().map(|event| event.position).collect();
     let (network, found) = blocking(move || {
         let network = Network::new(roads);
         let find =
@@ -80,17 +80,15 @@ pub async fn matches(
     }
     for doubts in doubts.chunks(DOUBTS_A_QUERY) {
         let pair = |event: usize, road: u32| {
-            Value::from_iter(
-                tile.events[event]
-                    .position
-                    .into_iter()
-                    .flatten()
-                    .chain(network.roads[road as usize].position),
-            )
+            tile.events[event]
+                .position
+                .into_iter()
+                .flatten()
+                .chain(network.roads[road as usize].position)
+                .collect::<Value>()
         };
-        let pairs = Value::from_iter(
-            doubts.iter().flat_map(|(event, roads)| roads.iter().map(|&road| pair(*event, road))),
-        );
+        let pairs: Value =
+            doubts.iter().flat_map(|(event, roads)| roads.iter().map(|&road| pair(*event, road))).collect();
         let metres: Vec<f64> =
             context.data.read_one(&runner("snap/distances").with("pairs", pairs), "metres").await?;
         let mut metres = metres.into_iter();

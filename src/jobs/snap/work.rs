@@ -101,9 +101,8 @@ impl Snapping {
                 let links = matches.into_iter().map(|found| {
                     found.map(|(road, metres)| RoadLink { road: &network.roads[road as usize], metres })
                 });
-                let mut results = Vec::from_iter(
-                    tile.events.iter().zip(links).map(|(event, link)| Snapped { event, link }),
-                );
+                let mut results: Vec<_> =
+                    tile.events.iter().zip(links).map(|(event, link)| Snapped { event, link }).collect();
                 for result in &results {
                     self.figures.add(result);
                 }
@@ -205,7 +204,7 @@ impl Work for Snapping {
         let MapLayers { roads, unmatched, links } = self.drawing;
         let figures = self.figures;
         let position = |bits: [u64; 2]| bits.map(f64::from_bits);
-        let links = Vec::from_iter(links.into_iter().map(|link| link.map(position)));
+        let links: Vec<_> = links.into_iter().map(|link| link.map(position)).collect();
         let layer = |name: &str, tone, count, points| Layer { name: name.into(), tone, count, points };
         let layers = vec![
             layer("Road nodes", Tone::Muted, roads.len() as u64, roads.into_iter().map(position).collect()),

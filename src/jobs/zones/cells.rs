@@ -36,9 +36,9 @@ pub fn hull(points: &[PlanePoint], margin: f64) -> Polygon {
         .flat_map(|corner| {
             let angles = (0..CORNER_POINTS)
                 .map(|step| std::f64::consts::TAU * f64::from(step) / f64::from(CORNER_POINTS));
-            Vec::from_iter(
-                angles.map(|angle| [corner.x + margin * angle.cos(), corner.y + margin * angle.sin()]),
-            )
+            angles
+                .map(|angle| [corner.x + margin * angle.cos(), corner.y + margin * angle.sin()])
+                .collect::<Vec<_>>()
         })
         .collect::<Vec<PlanePoint>>();
     LineString::from_iter(around).convex_hull()

@@ -130,7 +130,7 @@ pub fn demand(settings: &ZonesSettings, depots: &[Depot], loads: &Loads, plane: 
         _ if depots.len() > MOST_ZONES => Err(too_many(depots.len())),
         (_, Some(_)) if !depots.is_empty() => Err(Error::usage("each depot gets one zone, so `count` cannot be set").hint("take it out")),
         _ if !depots.is_empty() => {
-            let capacities = Vec::from_iter(depots.iter().map(|depot| loads.units(depot.capacity)));
+            let capacities: Vec<_> = depots.iter().map(|depot| loads.units(depot.capacity)).collect();
             let capacity = capacities.iter().fold(0, |sum, &units| units.saturating_add(sum));
             let load = loads.weight(total);
             let room = loads.weight(capacity);

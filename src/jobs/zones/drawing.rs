@@ -46,8 +46,8 @@ pub struct Drawing {
 /// Gives each site a zone, and each zone its outline and figures. There must be at least one site.
 pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
     let Brief { plane, loads, depots, radius_m, .. } = brief;
-    let points =
-        Vec::from_iter((0..sites.positions.len() as u32).map(|site| plane.point(sites.untied(site))));
+    let points: Vec<_> =
+        (0..sites.positions.len() as u32).map(|site| plane.point(sites.untied(site))).collect();
     let hull = cells::hull(&points, *radius_m);
     let touching = cells::touching(&points, &hull, *radius_m);
     let ground = Ground { points, loads: loads.of_site.clone(), counts: sites.weights.clone(), touching };
@@ -102,7 +102,7 @@ pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
     let mean_distance_m =
         plan.of_site.iter().enumerate().map(weighted_distance).sum::<f64>() / sites.of_point.len() as f64;
 
-    let mut zones = Vec::from_iter(zones.into_iter().enumerate());
+    let mut zones: Vec<_> = zones.into_iter().enumerate().collect();
     if depots.is_empty() {
         zones.sort_by_key(|(zone, described)| (Reverse(described.size), members[*zone][0]));
     }
@@ -138,7 +138,7 @@ mod tests {
             capacity in 3..30u32,
         ) {
             let place = |&(x, y): &(i32, i32)| [crate::geo::near(east + 0.001 * f64::from(x) + 0.0003, 0.0), 52.0 + north * f64::from(y)];
-            let sites = Sites::gather(&Vec::from_iter(cells.iter().map(place)), 0, &[]);
+            let sites = Sites::gather(&cells.iter().map(place).collect::<Vec<_>>(), 0, &[]);
             let loads = Loads::counting(&sites);
             let demand = Demand::Capacity { most: capacity.into(), fill: 0.9 };
             let plane = Plane::around(&sites.positions);
@@ -155,7 +155,7 @@ mod tests {
                 let back = geo::MapCoords::map_coords(&area, |corner| plane.point(corner.into()).into());
                 all.extend(back);
             }
-            let hull = cells::hull(&Vec::from_iter(sites.positions.iter().map(|&position| plane.point(position))), 200.0).unsigned_area();
+            let hull = cells::hull(&sites.positions.iter().map(|&position| plane.point(position)).collect::<Vec<_>>(), 200.0).unsigned_area();
             let [sum, union] = [all.iter().map(Area::unsigned_area).sum::<f64>(), unary_union(&all).unsigned_area()];
             prop_assert!((sum / hull - 1.0).abs() < 1e-4 && (union / hull - 1.0).abs() < 1e-4, "{} {} {}", sum, union, hull);
         }

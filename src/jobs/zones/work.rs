@@ -114,8 +114,8 @@ impl Zoning {
 
         let mut held = None;
         if !settings.redraw && survey.past.summary.is_some() && survey.past.can_steady(&shaping) {
-            let of_depot =
-                HashMap::<&str, u32>::from_iter(depots.iter().map(|depot| depot.id.as_str()).zip(0..));
+            let of_depot: HashMap<&str, u32> =
+                depots.iter().map(|depot| depot.id.as_str()).zip(0..).collect();
             let stored_zones = if depots.is_empty() {
                 survey.held_by_sites(store.has_numbered())
             } else {
@@ -238,7 +238,8 @@ impl Zoning {
     fn report(&self, context: &Context) {
         let Drawing { zones, too_heavy, fits, mean_distance_m, .. } = &self.drawing;
         let facts = || zones.iter().filter_map(|described| Some((&described.id, described.zone.as_ref()?)));
-        let in_pieces = Vec::from_iter(facts().filter(|(_, zone)| zone.pieces > 1).map(|(id, _)| id.clone()));
+        let in_pieces: Vec<_> =
+            facts().filter(|(_, zone)| zone.pieces > 1).map(|(id, _)| id.clone()).collect();
         context.note("zones", zones.len());
         context.note("lightest", facts().map(|(_, zone)| zone.load).reduce(f64::min).map(number));
         context.note("heaviest", facts().map(|(_, zone)| zone.load).reduce(f64::max).map(number));

@@ -228,8 +228,8 @@ impl Page {
     }
 
     pub fn touch(&mut self, kind: &str, fingers: &[[f64; 2]]) {
-        let fingers =
-            Vec::from_iter(fingers.iter().zip(0..).map(|([x, y], id)| json!({ "x": x, "y": y, "id": id })));
+        let fingers: Vec<_> =
+            fingers.iter().zip(0..).map(|([x, y], id)| json!({ "x": x, "y": y, "id": id })).collect();
         self.browser.call("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": fingers }));
     }
 

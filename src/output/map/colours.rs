@@ -26,9 +26,14 @@ pub fn colours(clusters: &[&Cluster], meridian: f64) -> Vec<usize> {
             position[1].clamp(-85.0, 85.0).to_radians().tan().asinh().to_degrees(),
         ]
     };
-    let boxes = Vec::from_iter(clusters.iter().map(|cluster| {
-        AABB::from_points(&Vec::from_iter(cluster.outline.iter().chain([&cluster.centroid]).map(flat)))
-    }));
+    let boxes: Vec<_> = clusters
+        .iter()
+        .map(|cluster| {
+            AABB::from_points(
+                &cluster.outline.iter().chain([&cluster.centroid]).map(flat).collect::<Vec<_>>(),
+            )
+        })
+        .collect();
     let entries =
         boxes.iter().enumerate().map(|(at, area)| GeomWithData::new(Rectangle::from_aabb(*area), at));
     let tree = RTree::bulk_load(entries.collect());

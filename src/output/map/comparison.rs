@@ -37,7 +37,7 @@ pub fn html(before: Option<Map>, mut after: Map) -> String {
     let colours = colours_by_id(&before, &after, packer.meridian);
     let mut pack = |map: &Map| {
         let order = map.largest_first();
-        let colours = Vec::from_iter(order.iter().map(|&index| colours[map.clusters[index].id.as_str()]));
+        let colours: Vec<_> = order.iter().map(|&index| colours[map.clusters[index].id.as_str()]).collect();
         map.data(order.into_iter().zip(colours), &mut packer)
     };
     // The page opens on the differences. It reads the other views in templates/map/comparison.js.
@@ -53,7 +53,7 @@ pub fn html(before: Option<Map>, mut after: Map) -> String {
 fn colours_by_id<'a>(before: &'a Map, after: &'a Map, meridian: f64) -> HashMap<&'a str, usize> {
     let mut seen = HashSet::new();
     let all = after.clusters.iter().chain(&before.clusters);
-    let mut clusters = Vec::from_iter(all.filter(|cluster| seen.insert(cluster.id.as_str())));
+    let mut clusters: Vec<_> = all.filter(|cluster| seen.insert(cluster.id.as_str())).collect();
     clusters.sort_by_key(|cluster| Reverse(cluster.size));
     clusters.iter().map(|cluster| cluster.id.as_str()).zip(colours(&clusters, meridian)).collect()
 }

@@ -68,7 +68,7 @@ impl Map {
 
     /// Gives the indexes of the clusters in the order in which the page lists them.
     pub(super) fn largest_first(&self) -> Vec<usize> {
-        let mut order = Vec::from_iter(0..self.clusters.len());
+        let mut order: Vec<_> = (0..self.clusters.len()).collect();
         order.sort_by_key(|&index| Reverse(self.clusters[index].size));
         order
     }

@@ -22,42 +22,55 @@ impl Map {
     ) -> serde_json::Value {
         let deliveries = DeliveriesByPoint::new(&self.deliveries);
 
-        let clusters = Vec::from_iter(coloured.map(|(index, colour)| {
-            let cluster = &self.clusters[index];
-            let mut described = json!({
-                "id": cluster.id, "region": cluster.region, "size": cluster.size, "colour": colour,
-                "centroid": packer.pack(&[cluster.centroid]),
-                "outline": packer.pack(&cluster.outline),
-                "points": packer.pack(&cluster.points),
-                "counts": deliveries.counts(Some(index), &cluster.points),
-                "keys": deliveries.keys(Some(index), &cluster.points),
-            });
-            if let Some(zone) = &cluster.zone {
-                described["zone"] = describe_zone(zone, packer);
-            }
-            described
-        }));
-        let layers = Vec::from_iter(self.layers.iter().map(|layer| {
-            json!({
-                "name": layer.name, "tone": layer.tone, "count": layer.count,
-                "points": packer.pack(&layer.points),
-                "counts": deliveries.counts(None, &layer.points),
-                "keys": deliveries.keys(None, &layer.points),
+        let clusters: Vec<_> = coloured
+            .map(|(index, colour)| {
+                let cluster = &self.clusters[index];
+                let mut described = json!({
+                    "id": cluster.id, "region": cluster.region, "size": cluster.size, "colour": colour,
+                    "centroid": packer.pack(&[cluster.centroid]),
+                    "outline": packer.pack(&cluster.outline),
+                    "points": packer.pack(&cluster.points),
+                    "counts": deliveries.counts(Some(index), &cluster.points),
+                    "keys": deliveries.keys(Some(index), &cluster.points),
+                });
+                if let Some(zone) = &cluster.zone {
+                    described["zone"] = describe_zone(zone, packer);
+                }
+                described
             })
-        }));
-        let changes = Vec::from_iter(self.ranked_changes().map(|(region, change)| {
-            json!({
-                "id": change.id, "region": region, "kind": change.kind, "sentence": change.sentence(),
-                "position": packer.pack(change.position().as_slice()),
+            .collect();
+        let layers: Vec<_> = self
+            .layers
+            .iter()
+            .map(|layer| {
+                json!({
+                    "name": layer.name, "tone": layer.tone, "count": layer.count,
+                    "points": packer.pack(&layer.points),
+                    "counts": deliveries.counts(None, &layer.points),
+                    "keys": deliveries.keys(None, &layer.points),
+                })
             })
-        }));
-        let undrawn =
-            Vec::from_iter(self.undrawn.iter().map(|(name, count)| json!({ "name": name, "count": count })));
-        let borders = Vec::from_iter(self.borders.iter().map(|border| {
-            let rings = Vec::from_iter(border.rings.iter().map(|ring| packer.pack(ring)));
-            json!({ "name": border.name, "rings": rings })
-        }));
-        let links = Vec::from_iter(self.links.iter().filter(|link| link.iter().all(is_finite)).copied());
+            .collect();
+        let changes: Vec<_> = self
+            .ranked_changes()
+            .map(|(region, change)| {
+                json!({
+                    "id": change.id, "region": region, "kind": change.kind, "sentence": change.sentence(),
+                    "position": packer.pack(change.position().as_slice()),
+                })
+            })
+            .collect();
+        let undrawn: Vec<_> =
+            self.undrawn.iter().map(|(name, count)| json!({ "name": name, "count": count })).collect();
+        let borders: Vec<_> = self
+            .borders
+            .iter()
+            .map(|border| {
+                let rings: Vec<_> = border.rings.iter().map(|ring| packer.pack(ring)).collect();
+                json!({ "name": border.name, "rings": rings })
+            })
+            .collect();
+        let links: Vec<_> = self.links.iter().filter(|link| link.iter().all(is_finite)).copied().collect();
         let links = packer.pack(links.as_flattened());
         json!({
             "meridian": packer.meridian, "unitsPerDegree": UNITS_PER_DEGREE, "palette": PALETTE,
@@ -70,7 +83,7 @@ impl Map {
 /// Describes a zone for the page. The page fills rings by the even-odd rule, so it need not know which are
 /// holes or which piece they belong to.
 fn describe_zone(zone: &Zone, packer: &mut Packer) -> serde_json::Value {
-    let rings = Vec::from_iter(zone.polygons.iter().flatten().map(|ring| packer.pack(ring)));
+    let rings: Vec<_> = zone.polygons.iter().flatten().map(|ring| packer.pack(ring)).collect();
     json!({
         "rings": rings, "depot": packer.pack(zone.depot.as_slice()),
         "load": zone.load, "capacity": zone.capacity, "pieces": zone.pieces,

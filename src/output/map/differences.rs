@@ -77,18 +77,21 @@ pub fn of_positions(before: &Map, after: &Map) -> Map {
             sides[side].links.insert(units(0.0, end));
         }
     }
-    let found = Vec::from_iter(places.into_values().map(|(position, [old, new])| {
-        let difference = if old == new {
-            Difference::Unchanged
-        } else if old == Contents::default() {
-            Difference::Added
-        } else if new == Contents::default() {
-            Difference::Removed
-        } else {
-            Difference::Altered
-        };
-        (difference, position)
-    }));
+    let found: Vec<_> = places
+        .into_values()
+        .map(|(position, [old, new])| {
+            let difference = if old == new {
+                Difference::Unchanged
+            } else if old == Contents::default() {
+                Difference::Added
+            } else if new == Contents::default() {
+                Difference::Removed
+            } else {
+                Difference::Altered
+            };
+            (difference, position)
+        })
+        .collect();
     map_of(after, ["Unchanged", "Changed layer or link", "Only after", "Only before"], &found)
 }
 

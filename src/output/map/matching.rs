@@ -32,9 +32,15 @@ pub fn pair_deliveries(before: &Map, after: &Map) -> Vec<DeliveryPair> {
     for (index, delivery) in before.deliveries.iter().enumerate().rev() {
         unpaired.entry(identity(delivery)).or_default().push(index);
     }
-    let mut pairs = Vec::from_iter(after.deliveries.iter().enumerate().map(|(index, delivery)| {
-        DeliveryPair { before: unpaired.get_mut(&identity(delivery)).and_then(Vec::pop), after: Some(index) }
-    }));
+    let mut pairs: Vec<_> = after
+        .deliveries
+        .iter()
+        .enumerate()
+        .map(|(index, delivery)| DeliveryPair {
+            before: unpaired.get_mut(&identity(delivery)).and_then(Vec::pop),
+            after: Some(index),
+        })
+        .collect();
     pairs.extend(
         unpaired.into_values().flatten().map(|index| DeliveryPair { before: Some(index), after: None }),
     );
@@ -91,17 +97,25 @@ pub fn share_ids(before: &mut Map, after: &Map, pairs: &[DeliveryPair]) {
 /// Lists the splits, mergers and other changes, region by region. [`share_ids`] must have been called first.
 pub fn changes(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> Vec<(String, Vec<Change>)> {
     let sizes = before.clusters.iter().map(|cluster| (cluster.id.clone(), cluster.size)).collect();
-    let earlier = Vec::from_iter(before.clusters.iter().map(|cluster| StoredNode {
-        id: cluster.id.clone(),
-        size: Some(cluster.size),
-        centroid: Some(cluster.centroid),
-    }));
-    let mut later = Vec::from_iter(after.clusters.iter().map(|cluster| Now {
-        id: &cluster.id,
-        size: cluster.size,
-        centroid: cluster.centroid,
-        from: BTreeMap::new(),
-    }));
+    let earlier: Vec<_> = before
+        .clusters
+        .iter()
+        .map(|cluster| StoredNode {
+            id: cluster.id.clone(),
+            size: Some(cluster.size),
+            centroid: Some(cluster.centroid),
+        })
+        .collect();
+    let mut later: Vec<_> = after
+        .clusters
+        .iter()
+        .map(|cluster| Now {
+            id: &cluster.id,
+            size: cluster.size,
+            centroid: cluster.centroid,
+            from: BTreeMap::new(),
+        })
+        .collect();
     for ((old, new), shared) in overlaps(before, after, pairs) {
         later[new].from.insert(&before.clusters[old].id, shared);
     }

@@ -35,7 +35,7 @@ impl Map {
         let order = self.largest_first();
         let mut packer = Packer { meridian: meridian(self.positions()), bytes: Vec::new() };
         let colours =
-            colours(&Vec::from_iter(order.iter().map(|&index| &self.clusters[index])), packer.meridian);
+            colours(&order.iter().map(|&index| &self.clusters[index]).collect::<Vec<_>>(), packer.meridian);
         let data = self.data(order.into_iter().zip(colours), &mut packer);
         page(&self.title, &data, &packer, None)
     }

@@ -31,7 +31,7 @@ pub fn news(
     now: &[Now],
     carried: &[Change],
 ) -> Vec<Change> {
-    let present = HashMap::<&str, &Now>::from_iter(now.iter().map(|community| (community.id, community)));
+    let present: HashMap<&str, &Now> = now.iter().map(|community| (community.id, community)).collect();
     let mut changes: HashMap<&str, Change> = HashMap::new();
     let change = |community: &Now, kind, parents| Change {
         id: community.id.into(),
@@ -54,8 +54,7 @@ pub fn news(
             _ => {}
         }
     }
-    let explained =
-        HashSet::<&str>::from_iter(carried.iter().flat_map(|old| &old.parents).map(String::as_str));
+    let explained: HashSet<&str> = carried.iter().flat_map(|old| &old.parents).map(String::as_str).collect();
 
     // For each stored id, `takers` counts the members that went to each new community, and `split_off` the
     // members that splits took.
@@ -80,8 +79,8 @@ pub fn news(
         changes.insert(community.id, new);
     }
 
-    let centroids = HashMap::<&str, _>::from_iter(nodes.iter().map(|node| (node.id.as_str(), node.centroid)));
-    let mut vanished = Vec::from_iter(sizes.iter().filter(|(id, _)| !present.contains_key(id.as_str())));
+    let centroids: HashMap<&str, _> = nodes.iter().map(|node| (node.id.as_str(), node.centroid)).collect();
+    let mut vanished: Vec<_> = sizes.iter().filter(|(id, _)| !present.contains_key(id.as_str())).collect();
     vanished.sort_by_key(|(_, size)| Reverse(**size));
     for (id, &size) in vanished.into_iter().filter(|(id, _)| !explained.contains(id.as_str())) {
         let takers = takers.remove(id.as_str()).unwrap_or_default();
@@ -124,7 +123,7 @@ pub fn news(
         changes.entry(community.id).or_insert_with(|| change(community, kind, Vec::new()));
     }
 
-    let mut changes = Vec::from_iter(changes.into_values());
+    let mut changes: Vec<_> = changes.into_values().collect();
     changes.sort_by(|a, b| b.importance().cmp(&a.importance()).then_with(|| a.id.cmp(&b.id)));
     changes
 }
@@ -179,7 +178,7 @@ mod tests {
             now("e", 400, &[("a", 400)]),
             now("f", 80, &[]),
         ];
-        let kinds = Vec::from_iter(told(&before, &after).into_iter().map(|(_, kind, _)| kind));
+        let kinds: Vec<_> = told(&before, &after).into_iter().map(|(_, kind, _)| kind).collect();
         assert_eq!(kinds, [Grew, Shrank, Pocket, Gone, Split]);
     }
 
@@ -203,12 +202,12 @@ mod tests {
                     *community.from.entry(IDS[from]).or_default() += members;
                 }
             }
-            let after = Vec::from_iter(after.into_values());
+            let after: Vec<_> = after.into_values().collect();
             let changes = news(&before, &[], &after, &[]);
             for id in IDS.into_iter().filter(|id| before.contains_key(*id) != after.iter().any(|now| now.id == *id)) {
                 prop_assert!(changes.iter().any(|change| change.id == id || change.parents.iter().any(|parent| parent == id)));
             }
-            let written = Vec::from_iter(after.iter().map(|own| now(own.id, own.size, &[(own.id, own.size)])));
+            let written: Vec<_> = after.iter().map(|own| now(own.id, own.size, &[(own.id, own.size)])).collect();
             prop_assert_eq!(news(&before, &[], &written, &changes), changes);
         }
     }

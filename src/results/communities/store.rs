@@ -57,7 +57,7 @@ pub struct Holder<'a> {
 
 /// The uniqueness constraint that allows only one node of `label` for each community.
 pub fn constraint(label: &str, tenant_property: Option<&str>) -> Wanted {
-    Wanted::unique(label, &Vec::from_iter(tenant_property.into_iter().chain(["id"])))
+    Wanted::unique(label, &tenant_property.into_iter().chain(["id"]).collect::<Vec<_>>())
 }
 
 impl Store {

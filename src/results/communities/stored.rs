@@ -109,14 +109,14 @@ impl StoredCommunities {
                 holders.find(node).is_some_and(|place| holders.held(place) == Some(id))
             };
             let others = holdings.of_region(&prefix, &names).filter(|held| !is_selected(held));
-            let suspects = Vec::from_iter(others.map(|(node, _)| node));
+            let suspects: Vec<_> = others.map(|(node, _)| node).collect();
             for nodes in suspects.chunks(NODES_A_QUERY) {
                 let listing = store.query_among("holders", true)?.with_list("nodes", nodes.iter().copied());
                 self.leavers.extend(leavers(store, listing, holders, &names, has_lease).await?);
             }
         } else {
-            let is_counted =
-                Vec::from_iter(holders.ids().iter().map(|id| id.starts_with(&prefix) || names.contains(id)));
+            let is_counted: Vec<_> =
+                holders.ids().iter().map(|id| id.starts_with(&prefix) || names.contains(id)).collect();
             let holds = |place: &usize| holders.at(*place).held.is_some_and(|id| is_counted[id as usize]);
             let selected = (0..holders.count()).filter(holds).count();
             // Counting is far cheaper than listing, and usually shows that every holder has been selected.

@@ -54,13 +54,13 @@ impl Update {
         let prefix = ids::prefix(region);
         let number = |id: &String| ids::number(id, &prefix);
         let names = stored.names(&prefix);
-        let is_own =
-            Vec::from_iter(holders.ids().iter().map(|id| number(id).is_some() || names.contains(id)));
-        let stored_ids = Vec::from_iter(stored.nodes.into_iter().map(|node| node.id));
+        let is_own: Vec<_> =
+            holders.ids().iter().map(|id| number(id).is_some() || names.contains(id)).collect();
+        let stored_ids: Vec<_> = stored.nodes.into_iter().map(|node| node.id).collect();
         let used =
             stored_ids.iter().chain(holders.ids()).chain(stored.leavers.iter().map(|leaver| &leaver.id));
         let next = used.filter_map(number).map(|number| number + 1).fold(stored.next_id, i64::max);
-        let of_id = Vec::from_iter(holders.ids().iter().map(number));
+        let of_id: Vec<_> = holders.ids().iter().map(number).collect();
         let held_number = |place: usize| of_id[holders.at(place).held? as usize];
 
         let (digest, numbers, mut ids) = match naming {

@@ -62,7 +62,7 @@ pub async fn write(
     let pending = reserve.with("digest", &update.digest).with_list("ids", update.numbers.iter().copied());
     lease.write(db, &pending.with("summary", summaries.map(|both| both.during.json()))).await?;
     if store.label.is_some() {
-        let groups = Vec::from_iter(0..update.ids.len());
+        let groups: Vec<_> = (0..update.ids.len()).collect();
         let describe = &describe;
         let write_nodes = |groups| async move {
             let mut batch = lease.begin(db).await?;
@@ -130,8 +130,8 @@ async fn write_batch(
     are_leavers: bool,
 ) -> Result<u64> {
     let mut batch = writer.lease.begin(writer.db).await?;
-    let nodes = |changes: &[IdChange]| Value::from_iter(changes.iter().map(|change| change.node));
-    let held = |changes: &[IdChange]| Value::from_iter(changes.iter().map(|change| change.from));
+    let nodes = |changes: &[IdChange]| changes.iter().map(|change| change.node).collect::<Value>();
+    let held = |changes: &[IdChange]| changes.iter().map(|change| change.from).collect::<Value>();
 
     // Another region's run may have given one of these nodes its own id since they were read.
     if are_leavers || store.partition.is_one_of_several() && store.is_in_the_property() {

@@ -104,7 +104,7 @@ fn is_position(name: &str) -> bool {
         }
         spaced.extend(letter.to_lowercase());
     }
-    let words = Vec::from_iter(spaced.split(|letter: char| !letter.is_alphabetic()));
+    let words: Vec<_> = spaced.split(|letter: char| !letter.is_alphabetic()).collect();
     words.iter().any(|word| POSITIONS.contains(word)) || POSITIONS.contains(&words.concat().as_str())
 }
 

@@ -21,8 +21,8 @@ use crate::run::step::Step;
 /// Runs every check that needs no server. It also adds the user's unused steps to `cases`, so that the online
 /// checks cover them.
 pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
-    let mut findings =
-        Vec::from_iter(cases.errors.iter().map(|error| Finding::error("template", error.clone())));
+    let mut findings: Vec<_> =
+        cases.errors.iter().map(|error| Finding::error("template", error.clone())).collect();
     let for_others =
         |error: &Error| error.clone().within("a tenant that is not in gdsrun.toml cannot run this");
     findings.extend(

@@ -74,7 +74,7 @@ fn unused(path: &Path, name: &str, steps: &[String]) -> Option<Finding> {
         return None;
     }
     let siblings = steps.iter().map(Path::new).filter(|step| step.parent() == path.parent());
-    let siblings = Vec::from_iter(siblings.filter_map(|step| step.file_name()?.to_str()));
+    let siblings: Vec<_> = siblings.filter_map(|step| step.file_name()?.to_str()).collect();
     let meant = text::nearest(name, namesakes.iter().copied()).or(namesakes.first().copied());
     let hint = match meant {
         _ if RESERVED.iter().any(|folder| path.starts_with(folder)) => {

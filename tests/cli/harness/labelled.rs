@@ -114,8 +114,8 @@ pub fn score(server: &Server, sets: &[Labelled]) -> Vec<Score> {
     project.cluster(&tenant, &[]);
     let mut found = server.clusters(&tenant).into_iter();
     let score = |set: &Labelled| {
-        let found = Vec::from_iter(found.by_ref().take(set.places.len()));
-        let noise = Vec::from_iter(found.iter().zip(&set.answers[0]).filter(|(_, label)| **label == 0));
+        let found: Vec<_> = found.by_ref().take(set.places.len()).collect();
+        let noise: Vec<_> = found.iter().zip(&set.answers[0]).filter(|(_, label)| **label == 0).collect();
         let left_out = noise.iter().filter(|(id, _)| id.is_none()).count();
         Score {
             rand_index: set.answers.iter().map(|answer| rand_index(answer, &found)).fold(f64::MIN, f64::max),

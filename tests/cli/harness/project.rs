@@ -80,11 +80,11 @@ impl Project {
 
     /// Runs the binary with the words of a line as its arguments.
     pub fn line(&self, line: &str) -> Output {
-        self.run(&Vec::from_iter(line.split_whitespace()))
+        self.run(&line.split_whitespace().collect::<Vec<_>>())
     }
 
     pub fn start(&self, line: &str) -> Child {
-        start(&mut self.command(&Vec::from_iter(line.split_whitespace())))
+        start(&mut self.command(&line.split_whitespace().collect::<Vec<_>>()))
     }
 
     /// The report of a run that must succeed.

@@ -69,6 +69,6 @@ impl Shop {
     pub fn stored(&self, property: &str) -> Value {
         let rows =
             self.query(&format!("MATCH (c:@ {{tenant_id: '@'}}) RETURN c.{property} AS value ORDER BY c.n"));
-        json!(Vec::from_iter(rows.iter().map(|row| &row["value"])))
+        json!(rows.iter().map(|row| &row["value"]).collect::<Vec<_>>())
     }
 }

@@ -32,8 +32,8 @@ impl<'a> Window<'a> {
     /// Night N clusters the `length` days before day N.
     pub fn new(server: &'a Server, by_day: &[Vec<Metres>], length: usize) -> Self {
         let (project, tenant) = (Project::new(server), unique("tenant"));
-        let days =
-            Vec::from_iter(by_day.iter().enumerate().flat_map(|(day, points)| vec![day; points.len()]));
+        let days: Vec<_> =
+            by_day.iter().enumerate().flat_map(|(day, points)| vec![day; points.len()]).collect();
         let places = by_day.iter().flatten().map(|&[east, north]| offset(BERLIN, east, north));
         server.add("Delivery", &tenant, &Vec::from_iter(places));
         let dating = "MATCH (d:Delivery {tenant_id: $tenant}) SET d.day = $days[d.id]";
@@ -52,14 +52,15 @@ impl<'a> Window<'a> {
     /// Runs the first night and `nights` more. Of the deliveries that had an id and are still in the window, it
     /// gives the share that has the same one: overnight on average, and from the first night to the last.
     pub fn ids_kept(&self, nights: usize, more: &[&str]) -> [f64; 2] {
-        let ids = Vec::from_iter((0..=nights).map(|night| {
-            self.run(self.length + night, more);
-            self.server.clusters(&self.tenant)
-        }));
+        let ids: Vec<_> = (0..=nights)
+            .map(|night| {
+                self.run(self.length + night, more);
+                self.server.clusters(&self.tenant)
+            })
+            .collect();
         let kept = |from: usize, to: usize| {
-            let staying = Vec::from_iter(
-                (0..self.days.len()).filter(|&at| ids[from][at].is_some() && self.days[at] >= to),
-            );
+            let staying: Vec<_> =
+                (0..self.days.len()).filter(|&at| ids[from][at].is_some() && self.days[at] >= to).collect();
             staying.iter().filter(|&&at| ids[from][at] == ids[to][at]).count() as f64 / staying.len() as f64
         };
         [(1..=nights).map(|night| kept(night - 1, night)).sum::<f64>() / nights as f64, kept(0, nights)]

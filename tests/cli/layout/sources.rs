@@ -144,7 +144,7 @@ fn levels(stream: TokenStream) -> Vec<Vec<TokenTree>> {
     let mut tokens = stream.into_iter();
     while let Some(token) = tokens.next() {
         if let Group(group) = &token {
-            let start = Vec::from_iter(group.stream().into_iter().take(2));
+            let start: Vec<_> = group.stream().into_iter().take(2).collect();
             match &start[..] {
                 [name, equals] if is(name, "doc") && is(equals, "=") => {}
                 [name, Group(condition)] if is(name, "cfg") && condition.stream().to_string() == "test" => {

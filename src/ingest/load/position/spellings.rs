@@ -47,7 +47,7 @@ fn well_known_text(cell: &str) -> Option<Result<Value>> {
         return Some(Err(not_wgs_84(srid)));
     }
     let has_several = inside.contains(", ") || geometry.starts_with("MULTI") && inside.contains(',');
-    match Vec::from_iter(inside.split_whitespace())[..] {
+    match inside.split_whitespace().collect::<Vec<_>>()[..] {
         ["EMPTY"] => Some(Ok(Value::Null)),
         [longitude, latitude, ..] if !has_several && inside.matches(',').count() != 1 => {
             Some(from_pair(latitude, longitude))
@@ -67,8 +67,8 @@ fn uri_or_iso_6709(cell: &str) -> Option<Result<Value>> {
         return Some(from_pair(numbers.next()?, numbers.next()?));
     }
     let signed = cell.strip_suffix('/').filter(|signed| signed.starts_with(['+', '-']))?;
-    let starts =
-        Vec::from_iter(signed.match_indices(['+', '-']).map(|(start, _)| start).chain([signed.len()]));
+    let starts: Vec<_> =
+        signed.match_indices(['+', '-']).map(|(start, _)| start).chain([signed.len()]).collect();
     let [first, second, end, ..] = starts[..] else { return None };
     let (latitude, longitude) = (&signed[first..second], &signed[second..end]);
     // With more digits before its point, a number goes on with minutes and seconds.
@@ -81,8 +81,8 @@ fn uri_or_iso_6709(cell: &str) -> Option<Result<Value>> {
 
 /// Reads `52°30'N 4°18'E` or `N52.5, E4.3`, in either order.
 fn with_hemispheres(cell: &str) -> Option<Result<Value>> {
-    let letters =
-        Vec::from_iter(cell.match_indices(char::is_alphabetic).filter(|(_, letter)| *letter != "º"));
+    let letters: Vec<_> =
+        cell.match_indices(char::is_alphabetic).filter(|(_, letter)| *letter != "º").collect();
     let [(first_at, first), (second_at, second)] = letters[..] else { return None };
     let order = match (first, second) {
         ("N" | "S", "E" | "W") => LatitudeFirst,
@@ -99,7 +99,7 @@ fn with_hemispheres(cell: &str) -> Option<Result<Value>> {
 fn named_fields(cell: &str) -> Option<Result<Value>> {
     let lower = cell.to_lowercase();
     let words = lower.split(|c: char| c.is_whitespace() || "{}[]()\"':=,".contains(c));
-    let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     // The words after a name. A name that stands twice belongs to no single position.
     let after = |names: &[&str]| {
         let mut places = (0..words.len()).filter(|&place| names.contains(&words[place]));
@@ -122,7 +122,7 @@ fn named_fields(cell: &str) -> Option<Result<Value>> {
         return Some(from_pair(latitude, longitude));
     }
     if let Some(following) = after(&["coordinates"]) {
-        let numbers = Vec::from_iter(following.iter().take_while(|word| degrees::decimal(word).is_some()));
+        let numbers: Vec<_> = following.iter().take_while(|word| degrees::decimal(word).is_some()).collect();
         let is_point = words.contains(&"point") || words.contains(&"multipoint");
         return match numbers[..] {
             [] if is_point => Some(Ok(Value::Null)),
@@ -147,9 +147,8 @@ fn numbers(cell: &str, given: Option<AxisOrder>) -> Option<Result<Value>> {
         return Some(Ok(Value::Null));
     }
     let separator = [';', ',', ' '].into_iter().find(|&separator| inside.contains(separator))?;
-    let parts = Vec::from_iter(
-        inside.split(separator).map(str::trim).filter(|part| separator != ' ' || !part.is_empty()),
-    );
+    let parts: Vec<_> =
+        inside.split(separator).map(str::trim).filter(|part| separator != ' ' || !part.is_empty()).collect();
     let ([first, second] | [first, second, _]) = parts[..] else { return None };
     // With no decimal point, `48,85` is one number and not a pair.
     if given.is_none() && !cell.contains(['.', '(', '[', ' ', ';']) {

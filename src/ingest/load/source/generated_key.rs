@@ -32,7 +32,7 @@ pub fn with_generated_key(source: Box<dyn Source>, property: &str) -> Result<Box
             .hint("give the key another name, or use that column with --key"));
     }
     let names = [source.columns(), &[property.into()]].concat();
-    let mut by_name = Vec::from_iter(source.columns().iter().map(|name| folded(name).collect()).zip(0..));
+    let mut by_name: Vec<_> = source.columns().iter().map(|name| folded(name).collect()).zip(0..).collect();
     // The key must not depend on the flags.
     by_name.retain(|(_, column)| !source.is_nested(*column));
     by_name.sort();

@@ -51,7 +51,7 @@ impl JsonLines {
         options: &Options,
     ) -> Result<Self> {
         let (mut names, mut types): (Vec<_>, Vec<_>) = declared.into_iter().unzip();
-        let mut numbers = HashMap::from_iter(names.iter().cloned().zip(0..));
+        let mut numbers: HashMap<_, _> = names.iter().cloned().zip(0..).collect();
         let mut source = Self {
             input,
             reader: BufReader::new(text),

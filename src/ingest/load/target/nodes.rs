@@ -87,9 +87,13 @@ impl LoadTarget for NodeTarget<'_> {
     }
 
     async fn stored_keys(&self) -> Result<Vec<StoredKey>> {
-        try_join_all(Vec::from_iter(
-            self.options.own_keys().into_iter().map(|key| StoredKey::of_nodes(&self.label, key)),
-        ))
+        try_join_all(
+            self.options
+                .own_keys()
+                .into_iter()
+                .map(|key| StoredKey::of_nodes(&self.label, key))
+                .collect::<Vec<_>>(),
+        )
         .await
     }
 
@@ -142,7 +146,7 @@ impl LoadTarget for NodeTarget<'_> {
         let of_column = self.options.tenant_column.as_ref().map(|tenants| tenants.property.as_str());
         let by_tenant = self.tenant_property().or(of_column).map(|property| Wanted::range(name, property));
         let by_place = self.options.points.iter().map(|point| Wanted::point(name, &point.property));
-        db.ensure(&Vec::from_iter(by_tenant.into_iter().chain(by_place))).await
+        db.ensure(&by_tenant.into_iter().chain(by_place).collect::<Vec<_>>()).await
     }
 
     async fn total(&self) -> Result<u64> {

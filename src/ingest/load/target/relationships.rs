@@ -46,7 +46,7 @@ impl<'a> End<'a> {
         {
             label = Label::new(db, name, Some(tenant)).await?;
         }
-        let keys = Vec::from_iter(keys.iter().map(|key| key.property.as_str()));
+        let keys: Vec<_> = keys.iter().map(|key| key.property.as_str()).collect();
         for key in &keys {
             compare::require_property(&label, key).await?;
         }

@@ -47,7 +47,7 @@ impl<'a> SiteGraph<'a> {
         let mut graph = Self { space, weights, rules, inertia, crowd: Vec::new(), neighbours };
         graph.crowd = graph.each(|site| {
             let around = graph.near(site, NEIGHBOURS).map(|(other, _)| other).chain([site]);
-            let mut weights = Vec::from_iter(around.map(|site| weights[site]));
+            let mut weights: Vec<_> = around.map(|site| weights[site]).collect();
             let rank = BUSIEST.min(weights.len() - 1);
             let most = *weights.select_nth_unstable_by(rank, |a, b| b.cmp(a)).1;
             mean(weights.into_iter().map(|weight| weight.min(most) as f32)).ln() / 2.0

@@ -20,11 +20,12 @@ pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: 
         let point = &space.point(site as usize)[..space.place];
         std::array::from_fn(|axis| point.get(axis).copied().unwrap_or(0.0))
     };
-    let mut sites = Vec::from_iter((0..labels.len() as u32).filter(|&site| labels[site as usize].is_some()));
+    let mut sites: Vec<_> =
+        (0..labels.len() as u32).filter(|&site| labels[site as usize].is_some()).collect();
     sites.sort_by_key(|&site| labels[site as usize]);
     let mut pending = Vec::from_iter(sites.chunk_by_mut(|&a, &b| labels[a as usize] == labels[b as usize]));
     while let Some(members) = pending.pop() {
-        let (direction, extent) = longest(&Vec::from_iter(members.iter().map(|&site| place(site))));
+        let (direction, extent) = longest(&members.iter().map(|&site| place(site)).collect::<Vec<_>>());
         let prior = |site: u32| inertia.prior(site as usize);
         let has_borders = members.iter().any(|&site| prior(site) != prior(members[0]));
         let allowed = if has_borders { inertia.extent_to_join(limit) } else { limit };
@@ -40,7 +41,7 @@ pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: 
         let at = if has_borders {
             gather_priors(members, prior)
         } else {
-            where_to_cut(&Vec::from_iter(members.iter().map(|&site| along(site))), extent / limit)
+            where_to_cut(&members.iter().map(|&site| along(site)).collect::<Vec<_>>(), extent / limit)
         };
         let (first_side, second_side) = members.split_at_mut(at);
         pending.push(first_side);
@@ -81,7 +82,7 @@ fn where_to_cut(offsets: &[f64], limits: f64) -> usize {
 /// Returns the direction in which the points are widest, and an upper bound on the distance between any two.
 fn longest(points: &[Vector]) -> (Vector, f64) {
     // Two axes span the points' own plane, which on the sphere is tilted; the rest is thickness.
-    let offsets = Vec::from_iter(points.iter().map(|&point| add(point, points[0], -1.0)));
+    let offsets: Vec<_> = points.iter().map(|&point| add(point, points[0], -1.0)).collect();
     let flatten = |offset: Vector, axis: Vector| add(offset, axis, -dot(offset, axis));
     let first = unit(farthest(offsets.iter().copied()));
     let second = unit(flatten(farthest(offsets.iter().map(|&offset| flatten(offset, first))), first));

@@ -105,7 +105,7 @@ impl Inertia {
     fn votes(&self, clusters: &[u32], afresh: &[u32]) -> Vec<Vote> {
         let vote =
             |site: usize| Vote { cluster: clusters[site], prior: self.priors[site], fresh: afresh[site] };
-        let mut votes = Vec::from_iter((0..clusters.len()).map(vote));
+        let mut votes: Vec<_> = (0..clusters.len()).map(vote).collect();
         votes.par_sort_unstable();
         votes
     }

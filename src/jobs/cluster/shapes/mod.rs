@@ -66,7 +66,7 @@ pub fn unmerged(
     inertia: &Inertia,
     rules: ShapeSettings,
 ) -> Vec<Option<u32>> {
-    let mut labels = Vec::from_iter(communities.iter().copied().map(Some));
+    let mut labels: Vec<_> = communities.iter().copied().map(Some).collect();
     if let Some(limit) = rules.max_extent_m {
         extent::cut(space, &mut labels, inertia, limit);
     }

@@ -28,11 +28,11 @@ const ABOVE_FLOOR: f32 = 1.1;
 /// itself is never noise.
 pub fn unassign(graph: &SiteGraph, clusters: &[u32]) -> Vec<Option<u32>> {
     let sparsity = graph.each(|site| graph.spacing(site, CLOSE).ln());
-    let mut sites = Vec::from_iter(0..clusters.len());
+    let mut sites: Vec<_> = (0..clusters.len()).collect();
     sites.sort_unstable_by(|&a, &b| clusters[a].cmp(&clusters[b]).then(sparsity[a].total_cmp(&sparsity[b])));
     let mut labels = vec![None; clusters.len()];
     for members in sites.chunk_by(|&a, &b| clusters[a] == clusters[b]) {
-        let limit = limit(&Vec::from_iter(members.iter().map(|&site| sparsity[site])));
+        let limit = limit(&members.iter().map(|&site| sparsity[site]).collect::<Vec<_>>());
         for &site in members {
             let is_dense = sparsity[site] <= limit + graph.inertia.noise_margin(site);
             let is_busy = u64::from(graph.weights[site]) >= graph.least();

@@ -63,8 +63,8 @@ impl Terrain<'_> {
             }
         }
         let of_site = sets.into_numbers();
-        let mut members =
-            Vec::from_iter(of_site.iter().zip(0..).map(|(&piece, site)| SiteInPiece { piece, site }));
+        let mut members: Vec<_> =
+            of_site.iter().zip(0..).map(|(&piece, site)| SiteInPiece { piece, site }).collect();
         members.par_sort_unstable();
         Pieces { members, of_site }
     }

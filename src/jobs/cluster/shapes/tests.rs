@@ -29,7 +29,7 @@ fn find_after(
     let community = |(point, site): (&Metres, u32)| {
         *squares.entry(point.map(|axis| (axis / 150.0).floor() as i64)).or_insert(site)
     };
-    let communities = Vec::from_iter(points.iter().zip(0..).map(community));
+    let communities: Vec<_> = points.iter().zip(0..).map(community).collect();
     let neighbours = Neighbours::find(&space, NEIGHBOURS, rules.radius_m);
     let inertia = Inertia::new(held.to_vec(), &neighbours, inertia);
     clusters(&space, &neighbours, weights, &communities, &inertia, rules)
@@ -37,9 +37,9 @@ fn find_after(
 
 /// How many sites each cluster has, the largest first.
 fn sizes(labels: &[Option<u32>]) -> Vec<usize> {
-    let mut labels = Vec::from_iter(labels.iter().flatten());
+    let mut labels: Vec<_> = labels.iter().flatten().collect();
     labels.sort();
-    let mut sizes = Vec::from_iter(labels.chunk_by(|a, b| a == b).map(<[_]>::len));
+    let mut sizes: Vec<_> = labels.chunk_by(|a, b| a == b).map(<[_]>::len).collect();
     sizes.sort_by(|a, b| b.cmp(a));
     sizes
 }
@@ -64,7 +64,7 @@ fn apart(a: Metres, b: Metres) -> f64 {
 fn a_random_ribbon_is_nearly_always_one_cluster() {
     let pieces =
         |seed| sizes(&find(&patch(&mut Rng::with_seed(seed), [5000.0, 20.0], 1000), &[1; 1000], USUAL));
-    let found = Vec::from_iter((0..20).map(pieces));
+    let found: Vec<_> = (0..20).map(pieces).collect();
     assert!(found.iter().filter(|sizes| sizes.len() == 1 && sizes[0] > 980).count() >= 18, "{found:?}");
 }
 
@@ -109,7 +109,7 @@ fn the_noise_left_out_grows_with_the_floor_without_a_jump() {
         let labels = find(&points[..1000 + floor], &[1; 1200][..1000 + floor], USUAL);
         labels[..1000].iter().filter(|label| label.is_none()).count()
     };
-    let lost = Vec::from_iter((0..=200).step_by(10).map(lost_of_the_blob));
+    let lost: Vec<_> = (0..=200).step_by(10).map(lost_of_the_blob).collect();
     assert!(lost[0] < 10 && lost.windows(2).all(|two| two[0].abs_diff(two[1]) < 50), "{lost:?}");
 }
 
@@ -128,8 +128,8 @@ fn a_doubtful_valley_is_left_as_it_was_and_a_clear_one_is_not() {
     let clusters_at = |apart: f64, was_parted: bool| {
         let rng = &mut Rng::with_seed(1);
         let points = [blob(rng, [0.0, 0.0], 60.0, 500), blob(rng, [apart, 0.0], 60.0, 500)].concat();
-        let held =
-            Vec::from_iter(points.iter().map(|point| Some(u32::from(was_parted && point[0] > apart / 2.0))));
+        let held: Vec<_> =
+            points.iter().map(|point| Some(u32::from(was_parted && point[0] > apart / 2.0))).collect();
         sizes(&find_after(&held, 1.0, &points, &[1; 1000], USUAL)).iter().filter(|&&size| size > 100).count()
     };
     assert_eq!([clusters_at(180.0, false), clusters_at(180.0, true)], [1, 2]);
@@ -150,7 +150,7 @@ fn cuts_for_the_extent_stay_where_they_were() {
     let rules = ShapeSettings { max_extent_m: Some(700.0), ..USUAL };
     let points = patch(&mut Rng::with_seed(1), [3000.0, 20.0], 900);
     let before = find(&points, &[1; 900], rules);
-    let shorter = Vec::from_iter((0..900).filter(|&site| points[site][0] > 200.0));
+    let shorter: Vec<_> = (0..900).filter(|&site| points[site][0] > 200.0).collect();
     let (held, points): (Vec<_>, Vec<_>) = shorter.iter().map(|&site| (before[site], points[site])).unzip();
     let after = find_after(&held, 1.0, &points, &vec![1; points.len()], rules);
     assert_eq!(sizes(&after), sizes(&held));
@@ -160,7 +160,7 @@ fn cuts_for_the_extent_stay_where_they_were() {
 fn more_detail_gives_more_clusters() {
     let rng = &mut Rng::with_seed(1);
     let centres = patch(rng, [1500.0, 1500.0], 40);
-    let points = Vec::from_iter(centres.into_iter().flat_map(|centre| blob(rng, centre, 60.0, 100)));
+    let points: Vec<_> = centres.into_iter().flat_map(|centre| blob(rng, centre, 60.0, 100)).collect();
     let counts = [0.2, 1.0, 5.0]
         .map(|detail| sizes(&find(&points, &[1; 4000], ShapeSettings { detail, ..USUAL })).len());
     assert!(counts[0] < counts[1] && counts[1] < counts[2], "{counts:?}");
@@ -180,11 +180,11 @@ proptest! {
     ) {
         let rng = &mut Rng::with_seed(seed);
         let (points, rules) = (patch(rng, [side, side / 3.0], count), ShapeSettings { min_cluster_size, max_extent_m, ..USUAL });
-        let weights = Vec::from_iter((0..count).map(|_| if rng.u8(..10) == 0 { rng.u32(2..40) } else { 1 }));
-        let held = Vec::from_iter((0..count).map(|_| rng.choice([None, Some(1), Some(2), Some(9)]).flatten()));
+        let weights: Vec<_> = (0..count).map(|_| if rng.u8(..10) == 0 { rng.u32(2..40) } else { 1 }).collect();
+        let held: Vec<_> = (0..count).map(|_| rng.choice([None, Some(1), Some(2), Some(9)]).flatten()).collect();
         let labels = find_after(&held, inertia, &points, &weights, rules);
         for (site, label) in labels.iter().enumerate() {
-            let members = Vec::from_iter((0..count).filter(|&other| labels[other] == *label));
+            let members: Vec<_> = (0..count).filter(|&other| labels[other] == *label).collect();
             let distances = || members.iter().filter(|&&other| other != site).map(|&other| apart(points[site], points[other]));
             if label.is_none() {
                 let least = min_cluster_size.max(2) * if inertia > 0.0 { 2 } else { 1 };
@@ -202,8 +202,8 @@ proptest! {
         let rng = &mut Rng::with_seed(seed);
         let (points, weights) = (patch(rng, [900.0, 300.0], count), vec![1; count]);
         let rules = ShapeSettings { max_extent_m: Some(500.0), ..USUAL };
-        let held = Vec::from_iter(points.iter().map(|point| rng.bool().then_some((point[0] / 200.0) as u32)));
-        let renamed = Vec::from_iter(held.iter().map(|id| id.map(|id| 100 - id)));
+        let held: Vec<_> = points.iter().map(|point| rng.bool().then_some((point[0] / 200.0) as u32)).collect();
+        let renamed: Vec<_> = held.iter().map(|id| id.map(|id| 100 - id)).collect();
         let after = |held, inertia| find_after(held, inertia, &points, &weights, rules);
         prop_assert_eq!(after(&held, 1.0), after(&renamed, 1.0));
         prop_assert_eq!(after(&held, 0.0), find(&points, &weights, rules));
@@ -213,7 +213,7 @@ proptest! {
     fn the_same_data_again_moves_hardly_a_site(seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         let centres = patch(rng, [900.0, 900.0], 6);
-        let points = Vec::from_iter(centres.into_iter().flat_map(|centre| blob(rng, centre, 60.0, 60)));
+        let points: Vec<_> = centres.into_iter().flat_map(|centre| blob(rng, centre, 60.0, 60)).collect();
         let first = find(&points, &[1; 360], USUAL);
         let second = find_after(&first, 1.0, &points, &[1; 360], USUAL);
         let mut shared: HashMap<_, usize> = HashMap::new();

@@ -65,7 +65,7 @@ impl Balancer<'_, '_> {
         let mut neighbours = self.neighbours();
         let mut is_full = vec![false; count];
         let mut handovers_left = HANDOVERS_A_ZONE * count;
-        let mut crowded = Vec::from_iter((0..count).rev());
+        let mut crowded: Vec<_> = (0..count).rev().collect();
         while handovers_left > 0
             && let Some(zone) = crowded.pop()
         {
@@ -182,8 +182,8 @@ impl Balancer<'_, '_> {
         let draft = &mut *self.draft;
         for zone in 0..draft.zones.len() {
             while draft.zones[zone].excess() > 0 {
-                let open =
-                    Vec::from_iter((0..draft.zones.len()).filter(|&other| draft.zones[other].room() > 0));
+                let open: Vec<_> =
+                    (0..draft.zones.len()).filter(|&other| draft.zones[other].room() > 0).collect();
                 let best = |&site: &u32| {
                     let load = draft.ground.loads[site as usize];
                     let fitting = open.iter().filter(|&&other| 0 < load && load <= draft.zones[other].room());
@@ -191,7 +191,7 @@ impl Balancer<'_, '_> {
                         .map(|&other| (draft.detour(site, other), site, other))
                         .min_by(|a, b| a.0.total_cmp(&b.0))
                 };
-                let mut moves = Vec::from_iter(draft.zones[zone].members.iter().filter_map(best));
+                let mut moves: Vec<_> = draft.zones[zone].members.iter().filter_map(best).collect();
                 if moves.is_empty() {
                     break;
                 }

@@ -71,7 +71,7 @@ pub fn assign(ground: &Ground, sites: &[u32], zones: &mut [DraftZone], seed: u64
     gather(ground, sites.to_vec(), heaviest, &mut blocks);
 
     let are_free = !zones[0].is_fixed;
-    let mut centres = Vec::from_iter(zones.iter().map(|zone| zone.centre));
+    let mut centres: Vec<_> = zones.iter().map(|zone| zone.centre).collect();
     if are_free {
         centres.clear();
         spread(&mut Vec::from_iter(&blocks), zones.len(), &mut centres);
@@ -186,7 +186,7 @@ impl PricedCentres<'_> {
             self.loads[choice(0)] += block.load;
         }
 
-        let mut crowded = VecDeque::from_iter(0..count);
+        let mut crowded: VecDeque<_> = (0..count).collect();
         let mut raises = RAISES_A_ZONE * count;
         while raises > 0
             && let Some(zone) = crowded.pop_front()
@@ -241,8 +241,8 @@ impl PricedCentres<'_> {
                 }
                 mean(blocks(zone).map(|block| (block.point, block.count)))
             };
-            let centres =
-                Vec::from_iter((0..members.len()).map(|zone| moved(zone).unwrap_or(self.centres[zone])));
+            let centres: Vec<_> =
+                (0..members.len()).map(|zone| moved(zone).unwrap_or(self.centres[zone])).collect();
             let distance =
                 |zone: usize| blocks(zone).map(|block| block.count * apart(block.point, centres[zone])).sum();
             self.distances = (0..members.len()).map(distance).collect();
@@ -286,7 +286,8 @@ impl PricedCentres<'_> {
             self.centres.iter().map(|&centre| apart(block.point, centre)).fold(f64::MAX, f64::min)
                 * block.count
         };
-        let candidates = Vec::from_iter((0..2 * DRAWS).map(|_| &self.blocks[rng.usize(..self.blocks.len())]));
+        let candidates: Vec<_> =
+            (0..2 * DRAWS).map(|_| &self.blocks[rng.usize(..self.blocks.len())]).collect();
         let place = candidates
             .into_iter()
             .max_by(|a, b| far(a).total_cmp(&far(b)))

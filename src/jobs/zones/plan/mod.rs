@@ -208,7 +208,7 @@ fn afresh<'a>(
     for &site in &quota.too_heavy {
         is_light[site as usize] = false;
     }
-    let light = Vec::from_iter((0..is_light.len() as u32).filter(|&site| is_light[site as usize]));
+    let light: Vec<_> = (0..is_light.len() as u32).filter(|&site| is_light[site as usize]).collect();
     let mut zones = quota.narrowed(ROOM_FOR_CENTRES);
     let mut of_site = vec![0; is_light.len()];
     if !light.is_empty() {
@@ -277,7 +277,7 @@ fn resumed<'a>(ground: &'a Ground, demand: &Demand, quota: &Quota, held: &[Optio
         };
         let mut lasting = Vec::from_iter(stored);
         lasting.sort_unstable_by_key(|(_, total)| (std::cmp::Reverse(total.load), total.first_site));
-        let numbers = BTreeMap::from_iter(lasting.iter().take(count).map(|(zone, _)| *zone).zip(0u32..));
+        let numbers: BTreeMap<_, _> = lasting.iter().take(count).map(|(zone, _)| *zone).zip(0u32..).collect();
         for zone in &mut held {
             *zone = zone.and_then(|zone| numbers.get(&zone).copied());
         }
@@ -291,9 +291,9 @@ fn resumed<'a>(ground: &'a Ground, demand: &Demand, quota: &Quota, held: &[Optio
 /// Returns each site's stored zone, or else that of the nearest site which has one. That is the zone whose
 /// outline the site lay in.
 fn nearest_held(ground: &Ground, held: &[Option<u32>]) -> Vec<u32> {
-    let stored =
-        Vec::from_iter(held.iter().zip(&ground.points).filter_map(|(zone, point)| Some(((*zone)?, *point))));
-    let tree = Tree::new(&Vec::from_iter(stored.iter().flat_map(|(_, point)| *point)), 2);
+    let stored: Vec<_> =
+        held.iter().zip(&ground.points).filter_map(|(zone, point)| Some(((*zone)?, *point))).collect();
+    let tree = Tree::new(&stored.iter().flat_map(|(_, point)| *point).collect::<Vec<_>>(), 2);
     let mut nearest = Nearest::new(1);
     let mut search = |point: &PlanePoint| {
         tree.search(point, f64::INFINITY, &mut nearest);

@@ -120,7 +120,7 @@ pub fn join_pieces(draft: &mut DraftPlan) {
         }
     }
     let names = sets.into_names();
-    let members = Vec::from_iter(draft.zones.iter().map(|zone| zone.members.clone()));
+    let members: Vec<_> = draft.zones.iter().map(|zone| zone.members.clone()).collect();
     for (zone, members) in members.into_iter().enumerate() {
         let mut pieces: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
         for site in members {
@@ -128,7 +128,7 @@ pub fn join_pieces(draft: &mut DraftPlan) {
         }
         let load =
             |piece: &Vec<u32>| piece.iter().map(|&site| draft.ground.loads[site as usize]).sum::<u64>();
-        let mut pieces = Vec::from_iter(pieces.into_values());
+        let mut pieces: Vec<_> = pieces.into_values().collect();
         pieces.sort_by_cached_key(load);
         pieces.pop();
         for piece in pieces {

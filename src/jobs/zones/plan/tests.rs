@@ -14,7 +14,7 @@ fn ground(rng: &mut Rng, sites: usize, heaviest: u64) -> Ground {
             [([0.0, 0.0], 2000.0), ([6000.0, 0.0], 700.0), ([0.0, 9000.0], 300.0)][rng.usize(..3)];
         centre.map(|axis: f64| axis + spread * (rng.f64() - rng.f64()))
     };
-    let points = Vec::from_iter((0..sites).map(&mut point));
+    let points: Vec<_> = (0..sites).map(&mut point).collect();
     let loads = (0..sites).map(|_| if rng.u8(..10) == 0 { rng.u64(0..=heaviest) } else { 1 }).collect();
     Ground {
         touching: cells::touching(&points, &cells::hull(&points, 200.0), 200.0),
@@ -34,7 +34,7 @@ fn first(ground: &Ground, demand: &Demand) -> Plan {
 }
 
 fn next(ground: &Ground, demand: &Demand, last: &Plan) -> Plan {
-    plan(ground, demand, Start::From(&Vec::from_iter(last.of_site.iter().copied().map(Some))))
+    plan(ground, demand, Start::From(&last.of_site.iter().copied().map(Some).collect::<Vec<_>>()))
 }
 
 fn loads(ground: &Ground, plan: &Plan) -> Vec<u64> {
@@ -69,7 +69,7 @@ fn one_zone_over_its_capacity_moves_little_more_than_its_excess() {
     let before = first(&ground, &demand);
     ground.loads[0] += 205 - loads(&ground, &before)[before.of_site[0] as usize];
     let after = next(&ground, &demand, &before);
-    let pairs = Vec::from_iter(before.of_site.iter().zip(&after.of_site));
+    let pairs: Vec<_> = before.of_site.iter().zip(&after.of_site).collect();
     let moved = pairs.iter().filter(|pair| pairs.iter().filter(|other| other == pair).count() < 20).count();
     assert!(after.zones == before.zones && (5..=20).contains(&moved), "{moved} moved");
 }

@@ -120,10 +120,10 @@ fn an_empty_map_says_so_and_has_no_lists() {
 #[test]
 fn neighbours_in_a_grid_never_share_a_colour() {
     for seed in 0..5 {
-        let mut cells = Vec::from_iter((0..15).flat_map(|x| (0..15).map(move |y| [x, y])));
+        let mut cells: Vec<_> = (0..15).flat_map(|x| (0..15).map(move |y| [x, y])).collect();
         fastrand::Rng::with_seed(seed).shuffle(&mut cells);
-        let squares =
-            Vec::from_iter(cells.iter().map(|cell| square("", 1, cell.map(|at| f64::from(at) * 0.0025))));
+        let squares: Vec<_> =
+            cells.iter().map(|cell| square("", 1, cell.map(|at| f64::from(at) * 0.0025))).collect();
         let colours = colours(&Vec::from_iter(&squares), 0.0);
         for (at, a) in cells.iter().enumerate() {
             for (other, b) in cells[..at].iter().enumerate() {

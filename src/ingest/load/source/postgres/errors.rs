@@ -7,7 +7,7 @@ use crate::error::{Error, Kind};
 /// The error's message, followed by those of all its causes.
 pub fn causes(error: &tokio_postgres::Error) -> String {
     let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 /// Turns the driver's error into one with an exit status, chiefly by the class of its SQLSTATE.

@@ -48,9 +48,8 @@ pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<C
     let begin = "BEGIN READ ONLY; SET LOCAL TIME ZONE 'UTC'; SET LOCAL extra_float_digits = 3; SET LOCAL cursor_tuple_fraction = 1";
     client.batch_execute(begin).await.map_err(translate)?;
     let described = client.prepare(query).await.map_err(|cause| blame(cause, query))?;
-    let columns = Vec::from_iter(
-        described.columns().iter().map(|column| (column.name().to_owned(), typed(column.type_()))),
-    );
+    let columns: Vec<_> =
+        described.columns().iter().map(|column| (column.name().to_owned(), typed(column.type_()))).collect();
 
     let query = with_positions(query, described.columns(), options)?;
     let declare = format!(
@@ -86,7 +85,7 @@ pub async fn copy(options: &Options, query: &str, bar: &ProgressBar) -> Result<C
 /// A PostgreSQL `point` is written `(longitude,latitude)`, which `--point` would read the other way round.
 /// This wraps the query so that such a column comes as `POINT (longitude latitude)`, which has one meaning.
 fn with_positions(query: &str, columns: &[tokio_postgres::Column], options: &Options) -> Result<String> {
-    let names = Vec::from_iter(columns.iter().map(|column| column.name().to_owned()));
+    let names: Vec<_> = columns.iter().map(|column| column.name().to_owned()).collect();
     let named = SourceColumns::new(&names, &options.renames)?;
     let mut positions = Vec::new();
     for point in &options.points {
@@ -106,7 +105,7 @@ fn with_positions(query: &str, columns: &[tokio_postgres::Column], options: &Opt
         };
         format!("{value} AS \"{}\"", name.replace('"', "\"\""))
     });
-    let aliases = Vec::from_iter((0..names.len()).map(|at| format!("c{at}"))).join(", ");
+    let aliases = (0..names.len()).map(|at| format!("c{at}")).collect::<Vec<_>>().join(", ");
     Ok(format!("SELECT {} FROM (\n{query}\n) AS given ({aliases})", Vec::from_iter(selected).join(", ")))
 }
 

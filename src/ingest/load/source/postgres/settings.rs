@@ -209,7 +209,7 @@ fn driver_config(keywords: &Keywords) -> Result<Config> {
     let pair = |(keyword, value): (&String, &String)| {
         format!("{keyword}='{}' ", value.replace('\\', "\\\\").replace('\'', "\\'"))
     };
-    String::from_iter(keywords.iter().map(pair)).parse().map_err(|cause| unusable(&causes(&cause)))
+    keywords.iter().map(pair).collect::<String>().parse().map_err(|cause| unusable(&causes(&cause)))
 }
 
 /// The error for a bad URL or variable. It never shows the URL, which may hold a password.

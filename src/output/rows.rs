@@ -16,25 +16,20 @@ pub fn csv(out: impl Write, columns: &[String], rows: impl Iterator<Item = Vec<V
         out.write_record(columns.iter().map(|column| escape_formula(column)))?;
     }
     for row in rows {
-        out.write_record(columns.iter().zip(&row).map(|(column, value)| cell(column, value)))?;
+        out.write_record(row.iter().map(cell))?;
     }
     out.flush()
 }
 
 /// Formats a value as a CSV cell. Times are in ISO 8601, and lists and maps in JSON.
-fn cell(column: &str, value: &Value) -> String {
+fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        // Whole degrees have no decimal point. Any other float keeps one, so that readers take its column for floats.
-        Value::Float(degrees) if degrees.is_finite() && ["latitude", "longitude"].contains(&column) => {
-            degrees.to_string()
-        }
         Value::Integer(_) => value.to_string(),
+        // A whole float keeps its decimal point, so that readers take its column for floats.
         Value::Float(number) if number.is_finite() => value.to_string(),
         Value::Float(_) => escape_formula(&value.to_string()),
         Value::Text(text) => escape_formula(text),
-        // A key is written as a Cypher literal, so that it can be pasted into a query to find its node.
-        other if column == "key" => escape_formula(&other.plain()),
         other => match serde_json::json!(other) {
             serde_json::Value::String(text) => escape_formula(&text),
             json => json.to_string(),
@@ -91,10 +86,11 @@ mod tests {
     }
 
     #[test]
-    fn whole_degrees_have_no_decimal_point() {
+    fn a_cell_does_not_depend_on_the_name_of_its_column() {
         let (mut bytes, columns) = (Vec::new(), ["key", "latitude", "longitude"].map(String::from));
-        csv(&mut bytes, &columns, [vec![7.0.into(), 0.00001.into(), (-74.0).into()]].into_iter()).unwrap();
-        assert!(bytes.ends_with(b"\n7.0,0.00001,-74\n"), "{}", String::from_utf8_lossy(&bytes));
+        let row = vec![Value::Date("2026-01-02".parse().unwrap()), 0.00001.into(), (-74.0).into()];
+        csv(&mut bytes, &columns, [row].into_iter()).unwrap();
+        assert_eq!(String::from_utf8(bytes).unwrap().lines().nth(1), Some("\"2026-01-02\",1e-5,-74.0"));
     }
 
     #[test]

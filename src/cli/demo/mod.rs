@@ -18,7 +18,6 @@ use crate::error::{Error, Result};
 use crate::geo::Position;
 use crate::output::file;
 use crate::output::results::{Destination, Destinations};
-use crate::project::config::Config;
 use crate::project::{FILE, Override, Project};
 use crate::run::tenants::Tenants;
 use crate::run::{Connections, Request, Session};
@@ -56,7 +55,7 @@ pub struct Args {
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let folder = &args.dir;
     scaffold(folder, &city::generate())?;
-    let project = Arc::new(open(folder)?);
+    let project = Arc::new(Project::open(folder, jobs::catalog())?);
     // Unless the demo's folder has a .env, the connection comes from the user's own project, which may
     // surround that folder.
     let around = if folder.join(".env").exists() { project.clone() } else { Arc::new(global.project()?) };
@@ -104,19 +103,6 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         print::line(next.replace("{folder}", &shown(folder)));
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Opens the demo's project. If its settings have no `[build]`, it gets the sources of a new demo, and those
-/// jobs that need no settings.
-fn open(folder: &Path) -> Result<Project> {
-    let mut project = Project::open(folder, jobs::catalog())?;
-    if project.config.build.is_empty() {
-        let usual: Config = toml::from_str(SETTINGS).expect("the demo's own settings are valid");
-        project.config.sources = usual.sources;
-        project.config.build = usual.build;
-        project.config.build.retain(|name, _| !["stops", "zones"].contains(&name.as_str()));
-    }
-    Ok(project)
 }
 
 /// Returns whether the database has other regions on record for the demo's tenant, as a demo in another
@@ -178,12 +164,10 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
         ),
         ("roads.csv", csv("road", "", city.roads.iter().map(|at| (at, String::new())))),
     ];
-    // A gdsrun.toml that already exists may lack the settings that these steps need.
-    if !folder.join(FILE).exists() {
-        files.extend(QUERIES.map(|(name, text)| (name, text.into())));
-    }
+    files.extend(QUERIES.map(|(name, text)| (name, text.into())));
 
-    let is_ours = std::fs::read_to_string(folder.join(FILE)).is_ok_and(|settings| settings.contains(TENANT));
+    let settings = std::fs::read_to_string(folder.join(FILE)).unwrap_or_default();
+    let is_ours = settings.contains(TENANT) && settings.contains("[build]");
     let names = files.iter().map(|(name, _)| *name).chain(MAPS.map(|(_, name)| name));
     if let Some(taken) = names.map(|name| folder.join(name)).find(|path| !is_ours && path.exists()) {
         return Err(Error::usage(format!("{} exists, and is not the demo's", taken.display()))

@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::json;
 
 use super::lanes::Lanes;
+use super::options::{Format, Options};
+use super::report::Property;
 use super::target::LoadTarget;
 use crate::coordination::ledger::{self, FORMAT};
-use crate::cypher::Parameters;
 use crate::cypher::templates::built_in;
+use crate::cypher::{Parameters, Query};
 use crate::db::indexes::Wanted;
 use crate::db::{self, Db};
 use crate::error::Result;
@@ -31,9 +34,27 @@ struct CheckpointRow {
     total: Option<u64>,
 }
 
+/// Returns one text that stands for a file's bytes, by their `fingerprint`, and for everything that decides
+/// what its rows become.
+pub fn meaning(fingerprint: &str, write: &Query, properties: &[Property], options: &Options) -> String {
+    let Format { columns, skip_rows, delimiter, encoding, quoting, nulls } = &options.format;
+    let renames: Vec<_> = options.renames.iter().map(|rename| (&rename.column, &rename.property)).collect();
+    let axis_orders: Vec<_> = options.points.iter().map(|point| point.order).collect();
+    let meaning = json!({
+        "file": fingerprint,
+        "format": [columns, skip_rows, delimiter, encoding.map(|encoding| encoding.name()), quoting, nulls],
+        "statement": write.statement.text(),
+        "parameters": write.parameters,
+        "properties": properties,
+        "renames": renames,
+        "axis_orders": axis_orders,
+        "tenants": options.tenant_column,
+    });
+    meaning.to_string()
+}
+
 impl<'a> Checkpoint<'a> {
-    /// A load resumes only from a checkpoint of the same `meaning` (see `meaning::of_load`). The two names
-    /// are stored beside it.
+    /// A load resumes only from a checkpoint of the same [`meaning`]. The two names are stored beside it.
     pub async fn new(
         db: &'a Db,
         target: &'a dyn LoadTarget,

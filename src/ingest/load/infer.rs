@@ -17,8 +17,6 @@ pub struct Evidence {
     misfit: Option<(SeenCell, Type)>,
     /// The first cell that may be a null marker. Such cells do not affect the type.
     marker: Option<SeenCell>,
-    /// Whether some cell is a null marker of any kind.
-    has_gaps: bool,
     /// Whether some cell is `NA` or a word like it, which a whole column may hold as text.
     has_wordlike_marker: bool,
     /// Whether every cell with a value is enclosed in single quotes. This is `None` until such a cell is
@@ -42,7 +40,6 @@ impl Default for Evidence {
             marked: None,
             misfit: None,
             marker: None,
-            has_gaps: false,
             has_wordlike_marker: false,
             is_single_quoted: None,
         }
@@ -52,7 +49,6 @@ impl Default for Evidence {
 impl Evidence {
     /// Takes one more cell into account, and drops the types that it does not fit.
     pub fn see(&mut self, line: u64, cell: &str) {
-        self.has_gaps |= nulls::is_marker(cell);
         if cell.is_empty() || nulls::is_certain_marker(cell) {
             return;
         }
@@ -167,9 +163,6 @@ struct FileHints {
 }
 
 /// Decides the type of each named column. All ambiguous columns are reported in one error.
-///
-/// An ambiguous column that also has null markers stays text, with a warning, so that files which earlier
-/// releases accepted still load.
 pub fn decide(columns: &[(&str, &Evidence)], delimiter: u8) -> Result<Vec<Type>> {
     let proven = |mark| columns.iter().any(|(_, evidence)| evidence.proves(mark));
     let mark = match (proven(DecimalMark::Point), proven(DecimalMark::Comma)) {
@@ -192,13 +185,8 @@ pub fn decide(columns: &[(&str, &Evidence)], delimiter: u8) -> Result<Vec<Type>>
                     let reading = kind.read(&cell).map(|value| value.to_string()).unwrap_or_default();
                     format!("--type {} for {reading}", shell_word(&format!("{name}={kind}")))
                 });
-                if evidence.has_gaps {
-                    tracing::warn!("{doubt}, so the column is text; pass {one}, or {other}");
-                    types.push(Type::Text);
-                } else {
-                    doubts.push(doubt);
-                    choices.push(format!("pass {one}, or {other}"));
-                }
+                doubts.push(doubt);
+                choices.push(format!("pass {one}, or {other}"));
             }
         }
     }
@@ -247,7 +235,6 @@ mod tests {
             (&["1.0", "2.0"], "float"),
             (&["NULL", "14 Mar 2026", "2026-03-15"], "date"),
             (&["NA", "DE"], "text"),
-            (&["01/02/2024", "NULL"], "text"),
         ] {
             assert_eq!(infer(&[cells], b',').unwrap()[0].to_string(), expected, "{cells:?}");
         }
@@ -258,8 +245,10 @@ mod tests {
         for (cell, delimiter) in
             [("01/02/2024", b','), ("01-02-2024", b','), ("1,234", b'\t'), ("1.234", b';'), ("1,5", b',')]
         {
-            let error = infer(&[&[cell]], delimiter).unwrap_err().to_string();
-            assert!(error.contains("line 2 is ambiguous") && error.contains("--type x="), "{error}");
+            for cells in [&[cell][..], &[cell, "NULL"]] {
+                let error = infer(&[cells], delimiter).unwrap_err().to_string();
+                assert!(error.contains("line 2 is ambiguous") && error.contains("--type x="), "{error}");
+            }
         }
     }
 

@@ -22,7 +22,6 @@ mod key_damage;
 mod key_hash;
 mod lanes;
 mod mapping;
-mod meaning;
 mod nulls;
 mod options;
 mod pass;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use indicatif::ProgressBar;
 
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{Checkpoint, meaning};
 use super::columns::SourceColumns;
 use super::lanes::Lanes;
 use super::options::{Options, Rename};
@@ -14,7 +14,7 @@ use super::rejects::Rejects;
 use super::report::{self, Counts, Property, Report, RowCounter};
 use super::source::{self, Source, postgres};
 use super::target::{self, LoadTarget, WriteStatement};
-use super::{flags, import_header, meaning};
+use super::{flags, import_header};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::process::blocking;
@@ -146,7 +146,7 @@ impl Load<'_> {
         if let Some(fingerprint) = &reader.fingerprint
             && !options.dry_run
         {
-            let meaning = meaning::of_load(fingerprint, &writer.query, &reader.mapping.properties(), options);
+            let meaning = meaning(fingerprint, &writer.query, &reader.mapping.properties(), options);
             let target =
                 format!("{} {}", options.name, self.target.tenant().unwrap_or(crate::cypher::Value::Null));
             checkpoint = Some(Checkpoint::new(self.db, self.target, &source, &target, &meaning).await?);

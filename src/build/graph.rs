@@ -181,17 +181,17 @@ impl BuildGraph {
 }
 
 /// Finds out whether `name` is a source or a job. `place` is the key in gdsrun.toml that an error points to.
-/// A source wins over a built-in job of the same name, so that a new built-in job breaks no project.
 fn kind(project: &Project, name: &str, place: &[&str]) -> Result<NodeKind> {
+    let is_a_job = project.jobs().any(|job| job == name);
     if project.config.sources.contains_key(name) {
-        if matches!(project.manifest(name), Ok(Some(_))) {
-            let error =
-                Error::usage(format!("`{name}` is both a source and a job")).hint("rename the source");
+        if is_a_job {
+            let error = Error::usage(format!("`{name}` is both a source and a job"))
+                .hint("rename the source, here and in [build]");
             return Err(project.blame(&["sources", name], error));
         }
         return Ok(NodeKind::Source);
     }
-    if !project.jobs().any(|job| job == name) {
+    if !is_a_job {
         let known = project.config.sources.keys().map(String::as_str).chain(project.jobs());
         let error =
             Error::usage(format!("there is no source or job `{name}`")).hint(text::suggest(name, known));

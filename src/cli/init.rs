@@ -10,7 +10,7 @@ use super::{print, schema};
 use crate::cypher::templates;
 use crate::error::Result;
 use crate::output::file;
-use crate::project::{FILE, copies, manifest};
+use crate::project::{FILE, copies};
 use crate::{jobs, text};
 
 const SETTINGS: &str = include_str!("../../templates/init/gdsrun.toml");
@@ -30,17 +30,13 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
         (".gitignore".into(), ".env\n.env.*\n".into()),
         (".dockerignore".into(), "**/.env\n**/.env.*\n.git\n".into()),
     ];
-    // A folder with a job.toml is the user's own job, whatever its name.
-    let is_the_users = |job: &str| folder.join("queries").join(job).join(manifest::FILE).exists();
-    for job in jobs::built_in().into_iter().filter(|job| !is_the_users(job.name())) {
+    for job in jobs::built_in() {
         for path in job.declarations().iter().map(|step| step.path(job.name())) {
             let source = templates::source(None, &path)?.unwrap_or_default();
             files.push((format!("queries/{path}"), copies::stamped(&source)));
         }
     }
-    if !is_the_users(jobs::DEFAULT_JOB) {
-        files.push((format!("queries/{}/tests/most_are_assigned.cypher", jobs::DEFAULT_JOB), TEST.into()));
-    }
+    files.push((format!("queries/{}/tests/most_are_assigned.cypher", jobs::DEFAULT_JOB), TEST.into()));
     let (mut created, mut kept) = (Vec::new(), Vec::new());
     for (name, content) in files {
         if folder.join(&name).symlink_metadata().is_ok() {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::global::Global;
 use super::print;
-use crate::cypher::templates::RESERVED;
+use crate::cypher::templates::{RESERVED, SHARED};
 use crate::error::{Error, Result};
 use crate::output::file;
 use crate::project::{Project, manifest};
@@ -61,7 +61,7 @@ fn check_name(name: &str) -> Result<()> {
     let folder = name.to_lowercase();
     let owner = if jobs::built_in().iter().any(|job| job.name() == folder) {
         "the name of a built-in job"
-    } else if RESERVED.contains(&folder.as_str()) {
+    } else if RESERVED.contains(&folder.as_str()) || folder == SHARED {
         "reserved for gdsrun's own Cypher"
     } else {
         return Ok(());

@@ -22,6 +22,9 @@ pub static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
 /// The folders of `queries/` that hold the runner's own Cypher, which no project can override.
 pub const RESERVED: [&str; 4] = ["runner", "load", "dedupe", "audit"];
 
+/// The folder of `queries/` with the editable steps that several built-in jobs share.
+pub const SHARED: &str = "spatial";
+
 /// This line is put before every template, so that templates need not import the macros themselves.
 const PRELUDE: &str = r#"{% from "runner/macros.cypher" import in_tenant, in_region, position %}"#;
 const MACROS: &str = "runner/macros.cypher";

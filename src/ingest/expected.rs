@@ -20,7 +20,7 @@ pub struct Expected {
 pub fn by_label(schemas: &[Schema]) -> BTreeMap<String, Expected> {
     let mut labels: BTreeMap<String, Expected> = BTreeMap::new();
     for schema in schemas {
-        for keyed in schema.catalog.jobs.iter().flat_map(|job| job.labels) {
+        for keyed in schema.jobs.iter().flat_map(|job| job.labels) {
             let tenant = schema.tenant_property().filter(|_| keyed.has_tenants);
             let key = keyed.key.map_or("id", |key| schema.name(key));
             let location = keyed.location.map(|key| schema.location_of(key));

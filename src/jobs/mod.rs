@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 pub use self::custom::OTHER_TENANTS_NODES;
 use crate::error::{Error, Result};
 use crate::project::catalog::{Catalog, Definition};
-use crate::project::{Project, Schema, Tenant};
+use crate::project::{Project, Tenant};
 use crate::run::{Job, JobSpec};
 use crate::spatial;
 
@@ -40,8 +40,7 @@ pub fn built_in() -> Vec<Arc<dyn Job>> {
     BUILT_IN.iter().map(|job| job().1).collect()
 }
 
-/// Finds a job by its name. A user's job wins over a built-in one of the same name, so that a new built-in
-/// job breaks no project.
+/// Finds a job by its name.
 pub fn find(project: &Project, name: &str) -> Result<Arc<dyn Job>> {
     match project.manifest(name)? {
         Some(manifest) => Ok(Arc::new(custom::Custom { name: name.into(), manifest })),
@@ -56,39 +55,16 @@ pub fn find(project: &Project, name: &str) -> Result<Arc<dyn Job>> {
 pub fn check_claims(project: &Project, job: &dyn JobSpec, tenant: &Tenant) -> Result<()> {
     let results = |job: &dyn JobSpec| job.results(&job.adapt(tenant.clone()).schema);
     let own = results(job);
-    for other in
-        project.jobs().filter(|&other| other != job.name()).filter_map(|other| find(project, other).ok())
-    {
-        let is_contested = |result: &&String| {
-            own.contains(result) && !gives_way(project, other.name(), result, &tenant.schema)
-        };
-        if let Some(result) = results(&*other).iter().find(is_contested) {
+    let others = project.jobs().filter(|&other| other != job.name() && project.uses(other));
+    for other in others.filter_map(|other| find(project, other).ok()) {
+        if let Some(result) = results(&*other).iter().find(|result| own.contains(result)) {
             let mut names = [job.name(), other.name()];
             names.sort_unstable();
-            return Err(Error::usage(format!(
-                "the jobs `{}` and `{}` both store `{result}`",
-                names[0], names[1]
-            ))
-            .hint(
-                "each would erase the other's; give one of them another name under [result] in its job.toml",
+            let [first, second] = names;
+            return Err(Error::usage(format!("the jobs `{first}` and `{second}` both store `{result}`")).hint(
+                "each would erase the other's; give one of them another name, under [result] in its job.toml or under [schema]",
             ));
         }
     }
     Ok(())
-}
-
-/// Whether a built-in job leaves all its results to the user's jobs. A clash with such a job is an error only
-/// when that job itself is run.
-pub fn always_gives_way(project: &Project, job: &dyn JobSpec, schema: &Schema) -> bool {
-    job.results(schema).iter().all(|result| gives_way(project, job.name(), result, schema))
-}
-
-/// Whether `job` lets a user's job store `result` too. Only a built-in job does, and only if it has not
-/// reserved the schema name under which it stores that result.
-fn gives_way(project: &Project, job: &str, result: &str, schema: &Schema) -> bool {
-    let Some(definition) = project.catalog.jobs.iter().find(|definition| definition.name == job) else {
-        return false;
-    };
-    let mut reserved = definition.names.iter().filter(|name| definition.rules.reserves(name.key));
-    matches!(project.manifest(job), Ok(None)) && !reserved.any(|name| result.ends_with(schema.name(name.key)))
 }

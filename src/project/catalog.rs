@@ -18,6 +18,9 @@ pub struct Catalog {
 pub struct Definition {
     pub name: &'static str,
     pub rules: SettingRules,
+    /// The job cannot run on its defaults. So a project that does not mention it is taken not to use it, and
+    /// may use its labels and properties for something else.
+    pub needs_settings: bool,
     /// Adds the JSON Schema of one layer of the job's settings to the generator, and returns a reference to
     /// it.
     pub json_schema: fn(&mut SchemaGenerator) -> schemars::Schema,
@@ -79,6 +82,10 @@ pub struct AuditCheck {
 }
 
 impl Catalog {
+    pub fn job(&self, name: &str) -> Option<&Definition> {
+        self.jobs.iter().find(|job| job.name == name)
+    }
+
     /// Lists the keys that all built-in jobs add under `[schema]`.
     pub fn names(&self) -> impl Iterator<Item = &SchemaName> {
         self.jobs.iter().flat_map(|job| job.names)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Definition};
 use super::config::{Config, Layers, RegionsConfig, TenantId};
 use super::document::Document;
 use super::layers::{Override, SettingRules};
@@ -34,6 +34,8 @@ pub struct Project {
     pub templates: Templates,
     pub config: Config,
     pub catalog: &'static Catalog,
+    /// The built-in jobs that the project uses; see [`Definition::needs_settings`].
+    pub(super) used_jobs: Vec<&'static Definition>,
     pub(super) document: Document,
     /// The name of the `[targets]` entry that applies, if one was chosen.
     pub chosen_target: Option<String>,
@@ -83,6 +85,16 @@ impl Project {
         self.rules.keys().map(String::as_str)
     }
 
+    /// Whether the job is the user's own, or a built-in one that the project uses.
+    pub fn uses(&self, job: &str) -> bool {
+        self.catalog.job(job).is_none() || self.used_jobs.iter().any(|used| used.name == job)
+    }
+
+    /// Refuses a name in `schema` under which a built-in job would overwrite something else.
+    pub fn check_names(&self, job: &str, schema: &Schema) -> Result<()> {
+        self.catalog.job(job).map_or(Ok(()), |job| schema.check_names(job).map_err(|flaw| flaw.error))
+    }
+
     /// Lists the tenants that have an entry in gdsrun.toml.
     pub fn declared_tenants(&self) -> impl Iterator<Item = &str> {
         self.config.tenants.keys().map(String::as_str)
@@ -102,7 +114,8 @@ impl Project {
             _ => vec!["schema"],
         };
         let table: toml::Table = self.config.schema.clone().into_iter().chain(own).flatten().collect();
-        Schema::read(&table, self.catalog).map_err(|flaw| self.document.blame_flaw(&path, *flaw))
+        Schema::read(&table, self.catalog, &self.used_jobs)
+            .map_err(|flaw| self.document.blame_flaw(&path, *flaw))
     }
 
     /// Looks up a tenant. The name may be left out only if the schema has no tenant property, and the project
@@ -157,6 +170,7 @@ impl Project {
         sets: &[Override],
     ) -> Result<Target> {
         let mut settings = self.rules(job)?.defaults();
+        self.check_names(job, &tenant.schema)?;
         let own = self.config.tenants.get(&tenant.name);
         let regional = own.and_then(|own| own.region.get(&region.name)?.jobs.as_ref());
         let of_target = self.chosen_target.as_ref().and_then(|name| self.config.targets[name].jobs.as_ref());
@@ -196,8 +210,7 @@ impl Project {
         })
     }
 
-    /// Returns the job's manifest, or `None` for a built-in job. A folder with a job.toml is the user's job,
-    /// even if it has a built-in job's name.
+    /// Returns the job's manifest, or `None` for a built-in job.
     pub fn manifest(&self, job: &str) -> Result<Option<Arc<Manifest>>> {
         self.rules(job).map(|_| self.manifests.get(job).cloned())
     }

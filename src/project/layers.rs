@@ -14,7 +14,6 @@ use toml::Table;
 
 use super::conform::conform;
 use super::document::{Flaw, typed};
-use super::reserved;
 use crate::cypher::{Parameters, Value};
 use crate::error::{Error, Result};
 use crate::text;
@@ -25,9 +24,6 @@ const PARAMS: &str = "params";
 #[derive(Clone, Debug)]
 pub struct SettingRules {
     defaults: Table,
-    /// The names that `params` cannot hide. `None` reserves all of the job's settings, as is right for a
-    /// job.toml, whose settings are the user's own.
-    reserved: Option<&'static [&'static str]>,
     /// Takes the defaults and the merged settings. Checks the latter, and returns them with numbers in their
     /// proper type.
     normalise: fn(&Table, &Table) -> Result<Table, Box<Flaw>>,
@@ -71,26 +67,16 @@ impl Override {
 
 impl SettingRules {
     /// Makes the rules of a built-in job, whose settings are the fields of `T`.
-    pub fn of<T: Default + Serialize + DeserializeOwned + JsonSchema>(
-        reserved: &'static [&'static str],
-    ) -> Self {
+    pub fn of<T: Default + Serialize + DeserializeOwned + JsonSchema>() -> Self {
         let defaults = Table::try_from(T::default()).expect("settings are a table");
-        Self { defaults, reserved: Some(reserved), normalise: |_, table| within_ranges::<T>(table) }
+        Self { defaults, normalise: |_, table| within_ranges::<T>(table) }
     }
 
     /// Makes the rules of a job.toml, whose settings have the keys and the types of `defaults`.
     pub fn like(defaults: &Table) -> Self {
         let mut defaults = defaults.clone();
         defaults.insert(PARAMS.into(), Table::new().into());
-        Self { defaults, reserved: None, normalise: conform_to_defaults }
-    }
-
-    /// Whether the job has a setting, parameter or name that `params` cannot hide.
-    pub fn reserves(&self, name: &str) -> bool {
-        match self.reserved {
-            Some(names) => reserved::is_parameter(name) || names.contains(&name),
-            None => reserved::is_parameter_of_a_manifest(name) || self.defaults.contains_key(name),
-        }
+        Self { defaults, normalise: conform_to_defaults }
     }
 
     /// Returns the settings before any layer is applied.
@@ -171,12 +157,7 @@ impl Settings {
     /// any other name is refused as a likely misspelling.
     pub(super) fn overridden(&self, set: &Override, declared: &[&str]) -> Result<Self> {
         let placed = |error: Error| error.within(format_args!("--set {set}"));
-        let hides_a_setting =
-            self.params().is_some_and(|params| params.contains_key(&set.key)) && !self.reserves(&set.key);
-        let param = match set.key.strip_prefix("params.") {
-            None if hides_a_setting => Some(set.key.as_str()),
-            name => name,
-        };
+        let param = set.key.strip_prefix("params.");
         let present = param.map_or_else(|| self.table.get(&set.key), |name| self.params()?.get(name));
         let value = match (present, super::document::parse_value(&set.key, &set.value)?) {
             (Some(toml::Value::String(_)), Ok(value)) if !value.is_str() => set.value.clone().into(),
@@ -202,10 +183,6 @@ impl Settings {
             None => (set.key.clone(), value),
         };
         self.under(&Table::from_iter([entry])).map_err(|flaw| placed(flaw.error))
-    }
-
-    pub fn reserves(&self, name: &str) -> bool {
-        self.rules.reserves(name)
     }
 
     fn params(&self) -> Option<&Table> {
@@ -250,7 +227,6 @@ mod tests {
         radius_m: f64,
         top_k: usize,
         neighbours: Engine,
-        added_later: i64,
         #[schemars(skip)]
         params: Table,
     }
@@ -265,10 +241,7 @@ mod tests {
 
     fn set(assignments: &[&str]) -> Result<Settings> {
         let layer = "params = { days = 30, kind = 'a', since = 2026-01-02 }".parse().unwrap();
-        let base = SettingRules::of::<Sample>(&["radius_m", "top_k", "neighbours"])
-            .defaults()
-            .under(&layer)
-            .map_err(|flaw| flaw.error)?;
+        let base = SettingRules::of::<Sample>().defaults().under(&layer).map_err(|flaw| flaw.error)?;
         assignments
             .iter()
             .try_fold(base, |below, text| below.overridden(&text.parse().unwrap(), &["days", "kind"]))
@@ -282,18 +255,6 @@ mod tests {
         assert_eq!(
             Value::Map(settings.free()).to_string(),
             "{days: 7, kind: '007', since: date('2026-01-02')}"
-        );
-    }
-
-    #[test]
-    fn a_users_param_keeps_its_meaning_when_the_job_gains_a_setting_of_its_name() {
-        let layer = "params = { added_later = 'mine' }".parse().unwrap();
-        let base =
-            SettingRules::of::<Sample>(&[]).defaults().under(&layer).map_err(|flaw| flaw.error).unwrap();
-        let settings = base.overridden(&"added_later=yours".parse().unwrap(), &["added_later"]).unwrap();
-        assert_eq!(
-            [&settings.free()["added_later"], &settings.own()["added_later"]],
-            [&"yours".into(), &Value::Integer(0)]
         );
     }
 

@@ -11,7 +11,7 @@ use super::layers::SettingRules;
 use super::limits;
 use super::manifest::{self, Manifest};
 use super::source::holds_password;
-use crate::cypher::templates::Templates;
+use crate::cypher::templates::{SHARED, Templates};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -44,6 +44,7 @@ impl Project {
             document,
             chosen_target: None,
             catalog,
+            used_jobs: Vec::new(),
             rules: catalog.jobs.iter().map(|job| (job.name.into(), Ok(job.rules.clone()))).collect(),
             manifests: BTreeMap::new(),
             areas: Default::default(),
@@ -54,7 +55,9 @@ impl Project {
             let error = Error::usage("`max_removed` must be from 0 to 1").hint("it is a share: 0.5 is half");
             return Err(project.document.blame(&["max_removed"], error));
         }
-        project.read_manifests();
+        project.used_jobs =
+            catalog.jobs.iter().filter(|job| !job.needs_settings || project.mentions(job.name)).collect();
+        project.read_manifests()?;
         project.schema(None)?;
         for tenant in project.declared_tenants() {
             limits::check_tenant(tenant)
@@ -87,17 +90,30 @@ impl Project {
         Ok(self)
     }
 
+    /// Whether gdsrun.toml has settings for the job, or names it in `[build]`.
+    fn mentions(&self, job: &str) -> bool {
+        let mut built = self.config.build.iter().flat_map(|(name, needs)| needs.iter().chain([name]));
+        built.any(|name| name == job) || self.layers().iter().any(|(_, layers)| layers.contains_key(job))
+    }
+
     /// Reads the job.toml of each folder in `queries/` that has one.
-    fn read_manifests(&mut self) {
+    fn read_manifests(&mut self) -> Result<()> {
         let folders = std::fs::read_dir(self.queries()).into_iter().flatten().flatten();
         let jobs = folders.filter(|folder| folder.path().join(manifest::FILE).is_file());
         for job in jobs.filter_map(|folder| folder.file_name().into_string().ok()) {
+            // The files of such a job would be taken for edits of the built-in steps.
+            if self.catalog.job(&job).is_some() || job == SHARED {
+                let error = Error::usage(format!("`{job}` is the folder of built-in steps"))
+                    .within(format_args!("queries/{job}/{}", manifest::FILE));
+                return Err(error.hint(format!("give your job another name, such as `my_{job}`")));
+            }
             let manifest = Manifest::read(&self.queries(), &job).map(Arc::new);
             if let Ok(manifest) = &manifest {
                 self.manifests.insert(job.clone(), manifest.clone());
             }
             self.rules.insert(job, manifest.map(|manifest| SettingRules::like(&manifest.settings)));
         }
+        Ok(())
     }
 }
 

@@ -1,8 +1,4 @@
-//! The names that a user's own setting or `params` key cannot have.
-//!
-//! These lists never grow, and nor does the list of reserved names in a job's `SettingRules`. If a later release
-//! adds a name that a project already uses, the user's meaning wins in the user's steps, so the release
-//! breaks no project.
+//! The names of the parameters that the runner provides, and of the keys of `[schema]` that belong to no job.
 
 /// The parameters that describe the tenant and the region of a run.
 pub const OF_THE_PLACE: [&str; 9] =
@@ -18,12 +14,9 @@ const OF_A_MANIFEST: [&str; 3] = ["nodes", "rows", "params"];
 /// The keys of `[schema]` that belong to no job.
 pub const OF_THE_SCHEMA: [&str; 4] = ["label", "key", "tenant", "location"];
 
-/// Whether every job has a parameter of this name.
-pub fn is_parameter(name: &str) -> bool {
-    OF_THE_PLACE.contains(&name) || OF_THE_RUN.iter().any(|(reserved, _)| *reserved == name)
-}
-
 /// Whether every job with a job.toml has a parameter of this name.
 pub fn is_parameter_of_a_manifest(name: &str) -> bool {
-    is_parameter(name) || OF_A_MANIFEST.contains(&name)
+    OF_THE_PLACE.contains(&name)
+        || OF_A_MANIFEST.contains(&name)
+        || OF_THE_RUN.iter().any(|(own, _)| *own == name)
 }

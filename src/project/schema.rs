@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use super::catalog::{Catalog, NameRole};
+use super::catalog::{Catalog, Definition, NameRole};
 use super::document::{Flaw, typed};
 use super::{limits, reserved};
 use crate::error::Error;
@@ -25,6 +25,9 @@ pub struct Schema {
     of_jobs: BTreeMap<String, String>,
     #[serde(skip)]
     pub catalog: &'static Catalog,
+    /// The built-in jobs that the project uses.
+    #[serde(skip)]
+    pub jobs: Vec<&'static Definition>,
 }
 
 // The keys that belong to no job. The comments become the JSON Schema's and the reference's descriptions.
@@ -89,11 +92,15 @@ impl Schema {
             of_jobs.entry(name.key.into()).or_insert(name.default.into());
         }
         let CommonNames { label, key, tenant, location } = common;
-        Self { label, key, tenant, location, of_jobs, catalog }
+        Self { label, key, tenant, location, of_jobs, catalog, jobs: Vec::new() }
     }
 
     /// Reads and checks a `[schema]` table. A key that is left out gets its default.
-    pub(super) fn read(table: &Table, catalog: &'static Catalog) -> Result<Self, Box<Flaw>> {
+    pub(super) fn read(
+        table: &Table,
+        catalog: &'static Catalog,
+        jobs: &[&'static Definition],
+    ) -> Result<Self, Box<Flaw>> {
         let known = || reserved::OF_THE_SCHEMA.into_iter().chain(catalog.names().map(|name| name.key));
         let mut common = Table::new();
         let mut of_jobs = Table::new();
@@ -107,12 +114,15 @@ impl Schema {
                 if reserved::OF_THE_SCHEMA.contains(&key.as_str()) { &mut common } else { &mut of_jobs };
             part.insert(key.clone(), value.clone());
         }
-        let schema = Self::of(typed(&common)?, typed(&of_jobs)?, catalog);
-        let empty = table.iter().find(|(_, name)| name.as_str() == Some(""));
-        match empty.map(|(key, _)| (key.as_str(), "a name cannot be empty")).or(schema.flaw()) {
-            Some((key, why)) => Err(Flaw::new(&[key], Error::usage(format!("`{key}`: {why}")))),
-            None => Ok(schema),
+        let schema = Self { jobs: jobs.into(), ..Self::of(typed(&common)?, typed(&of_jobs)?, catalog) };
+        if let Some((key, _)) = table.iter().find(|(_, name)| name.as_str() == Some("")) {
+            return Err(flaw(key, "a name cannot be empty"));
         }
+        if matches!(schema.tenant, TenantProperty::Unused(true)) {
+            return Err(flaw("tenant", "expected a property's name, or false"));
+        }
+        jobs.iter().try_for_each(|job| schema.check_names(job))?;
+        Ok(schema)
     }
 
     /// Returns the value of `label`, of `key`, or of a key that a built-in job adds. Panics for any other
@@ -154,26 +164,29 @@ impl Schema {
             .collect()
     }
 
-    /// Returns the first key whose value cannot work, and the reason.
-    fn flaw(&self) -> Option<(&'static str, &'static str)> {
-        if matches!(self.tenant, TenantProperty::Unused(true)) {
-            return Some(("tenant", "expected a property's name, or false"));
-        }
-        for job in &self.catalog.jobs {
-            let mut in_use = self.identifying_properties();
-            for name in job.names {
-                let value = self.name(name.key);
-                match name.role {
-                    NameRole::WrittenProperty if in_use.contains(&value) => {
-                        let why = "this property is in use for something else, which a run would overwrite";
-                        return Some((name.key, why));
-                    }
-                    NameRole::WrittenProperty => in_use.push(value),
-                    NameRole::WrittenLabel(why) if value == self.label => return Some((name.key, why)),
-                    NameRole::WrittenLabel(_) | NameRole::Free => {}
+    /// Refuses a name under which `job` would overwrite something else.
+    pub(super) fn check_names(&self, job: &Definition) -> Result<(), Box<Flaw>> {
+        let mut in_use = self.identifying_properties();
+        for name in job.names {
+            let value = self.name(name.key);
+            let why = match name.role {
+                NameRole::WrittenProperty if in_use.contains(&value) => {
+                    "this property is in use for something else, which a run would overwrite"
                 }
-            }
+                NameRole::WrittenLabel(why) if value == self.label => why,
+                NameRole::WrittenProperty => {
+                    in_use.push(value);
+                    continue;
+                }
+                NameRole::WrittenLabel(_) | NameRole::Free => continue,
+            };
+            let hint = format!("set `{}` under [schema] to another name than `{value}`", name.key);
+            return Err(Flaw::new(&[name.key], flaw(name.key, why).error.hint(hint)));
         }
-        None
+        Ok(())
     }
+}
+
+fn flaw(key: &str, why: &str) -> Box<Flaw> {
+    Flaw::new(&[key], Error::usage(format!("`{key}`: {why}")))
 }

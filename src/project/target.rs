@@ -57,8 +57,7 @@ impl Target {
         values
     }
 
-    /// Returns the templates' Jinja variables. A job's own setting hides a schema name, so that a new schema
-    /// name breaks no job.
+    /// Returns the templates' Jinja variables.
     pub fn variables(&self) -> serde_json::Map<String, serde_json::Value> {
         let (selection, property) = match &self.region.extent {
             Extent::Everything | Extent::Retired => ("everything", None),
@@ -67,39 +66,27 @@ impl Target {
             Extent::Unplaced(property) => ("unplaced", Some(property)),
         };
         let region = json!({ "selection": selection, "region_property": property, "region_without_index": self.is_read_by_tenant });
-        [json!(self.settings.free()), json!(self.tenant.schema), json!(self.settings.all()), region]
+        [json!(self.settings.free()), json!(self.settings.all()), json!(self.tenant.schema), region]
             .into_iter()
             .filter_map(|layer| layer.as_object().cloned())
             .flatten()
             .collect()
     }
 
-    /// Returns the variables that have another value in a step that the user wrote. In such a step, `params`
-    /// hide every built-in name that is not reserved.
-    pub fn users_variables(&self) -> serde_json::Map<String, serde_json::Value> {
-        let catalog = self.tenant.schema.catalog;
-        let is_reserved_name = |name: &str| {
-            reserved::OF_THE_SCHEMA.contains(&name)
-                || catalog
-                    .jobs
-                    .iter()
-                    .any(|job| job.names.iter().any(|own| own.key == name) && job.rules.reserves(name))
-        };
-        let is_built_in =
-            |name: &str| self.settings.own().contains_key(name) || catalog.names().any(|own| own.key == name);
-        let hiding = self.settings.free().into_iter();
-        let hiding = hiding.filter(|(name, _)| {
-            is_built_in(name) && !self.settings.reserves(name) && !is_reserved_name(name)
-        });
-        hiding.map(|(name, value)| (name, json!(value))).collect()
+    /// Returns the user's own settings and `params` that are named like a key of `[schema]`. Each can be a
+    /// parameter, but as a Jinja variable its name has two meanings.
+    pub fn namesakes_of_the_schema(&self) -> Parameters {
+        let is_a_jobs_key = |name: &str| self.tenant.schema.catalog.names().any(|own| own.key == name);
+        let mut settings = self.settings.own();
+        settings.retain(|name, _| is_a_jobs_key(name) || reserved::OF_THE_SCHEMA.contains(&name.as_str()));
+        settings.extend(self.settings.free().into_iter().filter(|(name, _)| is_a_jobs_key(name)));
+        settings
     }
 
-    /// Returns the variables for the runner's own statements, in which no setting hides a schema name.
+    /// Returns the variables for the runner's own statements, in which `tenant` is false if the job's data
+    /// has no tenants.
     pub fn runners_variables(&self, has_tenants: bool) -> serde_json::Map<String, serde_json::Value> {
         let mut variables = self.variables();
-        if let serde_json::Value::Object(schema) = json!(self.tenant.schema) {
-            variables.extend(schema);
-        }
         if !has_tenants {
             variables.insert("tenant".into(), false.into());
         }

@@ -99,8 +99,12 @@ impl Cases {
             Ok(tenant) => tenant,
             Err(error) => return self.fail(error),
         };
-        let is_in_use = filter.job.is_some() || !jobs::always_gives_way(project, &**job, &tenant.schema);
-        if is_in_use && let Err(error) = jobs::check_claims(project, &**job, &tenant) {
+        let names = project.check_names(job.name(), &tenant.schema);
+        if let Err(error) = names.and_then(|()| jobs::check_claims(project, &**job, &tenant)) {
+            // A job that the project does not use clashes with nothing, until a command asks for it.
+            if filter.job.is_none() && !project.uses(job.name()) {
+                return;
+            }
             self.fail(error);
         }
         let tenant = Arc::new(job.adapt(tenant));

@@ -84,17 +84,17 @@ impl Declaration {
     pub fn render(&self, project: &Project, target: &Target) -> Result<Step> {
         let file = self.path(&target.job);
         let mut variables = target.variables();
-        let hiding = target.users_variables();
+        let namesakes = target.namesakes_of_the_schema();
         if self.tests_region_by_nodes && matches!(target.region.extent, Extent::Area(..)) {
             variables.insert("selection".into(), "nodes".into());
         }
-        let key = serde_json::json!([file, self.returns, variables, hiding]).to_string();
+        let key = serde_json::json!([file, self.returns, variables, namesakes]).to_string();
         let RenderedStep { statement, is_users } = project.remembered(key, || {
             let is_users = project.copy(&file)?.edited;
-            if is_users {
-                variables.extend(hiding);
-            }
             let statement = project.templates.render(&file, &variables)?;
+            if is_users {
+                check_namesakes(project, &file, &statement, &variables, &namesakes)?;
+            }
             self.check_columns(&statement)?;
             self.check_graphs(&statement)?;
             self.check_can_fail(&statement)?;
@@ -103,17 +103,14 @@ impl Declaration {
         let mut known = target.provided();
         let mut inputs = self.clone().takes(&reserved::OF_THE_RUN).inputs;
         for (name, value) in target.settings.free() {
-            let is_taken = known.contains_key(&name) || inputs.contains_key(&name);
-            if is_taken && (target.settings.reserves(&name) || self.graphs.contains(&name)) {
+            if known.contains_key(&name) || inputs.contains_key(&name) {
                 return Err(Error::usage(format!(
                     "`params.{name}` hides the {} job's own `${name}`",
                     target.job
                 ))
                 .hint("give it another name"));
             }
-            if is_users || !is_taken {
-                known.insert(name, value);
-            }
+            known.insert(name, value);
         }
         inputs.retain(|name, _| !known.contains_key(name));
         check_parameters(&statement, &target.job, &known, &inputs)?;
@@ -184,6 +181,26 @@ impl Declaration {
         Error::usage("this graph's name is not the run's, so other runs share it and none drops it")
             .hint(hint)
     }
+}
+
+/// Refuses a template whose `statement` would differ if one of the user's `namesakes` stood for the key of
+/// `[schema]` that has its name.
+fn check_namesakes(
+    project: &Project,
+    file: &str,
+    statement: &Statement,
+    variables: &serde_json::Map<String, serde_json::Value>,
+    namesakes: &Parameters,
+) -> Result<()> {
+    for (name, value) in namesakes {
+        let mut variables = variables.clone();
+        variables.insert(name.clone(), serde_json::json!(value));
+        if !project.templates.render(file, &variables).is_ok_and(|other| other.text() == statement.text()) {
+            let error = Error::usage(format!("`{name}` is both a key of [schema] and a setting of yours"));
+            return Err(error.within(statement.file()).hint("give your setting another name"));
+        }
+    }
+    Ok(())
 }
 
 fn check_parameters(

@@ -91,6 +91,31 @@ fn one_label_is_audited_by_the_given_key_and_warnings_fail_only_when_strict() {
 }
 
 #[test]
+fn a_zone_id_without_its_zone_is_a_fault_only_where_the_job_has_drawn_zones() {
+    let server = Server::shared();
+    let (project, label) = (Project::new(server), unique("Zoned"));
+    server.query(&format!(
+        "CREATE (:Z{label} {{tenant_id: 'a', id: 'all-1', pieces: 1}})
+         FOREACH (row IN [['a', 'all-1'], ['a', 'all-2'], ['b', 'mine']] |
+           CREATE (:{label} {{tenant_id: row[0], id: row[1], zone_id: row[1]}}))"
+    ));
+    let orphans = |settings: &str| {
+        project.write(
+            "gdsrun.toml",
+            format!("{settings}\n[schema]\nlabel = '{label}'\nzone_label = 'Z{label}'"),
+        );
+        let report = project.line(&format!("audit --label {label} --json --fix-script fix.cypher")).json();
+        findings(&report).into_iter().filter(|line| line.starts_with("orphan")).collect::<Vec<_>>()
+    };
+    assert_eq!(orphans(""), [""; 0]);
+    assert_eq!(orphans("jobs.zones.count = 2"), [format!("orphan-zone-id {label} 1")]);
+    server
+        .query(project.read("fix.cypher").split(";\n").find(|fix| fix.contains("REMOVE d.zone_id")).unwrap());
+    let left = server.value(&format!("MATCH (d:{label}) WITH d ORDER BY d.id RETURN collect(d.zone_id)"));
+    assert_eq!(left, json!(["all-1", "mine"]));
+}
+
+#[test]
 fn a_page_cache_far_below_the_store_is_a_warning() {
     let server = Server::bare();
     let wide: String = (0..40).map(|at| format!("p{at}: i, ")).collect();

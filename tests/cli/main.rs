@@ -7,6 +7,7 @@ mod build;
 mod build_errors;
 mod changes;
 mod check;
+mod clashes;
 mod cluster;
 mod connection;
 mod dedupe;

@@ -55,7 +55,7 @@ fn components_of_a_road_network() {
     server.query(&format!(
         "MATCH (a:{label}), (b:{label}) WHERE b.id = a.id + 1 AND NOT b.id IN [6, 9] CREATE (a)-[:ROAD]->(b)"
     ));
-    project.write("gdsrun.toml", format!("jobs.components.road_label = '{label}'"));
+    project.write("gdsrun.toml", format!("jobs.components.node_label = '{label}'"));
     project.run(&["check"]).exits(0);
     let report = project.run(&["run", "components", "--json"]).exits(0).json();
     assert_eq!(["components", "largest", "written"].map(|name| &report["regions"][0][name]), [3, 6, 10]);

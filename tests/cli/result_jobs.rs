@@ -178,17 +178,3 @@ fn a_selection_needs_no_position_and_what_it_leaves_out_loses_its_result() {
     assert_eq!(shop.run(), [4, 0, 2]);
     assert_eq!(shop.line("regions --job @ --json").exits(0).json()[0]["points"], 2);
 }
-
-#[test]
-fn a_folder_with_a_job_toml_is_the_users_job_whatever_its_name() {
-    let project = Project::offline();
-    project.job(
-        "snap",
-        "steps = [{ file = 'mine.cypher' }]\nsettings.size = 1",
-        &[("mine", "RETURN $size AS size")],
-    );
-    project.write("gdsrun.toml", "jobs.snap.size = 2");
-    project.line("init").exits(0);
-    project.line("render snap").exits(0).prints("size => 2;");
-    project.line("check --strict").exits(0);
-}

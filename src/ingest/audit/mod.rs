@@ -54,8 +54,7 @@ pub async fn run(db: &Db, options: Options<'_>) -> Result<Report> {
     }
     check!(missing_constraints, duplicates, failed_indexes, unconstrained_labels, null_keys, mixed_types);
     check!(missing_indexes, bad_positions);
-    for check in
-        audit.schemas.iter().take(1).flat_map(|schema| &schema.catalog.jobs).flat_map(|job| job.audit_checks)
+    for check in audit.schemas.iter().take(1).flat_map(|schema| &schema.jobs).flat_map(|job| job.audit_checks)
     {
         bar.set_message(check.name);
         let mut found = Vec::new();

@@ -14,43 +14,11 @@ pub const CLUSTER_LABEL: &str = "cluster_label";
 
 pub const SELECTED_COLUMNS: Columns = &["node", "key", "latitude", "longitude", "cluster_id"];
 
-/// The settings, parameters and names that `params` cannot hide. This list never grows.
-const RESERVED: &[&str] = &[
-    "radius_m",
-    "top_k",
-    "min_cluster_size",
-    "detail",
-    "max_extent_m",
-    "merge",
-    "neighbours",
-    "algorithm",
-    "sample_rate",
-    "delta_threshold",
-    "random_joins",
-    "seed",
-    "max_sites",
-    "batch_size",
-    "sites",
-    "latitudes",
-    "longitudes",
-    "features",
-    "hints",
-    "flat",
-    "partners",
-    "clusters",
-    "nodes",
-    "keys",
-    "cluster_ids",
-    "previous",
-    CLUSTER_ID,
-    "clustered_at",
-    CLUSTER_LABEL,
-];
-
 pub fn definition() -> Definition {
     Definition {
         name: NAME,
-        rules: SettingRules::of::<ClusterSettings>(RESERVED),
+        rules: SettingRules::of::<ClusterSettings>(),
+        needs_settings: false,
         json_schema: |generator| generator.subschema_for::<Option<ClusterSettings>>(),
         names: &[
             SchemaName {

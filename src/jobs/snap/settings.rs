@@ -16,30 +16,11 @@ pub const SNAP_RUN_ID: &str = "snap_run_id";
 pub const ROAD_COLUMNS: Columns = &["node", "key", "latitude", "longitude"];
 pub const EVENT_COLUMNS: Columns = &["node", "key", "latitude", "longitude", "present"];
 
-/// The settings, parameters and names that `params` cannot hide. This list never grows.
-const RESERVED: &[&str] = &[
-    "radius_m",
-    "batch_size",
-    "pause_ms",
-    "resnap",
-    "boxes",
-    "nodes",
-    "keys",
-    "roads",
-    "road_keys",
-    "metres",
-    EVENT_LABEL,
-    ROAD_LABEL,
-    "road_key",
-    ROAD_LOCATION,
-    "snapped_to",
-    SNAP_RUN_ID,
-];
-
 pub fn definition() -> Definition {
     Definition {
         name: NAME,
-        rules: SettingRules::of::<SnapSettings>(RESERVED),
+        rules: SettingRules::of::<SnapSettings>(),
+        needs_settings: false,
         json_schema: |generator| generator.subschema_for::<Option<SnapSettings>>(),
         names: &[
             SchemaName {

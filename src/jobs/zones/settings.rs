@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cypher::Columns;
 use crate::project::SettingRules;
-use crate::project::catalog::{Definition, NameRole, SchemaName};
+use crate::project::catalog::{AuditCheck, Definition, KeyedLabel, NameRole, SchemaName};
 use crate::spatial::communities::{Algorithm, Method, NeighbourEngine};
 
 pub const NAME: &str = "zones";
@@ -15,29 +15,35 @@ pub const SELECTED_COLUMNS: Columns = &["node", "key", "latitude", "longitude", 
 /// The most zones that one region may have.
 pub const MOST_ZONES: usize = 10_000;
 
-/// Defines the job's settings and names. A project may already use these names for its own nodes and
-/// properties, so they are checked only when the job runs.
 pub fn definition() -> Definition {
     Definition {
         name: NAME,
-        rules: SettingRules::of::<ZonesSettings>(&[]),
+        rules: SettingRules::of::<ZonesSettings>(),
+        needs_settings: true,
         json_schema: |generator| generator.subschema_for::<Option<ZonesSettings>>(),
         names: &[
             SchemaName {
                 key: ZONE_ID,
                 default: "zone_id",
                 description: "The property that gets a node's zone id.",
-                role: NameRole::Free,
+                role: NameRole::WrittenProperty,
             },
             SchemaName {
                 key: ZONE_LABEL,
                 default: "Zone",
                 description: "The label of the nodes that describe the zones.",
-                role: NameRole::Free,
+                role: NameRole::WrittenLabel("zones need another label than the nodes that they hold"),
             },
         ],
-        labels: &[],
-        audit_checks: &[],
+        labels: &[KeyedLabel { label: ZONE_LABEL, key: None, location: None, has_tenants: true }],
+        audit_checks: &[AuditCheck {
+            name: "orphan_zone_ids",
+            code: "orphan-zone-id",
+            label: "label",
+            template: "runner/zones/orphan_ids",
+            fault: "whose `{zone_id}` names no {zone_label}",
+            hint: "the fix removes the ids, and `gdsrun run zones` gives new ones",
+        }],
     }
 }
 

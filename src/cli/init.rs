@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::global::Global;
 use super::{print, schema};
-use crate::cypher::templates;
+use crate::cypher::stamp;
+use crate::cypher::templates::original;
 use crate::error::Result;
 use crate::output::file;
-use crate::project::{FILE, copies};
+use crate::project::FILE;
 use crate::{jobs, text};
 
 const SETTINGS: &str = include_str!("../../templates/init/gdsrun.toml");
+const GUIDE: &str = include_str!("../../templates/init/queries.md");
 const TEST: &str = include_str!("../../templates/init/most_are_assigned.cypher");
 
 #[derive(clap::Args)]
@@ -29,16 +32,15 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
         ("gdsrun.schema.json".into(), format!("{:#}\n", schema::config())),
         (".gitignore".into(), ".env\n.env.*\n".into()),
         (".dockerignore".into(), "**/.env\n**/.env.*\n.git\n".into()),
+        ("queries/README.md".into(), GUIDE.into()),
     ];
     for job in jobs::built_in() {
-        for path in job.declarations().iter().map(|step| step.path(job.name())) {
-            let source = templates::source(None, &path)?.unwrap_or_default();
-            files.push((format!("queries/{path}"), copies::stamped(&source)));
-        }
+        let steps = job.declarations().into_iter().filter_map(|step| original(&step.path(job.name())));
+        files.extend(steps.map(|step| (format!("queries/{}", step.name), stamp::stamped(step.text))));
     }
     files.push((format!("queries/{}/tests/most_are_assigned.cypher", jobs::DEFAULT_JOB), TEST.into()));
     let (mut created, mut kept) = (Vec::new(), Vec::new());
-    for (name, content) in files {
+    for (name, content) in files.into_iter().unique() {
         if folder.join(&name).symlink_metadata().is_ok() {
             kept.push(name);
         } else {

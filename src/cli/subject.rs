@@ -139,7 +139,7 @@ impl RunOptions {
             return Err(error.clone());
         }
         let findings = cases.rendered.iter().flat_map(|case| check::lint(&*job, &case.target, &case.steps));
-        for finding in check::distinct(findings.collect()) {
+        for finding in check::distinct(findings.chain(check::overridden(&project)).collect()) {
             tracing::warn!("{}", finding.error);
         }
         let connections = self.connection.open(&project)?;

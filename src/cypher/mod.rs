@@ -10,6 +10,7 @@
 pub mod calls;
 mod lexer;
 mod packed;
+pub mod stamp;
 mod statement;
 pub mod templates;
 mod value;

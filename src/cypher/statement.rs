@@ -49,7 +49,7 @@ impl Statement {
         Self(Arc::new(Rendered { file, text, parameters, origins, packed_columns: None }))
     }
 
-    /// Returns the template's path, such as `queries/cluster/knn.cypher`.
+    /// Returns the template's path, such as `queries/cluster/select.cypher`.
     pub fn file(&self) -> &str {
         &self.0.file
     }

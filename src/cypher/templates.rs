@@ -1,4 +1,5 @@
-//! Turns the files in `queries/` into statements. A user's file wins over a built-in one.
+//! Turns the files in `queries/` into statements. A user's file wins over a built-in one, unless it is
+//! an unedited copy of a built-in one that has changed since.
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
@@ -11,13 +12,14 @@ use minijinja::{AutoEscape, Environment, ErrorKind, OutputSpanKind, UndefinedBeh
 use serde::Serialize;
 
 use super::lexer::{self, TokenKind};
+use super::stamp;
 use super::statement::{Origin, Query, Statement};
 use super::value::float_text;
 use crate::error::{Error, Result};
 use crate::{nesting, text};
 
 /// The repository's `queries/` folder, embedded in the binary.
-pub static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
 
 /// The folders of `queries/` that hold the runner's own Cypher, which no project can override.
 pub const RESERVED: [&str; 4] = ["runner", "load", "dedupe", "audit"];
@@ -100,7 +102,7 @@ impl Templates {
         Self { environment, has_folder }
     }
 
-    /// Renders the template `name`, such as `cluster/knn.cypher`, with `context` as its Jinja variables.
+    /// Renders the template `name`, such as `cluster/select.cypher`, with `context` as its Jinja variables.
     pub fn render(&self, name: &str, context: impl Serialize) -> Result<Statement> {
         let context = minijinja::Value::from(Serde(context));
         if !self.has_folder {
@@ -199,26 +201,49 @@ fn check_shape(statement: &Statement, printed: &[std::ops::Range<usize>]) -> Res
     Ok(())
 }
 
-/// Returns the text of the template `name`: the project's file, or else the built-in one, or else `None`.
-pub fn source(folder: Option<&Path>, name: &str) -> Result<Option<String>> {
+/// A built-in template.
+pub struct Original {
+    /// Its path within `queries/`.
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+/// Finds the built-in template that `name` stands for. A name in a built-in job's folder, such as
+/// `cluster/knn.cypher`, may stand for a template in the `SHARED` folder.
+pub fn original(name: &str) -> Option<Original> {
+    let shared = || {
+        let (folder, file) = name.split_once('/')?;
+        BUILT_IN.get_dir(folder)?;
+        BUILT_IN.get_file(format!("{SHARED}/{file}"))
+    };
+    let file = BUILT_IN.get_file(name).or_else(shared)?;
+    Some(Original { name: file.path().to_str()?, text: file.contents_utf8()? })
+}
+
+/// Returns the text to render for the template `name`, or `None` if there is no such template.
+fn source(folder: Option<&Path>, name: &str) -> Result<Option<String>> {
+    let own = folder.map(|folder| own_source(folder, name)).transpose()?.flatten();
+    let Some(Original { text: built_in, .. }) = original(name) else { return Ok(own) };
+    let is_stale = |own: &str| stamp::is_unedited(own) && stamp::compare(own, built_in).outdated;
+    Ok(Some(own.filter(|own| !is_stale(own)).unwrap_or_else(|| built_in.into())))
+}
+
+/// Returns the text of the file `name` in a project's `queries/` folder, if it has one that can be a template.
+pub fn own_source(folder: &Path, name: &str) -> Result<Option<String>> {
     let outside = || Error::usage(format!("`{name}` lies outside the project's queries/ folder"));
     if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
         return Err(outside());
     }
-    let reserved = RESERVED.iter().any(|reserved| Path::new(name).starts_with(reserved));
-    if let Some(folder) = folder
-        && !reserved
-        && folder.join(name).exists()
-    {
-        let real = |path: &Path| path.canonicalize().map_err(|cause| Error::file("read", path, cause));
-        let path = folder.join(name);
-        let target = real(&path)?;
-        if !target.starts_with(real(folder)?) && !target.starts_with(real(&folder.join(".."))?) {
-            return Err(outside());
-        }
-        return text::read(&path, LARGEST_FILE).map(Some);
+    let path = folder.join(name);
+    if RESERVED.iter().any(|reserved| Path::new(name).starts_with(reserved)) || !path.exists() {
+        return Ok(None);
     }
-    Ok(BUILT_IN.get_file(name).and_then(|file| file.contents_utf8()).map(str::to_owned))
+    let real = |path: &Path| path.canonicalize().map_err(|cause| Error::file("read", path, cause));
+    let target = real(&path)?;
+    if !target.starts_with(real(folder)?) && !target.starts_with(real(&folder.join(".."))?) {
+        return Err(outside());
+    }
+    text::read(&path, LARGEST_FILE).map(Some)
 }
 
 /// Jinja drops a line break that directly follows the prelude. This adds one for it to drop, so that the

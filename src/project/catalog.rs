@@ -21,6 +21,8 @@ pub struct Definition {
     /// The job cannot run on its defaults. So a project that does not mention it is taken not to use it, and
     /// may use its labels and properties for something else.
     pub needs_settings: bool,
+    /// Some of the job's steps are in the folder that jobs share.
+    pub has_shared_steps: bool,
     /// Adds the JSON Schema of one layer of the job's settings to the generator, and returns a reference to
     /// it.
     pub json_schema: fn(&mut SchemaGenerator) -> schemars::Schema,

@@ -14,7 +14,7 @@ use super::manifest::{self, Manifest};
 use super::schema::Schema;
 use super::target::Target;
 use super::tenant::{Region, Scheme, Tenant};
-use crate::cypher::templates::Templates;
+use crate::cypher::templates::{SHARED, Templates};
 use crate::cypher::{self, Statement, Value};
 use crate::error::{Error, Result};
 use crate::geo::Areas;
@@ -246,7 +246,9 @@ impl Project {
     fn known_params(&self, job: &str) -> Vec<String> {
         let given =
             self.layers().into_iter().filter_map(|(_, layers)| layers.get(job)?.get("params")?.as_table());
-        let files = std::fs::read_dir(self.queries().join(job)).into_iter().flatten().flatten();
+        let shared = self.catalog.job(job).filter(|job| job.has_shared_steps).map(|_| SHARED);
+        let folders = [job].into_iter().chain(shared).map(|folder| self.queries().join(folder));
+        let files = folders.flat_map(std::fs::read_dir).flatten().flatten();
         let sources: Vec<String> =
             files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
         let mentioned = sources.iter().flat_map(|source| cypher::code(source));

@@ -9,7 +9,7 @@
 pub mod catalog;
 pub mod config;
 mod conform;
-pub mod copies;
+mod copies;
 mod document;
 mod folder;
 mod layers;

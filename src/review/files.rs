@@ -184,7 +184,8 @@ impl JobFiles<'_> {
             let mut trial = variables.clone();
             trial.remove(&name);
             trial.extend(default.get(&name).map(|usual| (name.clone(), usual.clone())));
-            match self.project.templates.render(&step.declaration.path(case.job.name()), &trial) {
+            let template = self.project.template(&step.declaration.path(case.job.name()));
+            match template.and_then(|template| self.project.templates.render(&template, &trial)) {
                 Ok(same) if same.text() == step.query.statement.text() => variables = trial,
                 _ => {
                     variant += &format!(".{name}={}", value.as_str().map_or(value.to_string(), String::from))

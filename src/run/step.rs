@@ -75,7 +75,7 @@ impl Declaration {
         declaration
     }
 
-    /// The template's path within `queries/`.
+    /// The path within `queries/` of the job's own file for this step. See also [`Project::template`].
     pub fn path(&self, job: &str) -> String {
         format!("{job}/{}", self.file)
     }
@@ -90,6 +90,7 @@ impl Declaration {
         }
         let key = serde_json::json!([file, self.returns, variables, namesakes]).to_string();
         let RenderedStep { statement, is_users } = project.remembered(key, || {
+            let file = project.template(&file)?;
             let is_users = project.copy(&file)?.edited;
             let statement = project.templates.render(&file, &variables)?;
             if is_users {

@@ -60,7 +60,7 @@ impl Algorithm {
     }
 }
 
-/// Declares the steps of every method. A job that uses them keeps their files in its own folder.
+/// Declares the steps of every method. Their files are in `queries/spatial`.
 pub fn declarations() -> Vec<Declaration> {
     let on_graph = |name| Declaration::new(name).on_gds().with_graphs(&["graph"]);
     let estimate = |name| Declaration::new(name).on_gds().takes(&[("sites", "INTEGER")]).returns(&["bytes"]);
@@ -109,7 +109,7 @@ impl Method {
             return Ok(());
         }
         for step in NEIGHBOURS_BY_GDS {
-            let file = format!("{job}/{step}.cypher");
+            let file = project.template(&format!("{job}/{step}.cypher"))?;
             if project.copy(&file)?.edited {
                 return Err(Error::usage(format!("`neighbours = \"exact\"` would skip queries/{file}, which you have edited"))
                     .hint("set `neighbours = \"gds\"`, or undo the edit; a `features` column in select.cypher works with both"));

@@ -2,8 +2,8 @@
 
 use crate::harness::*;
 
-const KNN: &str = "queries/cluster/knn.cypher";
-const LOUVAIN: &str = "queries/cluster/louvain.cypher";
+const KNN: &str = "queries/spatial/knn.cypher";
+const LOUVAIN: &str = "queries/spatial/louvain.cypher";
 
 #[track_caller]
 fn codes(project: &Project, status: i32) -> Vec<String> {
@@ -37,8 +37,8 @@ fn each_offline_finding_has_its_code() {
         (KNN, "$top_k", "{{ topk }}", "template"),
         (LOUVAIN, "$graph", "'mine'", "graph-name"),
         (LOUVAIN, "AS community", "AS group", "template"),
-        ("queries/cluster/project.cypher", "project($graph", "project('mine'", "template"),
-        ("queries/cluster/leiden.cypher", "$seed", "$sead", "template"),
+        ("queries/spatial/project.cypher", "project($graph", "project('mine'", "template"),
+        ("queries/spatial/leiden.cypher", "$seed", "$sead", "template"),
         ("queries/cluster/write.cypher", "{{ in_tenant(\"d\") }}", "true // $tenant", "write-without-tenant"),
     ] {
         let project = Project::offline().initialised();
@@ -86,7 +86,7 @@ fn a_copy_whose_original_has_changed_is_a_warning() {
 fn runaway_templates_are_refused_with_their_place() {
     for (template, cause) in [
         ("RETURN 1;\nRETURN 2", "second statement"),
-        ("{% include 'cluster/louvain.cypher' %}", "includes itself"),
+        ("{% include 'spatial/louvain.cypher' %}", "includes itself"),
         ("{% include '../gdsrun.toml' %}", "outside the project"),
         ("{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}", "steps"),
     ] {

@@ -218,7 +218,7 @@ fn exact_neighbours_give_the_edges_that_gds_approximates() {
 fn exact_neighbours_refuse_to_skip_an_edited_step() {
     let server = Server::shared();
     let (tenant, project) = (server.tenant(&disc(BERLIN, 20.0, 6)), Project::new(server));
-    let knn = include_str!("../../queries/cluster/knn.cypher");
+    let knn = include_str!("../../queries/spatial/knn.cypher");
     project.write("queries/cluster/knn.cypher", format!("// A note.\n{knn}"));
     project.cluster(&tenant, &["--set", "neighbours=exact"]);
     project.write("queries/cluster/knn.cypher", knn.replace("$top_k", "3"));
@@ -250,7 +250,7 @@ fn a_large_tenant_is_read_packed_and_gives_what_an_edited_select_gives() {
     let packed = project.line(&format!("{run} -o packed.csv")).exits(0).says("1 node without");
     assert_eq!(packed.stderr.matches(".cypher (packed) took").count(), 2);
     project.edit("queries/cluster/select.cypher", "WHERE", "WHERE true AND");
-    project.edit("queries/cluster/louvain.cypher", "RETURN", "WITH * RETURN");
+    project.edit("queries/spatial/louvain.cypher", "RETURN", "WITH * RETURN");
     project.line(&format!("{run} -o plain.csv")).exits(0).says("select.cypher took");
     assert!(project.read("packed.csv") == project.read("plain.csv"));
 }

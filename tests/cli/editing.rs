@@ -47,7 +47,7 @@ fn label_propagation_by_editing_one_file() {
     let communities =
         || project.cluster(&tenant, &["--dry-run"])["regions"][0]["communities"].as_u64().unwrap();
     let by_louvain = communities();
-    project.write("queries/cluster/louvain.cypher", snippet("## Another algorithm"));
+    project.write("queries/spatial/louvain.cypher", snippet("## Another algorithm"));
     assert!(communities() > by_louvain);
 }
 
@@ -67,7 +67,7 @@ fn a_projection_needs_no_hints() {
     let edges = || project.cluster(&tenant, &["--dry-run"])["regions"][0]["edges"].as_f64().unwrap();
     let with_hints = edges();
     project.edit(
-        "queries/cluster/project.cypher",
+        "queries/spatial/project.cypher",
         "CASE $hints[site] WHEN [] THEN [null] ELSE $hints[site] END",
         "[null]",
     );

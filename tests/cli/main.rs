@@ -10,6 +10,7 @@ mod check;
 mod clashes;
 mod cluster;
 mod connection;
+mod copies;
 mod dedupe;
 mod demo;
 mod docs;

@@ -41,7 +41,7 @@ fn one_edit_is_one_hunk_with_several_tenants_of_12_regions() {
     commit(&project);
     project.run(&["render", "--check"]).exits(0);
     for (file, old, new, changed) in [
-        ("queries/cluster/knn.cypher", "$top_k", "$top_k + 1", "knn.cypher"),
+        ("queries/spatial/knn.cypher", "$top_k", "$top_k + 1", "knn.cypher"),
         ("gdsrun.toml", "# min_cluster_size = 5", "min_cluster_size = 9", "defaults.params"),
         ("gdsrun.toml", "[tenants.t7]", "[tenants.t7]\njobs.cluster.radius_m = 50", "tenants/t7.params"),
     ] {
@@ -101,7 +101,7 @@ fn a_diff_shows_one_tenants_radius_and_nothing_else() {
 fn a_markdown_diff_fences_backticks_and_names_a_changed_region() {
     let project = with_tenants(&[0, 1, 2], 2);
     commit(&project);
-    project.edit("queries/cluster/louvain.cypher", "concurrency: 1})", "concurrency: 1}) // ```");
+    project.edit("queries/spatial/louvain.cypher", "concurrency: 1})", "concurrency: 1}) // ```");
     project.edit("gdsrun.toml", "r1 = [1, 2,", "r1 = [0.9, 2,");
     (project.run(&["diff", "--markdown"]).exits(0))
         .prints("` cluster, for every tenant `\n\n````diff\n@@")
@@ -114,7 +114,7 @@ fn a_long_diff_fits_a_comment_on_github() {
     let project = with_tenants(&[0], 1);
     commit(&project);
     let long = "// One of many lines that were added to this step.\n".repeat(2_000);
-    project.edit("queries/cluster/louvain.cypher", "CALL", &format!("{long}CALL"));
+    project.edit("queries/spatial/louvain.cypher", "CALL", &format!("{long}CALL"));
     let comment = project.run(&["diff", "--markdown"]).exits(0).prints("```\n…\n\n**Cut to fit").stdout;
     assert!(comment.len() <= 65_536);
 }

@@ -19,6 +19,7 @@ pub fn definition() -> Definition {
         name: NAME,
         rules: SettingRules::of::<ClusterSettings>(),
         needs_settings: false,
+        has_shared_steps: true,
         json_schema: |generator| generator.subschema_for::<Option<ClusterSettings>>(),
         names: &[
             SchemaName {

@@ -21,6 +21,7 @@ pub fn definition() -> Definition {
         name: NAME,
         rules: SettingRules::of::<SnapSettings>(),
         needs_settings: false,
+        has_shared_steps: false,
         json_schema: |generator| generator.subschema_for::<Option<SnapSettings>>(),
         names: &[
             SchemaName {

@@ -20,6 +20,7 @@ pub fn definition() -> Definition {
         name: NAME,
         rules: SettingRules::of::<ZonesSettings>(),
         needs_settings: true,
+        has_shared_steps: true,
         json_schema: |generator| generator.subschema_for::<Option<ZonesSettings>>(),
         names: &[
             SchemaName {

@@ -11,6 +11,7 @@ mod online;
 
 pub use self::finding::{Finding, Severity};
 pub use self::lint::lint;
+pub use self::names::overridden;
 pub use self::online::{ServerVersions, online};
 use super::Cases;
 use crate::build::BuildGraph;

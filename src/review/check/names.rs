@@ -1,14 +1,15 @@
-//! Finds files in `queries/` that nothing runs, and copies of built-in steps whose original has since
+//! Finds files in `queries/` that nothing runs, and edited copies of built-in steps whose original has since
 //! changed.
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::finding::Finding;
-use crate::cypher::allowed_codes;
-use crate::cypher::templates::RESERVED;
+use crate::cypher::templates::{RESERVED, SHARED, original};
+use crate::cypher::{allowed_codes, stamp};
 use crate::error::Error;
 use crate::output::file;
-use crate::project::copies::CopyStatus;
 use crate::project::{Project, manifest};
 use crate::run::test_declarations;
 use crate::{jobs, text};
@@ -25,6 +26,9 @@ pub fn files(project: &Project) -> Vec<Finding> {
             Err(_) => broken.push(name),
         }
     }
+    let originals: Vec<_> = steps.iter().filter_map(|step| original(step)).collect();
+    steps.extend(originals.iter().map(|original| original.name.to_owned()));
+    let steps: Vec<_> = steps.into_iter().unique().collect();
     let paths = file::all_below(&project.queries());
     let sources = paths.iter().filter_map(|path| text::read(&project.queries().join(path), 1 << 20).ok());
     let sources = Vec::from_iter(sources);
@@ -36,30 +40,50 @@ pub fn files(project: &Project) -> Vec<Finding> {
     let mut findings = Vec::new();
     for path in paths.iter().filter(|path| !broken.iter().any(|job| path.starts_with(job))) {
         let name = path.to_string_lossy().into_owned();
+        let source = text::read(&project.queries().join(path), 1 << 20).unwrap_or_default();
+        // An unedited copy holds nothing of the user's, and what runs is the present built-in step.
+        if stamp::is_unedited(&source) {
+            continue;
+        }
         if steps.contains(&name) {
-            let source = text::read(&project.queries().join(path), 1 << 20).unwrap_or_default();
-            if !allowed_codes(&source).iter().any(|code| code == "outdated-copy") {
-                findings.extend(project.copy(&name).ok().and_then(|copy| outdated(&name, &copy)));
+            let is_allowed = allowed_codes(&source).iter().any(|code| code == "outdated-copy");
+            if !is_allowed && project.copy(&name).is_ok_and(|copy| copy.outdated) {
+                findings.push(outdated(&name));
             }
         } else if !is_included(&name) {
             findings.extend(unused(path, &name, &steps));
         }
     }
+    findings.extend(overridden(project));
     findings
 }
 
-/// Returns a warning if the built-in step has changed since `copy` was made.
-fn outdated(name: &str, copy: &CopyStatus) -> Option<Finding> {
-    if !copy.outdated {
-        return None;
+/// Warns of each edited step in the shared folder that no job runs, because each has an edit of its own.
+pub fn overridden(project: &Project) -> Vec<Finding> {
+    let jobs = project.catalog.jobs.iter().filter(|job| job.has_shared_steps && project.uses(job.name));
+    let is_edited =
+        |name: &String| original(name).is_some() && project.copy(name).is_ok_and(|copy| copy.edited);
+    let mut findings = Vec::new();
+    for file in file::all_below(&project.queries().join(SHARED)) {
+        let shared = format!("{SHARED}/{}", file.display());
+        let own: Vec<_> = jobs.clone().map(|job| format!("{}/{}", job.name, file.display())).collect();
+        if is_edited(&shared) && own.iter().all(is_edited) {
+            let own = own.iter().join(" and queries/");
+            let error =
+                Error::usage(format!("your edit of queries/{shared} never runs, because of queries/{own}"))
+                    .hint("a job's own edit wins; move the edit there, or delete the job's own file");
+            findings.push(Finding::warning("unused-file", error));
+        }
     }
-    let hint = if copy.edited {
-        "`gdsrun init NEW_FOLDER` writes the new one: carry your edit over to it, and keep its last line"
-    } else {
-        "you have not edited it: delete it, and `gdsrun init` writes the new one"
-    };
-    let error = Error::usage(format!("queries/{name}: the built-in step has changed since this was copied"));
-    Some(Finding::warning("outdated-copy", error.hint(hint)))
+    findings
+}
+
+fn outdated(name: &str) -> Finding {
+    let error = Error::usage(format!("queries/{name}: the built-in step has changed since this was copied"))
+        .hint(
+            "`gdsrun init NEW_FOLDER` writes the new one: carry your edit over to it, and keep its last line",
+        );
+    Finding::warning("outdated-copy", error)
 }
 
 /// Returns an error for a file that is no step but looks meant as one. Backups and notes are ignored.

@@ -1,1 +1,0 @@
-../cluster/knn_estimate.cypher

@@ -1,1 +1,0 @@
-../cluster/leiden_estimate.cypher

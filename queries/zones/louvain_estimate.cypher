@@ -1,1 +1,0 @@
-../cluster/louvain_estimate.cypher

@@ -11,6 +11,7 @@ pub mod fingerprint;
 pub mod memory;
 pub mod past;
 pub mod selection;
+pub mod settings;
 pub mod survey;
 mod tiles;
 

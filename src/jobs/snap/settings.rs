@@ -92,7 +92,7 @@ pub struct SnapSettings {
     /// An event joins no road node that is further away than this, in metres.
     #[schemars(range(min = 0, max = 50_000))]
     pub radius_m: f64,
-    /// How many events are written in one transaction.
+    /// How many nodes one statement writes, and one transaction of a write that is too large to go whole.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub batch_size: usize,
     /// Milliseconds to rest after each batch, to spare a busy server. With a pause, a region writes one batch at a time.

@@ -4,6 +4,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
@@ -57,11 +58,11 @@ pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Str
     if let Some(name) = nearest(wrong, known.iter().copied()) {
         return format!("did you mean `{name}`?");
     }
-    let names: Vec<String> = known.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
+    let names = known.iter().take(SHOWN).map(|name| format!("`{name}`")).join(", ");
     match known.len() {
         0 => "there are none".into(),
-        1..=SHOWN => format!("choose from {}", names.join(", ")),
-        more => format!("choose from {} and {} more", names.join(", "), more - SHOWN),
+        1..=SHOWN => format!("choose from {names}"),
+        more => format!("choose from {names} and {} more", more - SHOWN),
     }
 }
 
@@ -100,7 +101,12 @@ pub fn file_name(name: &str) -> String {
 
 /// Returns a short fingerprint that is the same on every machine and in every release.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().take(8).fold(String::new(), |mut hex, byte| {
+    hexadecimal(&Sha256::digest(bytes)[..8])
+}
+
+/// Writes each byte as two lower-case hexadecimal digits.
+pub fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");
         hex
     })

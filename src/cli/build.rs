@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::global::Global;
 use super::{changes, connection, print, running};
 use crate::build::{Build, BuildGraph, BuildReport, TaskOutcome, TaskReport};
@@ -188,7 +190,7 @@ fn summary(task: &TaskReport) -> String {
                     .reduce(|sum, number| sum + number)
                     .map(|sum| format!("{name} {}", text::count(sum as u64)))
             };
-            FIGURES.into_iter().filter_map(sum).collect::<Vec<_>>().join(", ")
+            FIGURES.into_iter().filter_map(sum).join(", ")
         }
         _ => String::new(),
     }

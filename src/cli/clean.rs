@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use itertools::Itertools;
+
 use super::global::Global;
 use super::{connection, print};
 use crate::coordination::activity;
@@ -52,10 +54,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     } else {
         let (graphs, ended) =
             (text::plural(all.graphs.len(), "graph"), text::plural(all.transactions, "transaction"));
-        print::line(format_args!(
-            "Dropped {graphs} and ended {ended} of {}.",
-            Vec::from_iter(all.runs).join(", ")
-        ));
+        print::line(format_args!("Dropped {graphs} and ended {ended} of {}.", all.runs.iter().join(", ")));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use clap::CommandFactory;
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::jobs;
@@ -42,13 +43,8 @@ fn steps(job: &dyn crate::run::Job) -> String {
         } else {
             "the data"
         };
-        let inputs = step
-            .inputs
-            .iter()
-            .map(|(name, kind)| format!("`${name} :: {kind}`"))
-            .collect::<Vec<_>>()
-            .join(", ");
-        let columns = step.returns.iter().map(|column| format!("`{column}`")).collect::<Vec<_>>().join(", ");
+        let inputs = step.inputs.iter().map(|(name, kind)| format!("`${name} :: {kind}`")).join(", ");
+        let columns = step.returns.iter().map(|column| format!("`{column}`")).join(", ");
         writeln!(table, "| `{}` | {place} | {inputs} | {columns} |", step.file).unwrap();
     }
     table

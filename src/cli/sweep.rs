@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::global::Global;
@@ -92,7 +93,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     let mut trials = Vec::new();
     let mut firsts = HashMap::new();
     for sets in combinations {
-        tracing::info!("{}", sets.iter().map(Override::to_string).collect::<Vec<_>>().join(" "));
+        tracing::info!("{}", sets.iter().map(Override::to_string).join(" "));
         let Report { mut regions, .. } = execute(&job, &session, &request(&sets), &stop).await?;
         compare_with_the_first(&mut regions, &mut firsts);
         trials.push(Trial {

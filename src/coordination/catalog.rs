@@ -5,10 +5,8 @@ use std::time::Duration;
 use super::activity::Graph;
 use crate::cypher::Query;
 use crate::cypher::templates::runner;
-use crate::db::{Db, Row};
+use crate::db::{Db, Row, retrying_when};
 use crate::error::Result;
-
-const ATTEMPTS: u32 = 12;
 
 /// Lists the graphs in the catalog that this account can see.
 pub async fn graphs(db: &Db) -> Result<Vec<Graph>> {
@@ -30,14 +28,10 @@ pub async fn drop_graph(db: &Db, name: &str, database: &str) -> Result<()> {
 /// Runs a statement on the catalog, with retries. GDS describes a graph without locking it, and throws if
 /// someone adds to that graph at the same moment.
 async fn ask(db: &Db, query: &Query) -> Result<Vec<Row>> {
-    for failures in 1..ATTEMPTS {
-        match db.read(query).await {
-            Err(error) if error.has_code("ProcedureCallFailed") => {
-                tracing::debug!("asking the catalog again after: {error}");
-                tokio::time::sleep(Duration::from_millis(fastrand::u64(0..20 * u64::from(failures)))).await;
-            }
-            outcome => return outcome,
-        }
-    }
-    db.read(query).await
+    retrying_when(
+        |error| error.has_code("ProcedureCallFailed"),
+        Duration::from_millis(150),
+        || db.read(query),
+    )
+    .await
 }

@@ -1,6 +1,8 @@
 //! The stamp on a copy of a built-in template. It tells whether the user has edited the copy, and whether its
 //! original has changed since.
 
+use itertools::Itertools;
+
 use super::lexer;
 use crate::text;
 
@@ -46,11 +48,9 @@ pub fn compare(own: &str, built_in: &str) -> CopyStatus {
 /// Returns a digest of a template that ignores comments and layout. Stamps in users' projects hold it, so the
 /// way it is computed must never change.
 fn fingerprint(source: &str) -> String {
-    let unstamped = source.lines().filter(|line| !line.starts_with(STAMP)).collect::<Vec<_>>().join("\n");
+    let unstamped = source.lines().filter(|line| !line.starts_with(STAMP)).join("\n");
     let code = lexer::code(&unstamped);
-    text::digest(
-        code.iter().filter(|token| !token.is(";")).map(|token| token.text).collect::<Vec<_>>().join(" "),
-    )
+    text::digest(code.iter().filter(|token| !token.is(";")).map(|token| token.text).join(" "))
 }
 
 #[cfg(test)]

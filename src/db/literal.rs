@@ -1,7 +1,7 @@
 //! Cypher literals for the Bolt types that `Value` has no variant for. They end up in region names, and so in
 //! stored ids: a literal must never change.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
 use neo4rs::BoltType;
@@ -10,6 +10,7 @@ use serde::de::{
 };
 
 use crate::cypher::Value;
+use crate::text::hexadecimal;
 
 const SECONDS_A_DAY: i64 = 86_400;
 const NANOS_A_SECOND: i64 = 1_000_000_000;
@@ -24,13 +25,7 @@ pub(super) fn of(value: &BoltType) -> Option<String> {
         BoltType::Point3D(point) => {
             position(point.sr_id.value, &[point.x.value, point.y.value, point.z.value])
         }
-        BoltType::Bytes(bytes) => {
-            let hex = bytes.value.iter().fold(String::new(), |mut hex, byte| {
-                let _ = write!(hex, "{byte:02x}");
-                hex
-            });
-            format!("bytes('{hex}')")
-        }
+        BoltType::Bytes(bytes) => format!("bytes('{}')", hexadecimal(&bytes.value)),
         BoltType::Date(_) => format!("date('{}')", date(fields(value)[0])),
         BoltType::Time(_) => {
             let [nanos, east, ..] = fields(value);

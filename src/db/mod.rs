@@ -28,7 +28,7 @@ pub use self::batches::{BatchQueue, in_halves};
 pub use self::database::Db;
 pub use self::endpoint::{Endpoint, Password, Servers};
 pub use self::errors::{is_forbidden, is_out_of_memory, is_violation};
-pub use self::retry::retrying;
+pub use self::retry::{retrying, retrying_when};
 pub use self::row::Row;
 pub use self::transaction::{Cursor, Explained, Outcome, Transaction};
 pub use databases::Databases;

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
+use itertools::Itertools;
+
 use crate::ingest::load;
 use crate::run::report::Report;
 
@@ -141,7 +143,7 @@ impl Metrics {
 
 fn labels(labels: &MetricLabels) -> String {
     let escaped = |value: &str| value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-    labels.iter().map(|(name, value)| format!("{name}=\"{}\"", escaped(value))).collect::<Vec<_>>().join(",")
+    labels.iter().map(|(name, value)| format!("{name}=\"{}\"", escaped(value))).join(",")
 }
 
 impl Display for Metrics {

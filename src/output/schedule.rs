@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use minijinja::Environment;
 use minijinja::value::Serde;
 use serde::Serialize;
@@ -57,7 +58,7 @@ pub struct DagTask<'a> {
 
 /// Formats a Python list, with `literal` formatting each item.
 fn list<T>(items: &[T], literal: impl Fn(&T) -> String) -> String {
-    format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", "))
+    format!("[{}]", items.iter().map(literal).join(", "))
 }
 
 /// Returns the Python source of a DAG. An empty `tenants` means all tenants, and `project` is the project's
@@ -112,7 +113,7 @@ pub fn kubernetes(plan: &Schedule, all: &[Pods], image: &str, secret: &str) -> S
         });
         templates.render_str(CRON_JOB, Serde(values)).expect("the embedded template is valid") + "\n"
     };
-    all.iter().map(cron_job).collect::<Vec<_>>().join("---\n")
+    all.iter().map(cron_job).join("---\n")
 }
 
 /// Returns a string literal that both Python and YAML read as `text`. JSON would not do: it leaves bare some

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::Serialize;
 use similar::TextDiff;
 
@@ -171,7 +172,7 @@ fn values(case: &Case) -> TextByName {
     let step = |step: &Step| {
         format!("{}{}", step.declaration.name, if step.declaration.writes { " (writes)" } else { "" })
     };
-    values.insert("steps".into(), case.steps.iter().map(step).collect::<Vec<_>>().join(", "));
+    values.insert("steps".into(), case.steps.iter().map(step).join(", "));
     values
 }
 
@@ -203,10 +204,11 @@ fn whom(affected: &[Affected], all: &BTreeSet<&Affected>) -> String {
         if places.len() == all.iter().filter(|other| other.tenant == places[0].tenant).count() {
             return tenant;
         }
-        let regions = places.iter().map(|place| name(&place.region, "regions without settings of their own"));
-        format!("{tenant} in {}", Vec::from_iter(regions).join(", "))
+        let mut regions =
+            places.iter().map(|place| name(&place.region, "regions without settings of their own"));
+        format!("{tenant} in {}", regions.join(", "))
     };
-    affected.chunk_by(|a, b| a.tenant == b.tenant).map(of_tenant).collect::<Vec<_>>().join("; ")
+    affected.chunk_by(|a, b| a.tenant == b.tenant).map(of_tenant).join("; ")
 }
 
 impl CaseChange {

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::cases::{Case, OF_THE_PLACE, parameter_line};
 use super::overview::Overview;
 use crate::error::{Error, Result};
@@ -143,7 +145,7 @@ impl JobFiles<'_> {
 
     /// Returns the lines of a case's parameters and facts. Also adds a file for each of its statements.
     fn lines(&mut self, case: &Case) -> ParameterLines {
-        let steps = case.steps.iter().map(|step| self.file_of(case, step)).collect::<Vec<_>>().join(" ");
+        let steps = case.steps.iter().map(|step| self.file_of(case, step)).join(" ");
         // The leading space in a fact's key sorts the facts before the parameters.
         let facts = case.facts().into_iter().chain([("steps", steps)]);
         let facts = facts.map(|(about, fact)| (format!(" {about}"), format!("// {about}: {fact}")));

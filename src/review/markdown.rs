@@ -1,5 +1,7 @@
 //! Formats a diff as a pull request comment, within GitHub's size limit.
 
+use itertools::Itertools;
+
 use crate::text::plural;
 
 /// The most bytes in a comment. GitHub refuses more than 65,536 characters; the rest is room for the note on
@@ -38,8 +40,8 @@ pub fn table(header: &[&str], names: usize, rows: &[Vec<String>]) -> String {
     };
     let mut table = format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(header.len()));
     for row in rows.iter().take(MOST_ROWS) {
-        let cells = row[..names].iter().map(text).chain(row[names..].iter().cloned());
-        table += &format!("| {} |\n", Vec::from_iter(cells).join(" | "));
+        let mut cells = row[..names].iter().map(text).chain(row[names..].iter().cloned());
+        table += &format!("| {} |\n", cells.join(" | "));
     }
     if rows.len() > MOST_ROWS {
         table += &format!("\nLeft out: {}, which change less.\n", plural(rows.len() - MOST_ROWS, "row"));
@@ -50,8 +52,7 @@ pub fn table(header: &[&str], names: usize, rows: &[Vec<String>]) -> String {
 /// Returns `opening` followed by all the sections, if they fit. Otherwise it has the start of as many
 /// sections as fit, and a note on what is missing. `opening` is never cut, so it must leave room.
 pub fn comment(opening: &str, sections: &[Section]) -> String {
-    let whole =
-        sections.iter().map(|section| block(&section.heading, &section.lines)).collect::<Vec<_>>().join("\n");
+    let whole = sections.iter().map(|section| block(&section.heading, &section.lines)).join("\n");
     if opening.len() + whole.len() <= LONGEST_COMMENT {
         return format!("{opening}{whole}");
     }

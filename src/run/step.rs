@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use crate::cypher::calls::{self, Call};
 use crate::cypher::{self, Parameters, Query, Statement, Token, TokenKind, Value};
 use crate::error::{Error, Result};
@@ -219,9 +221,9 @@ fn check_parameters(
         Some(near) => format!("did you mean `${near}`?"),
         None => format!("for a value of your own, set `params.{name}` under [jobs.{job}] in gdsrun.toml."),
     };
-    let all: Vec<String> = provided().map(|name| format!("${name}")).collect();
+    let all = provided().map(|name| format!("${name}")).join(", ");
     let error = Error::usage(format!("this step uses `${name}`, which the {job} job does not provide"))
-        .hint(format!("{hint} It can use {}", all.join(", ")));
+        .hint(format!("{hint} It can use {all}"));
     let code = cypher::code(statement.text());
     let token = code.iter().find(|token| token.kind == TokenKind::Parameter && token.name() == *name);
     Err(statement.blame(error, token.map_or(0..0, |token| token.span.clone())))
@@ -247,5 +249,5 @@ impl Step {
 
 /// A digest of the steps' Cypher, which changes whenever their text does.
 pub fn fingerprint(steps: &[Step]) -> String {
-    text::digest(steps.iter().map(|step| step.query.statement.text()).collect::<Vec<_>>().join(";\n"))
+    text::digest(steps.iter().map(|step| step.query.statement.text()).join(";\n"))
 }

@@ -1,5 +1,6 @@
 //! The faults that an audit reports, and the Cypher script that fixes them.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::cypher::Statement;
@@ -70,8 +71,8 @@ impl Finding {
 
     /// Appends a statement to the fix, without the comment lines at its top.
     pub fn fixed_by(mut self, statement: &Statement) -> Self {
-        let lines = statement.text().trim_start().lines().skip_while(|line| line.starts_with("//"));
-        self.fix.push(Vec::from_iter(lines).join("\n"));
+        let mut lines = statement.text().trim_start().lines().skip_while(|line| line.starts_with("//"));
+        self.fix.push(lines.join("\n"));
         self
     }
 }

@@ -1,5 +1,6 @@
 //! Checks for keys, tenants and positions that are absent or of the wrong type.
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -42,7 +43,7 @@ impl Audit<'_> {
                 (Code::NullKey, own),
             ] {
                 let Some(first) = keys.first() else { continue };
-                let names = first.iter().map(|part| format!("`{part}`")).collect::<Vec<_>>().join(" or ");
+                let names = first.iter().map(|part| format!("`{part}`")).join(" or ");
                 let finding = self
                     .counted(
                         code,
@@ -80,11 +81,8 @@ impl Audit<'_> {
                     (Code::MixedTenantTypes, commonest.name.as_str())
                 };
                 let others = types.iter().filter(|kind| kind.name != target).map(|kind| kind.count).sum();
-                let listed = types
-                    .iter()
-                    .map(|kind| format!("{} {}", count(kind.count), kind.name))
-                    .collect::<Vec<_>>()
-                    .join(", ");
+                let listed =
+                    types.iter().map(|kind| format!("{} {}", count(kind.count), kind.name)).join(", ");
                 let mut guards = [&keys[..], &self.constraints(name).unwrap_or_default()].concat();
                 guards.retain(|key| key.contains(property));
                 guards.dedup();

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 /// Removes the repeated parts of a key, which come from giving the same flag twice.
 pub fn distinct(mut key: Vec<String>) -> Vec<String> {
     let mut seen = HashSet::new();
@@ -11,7 +13,7 @@ pub fn distinct(mut key: Vec<String>) -> Vec<String> {
 
 /// A key as messages show it: `(tenant_id, id)`.
 pub(super) fn listed(key: &[impl AsRef<str>]) -> String {
-    format!("({})", key.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", "))
+    format!("({})", key.iter().map(AsRef::as_ref).join(", "))
 }
 
 /// Whether `whole` has every property of `part`.

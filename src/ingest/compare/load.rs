@@ -1,6 +1,8 @@
 //! Checks that a load uses the same labels, types, tenants, keys and properties as the stored data. With
 //! other names it would double or overwrite what it is meant to update.
 
+use itertools::Itertools;
+
 use super::configured::Configured;
 use super::keys::{covers, is_same_key, listed};
 use super::profile::{self, Profile};
@@ -190,7 +192,7 @@ impl NodeLoad<'_> {
         let Some(stored) = profile.longer_key(key).or(in_use) else { return Ok(()) };
         let is_given =
             |part: &&String| self.label.tenant.as_ref().is_some_and(|tenant| tenant.property == **part);
-        let flags =
+        let mut flags =
             stored.iter().filter(|part| !is_given(part)).map(|part| format!("--key {}", shell_word(part)));
         Err(Error::usage(format!(
             "{} is keyed by {}, so a load by {} could merge or double its nodes",
@@ -201,7 +203,7 @@ impl NodeLoad<'_> {
         .hint(format!(
             "pass {}, with --rename COLUMN=PROPERTY if the file calls it otherwise\n      \
              if {} identifies the nodes too, first run `{}`",
-            Vec::from_iter(flags).join(" "),
+            flags.join(" "),
             listed(key),
             self.constraint()?
         )))

@@ -1,5 +1,7 @@
 //! One property of a load: the columns that it comes from, and how their cells become its value.
 
+use itertools::Itertools;
+
 use super::columns::SourceColumns;
 use super::key_damage::StoredDigits;
 use super::nulls;
@@ -56,7 +58,7 @@ pub enum TextNulls {
 /// The type in which a key is read: that of the `stored` keys, else the `given` one, else text. It never
 /// depends on the file's cells, or two files could give one id two nodes.
 pub fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type> {
-    let names = stored.iter().map(Type::to_string).collect::<Vec<_>>().join(" and ");
+    let names = stored.iter().map(Type::to_string).join(" and ");
     match (stored, given) {
         ([], given) => Ok(given.unwrap_or(Type::Text)),
         (&[only], None) => Ok(only),
@@ -72,7 +74,7 @@ pub fn key_type(key: &str, stored: &[Type], given: Option<Type>) -> Result<Type>
 
 impl Field {
     pub fn new(columns: &SourceColumns, property: &str, used: &[usize], origin: CellSource) -> Field {
-        let from = used.iter().map(|&column| columns.names[column].as_str()).collect::<Vec<_>>().join(", ");
+        let from = used.iter().map(|&column| columns.names[column].as_str()).join(", ");
         Field {
             property: property.into(),
             from,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use indicatif::ProgressBar;
+use itertools::Itertools;
 
 use super::checkpoint::{Checkpoint, meaning};
 use super::columns::SourceColumns;
@@ -208,7 +209,7 @@ impl Load<'_> {
 
 fn announce(properties: &[Property]) {
     let typed = |property: &Property| format!("{} {}", text::shown(&property.name), property.kind);
-    tracing::info!("types: {}", properties.iter().map(typed).collect::<Vec<_>>().join(", "));
+    tracing::info!("types: {}", properties.iter().map(typed).join(", "));
     for property in properties {
         if let Some(remark) = &property.remark {
             tracing::warn!("{} is text, since {remark}; --type sets its type", text::shown(&property.name));

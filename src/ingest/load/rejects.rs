@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use itertools::Itertools;
+
 use super::{Options, source};
 use crate::error::{Error, Result};
 use crate::text::{self, escape_formula};
@@ -54,7 +56,7 @@ impl Rejects {
                     text::plural(most, "reject")
                 ),
             };
-            let hint = error.hint.iter().chain([&more]).cloned().collect::<Vec<_>>().join("\n      ");
+            let hint = error.hint.iter().chain([&more]).cloned().join("\n      ");
             return Err(error.hint(hint));
         }
         if before < LOGGED {

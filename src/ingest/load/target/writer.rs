@@ -1,5 +1,7 @@
 //! The statement that writes a batch, and the reasons for the rows that it refuses.
 
+use itertools::Itertools;
+
 use crate::cypher::Query;
 use crate::db::Outcome;
 use crate::error::{Error, Result};
@@ -40,9 +42,9 @@ impl WriteStatement {
             let EndNames { label, keys } = if is_start_wrong { &self.ends[0] } else { &self.ends[1] };
             let found = if is_start_wrong { starts } else { ends };
             let first = if is_start_wrong { 0 } else { self.ends[0].keys.len() };
-            let pairs =
+            let mut pairs =
                 keys.iter().zip(&rows[row].values[first..]).map(|(key, value)| format!("{key} = {value}"));
-            let key = Vec::from_iter(pairs).join(", ");
+            let key = pairs.join(", ");
             let reason = match found {
                 0 => Error::usage(format!("no `{label}` has {key}")).hint("load the nodes first"),
                 _ => Error::usage(format!("several `{label}` nodes have {key}"))

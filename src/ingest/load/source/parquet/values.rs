@@ -11,6 +11,7 @@ use crate::ingest::load::source::json_types::{
     DATE, FLOAT, INTEGER, JsonColumn, LOCAL_DATE_TIME, TypingRule,
 };
 use crate::ingest::load::types::Type;
+use crate::text::hexadecimal;
 
 const NANOSECONDS: i64 = 1_000_000_000;
 
@@ -162,13 +163,6 @@ fn as_literal(value: &Field) -> String {
         // A decimal without a scale is displayed with a point at its end.
         other => other.to_string().trim_end_matches('.').into(),
     }
-}
-
-fn hexadecimal(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
 }
 
 fn uuid(bytes: &[u8]) -> String {

@@ -1,5 +1,6 @@
 //! PostgreSQL's errors, in gdsrun's terms.
 
+use itertools::Itertools;
 use tokio_postgres::error::{DbError, ErrorPosition};
 
 use crate::error::{Error, Kind};
@@ -7,7 +8,7 @@ use crate::error::{Error, Kind};
 /// The error's message, followed by those of all its causes.
 pub fn causes(error: &tokio_postgres::Error) -> String {
     let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    chain.map(ToString::to_string).join(": ")
 }
 
 /// Turns the driver's error into one with an exit status, chiefly by the class of its SQLSTATE.

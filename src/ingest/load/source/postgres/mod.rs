@@ -10,6 +10,7 @@ use std::io::{BufWriter, Write};
 
 use futures_util::TryStreamExt;
 use indicatif::ProgressBar;
+use itertools::Itertools;
 use tokio_postgres::SimpleQueryMessage;
 use tokio_postgres::types::{Kind as PgKind, Type as PgType};
 
@@ -97,7 +98,7 @@ fn with_positions(query: &str, columns: &[tokio_postgres::Column], options: &Opt
     if positions.is_empty() {
         return Ok(query.into());
     }
-    let selected = names.iter().enumerate().map(|(at, name)| {
+    let mut selected = names.iter().enumerate().map(|(at, name)| {
         let value = if positions.contains(&at) {
             format!("'POINT (' || c{at}[0] || ' ' || c{at}[1] || ')'")
         } else {
@@ -105,8 +106,8 @@ fn with_positions(query: &str, columns: &[tokio_postgres::Column], options: &Opt
         };
         format!("{value} AS \"{}\"", name.replace('"', "\"\""))
     });
-    let aliases = (0..names.len()).map(|at| format!("c{at}")).collect::<Vec<_>>().join(", ");
-    Ok(format!("SELECT {} FROM (\n{query}\n) AS given ({aliases})", Vec::from_iter(selected).join(", ")))
+    let aliases = (0..names.len()).map(|at| format!("c{at}")).join(", ");
+    Ok(format!("SELECT {} FROM (\n{query}\n) AS given ({aliases})", selected.join(", ")))
 }
 
 /// The types that a column of this PostgreSQL type may get.

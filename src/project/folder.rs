@@ -90,11 +90,6 @@ impl Project {
         self.catalog.job(job).is_none() || self.used_jobs.iter().any(|used| used.name == job)
     }
 
-    /// Refuses a name in `schema` under which a built-in job would overwrite something else.
-    pub fn check_names(&self, job: &str, schema: &Schema) -> Result<()> {
-        self.catalog.job(job).map_or(Ok(()), |job| schema.check_names(job).map_err(|flaw| flaw.error))
-    }
-
     /// Lists the tenants that have an entry in gdsrun.toml.
     pub fn declared_tenants(&self) -> impl Iterator<Item = &str> {
         self.config.tenants.keys().map(String::as_str)
@@ -170,7 +165,10 @@ impl Project {
         sets: &[Override],
     ) -> Result<Target> {
         let mut settings = self.rules(job)?.defaults();
-        self.check_names(job, &tenant.schema)?;
+        // Reading the schema has checked only the names of the jobs that the project uses.
+        if let Some(built_in) = self.catalog.job(job) {
+            tenant.schema.check_names(built_in).map_err(|flaw| flaw.error)?;
+        }
         let own = self.config.tenants.get(&tenant.name);
         let regional = own.and_then(|own| own.region.get(&region.name)?.jobs.as_ref());
         let of_target = self.chosen_target.as_ref().and_then(|name| self.config.targets[name].jobs.as_ref());

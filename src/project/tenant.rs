@@ -141,3 +141,18 @@ impl Region {
         Ok(regions.into_iter().filter(|region| names.is_empty() || names.contains(&region.name)).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_digests_of_schemes_are_fixed_since_they_are_stored() {
+        let boxes = Areas::from_boxes(vec![("a".to_owned(), [0.0, 0.0, 2.0, 1.0])]).unwrap();
+        let schemes = [Scheme::Whole, Scheme::Property("city".into()), Scheme::Areas(Arc::new(boxes))];
+        assert_eq!(
+            schemes.map(|scheme| scheme.digest()),
+            ["5d5766cf2d787016", "f497d46d4de8a913", "0f16c286a3824410"]
+        );
+    }
+}

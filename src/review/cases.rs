@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::jobs;
 use crate::project::{Extent, Override, Project, Region, Scheme, Target, Tenant};
 use crate::run::Job;
-use crate::run::step::Step;
+use crate::run::step::{Declaration, Step};
 use crate::run::{render_steps, test_declarations};
 
 /// The parameters that describe a case's region, and so differ from one region to the next.
@@ -58,6 +58,13 @@ impl Cases {
         let names = filter.job.map_or_else(|| project.jobs().collect(), |name| vec![name]);
         for name in names {
             match jobs::find(project, name) {
+                Ok(job) if filter.job.is_none() && is_idle(project, &*job) => {
+                    let mut idle = Self::default();
+                    idle.add_job(project, &job, filter);
+                    if idle.errors.is_empty() {
+                        cases.rendered.append(&mut idle.rendered);
+                    }
+                }
                 Ok(job) => cases.add_job(project, &job, filter),
                 Err(error) => cases.fail(error),
             }
@@ -99,12 +106,7 @@ impl Cases {
             Ok(tenant) => tenant,
             Err(error) => return self.fail(error),
         };
-        let names = project.check_names(job.name(), &tenant.schema);
-        if let Err(error) = names.and_then(|()| jobs::check_claims(project, &**job, &tenant)) {
-            // A job that the project does not use clashes with nothing, until a command asks for it.
-            if filter.job.is_none() && !project.uses(job.name()) {
-                return;
-            }
+        if let Err(error) = jobs::check_claims(project, &**job, &tenant) {
             self.fail(error);
         }
         let tenant = Arc::new(job.adapt(tenant));
@@ -155,6 +157,14 @@ impl Cases {
             self.errors.push(error);
         }
     }
+}
+
+/// Whether the project neither uses a built-in job nor has edited a file in its folder. Until a command names
+/// such a job, it is no fault that the project's names, or its edits of shared steps, do not suit it.
+pub fn is_idle(project: &Project, job: &dyn Job) -> bool {
+    let is_unedited =
+        |step: &Declaration| project.copy(&step.path(job.name())).is_ok_and(|copy| !copy.edited);
+    !project.uses(job.name()) && job.declarations().iter().all(is_unedited)
 }
 
 /// Lists the regions to render for a tenant. Where a property defines the regions, one with an empty name

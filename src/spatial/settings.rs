@@ -7,7 +7,7 @@
 ///
 /// This is a macro because a struct that serde flattens into another can neither refuse an unknown key nor
 /// name the key whose value is wrong.
-macro_rules! spatial_settings {
+macro_rules! declare {
     (pub struct $name:ident { $($(#[$about:meta])* pub $field:ident: $kind:ty = $default:expr,)* }) => {
         #[derive(Clone, Debug, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
         #[serde(default, deny_unknown_fields)]
@@ -79,4 +79,4 @@ macro_rules! spatial_settings {
     };
 }
 
-pub(crate) use spatial_settings;
+pub(crate) use declare as spatial_settings;

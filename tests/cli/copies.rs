@@ -81,3 +81,14 @@ fn a_parameter_that_only_a_shared_step_mentions_can_be_set() {
     project.edit(SHARED, "$top_k", "$most");
     project.line("render cluster --set most=3").exits(0).prints("most => 3;");
 }
+
+#[test]
+fn an_edit_of_a_shared_step_must_suit_only_the_jobs_in_use() {
+    let project = Project::offline().initialised();
+    project.edit(SHARED, "$top_k", "$days");
+    project.edit("queries/spatial/leiden.cypher", "$seed", "$days");
+    project.edit("gdsrun.toml", "# params = ", "params = ");
+    project.line("check --strict").exits(0);
+    project.edit("gdsrun.toml", "# [jobs.zones]", "[jobs.zones]");
+    project.line("check").exits(1).says("`$days`, which the zones job does not provide");
+}

@@ -105,7 +105,7 @@ fn every_relative_link_leads_to_a_file_and_a_heading() {
     let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.filter(|path| path.extension() == Some(OsStr::new("md")));
     let mut broken = Vec::new();
-    for page in pages.chain([root.join("README.md")]) {
+    for page in pages.chain([root.join("README.md"), root.join("CHANGELOG.md")]) {
         for target in link_targets(&fs::read_to_string(&page).unwrap()) {
             if !target.contains("://") && !leads_somewhere(&page, &target) {
                 broken.push(format!("{}: {target}", page.display()));

@@ -55,6 +55,7 @@ mod show;
 mod slips;
 mod snap;
 mod snapshots;
+mod stored_keys;
 mod tiles;
 mod topology;
 mod zones;

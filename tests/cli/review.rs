@@ -41,7 +41,7 @@ fn one_edit_is_one_hunk_with_several_tenants_of_12_regions() {
     commit(&project);
     project.run(&["render", "--check"]).exits(0);
     for (file, old, new, changed) in [
-        ("queries/spatial/knn.cypher", "$top_k", "$top_k + 1", "knn.cypher"),
+        ("queries/cluster/select.cypher", "WHERE", "WHERE true AND", "select.cypher"),
         ("gdsrun.toml", "# min_cluster_size = 5", "min_cluster_size = 9", "defaults.params"),
         ("gdsrun.toml", "[tenants.t7]", "[tenants.t7]\njobs.cluster.radius_m = 50", "tenants/t7.params"),
     ] {

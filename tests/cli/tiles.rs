@@ -26,7 +26,10 @@ fn room_for_only_one_tile_at_a_time_gives_the_same_result() {
     let (roomy, rows) = in_tiles(&project, &tenant, &[]);
     project.write("gdsrun.toml", "memory_budget = '30MiB'");
     let (tight, same_rows) = in_tiles(&project, &tenant, &[]);
-    assert!(tight["memory_needed"].as_u64() <= roomy["memory_needed"].as_u64());
+    let [tight_bytes, roomy_bytes] = [&tight, &roomy].map(|region| region["memory_needed"].as_u64().unwrap());
+    // Without a budget there is room for a tile on each core.
+    let lanes = std::thread::available_parallelism().unwrap().get().min(2) as u64;
+    assert!(tight_bytes <= 30 << 20 && roomy_bytes >= lanes * tight_bytes, "{tight_bytes} and {roomy_bytes}");
     assert!(rows == same_rows && tight["edges"] == roomy["edges"]);
 }
 

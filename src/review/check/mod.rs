@@ -13,7 +13,7 @@ pub use self::finding::{Finding, Severity};
 pub use self::lint::lint;
 pub use self::names::overridden;
 pub use self::online::{ServerVersions, online};
-use super::Cases;
+use super::cases::{Cases, is_idle};
 use crate::build::BuildGraph;
 use crate::error::Error;
 use crate::project::Project;
@@ -39,6 +39,7 @@ pub fn offline(project: &Project, cases: &mut Cases) -> Vec<Finding> {
                     case.steps.push(step)
                 }
                 Ok(_) => {}
+                Err(_) if is_idle(project, &*case.job) => {}
                 Err(error) => findings.push(Finding::error("template", error)),
             }
         }

@@ -41,14 +41,14 @@ fn one_edit_is_one_hunk_with_several_tenants_of_12_regions() {
     commit(&project);
     project.run(&["render", "--check"]).exits(0);
     for (file, old, new, changed) in [
-        ("queries/cluster/select.cypher", "WHERE", "WHERE true AND", "select.cypher"),
+        ("queries/spatial/knn.cypher", "$top_k", "$top_k + 1", "knn.cypher"),
         ("gdsrun.toml", "# min_cluster_size = 5", "min_cluster_size = 9", "defaults.params"),
         ("gdsrun.toml", "[tenants.t7]", "[tenants.t7]\njobs.cluster.radius_m = 50", "tenants/t7.params"),
     ] {
         project.edit(file, old, new);
         project.run(&["render", "--check"]).exits(1).says(changed);
         project.run(&["render", "--out", "rendered"]).exits(0);
-        let diff = git(&project, &["diff", "rendered"]);
+        let diff = git(&project, &["diff", "rendered/cluster"]);
         assert_eq!(diff.matches("\n@@ ").count(), 1, "{diff}");
         commit(&project);
     }

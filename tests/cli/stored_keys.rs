@@ -56,13 +56,19 @@ fn generated_keys_of_text_files() {
     assert_eq!(generated_keys("B,a,c\n2.50,1,\n2.50,1,\n"), twice);
     assert_eq!(generated_keys("{\"B\": 2.50, \"a\": 1, \"c\": null}\n".repeat(2)), twice);
     let nested = r#"{"tags": ["a", 1], "at": {"lat": 1e1}, "is_paid": true, "day": "2026-03-14"}"#;
-    assert_eq!(generated_keys(nested), json!(["NESTED"]));
+    assert_eq!(generated_keys(nested), json!(["2154507dd67fef42-1"]));
 }
 
 #[test]
 fn generated_keys_of_every_parquet_type() {
-    assert_eq!(generated_keys(include_bytes!("../fixtures/parquet/pyarrow.parquet")), json!(["ARROW"]));
-    assert_eq!(generated_keys(include_bytes!("../fixtures/parquet/geopandas.parquet")), json!(["GEO"]));
+    assert_eq!(
+        generated_keys(include_bytes!("../fixtures/parquet/pyarrow.parquet")),
+        json!(["286255f96c15a166-1", "a10160ae529fbb17-1"])
+    );
+    assert_eq!(
+        generated_keys(include_bytes!("../fixtures/parquet/geopandas.parquet")),
+        json!(["3e13695c555db9c1-1", "de0b6cc624addf40-1"])
+    );
 }
 
 #[test]

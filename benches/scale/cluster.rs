@@ -30,7 +30,7 @@ pub fn measure(server: &Server, sizes: &[usize]) {
             // Each engine writes under names of its own, so that both runs are first runs.
             let names = format!("cluster_id = '{way}'\nclustered_at = '{way}_at'\ncluster_label = '{way}'");
             project.write("gdsrun.toml", format!("jobs.cluster.neighbours = '{way}'\n[schema]\n{names}"));
-            server.query("MATCH (r:GdsrunRegion|GdsrunTenant) DELETE r");
+            server.query("MATCH (r:GdsrunRegion|GdsrunTenant|GdsrunEntry|GdsrunPage) DELETE r");
             run(way);
         }
         let new_rows: Vec<_> =

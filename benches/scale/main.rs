@@ -9,6 +9,7 @@ mod fleet;
 #[path = "../../tests/cli/harness/mod.rs"]
 #[allow(dead_code, unused_imports)]
 mod harness;
+mod history;
 mod load;
 mod quality;
 mod results;
@@ -23,9 +24,10 @@ use self::harness::Server;
 
 type Topic = fn(&Server, &[usize]);
 
-const TOPICS: [(&str, Topic, &[usize]); 9] = [
+const TOPICS: [(&str, Topic, &[usize]); 10] = [
     ("cluster", cluster::measure, &[100_000, 1_000_000, 10_000_000]),
     ("fleet", fleet::measure, &[100_000]),
+    ("history", history::measure, &[1_000_000]),
     ("load", load::nodes, &[500_000, 5_000_000]),
     ("nights", quality::nights, &[30_000]),
     ("quality", quality::shapes, &[1, 2, 3]),

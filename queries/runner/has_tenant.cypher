@@ -1,1 +1,1 @@
-RETURN EXISTS { MATCH (n{% if label %}:{{ label | name }}{% endif %}) WHERE {{ in_tenant("n") }} } AS found
+RETURN EXISTS { MATCH (n:{{ label | name }}) WHERE {{ in_tenant("n") }} } AS found

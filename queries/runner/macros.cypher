@@ -5,11 +5,6 @@
 {% if tenant %}{{ node | name }}.{{ tenant | name }} = $tenant{% else %}true{% endif %}
 {%- endmacro %}
 
-{# The node is none of gdsrun's own, which have properties such as `tenant` and `region` too. #}
-{% macro is_data(node) -%}
-none(label IN labels({{ node | name }}) WHERE label STARTS WITH 'Gdsrun')
-{%- endmacro %}
-
 {# The node lies in the box around a drawn region. Here `node` is quoted already. #}
 {% macro in_bounds(node) -%}
 {% if location is string %}

@@ -2,8 +2,8 @@
 // A new scheme starts a new epoch in every region, and frees the results that this ledger no longer has.
 CYPHER replan=skip
 MERGE (t:GdsrunTenant {key: $key})
-  ON CREATE SET t.format = $format, t.job = $job, t.scheme = $scheme, t.description = $description
-SET t.tenant = $tenant, t.results = $results
+  ON CREATE SET t.job = $job, t.scheme = $scheme, t.description = $description
+SET t.format = $format, t.tenant = $tenant, t.results = $results
 WITH t WHERE $replace AND t.scheme <> $scheme
 SET t.scheme = $scheme, t.description = $description
 WITH t

@@ -1,4 +1,3 @@
-{% from "runner/macros.cypher" import is_data %}
-MATCH (n{% if label %}:{{ label | name }}{% endif %})
-WHERE n.{{ tenant | name }} IS NOT NULL{% if not label %} AND {{ is_data("n") }}{% endif +%}
+MATCH (n:{{ label | name }})
+WHERE n.{{ tenant | name }} IS NOT NULL
 RETURN DISTINCT n.{{ tenant | name }} AS tenant

@@ -142,7 +142,9 @@ pub fn show(report: &BuildReport) {
     );
     let mut changed = Vec::new();
     for task in &report.tasks {
-        if let TaskOutcome::Ran(run) = &task.outcome {
+        if let TaskOutcome::Ran(run) = &task.outcome
+            && run.job == crate::jobs::DEFAULT_JOB
+        {
             let news: Vec<_> = run.regions.iter().flat_map(|region| &region.output.picture.changes).collect();
             if !news.is_empty() {
                 changed.push(news);
@@ -155,6 +157,7 @@ pub fn show(report: &BuildReport) {
             print::line("What has changed:");
             changes::show(
                 news.clone(),
+                "delivery",
                 changes::LINES - 1,
                 if report.dry_run { "--json" } else { "`gdsrun changes --all`" },
             );

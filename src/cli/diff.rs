@@ -122,7 +122,7 @@ async fn effects(
     let stop = args.time_limits.listen()?;
     let tenants = args.tenants.chosen();
     let maps = Destinations::new(&[], args.map.as_deref())?;
-    let is_drawn = |name: &&str| jobs::find(after, name).is_ok_and(|job| job.abilities().has_map);
+    let is_drawn = |name: &&str| jobs::find(after, name).is_ok_and(|job| job.abilities().has_map());
     let drawn = effect::jobs(after, groups).into_iter().filter(is_drawn).count();
     maps.check_apart(drawn > 1, !matches!(&tenants, Tenants::Named(names) if names.len() < 2))?;
     if drawn == 0 && args.map.is_some() {

@@ -15,6 +15,7 @@ mod demo;
 mod diff;
 mod export;
 mod global;
+mod history;
 mod init;
 mod load;
 mod log;
@@ -26,6 +27,7 @@ mod print;
 mod reference;
 mod regions;
 mod render;
+mod restore;
 mod run;
 mod running;
 mod runs;
@@ -75,13 +77,19 @@ enum Command {
     Run(run::Args),
     /// Load the sources and run the jobs listed under [build], in dependency order, for one tenant or all
     Build(build::Args),
-    /// Show what the last run changed in a tenant's clusters, most important first
+    /// Show what the last run changed in a job's result, or what has changed since an earlier one
     Changes(changes::Args),
+    /// List the runs that changed a job's result, or tell the story of one node or group; or erase a key from that
+    /// history
+    History(history::Args),
+    /// Put a job's result back as it was after an earlier run
+    Restore(restore::Args),
     /// Run a job up to a given step, and print or save that step's rows; writes nothing to the database
     Show(show::Args),
     /// Try several values of a setting, and compare the results; writes nothing
     Sweep(sweep::Args),
-    /// Write a job's stored result as CSV or JSON Lines, and clusters also as GeoJSON or a map
+    /// Write a job's stored result, or an earlier one, as CSV, JSON Lines or Parquet, and clusters and zones also as
+    /// GeoJSON or a map
     Export(export::Args),
     /// List past, live and abandoned runs
     Runs(runs::Args),
@@ -153,6 +161,8 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::Run(args) => run::run(args, global).await,
         Command::Build(args) => build::run(args, global).await,
         Command::Changes(args) => changes::run(args, global).await,
+        Command::History(args) => history::run(args, global).await,
+        Command::Restore(args) => restore::run(args, global).await,
         Command::Show(args) => show::run(args, global).await,
         Command::Sweep(args) => sweep::run(args, global).await,
         Command::Export(args) => export::run(args, global).await,

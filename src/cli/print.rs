@@ -100,3 +100,8 @@ pub fn cell(figure: Option<&Value>) -> String {
         Some(other) => console::truncate_str(&other.plain(), WIDEST_CELL, "…").into(),
     }
 }
+
+/// Prints a line that has users' text in it, whose control characters would otherwise steer the terminal.
+pub fn plain(text: String) {
+    line(text.replace(char::is_control, "\u{fffd}"));
+}

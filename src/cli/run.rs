@@ -7,13 +7,13 @@ use super::global::Global;
 use super::{build, changes, print, running};
 use crate::build::{Build, BuildGraph};
 use crate::error::{Error, Result};
-use crate::jobs;
 use crate::output::metrics::Metrics;
 use crate::output::results::Destinations;
 use crate::project::Project;
 use crate::run::report::{RegionReport, Report};
 use crate::run::tenants::Tenants;
 use crate::run::{Job, Request, Shard, execute};
+use crate::{jobs, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -115,6 +115,12 @@ async fn for_several(args: &Args, global: &Global) -> Result<crate::build::Build
 /// Prints a table of the run's regions, followed by the changes that it found.
 pub fn show(report: &Report, job: &dyn Job) {
     let columns = &RegionReport::columns(report.regions.iter(), job.columns(), job)[..];
+    print_regions(report, columns);
+    show_news(report);
+}
+
+/// Prints a table with these figures of each region.
+pub fn print_regions(report: &Report, columns: &[&str]) {
     let rows = report.regions.iter().map(|region| {
         let all = region.figures.all();
         let figures = columns.iter().map(|&column| print::cell(all.get(column)));
@@ -125,17 +131,23 @@ pub fn show(report: &Report, job: &dyn Job) {
             .collect()
     });
     print::table(&[&["region", "status"], columns, &["time"]].concat(), &rows.collect::<Vec<_>>());
+}
+
+fn show_news(report: &Report) {
     let news: Vec<_> = report.regions.iter().flat_map(|region| &region.output.picture.changes).collect();
     if !news.is_empty() {
         print::line("What has changed:");
-        changes::show(
-            news,
-            changes::LINES - 1,
-            if report.dry_run { "--json" } else { "`gdsrun changes --all`" },
-        );
+        let job =
+            if report.job == jobs::DEFAULT_JOB { String::new() } else { format!(" --job {}", report.job) };
+        let all = if report.dry_run { "--json".into() } else { format!("`gdsrun changes{job} --all`") };
+        changes::show(news, "delivery", changes::LINES - 1, &all);
     }
     if !report.regions.is_empty() && report.regions.iter().all(RegionReport::is_unchanged) {
         print::line("Nothing has changed since the last run, so nothing was computed.");
+    }
+    if let Some(region) = report.regions.iter().find(|region| !region.figures.unguarded_steps.is_empty()) {
+        let steps = text::listed(&region.figures.unguarded_steps);
+        print::line(format!("What {steps} wrote has no guard and no history, and cannot be restored."));
     }
     if report.dry_run {
         print::line("This was a dry run; the database is unchanged.");

@@ -64,7 +64,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         _ => show_all(&runs),
     }
     for region in unfinished {
-        tracing::warn!("run {} left a write unfinished; `{}` mends it", region.run_id, region.command());
+        tracing::warn!("run {} left a write unfinished; `{}` finishes it", region.run_id, region.command());
     }
     Ok(ExitCode::SUCCESS)
 }

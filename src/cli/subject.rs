@@ -8,7 +8,9 @@ use clap::builder::RangedU64ValueParser;
 
 use super::connection;
 use super::global::Global;
+use crate::coordination::activity;
 use crate::error::Result;
+use crate::history::When;
 use crate::jobs;
 use crate::project::{NO_TENANT, Override, Project, Scheme, Tenant};
 use crate::review::{CaseFilter, Cases, check};
@@ -143,7 +145,7 @@ impl RunOptions {
             tracing::warn!("{}", finding.error);
         }
         let connections = self.connection.open(&project)?;
-        if !job.declarations().iter().any(|step| step.on_gds) && !job.abilities().projects_from_the_store {
+        if !job.declarations().iter().any(|step| step.on_gds) && !job.abilities().is_users {
             self.connection.mention_idle_gds_uri();
         }
         self.connection.mention_idle_database(&tenant);
@@ -191,4 +193,32 @@ pub fn time(text: &str) -> Result<DateTime<FixedOffset>, &'static str> {
         .or_else(|_| text.parse::<NaiveDate>().map(NaiveDateTime::from));
     (text.parse().or(local.map(|time| time.and_utc().fixed_offset())))
         .map_err(|_| "write it like 2026-03-01 or 2026-03-01T06:00:00+01:00")
+}
+
+/// Parses a run's id or a time. A date alone means the end of that day, so that it takes in that day's run.
+pub fn when(text: &str) -> Result<When, &'static str> {
+    if activity::is_run_id(text) {
+        return Ok(When::Run(text.into()));
+    }
+    let end_of_day =
+        text.parse::<NaiveDate>().ok().and_then(|day| day.and_hms_nano_opt(23, 59, 59, 999_999_999));
+    (end_of_day.map(|end| end.and_utc().fixed_offset()).or(time(text).ok()).map(When::Date)).ok_or(
+        "write a run's id from `gdsrun history`, or a time like 2026-03-01 or 2026-03-01T06:00:00+01:00",
+    )
+}
+
+/// Finds a job and a tenant, and connects, for a command that only reads what is stored.
+pub async fn stored(
+    global: &Global,
+    job: &str,
+    tenant: Option<&str>,
+    connection: &connection::Args,
+) -> Result<(Arc<dyn Job>, Session)> {
+    let project = Arc::new(global.project()?);
+    let job = jobs::find(&project, job)?;
+    let tenant = tenant_of(&project, &*job, tenant)?;
+    connection.mention_idle_gds_uri();
+    connection.mention_idle_database(&tenant);
+    let connections = connection.open(&project)?;
+    Ok((job.clone(), Session::open(project, &connections, tenant, job).await?))
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::activity::{self, Activity, Role};
 use super::garbage::Claim;
 use super::hold::Hold;
-use super::ledger::{FORMAT, LastRun, Ledger};
+use super::ledger::{FORMAT, LastRun, Ledger, State};
 use super::presence::Presence;
 use super::{cleanup, record};
 use crate::cypher::templates::runner;
@@ -119,14 +119,11 @@ impl Lease {
 
     /// Begins a batch, or fails if the region's epoch has changed since this lease was taken.
     pub async fn begin(&self, db: &Db) -> Result<Batch<'_>> {
-        let mut transaction = db.begin().await?;
-        let epoch: Option<i64> =
-            transaction.run(&runner("epoch").with("key", &self.key)).await?.get("epoch")?;
-        if epoch != Some(self.epoch) {
-            transaction.close().await;
-            return Err(lost());
+        let mut batch = Batch { lease: self, transaction: db.begin().await? };
+        match batch.check_epoch().await {
+            Err(error) if error.is(Situation::LostLease) => Err(batch.abandon(error).await),
+            outcome => outcome.map(|()| batch),
         }
-        Ok(Batch { lease: self, transaction })
     }
 
     /// Runs and commits one statement if the lease still stands, again after a deadlock.
@@ -174,24 +171,16 @@ impl Lease {
         lost()
     }
 
-    /// Records that the region's write begins. Until it is completed, old and new results may be mixed.
-    pub async fn mark_writing(&self, db: &Db) -> Result<()> {
-        self.write(db, &runner("mark").with("key", &self.key).with("state", "writing")).await.map(drop)
-    }
-
-    /// Records that the region's results are whole, and what they were made from.
-    pub async fn mark_complete(&self, db: &Db, run: &LastRun) -> Result<()> {
-        let complete = runner("complete")
+    /// The statement that sets the region's state, and records what its result was made from.
+    pub fn marking(&self, state: State, run: &LastRun, next_id: Option<i64>) -> Query {
+        runner("mark")
             .with("key", &self.key)
+            .with("state", serde_json::json!(state).as_str())
+            .with("summary", run.summary.as_ref())
             .with("points", run.points)
             .with("now", run.now.as_ref())
-            .with_list("sets", &run.sets);
-        self.write(db, &complete).await.map(drop)
-    }
-
-    /// Records that the region has no results any more, so that no later run visits it.
-    pub async fn mark_retired(&self, db: &Db) -> Result<()> {
-        self.write(db, &runner("mark").with("key", &self.key).with("state", "retired")).await.map(drop)
+            .with_list("sets", &run.sets)
+            .with("next_id", next_id)
     }
 
     pub async fn release(&self) {
@@ -204,8 +193,33 @@ impl Batch<'_> {
         self.transaction.run(query).await
     }
 
+    /// Fails if the region's epoch has changed since the lease was taken. Once the batch has written the region's node,
+    /// the epoch cannot change until it commits.
+    pub async fn check_epoch(&mut self) -> Result<()> {
+        let epoch: Option<i64> =
+            self.run(&runner("epoch").with("key", &self.lease.key)).await?.get("epoch")?;
+        if epoch == Some(self.lease.epoch) { Ok(()) } else { Err(lost()) }
+    }
+
+    pub async fn run_all(&mut self, queries: &[Query]) -> Result<()> {
+        for query in queries {
+            self.run(query).await?;
+        }
+        Ok(())
+    }
+
+    /// Commits, or rolls back if the batch's `work` has failed. `written` says how many nodes that work wrote.
+    pub async fn end<T>(self, work: Result<T>, written: impl FnOnce(&T) -> u64) -> Result<T> {
+        match work {
+            Ok(outcome) => self.commit(written(&outcome)).await.map(|()| outcome),
+            // After an error of the server's, the transaction is over already.
+            Err(error) if error.code.is_some() => Err(error),
+            Err(error) => Err(self.abandon(error).await),
+        }
+    }
+
     /// Commits if the lock is still held. `written` is added to the run's record in the same transaction.
-    pub async fn commit(mut self, written: u64) -> Result<()> {
+    async fn commit(mut self, written: u64) -> Result<()> {
         if written > 0 {
             self.transaction.run(&record::batch(&self.lease.claim.run, written)).await?;
         }
@@ -216,7 +230,7 @@ impl Batch<'_> {
     }
 
     /// Rolls the batch back because of `error`, and returns that error.
-    pub async fn abandon(self, error: Error) -> Error {
+    async fn abandon(self, error: Error) -> Error {
         self.transaction.close().await;
         error
     }

@@ -4,7 +4,9 @@
 //! it is the job and the tenant's stored id. Where they have none, `--tenant` is only a name. There the first
 //! run claims the job's results for its ledger, and runs under any other name use that ledger too.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::cypher::templates::{built_in, runner};
@@ -15,7 +17,7 @@ use crate::project::Tenant;
 use crate::text;
 
 /// The format version of the nodes that gdsrun stores for itself. A release refuses nodes of a later format.
-pub const FORMAT: i64 = 1;
+pub const FORMAT: i64 = 2;
 
 /// The data that a ledger is about.
 pub struct Subject<'a> {
@@ -35,8 +37,8 @@ pub struct Ledger {
     pub key: String,
     /// A fingerprint of the label and of the way in which the tenant is divided into regions.
     pub scheme: String,
-    pub(super) job: String,
-    pub(super) tenant: String,
+    pub job: String,
+    pub tenant: String,
     description: String,
     results: Vec<String>,
     /// For data without tenants, the keys of the nodes that lead from each result to its ledger.
@@ -65,14 +67,59 @@ pub struct RegionEntry {
 }
 
 /// What a region's last complete run was made from, as far as that is on record.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct LastRun {
+    /// What the job wants to know of that run in its next, as JSON.
+    pub summary: Option<String>,
     /// How many nodes the run selected.
     pub points: Option<u64>,
     /// The run's `$now`, in RFC 3339.
     pub now: Option<String>,
     /// The run's `--set` flags, as `KEY=VALUE`.
     pub sets: Vec<String>,
+}
+
+/// What the last write left on a region's own node.
+#[derive(Default, Deserialize)]
+pub struct RegionState {
+    pub format: i64,
+    pub state: State,
+    /// The run that set the state, and when it did, in RFC 3339.
+    pub written_by: Option<String>,
+    pub written_at: Option<String>,
+    /// The lowest number that no group of the region has had.
+    pub next_id: i64,
+    pub last_run: LastRun,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// No run has written the region yet.
+    #[default]
+    New,
+    /// A write has begun, so old and new results may be mixed.
+    Writing,
+    Complete,
+    /// The region has no result any more, so no run visits it.
+    Retired,
+}
+
+impl RegionState {
+    /// Reads the `GdsrunRegion` node that has this key.
+    pub async fn read(db: &Db, key: &str) -> Result<Self> {
+        Ok(db.read_as(&runner("region").with("key", key)).await?.pop().unwrap_or_default())
+    }
+}
+
+/// One of a tenant's stored ledgers, with every region that it has had.
+#[derive(Deserialize)]
+struct StoredLedger {
+    format: i64,
+    key: String,
+    scheme: String,
+    job: String,
+    regions: Vec<String>,
 }
 
 impl Entries {
@@ -92,7 +139,9 @@ impl Entries {
 
 /// The uniqueness constraints that gdsrun's own nodes need.
 pub fn constraints() -> Vec<Wanted> {
-    let keyed = ["GdsrunTenant", "GdsrunRegion", "GdsrunLease"].map(|label| Wanted::unique(label, &["key"]));
+    let keyed =
+        ["GdsrunTenant", "GdsrunRegion", "GdsrunLease", "GdsrunEntry", "GdsrunPage", "GdsrunBelongings"];
+    let keyed = keyed.map(|label| Wanted::unique(label, &["key"]));
     [&keyed[..], &[Wanted::unique("GdsrunRun", &["id"])]].concat()
 }
 
@@ -130,10 +179,27 @@ impl Ledger {
         })
     }
 
+    /// The ledgers that are stored under a tenant's name, with their regions. They need neither a project that still
+    /// has the job, nor a node of the tenant.
+    pub async fn of_tenant(db: &Db, tenant: &str, job: Option<&str>) -> Result<Vec<(Self, Vec<String>)>> {
+        let stored = db.read_as(&runner("ledgers").with("tenant", tenant).with("job", job)).await?;
+        let open = |StoredLedger { format, key, scheme, job, regions }| {
+            check_format(format)?;
+            let (description, results, claims) = Default::default();
+            Ok((Self { key, scheme, job, tenant: tenant.into(), description, results, claims }, regions))
+        };
+        stored.into_iter().map(open).collect()
+    }
+
+    /// What the keys of all the ledger's regions begin with.
+    pub fn prefix(&self) -> String {
+        format!("{},", self.key.strip_suffix(']').unwrap_or(&self.key))
+    }
+
     /// The key of a region's `GdsrunRegion` and `GdsrunLease` nodes: the ledger's, with the region as a last
     /// item.
     pub fn region_key(&self, region: &str) -> String {
-        format!("{},{}]", self.key.strip_suffix(']').unwrap_or(&self.key), json!(region))
+        format!("{}{}]", self.prefix(), json!(region))
     }
 
     pub async fn read(&self, db: &Db) -> Result<Entries> {
@@ -141,6 +207,12 @@ impl Ledger {
         let entries: Entries = rows.first().ok_or_else(|| Error::failed("the ledger gave no row"))?.to()?;
         check_format(entries.format.unwrap_or(FORMAT))?;
         Ok(entries)
+    }
+
+    /// Reads the summary of each region that has one, by the region's name.
+    pub async fn summaries(&self, db: &Db) -> Result<BTreeMap<String, String>> {
+        let rows = db.read(&runner("summaries").with("key", &self.key)).await?;
+        rows.iter().map(|row| Ok((row.get("region")?, row.get("summary")?))).collect()
     }
 
     /// Refuses settings under which a run would not recognise what the last one stored, and so would replace

@@ -1,22 +1,23 @@
 //! A region's scope, which is the only source of graph names and drops those graphs when the region ends. It
 //! is ended outside the job's task, so no job can forget or skip the cleanup.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+
+use tokio::sync::Mutex;
 
 use super::activity::{Activity, Graph, Owner, Role};
 use super::gate::Gate;
 use super::hold::Hold;
 use super::presence::Presence;
 use super::{catalog, cleanup};
-use crate::db::Db;
+use crate::db::{Db, retrying_when};
 use crate::error::{Error, Kind, Result};
 
 /// A scheduler usually allows 30 s between SIGTERM and SIGKILL.
 const END_WITHIN: Duration = Duration::from_secs(21);
 const WAIT_FOR_STATEMENTS: Duration = Duration::from_secs(19);
-const ATTEMPTS: u32 = 4;
 
 /// All that one region of a run holds on the GDS server: graphs, statements and reserved heap.
 pub struct Scope {
@@ -25,12 +26,12 @@ pub struct Scope {
     /// How many graph names have been given out.
     names: AtomicUsize,
     /// The reserved heap, which is kept until the graphs are gone.
-    reservation: OnceLock<Hold>,
+    reservation: Mutex<Option<Hold>>,
 }
 
 impl Scope {
     pub fn new(presence: Arc<Presence>, number: usize) -> Self {
-        Self { presence, number, names: 0.into(), reservation: OnceLock::new() }
+        Self { presence, number, names: 0.into(), reservation: Mutex::default() }
     }
 
     pub fn owner(&self) -> Owner<'_> {
@@ -40,7 +41,7 @@ impl Scope {
     /// Reserves `bytes` at the gate. From then on the transactions of `gds` are tagged with that amount,
     /// since a statement can outlive the run and its reservation.
     pub async fn reserve(&self, gate: &Gate, gds: &Db, bytes: u64, wait: Duration) -> Result<()> {
-        let _ = self.reservation.set(gate.admit(self.owner(), bytes, wait).await?);
+        *self.reservation.lock().await = Some(gate.admit(self.owner(), bytes, wait).await?);
         gds.add_tag("bytes", bytes);
         Ok(())
     }
@@ -56,21 +57,12 @@ impl Scope {
     }
 
     /// Ends the region's statements, drops its graphs and releases its heap. Call this once the job's
-    /// connections are closed. `interrupted` says that a statement may still be running.
+    /// connections are closed, or its computation is over. `interrupted` says that a statement may still be running.
     pub async fn end(&self, interrupted: bool) -> Result<()> {
-        let attempts = async {
-            for _ in 1..ATTEMPTS {
-                match self.clear(interrupted).await {
-                    Err(error) if error.kind == Kind::Later => {
-                        tokio::time::sleep(Duration::from_millis(500)).await
-                    }
-                    outcome => return outcome,
-                }
-            }
-            self.clear(interrupted).await
-        };
+        let is_transient = |error: &Error| error.kind == Kind::Later;
+        let attempts = retrying_when(is_transient, Duration::from_millis(300), || self.clear(interrupted));
         let outcome = tokio::time::timeout(END_WITHIN, attempts).await;
-        if let Some(reservation) = self.reservation.get() {
+        if let Some(reservation) = self.reservation.lock().await.take() {
             reservation.release().await;
         }
         let outcome = outcome.unwrap_or_else(|_| Err(Error::later("the server did not finish in time")));

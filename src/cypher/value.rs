@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime};
 use serde::{Serialize, Serializer};
@@ -31,18 +32,21 @@ pub enum Value {
         latitude: f64,
         longitude: f64,
     },
+    Bytes(Vec<u8>),
     /// Anything else that a server sends. It can be compared, described and sent back unchanged.
-    Opaque(Opaque),
+    Opaque(Arc<Opaque>),
 }
 
-/// A value in the driver's own form, which only `db` can open.
-#[derive(Clone, Debug)]
+/// A value that only `db` can turn into the driver's form.
+#[derive(Debug)]
 pub struct Opaque {
     /// The text by which the value is printed and compared.
-    pub description: Box<str>,
-    /// Whether a property can hold the value. This is false for a node, a relationship or a path.
-    pub is_storable: bool,
-    pub original: std::sync::Arc<Box<dyn std::any::Any + Send + Sync>>,
+    pub description: String,
+    /// The value's type and its numbers, from which `db` can build it again. There are none for a node, a
+    /// relationship, a path, or a date that is over 262,000 years away.
+    pub fields: Vec<Value>,
+    /// The driver's value, if this one came from a server.
+    pub original: Option<Box<dyn std::any::Any + Send + Sync>>,
 }
 
 impl PartialEq for Opaque {
@@ -54,6 +58,18 @@ impl PartialEq for Opaque {
 impl Value {
     pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         Value::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    /// The items of a list. Any other value has none.
+    pub fn into_items(self) -> Vec<Value> {
+        if let Value::List(items) = self { items } else { Vec::new() }
+    }
+
+    /// The entries of a map that are not null. Any other value has none.
+    pub fn into_entries(self) -> Parameters {
+        let Value::Map(mut entries) = self else { return Parameters::new() };
+        entries.retain(|_, value| *value != Value::Null);
+        entries
     }
 
     /// Returns an integer or a float as `f64`, and `None` for any other value.
@@ -77,7 +93,7 @@ impl Value {
             Value::LocalDateTime(_) => "LOCAL DATETIME",
             Value::DateTime(_) => "ZONED DATETIME",
             Value::Point { .. } => "POINT",
-            Value::Null | Value::List(_) | Value::Map(_) | Value::Opaque(_) => return None,
+            Value::Null | Value::List(_) | Value::Map(_) | Value::Bytes(_) | Value::Opaque(_) => return None,
         })
     }
 
@@ -138,6 +154,8 @@ impl Display for Value {
                 let longitude = float_text(*longitude);
                 write!(f, "point({{latitude: {latitude}, longitude: {longitude}}})")
             }
+            // Cypher has no literal for bytes, so this only looks like one.
+            Value::Bytes(bytes) => write!(f, "bytes('{}')", crate::text::hexadecimal(bytes)),
             Value::Opaque(opaque) => f.write_str(&opaque.description),
         }
     }
@@ -176,7 +194,7 @@ impl Serialize for Value {
             Value::Point { latitude, longitude } => {
                 out.collect_map([("latitude", latitude), ("longitude", longitude)])
             }
-            Value::Opaque(opaque) => opaque.description.serialize(out),
+            Value::Bytes(_) | Value::Opaque(_) => out.collect_str(self),
         }
     }
 }

@@ -7,7 +7,7 @@ use neo4rs::{
     BoltType,
 };
 
-use super::literal;
+use super::{fields, literal};
 use crate::cypher::{self, Opaque, Parameters, Query, Value};
 
 const WGS_84: i64 = 4326;
@@ -38,8 +38,10 @@ fn to_bolt(value: &Value) -> BoltType {
             x: BoltFloat::new(*longitude),
             y: BoltFloat::new(*latitude),
         }),
+        Value::Bytes(bytes) => bytes.clone().into(),
         Value::Opaque(opaque) => {
-            opaque.original.downcast_ref::<BoltType>().expect("only from_bolt makes opaque values").clone()
+            let original = opaque.original.as_ref().and_then(|original| original.downcast_ref().cloned());
+            original.or_else(|| fields::build(&opaque.fields)).unwrap_or(BoltType::Null(BoltNull))
         }
     }
 }
@@ -53,6 +55,7 @@ pub(super) fn from_bolt(value: BoltType) -> Value {
         BoltType::Integer(number) => return number.value.into(),
         BoltType::Float(number) => return number.value.into(),
         BoltType::String(text) => return text.value.into(),
+        BoltType::Bytes(bytes) => return Value::Bytes(bytes.value.into()),
         BoltType::List(items) => return items.value.into_iter().map(from_bolt).collect(),
         BoltType::Map(entries) => {
             return Value::Map(
@@ -69,11 +72,8 @@ pub(super) fn from_bolt(value: BoltType) -> Value {
         _ => None,
     };
     known.unwrap_or_else(|| {
-        Value::Opaque(Opaque {
-            description: describe(&value).into(),
-            is_storable: !matches!(value, BoltType::Node(_) | BoltType::Relation(_) | BoltType::Path(_)),
-            original: Arc::new(Box::new(value)),
-        })
+        let (description, fields) = (describe(&value), fields::of(&value));
+        Value::Opaque(Arc::new(Opaque { description, fields, original: Some(Box::new(value)) }))
     })
 }
 

@@ -10,13 +10,11 @@ use serde::de::{
 };
 
 use crate::cypher::Value;
-use crate::text::hexadecimal;
 
 const SECONDS_A_DAY: i64 = 86_400;
 const NANOS_A_SECOND: i64 = 1_000_000_000;
 
-/// The literal of a point, a temporal value or bytes. Cypher has none for bytes, so theirs only looks like
-/// Cypher.
+/// The literal of a point or a temporal value.
 ///
 /// Returns `None` for the types that `Value` always has a variant for, and for those that hold other values.
 pub(super) fn of(value: &BoltType) -> Option<String> {
@@ -25,7 +23,6 @@ pub(super) fn of(value: &BoltType) -> Option<String> {
         BoltType::Point3D(point) => {
             position(point.sr_id.value, &[point.x.value, point.y.value, point.z.value])
         }
-        BoltType::Bytes(bytes) => format!("bytes('{}')", hexadecimal(&bytes.value)),
         BoltType::Date(_) => format!("date('{}')", date(fields(value)[0])),
         BoltType::Time(_) => {
             let [nanos, east, ..] = fields(value);
@@ -45,6 +42,7 @@ pub(super) fn of(value: &BoltType) -> Option<String> {
         | BoltType::Integer(_)
         | BoltType::Float(_)
         | BoltType::String(_)
+        | BoltType::Bytes(_)
         | BoltType::List(_)
         | BoltType::Map(_)
         | BoltType::LocalTime(_)
@@ -123,7 +121,7 @@ fn duration([months, days, seconds, nanos]: [i64; 4]) -> String {
 
 /// The integers that Bolt sent for a temporal value, in order and padded with zeros. The driver keeps them
 /// private, and shows them only to a serde visitor that asks for a `BoltType`.
-fn fields(value: &BoltType) -> [i64; 4] {
+pub(super) fn fields(value: &BoltType) -> [i64; 4] {
     let found = value.into_deserializer().deserialize_enum(std::any::type_name::<BoltType>(), &[], Fields);
     let found = found.expect("the pinned driver gives a temporal value's fields");
     std::array::from_fn(|at| found.get(at).and_then(serde_json::Value::as_i64).unwrap_or(0))

@@ -13,6 +13,7 @@ mod database;
 mod databases;
 mod endpoint;
 mod errors;
+mod fields;
 pub mod indexes;
 mod literal;
 pub mod names;

@@ -10,6 +10,7 @@ use crate::cypher;
 use crate::cypher::{Columns, Parameters, Statement, Value};
 use crate::error::{Error, Result};
 use crate::geo::{self, Position};
+use crate::results::Table;
 
 /// One row of a result. It knows its statement, so that an error about a column can name the file.
 pub struct Row {
@@ -109,8 +110,21 @@ impl Row {
         names
     }
 
+    /// Adds the row to a table. The first gives the table its columns.
+    pub fn add_to(&self, table: &mut Table) -> Result<()> {
+        if table.columns.is_empty() {
+            table.columns = self.ordered_columns();
+        }
+        let cells: Vec<_> = table.columns.iter().map(|column| self.value(column)).collect::<Result<_>>()?;
+        table.push(cells);
+        Ok(())
+    }
+
     pub fn has(&self, column: &str) -> bool {
-        self.columns().contains(&column)
+        match &self.cells {
+            Cells::Record(_) => self.columns().contains(&column),
+            Cells::Packed(columns, _) => columns.contains(&column),
+        }
     }
 
     pub fn values(&self) -> Result<Parameters> {

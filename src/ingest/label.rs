@@ -64,7 +64,7 @@ impl<'a> Label<'a> {
         let Some(number) = integer_id(&name) else {
             return Ok(tenant.id.clone());
         };
-        match &stored_ids(self.db, Some(self.name), &tenant.property, &name).await?[..] {
+        match &stored_ids(self.db, self.name, &tenant.property, &name).await?[..] {
             [id] => Ok(id.clone()),
             [] if matches!(self.sample(&tenant.property, 1).await?[..], [Value::Integer(_)]) => {
                 Ok(number.into())

@@ -167,8 +167,8 @@ impl Destinations {
         let mut worst = None;
         for destination in self.of_job(job) {
             let can_fill = match destination.format {
-                FileFormat::GeoJson => job.abilities().has_outlines,
-                FileFormat::Map => job.abilities().has_map || !destination.name().contains("{job}"),
+                FileFormat::GeoJson => job.abilities().has_outlines(),
+                FileFormat::Map => job.abilities().has_map() || !destination.name().contains("{job}"),
                 FileFormat::Csv | FileFormat::JsonLines | FileFormat::Parquet => true,
             };
             if can_fill && let Err(error) = destination.named(job.name(), &tenant.name).write(&results) {
@@ -234,7 +234,7 @@ impl Destination {
     /// point.
     pub fn detail_for(&self, job: &dyn JobSpec) -> Detail {
         match self.format {
-            FileFormat::Map if job.abilities().has_outlines => Detail::Rows,
+            FileFormat::Map if job.abilities().has_outlines() => Detail::Rows,
             _ => self.detail(),
         }
     }
@@ -247,11 +247,11 @@ impl Destination {
     pub fn check_for(&self, job: &dyn JobSpec) -> Result<()> {
         let abilities = job.abilities();
         match self.format {
-            FileFormat::GeoJson if !abilities.has_outlines => {
+            FileFormat::GeoJson if !abilities.has_outlines() => {
                 Err(Error::usage(format!("the {} job has no outlines to write as GeoJSON", job.name()))
                     .hint("end the name in .csv, .jsonl or .parquet for its rows, or .html for a map"))
             }
-            FileFormat::Map if !abilities.has_map => {
+            FileFormat::Map if !abilities.has_map() => {
                 tracing::warn!("the map will be empty, since the {} job selects no positions", job.name());
                 Ok(())
             }

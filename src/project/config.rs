@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use schemars::JsonSchema;
@@ -25,6 +26,14 @@ pub struct Config {
     pub memory_budget: Option<ByteSize>,
     /// How many run records the database keeps for each job and tenant. Left out, it is 500.
     pub keep_runs: Option<NonZeroU32>,
+    /// How long a replaced result can still be exported and restored, such as "30 days" or "1 year". Left out, it is
+    /// 90 days.
+    #[schemars(with = "Option<String>")]
+    pub keep_history: KeepHistory,
+    /// The most heap that a region's write may take as one transaction, such as "1GiB". A larger write goes in
+    /// batches. Left out, it is 256 MiB.
+    #[schemars(with = "Option<String>")]
+    pub transaction_memory: Option<ByteSize>,
     /// The largest share of a region's stored results that a run may remove without --force, such as 0.5.
     /// Left out, a run refuses only to remove all of 100 or more.
     #[schemars(range(min = 0, max = 1))]
@@ -43,6 +52,30 @@ pub struct Config {
     pub build: BTreeMap<String, Vec<String>>,
     /// Deployments with a connection and settings of their own, by the name that --target gives.
     pub targets: BTreeMap<String, TargetConfig>,
+}
+
+/// How long the history keeps a result after it has been replaced.
+#[derive(Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct KeepHistory(pub Duration);
+
+impl Default for KeepHistory {
+    fn default() -> Self {
+        Self(Duration::from_secs(90 * 24 * 60 * 60))
+    }
+}
+
+impl TryFrom<toml::Value> for KeepHistory {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        // To humantime, "3m" is three minutes, and whoever meant months would lose the history.
+        let text = value.as_str().filter(|text| !text.trim_end().ends_with('m'));
+        let duration = text.and_then(|text| humantime::parse_duration(text).ok());
+        duration
+            .map(Self)
+            .ok_or(r#"expected a time with its unit, such as "90 days", "6 months" or "12 hours""#)
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::document::Document;
+use super::document::{self, Document};
 use super::limits;
 use super::reserved;
 use super::result::ResultTable;
@@ -21,15 +21,19 @@ const FORMAT: u32 = 1;
 pub struct Manifest {
     /// The version of this file's format, which is always 1.
     format: u32,
-    /// The label of the nodes that the result belongs to. Left out, it is the `label` under `[schema]`.
+    /// The label of the job's nodes, which its steps get as `$nodes`. Left out, it is the `label` under `[schema]`.
     pub label: Option<String>,
     /// The property that identifies those nodes. Left out, it is the `key` under `[schema]`.
     pub key: Option<String>,
     /// A property, to run once for each of its values; or false, to run once. Left out, the job runs on each
     /// of the tenant's regions.
     pub partition: Option<Partitioning>,
-    /// What the last reading step's rows are stored as. Left out, only your writing steps store anything.
-    pub result: Option<ResultTable>,
+    /// What the last reading step's rows are stored as; or, as `[[result]]`, one of several results. Left out, only your
+    /// writing steps store anything.
+    #[schemars(with = "Option<ResultTable>")]
+    result: Option<toml::Value>,
+    #[serde(skip)]
+    pub results: Vec<ResultTable>,
     /// The file that returns the `node` and `key` of each of `$nodes`, and in drawn regions its `latitude` and
     /// `longitude`. Without this, `partition` and `result`, the job runs once per tenant.
     pub select: Option<String>,
@@ -103,7 +107,7 @@ impl Manifest {
         manifest.check_files(&folder, &document)?;
         manifest.check_order(&document)?;
         manifest.check_parameters(&document)?;
-        manifest.check_result(&document)?;
+        manifest.read_results(&document)?;
         manifest.document = document;
         Ok(manifest)
     }
@@ -118,34 +122,65 @@ impl Manifest {
         self.steps.iter().rposition(|step| !step.writes)
     }
 
-    /// Whether the runner reads the partition's nodes itself.
-    pub fn has_partitions(&self) -> bool {
-        self.result.is_some() || matches!(self.partition, Some(Partitioning::Property(_)))
+    /// Returns the index of the step whose rows a result stores.
+    pub fn step_of(&self, result: &ResultTable) -> Option<usize> {
+        match &result.step {
+            Some(file) => {
+                self.steps.iter().position(|step| step_name(&step.file) == step_name(file) && !step.writes)
+            }
+            None => self.last_reading_step(),
+        }
     }
 
-    fn check_result(&self, document: &Document) -> Result<()> {
-        let in_result = document.table.get("result").and_then(toml::Value::as_table).into_iter().flatten();
-        let at_the_top = ["label", "key", "partition"]
-            .into_iter()
-            .filter_map(|key| Some((vec![key], document.table.get(key)?)));
-        for (path, value) in at_the_top.chain(in_result.map(|(key, value)| (vec!["result", key], value))) {
+    /// Whether the job runs on partitions whose nodes the runner reads itself.
+    pub fn has_partitions(&self) -> bool {
+        !self.results.is_empty() || matches!(self.partition, Some(Partitioning::Property(_)))
+    }
+
+    fn read_results(&mut self, document: &Document) -> Result<()> {
+        let check_names = |path: &[&str], value: &toml::Value| {
             let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             for name in names.iter().filter_map(toml::Value::as_str) {
-                limits::check_name(name).map_err(|error| document.blame(&path, error))?;
+                limits::check_name(name).map_err(|error| document.blame(path, error))?;
                 if name.is_empty() {
-                    return Err(document.blame(&path, Error::usage("a name cannot be empty")));
+                    return Err(document.blame(path, Error::usage("a name cannot be empty")));
                 }
             }
+            Ok(())
+        };
+        for key in ["label", "key", "partition"] {
+            document.table.get(key).map_or(Ok(()), |value| check_names(&[key], value))?;
         }
         if matches!(self.partition, Some(Partitioning::Unused(true))) {
             return Err(document.blame(&["partition"], Error::usage("expected a property's name, or false")));
         }
-        let Some(result) = &self.result else { return Ok(()) };
-        if let Some((key, why)) = result.flaw() {
-            return Err(document.blame(&["result", key], Error::usage(why)));
-        }
-        if self.last_reading_step().is_none() {
-            return Err(document.blame(&["result", ""], Error::usage("[result] needs a step that reads")));
+        let tables = match self.result.take() {
+            Some(toml::Value::Array(all)) => (0..).map(|at| Some(format!("{at}"))).zip(all).collect(),
+            one => Vec::from_iter(one.map(|one| (None, one))),
+        };
+        for (index, table) in tables {
+            let path: Vec<&str> = ["result"].into_iter().chain(index.as_deref()).collect();
+            let toml::Value::Table(table) = table else {
+                return Err(document.blame(&path, Error::usage("`result`: expected a table")));
+            };
+            let mut result: ResultTable =
+                document::typed(&table).map_err(|flaw| document.blame_flaw(&path, *flaw))?;
+            result.path = path.into_iter().map(String::from).collect();
+            table.iter().try_for_each(|(key, value)| check_names(&result.path_of(key), value))?;
+            if let Some((key, why)) = result.flaw() {
+                return Err(document.blame(&result.path_of(key), Error::usage(why)));
+            }
+            if self.step_of(&result).is_none() {
+                let mut error = Error::usage("[result] needs a step that reads");
+                if let Some(file) = &result.step {
+                    let reading =
+                        self.steps.iter().filter(|step| !step.writes).map(|step| step.file.as_str());
+                    error = Error::usage(format!("`{file}` is none of the job's reading steps"))
+                        .hint(text::suggest(file, reading));
+                }
+                return Err(document.blame(&result.path_of("step"), error));
+            }
+            self.results.push(result);
         }
         Ok(())
     }

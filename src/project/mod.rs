@@ -25,7 +25,7 @@ mod tenant;
 
 pub use folder::{FILE, NO_TENANT, Project, RenderedStep};
 pub use layers::{Override, SettingRules, Settings};
-pub use result::ResultKind;
+pub use result::ResultTable;
 pub use schema::{Location, Schema};
 pub use target::Target;
 pub use tenant::{Extent, Region, Scheme, Tenant};

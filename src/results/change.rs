@@ -46,8 +46,9 @@ impl Change {
     }
 
     /// Describes the change in words that follow the cluster's id, such as `grew from 120 to 310 deliveries`.
-    pub fn sentence(&self) -> String {
-        let now = text::plural(self.size, "delivery");
+    /// `noun` is what a member is called.
+    pub fn sentence(&self, noun: &str) -> String {
+        let now = text::plural(self.size, noun);
         let before = self.previous_size.unwrap_or(0);
         let parents = text::listed(&self.parents);
         match self.kind {
@@ -56,7 +57,7 @@ impl Change {
             ChangeKind::Shrank => format!("shrank from {} to {now}", text::count(before)),
             ChangeKind::Split => format!("split from {parents} with {now}"),
             ChangeKind::Merged => format!("took in {parents}, and has {now}"),
-            ChangeKind::Gone => format!("is gone; it had {}", text::plural(before, "delivery")),
+            ChangeKind::Gone => format!("is gone; it had {}", text::plural(before, noun)),
         }
     }
 

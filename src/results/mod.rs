@@ -1,33 +1,22 @@
-//! How a job's result is stored, whatever computed it.
+//! What a result is, whatever computed it and wherever it goes. Nothing here reads or writes a database.
 //!
-//! A result belongs to a [`Partition`]. It is compared with what is stored there, the `guard` judges what it would
-//! remove, and a [`Writer`] writes only the difference, in batches, under the lease. There are three kinds:
-//! `properties`, `relationships`, and `communities`, which get stable `ids`. A job that only computes hands its
-//! rows to a [`Pending`] result of its kind. An [`Output`] is a result on its way to a file.
+//! A job declares a [`Shape`] for each of its results, and returns a [`ChangeSet`]: for each shape a [`Delta`], which
+//! holds every node's key with its value before and after, `packed` as bytes. `communities` get stable `ids`. An
+//! [`Output`] is a result on its way to a file.
 
 pub mod change;
+mod change_set;
 pub mod communities;
-mod community_rows;
 mod comparable;
-pub mod guard;
-mod holdings;
-mod ids;
-mod kinds;
-mod nodes;
+pub mod ids;
 mod output;
-mod partition;
-mod pending;
+pub mod packed;
 pub mod picture;
-mod properties;
-mod relationships;
+mod shape;
 mod values;
-mod writer;
 
+pub use change_set::{ChangeSet, Delta, Item, NO_NODE, Standing};
 pub use comparable::{Comparable, Comparison};
-pub use holdings::{Holdings, SharedHoldings};
-pub use kinds::{export, read_node_ids, read_pending, select_nodes};
 pub use output::{Output, Rows, Table, row};
-pub use partition::Partition;
-pub use pending::{Pending, ResultNeeds};
-pub use values::fingerprint;
-pub use writer::Writer;
+pub use shape::{Kind, Nodes, Shape};
+pub use values::storable;

@@ -3,8 +3,6 @@
 use super::comparable::Comparable;
 use super::picture::Picture;
 use crate::cypher::Value;
-use crate::db::Row;
-use crate::error::Result;
 
 /// A result as a test gets it: a map for each row.
 pub type Rows<'a> = Box<dyn Iterator<Item = Value> + Send + 'a>;
@@ -39,13 +37,6 @@ impl Table {
         Self { columns: columns.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    /// Creates a table whose columns are the node's key, the `ends` of a relationship, and then `properties`.
-    /// A property that is itself called `key` keeps its name, and the node's key becomes `node_key`.
-    pub fn of_nodes(ends: &[&str], properties: &[String]) -> Self {
-        let key = if properties.iter().any(|name| name == "key") { "node_key" } else { "key" };
-        Self::new([key].iter().chain(ends).copied().chain(properties.iter().map(String::as_str)))
-    }
-
     /// Each row as a map from the columns' names.
     pub fn maps(&self) -> Rows<'_> {
         Box::new(
@@ -57,17 +48,6 @@ impl Table {
     /// Adds a row, which must have a value for each column.
     pub fn push(&mut self, row: impl IntoIterator<Item = Value>) {
         self.cells.extend(row);
-    }
-
-    /// Adds a row from the server. The first gives the table its columns.
-    pub fn push_row(&mut self, row: &Row) -> Result<()> {
-        if self.columns.is_empty() {
-            self.columns = row.ordered_columns();
-        }
-        for column in &self.columns {
-            self.cells.push(row.value(column)?);
-        }
-        Ok(())
     }
 
     pub fn keep_first(&mut self, rows: usize) {

@@ -1,6 +1,5 @@
-//! Checks and compares values in the form in which Neo4j stores them in a property.
+//! Brings values into the form in which Neo4j stores them in a property.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
 use crate::cypher::Value;
@@ -10,7 +9,7 @@ use crate::cypher::Value;
 pub fn storable(value: Value) -> Result<Value, (Value, &'static str)> {
     let why_not = |item: &Value| match item {
         Value::Map(_) => Some("a map"),
-        Value::Opaque(opaque) if !opaque.is_storable => Some("a node, relationship or path"),
+        Value::Opaque(opaque) if opaque.fields.is_empty() => Some("a node, relationship or path"),
         _ => None,
     };
     let Value::List(items) = &value else {
@@ -36,35 +35,6 @@ pub fn storable(value: Value) -> Result<Value, (Value, &'static str)> {
     Err((value, why))
 }
 
-/// Returns a hash that is equal for values that are stored alike, NaN included. It is valid only within one
-/// process.
-pub fn fingerprint<'a>(values: impl IntoIterator<Item = &'a Value>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for value in values {
-        hash(value, &mut hasher);
-    }
-    hasher.finish()
-}
-
-fn hash(value: &Value, hasher: &mut DefaultHasher) {
-    discriminant(value).hash(hasher);
-    match value {
-        Value::Null => {}
-        Value::Integer(number) => number.hash(hasher),
-        Value::Float(number) if number.is_nan() => {}
-        // Adding 0 turns -0 into 0, which Neo4j takes for the same value and so would not store.
-        Value::Float(number) => (number + 0.0).to_bits().hash(hasher),
-        Value::Text(text) => text.hash(hasher),
-        Value::List(items) => {
-            items.len().hash(hasher);
-            for item in items {
-                hash(item, hasher);
-            }
-        }
-        other => other.to_string().hash(hasher),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -84,13 +54,5 @@ mod tests {
         {
             assert!(storable(refused.clone()).is_err(), "{refused}");
         }
-    }
-
-    #[test]
-    fn fingerprints_tell_types_and_columns_apart() {
-        let of = |values: &[Value]| fingerprint(values);
-        assert_eq!(of(&[f64::NAN.into()]), of(&[(-f64::NAN).into()]));
-        assert_ne!(of(&[Value::Integer(1)]), of(&[1.0.into()]));
-        assert_ne!(of(&[Value::Null, "a".into()]), of(&["a".into(), Value::Null]));
     }
 }

@@ -114,7 +114,7 @@ impl Trials<'_> {
             })
             .collect();
         if let Some(map) = self.map
-            && after.job.abilities().has_map
+            && after.job.abilities().has_map()
         {
             map.named(job, &name)
                 .write_comparison(before.as_mut().map(TrialResult::results).as_ref(), &after.results())?;

@@ -33,9 +33,8 @@ pub async fn index_regions(session: &Session, regions: usize) -> Result<()> {
 /// tenant is small if all its regions together read no more of its nodes than the label has.
 pub async fn is_small_tenant(session: &Session) -> Result<bool> {
     let Session { job, tenant, data, .. } = session;
-    let (Scheme::Areas(areas), Some(label)) = (&tenant.scheme, job.searched_label(&tenant.schema)) else {
-        return Ok(false);
-    };
+    let Scheme::Areas(areas) = &tenant.scheme else { return Ok(false) };
+    let label = job.label(&tenant.schema);
     let Some(property) = job.tenant_property(&tenant.schema) else { return Ok(false) };
     if !data.lacking(&[Wanted::range(label, property)]).await?.is_empty() {
         return Ok(false);

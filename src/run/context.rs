@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use chrono::{DateTime, FixedOffset, SubsecRound};
 use indicatif::ProgressBar;
 
 use super::census::Tally;
@@ -11,15 +12,15 @@ use super::report::{Notes, RegionReport};
 use super::request::Mode;
 use super::shared::Run;
 use super::step::Step;
-use crate::coordination::{Lease, Scope};
+use crate::coordination::Scope;
 use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::error::Result;
 use crate::progress;
 use crate::project::Target;
-use crate::results::SharedHoldings;
 use crate::results::picture::Detail;
-use crate::results::{Partition, ResultNeeds, Writer};
+use crate::results::{Kind, Shape};
+use crate::store::{Partition, SharedHoldings};
 
 /// A job's view of the run while it works on one region. The context owns the region's connections, which
 /// close when it is dropped.
@@ -61,10 +62,6 @@ impl Context {
         self.run.request.detail
     }
 
-    pub fn has_tests(&self) -> bool {
-        !self.tests.is_empty()
-    }
-
     /// Whether any test uses `$rows`, so that the job must keep its result's rows.
     pub fn tests_take_rows(&self) -> bool {
         self.tests.iter().any(|test| test.placeholders.contains_key("rows"))
@@ -84,9 +81,9 @@ impl Context {
         self.run.request.force
     }
 
-    /// The time that the steps see as `$now`, in RFC 3339.
-    pub fn now(&self) -> String {
-        self.run.request.now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    /// The time that the steps see as `$now`, to the second.
+    pub fn now(&self) -> DateTime<FixedOffset> {
+        self.run.request.now().trunc_subsecs(0)
     }
 
     /// The steps that the job takes in this region.
@@ -94,15 +91,14 @@ impl Context {
         &self.steps
     }
 
-    /// Says what the run needs of a result besides storing it. Only the first region of a run clears the
-    /// nodes that lie in no region, so that this happens once.
-    pub fn wanted(&self) -> ResultNeeds {
-        ResultNeeds {
-            table: self.detail() == Detail::Rows,
-            rows: self.tests_take_rows(),
-            comparable: self.is_trial(),
-            clears_unplaced: self.scope.owner().scope == 0 && !self.is_trial(),
-        }
+    /// Whether this region also clears the results of nodes that lie in no region. Only the first region of a run does,
+    /// so that this happens once.
+    pub fn clears_unplaced(&self) -> bool {
+        self.scope.owner().scope == 0 && !self.is_trial()
+    }
+
+    pub fn shapes(&self) -> Vec<Shape> {
+        self.run.session.shapes()
     }
 
     /// Whether a tenant property tells the job's nodes from other tenants'.
@@ -120,15 +116,13 @@ impl Context {
         let mut partition =
             Partition::new(self.data.clone(), self.target.clone(), self.has_tenants(), self.region_key());
         let completed_at = self.run.entries.completed_at(&self.target.region.name);
-        if let (Some(holdings), Some(written_at)) = (&self.run.holdings, completed_at) {
+        // The holdings are those of one property on one label.
+        let members = self.shapes().iter().filter(|shape| matches!(shape.kind, Kind::Members { .. })).count();
+        if let (Some(holdings), Some(written_at), 1) = (&self.run.holdings, completed_at, members) {
             partition.shared_holdings =
                 Some(SharedHoldings { holdings: holdings.clone(), written_at: written_at.into() });
         }
         partition
-    }
-
-    pub fn writer<'a>(&'a self, lease: &'a Lease) -> Writer<'a> {
-        Writer::new(&self.data, lease, &self.bar)
     }
 
     /// A name for a graph, which is dropped at the latest when the region ends.
@@ -207,7 +201,8 @@ impl Context {
     pub fn has_figure(&self, name: &str) -> bool {
         RegionReport::FIELDS.contains(&name)
             || self.run.session.job.columns().contains(&name)
-            || name != "step_rows" && self.notes().figures.all().contains_key(name)
+            || Figures::RESERVED.contains(&name)
+            || self.notes().figures.all().contains_key(name)
     }
 
     pub fn warn(&self, warning: String) {

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use chrono::Utc;
 use futures_util::{StreamExt, TryStreamExt, future, stream};
+use itertools::Itertools;
 use serde_json::json;
 use tracing::Instrument;
 
@@ -14,9 +15,10 @@ use super::explain::explain;
 use super::job::Job;
 use super::report::{RegionReport, Report, seconds};
 use super::request::{Mode, Request};
+use super::restoration::Restoration;
 use super::session::Session;
 use super::shared::{Planned, Run};
-use super::spec::{render_steps, test_declarations};
+use super::spec::{render_steps, stores_a_result, test_declarations};
 use super::step::{self, Step};
 use super::{access, idle, region, unknown};
 use crate::coordination::ledger::{self, Entries};
@@ -24,6 +26,7 @@ use crate::coordination::{Ledger, Presence, record};
 use crate::db::Db;
 use crate::db::names::NameKind;
 use crate::error::{Error, Kind, Result};
+use crate::history::{Log, erasure};
 use crate::process::peak_memory;
 use crate::project::{Extent, Region, Scheme};
 use crate::stop::Stop;
@@ -78,6 +81,16 @@ pub async fn execute(
         invalid: strays.map(|strays| strays.invalid),
         regions,
     };
+    // Nothing expires while runs fail, since one of the kept results may be needed to mend that.
+    if request.mode == Mode::Write && report.exit_status == 0 {
+        let expiring =
+            erasure::expire(&run.presence.data, &run.ledger, session.project.config.keep_history.0);
+        if let Err(error) = stop.guard(expiring).await {
+            tracing::warn!(
+                "the next run deletes the history that has expired, since this one cannot: {error}"
+            );
+        }
+    }
     if request.mode == Mode::Write {
         record::finish(&run.presence, report.status().name(), report.exit_status, report.for_the_record())
             .await;
@@ -94,7 +107,8 @@ pub async fn execute(
 async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Result<(Run, Vec<Planned>)> {
     let Session { project, tenant, job, .. } = &**session;
     let writes = request.mode == Mode::Write;
-    if session.connections.servers.gds.is_some() && job.abilities().projects_from_the_store {
+    let is_restore = request.restore.is_some();
+    if session.connections.servers.gds.is_some() && job.abilities().is_users && !is_restore {
         return Err(Error::usage(format!(
             "the {} job projects from the store, so GDS must run there",
             job.name()
@@ -104,16 +118,27 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     let ledger = session.ledger().await?;
     let entries = ledger.read(&session.data).await?;
     let mut planned = Vec::new();
-    let declared = if matches!(request.mode, Mode::Write | Mode::Dry) {
+    let declared = if matches!(request.mode, Mode::Write | Mode::Dry) && !is_restore {
         test_declarations(project, &**job)
     } else {
         Vec::new()
     };
     let all_regions = find_regions(session, request, &ledger, &entries).await?;
     let region_count = all_regions.len();
-    for region in choose_regions(session, request, all_regions)? {
+    let mut regions = choose_regions(session, request, all_regions)?;
+    let restoration = match &request.restore {
+        Some(when) => Some(Restoration::read(session, when, &mut regions).await?),
+        None => None,
+    };
+    for region in regions {
         let target = project.target(job.name(), tenant, region, &request.sets)?;
-        let steps = render_steps(project, &**job, &target)?;
+        let steps = if is_restore {
+            let storing =
+                job.declarations().into_iter().filter(|step| stores_a_result(step, &session.shapes()));
+            storing.map(|step| step.render(project, &target)).collect::<Result<_>>()?
+        } else {
+            render_steps(project, &**job, &target)?
+        };
         check_shown(request, &steps)?;
         // A retired region only has its result removed, which no test may hold up for ever.
         let tests = if matches!(target.region.extent, Extent::Retired) {
@@ -124,14 +149,14 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
         planned.push(Planned { target, steps, tests });
     }
     idle::mention(session, request, &planned);
-    for mismatch in session.mismatches().await? {
+    for mismatch in if is_restore { Vec::new() } else { session.mismatches().await? } {
         if mismatch.is_fatal && writes && !request.force {
             return Err(mismatch.error);
         }
         tracing::warn!("{}", mismatch.error);
     }
 
-    let needs_gds = job.declarations().iter().any(|step| step.on_gds);
+    let needs_gds = !is_restore && job.declarations().iter().any(|step| step.on_gds);
     let budget = project.config.memory_budget.map(|size| size.as_u64());
     let (gds, gate) = if needs_gds {
         let (gds, gate) = session.connections.gds(tenant.database.as_deref(), budget).await?;
@@ -171,6 +196,7 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
         entries,
         gate,
         holdings: (planned.len() >= access::MANY_REGIONS).then(Arc::default),
+        restoration,
     };
     Ok((run, planned))
 }
@@ -203,6 +229,11 @@ async fn find_regions(
     entries: &Entries,
 ) -> Result<Vec<Region>> {
     let mut stored = entries.region_names();
+    if request.restore.is_some() {
+        // A region that has been retired since may have had a result then.
+        stored =
+            Log::of_ledger(&session.data, ledger).await?.into_keys().chain(stored).sorted().dedup().collect();
+    }
     match ledger.check(entries) {
         Ok(()) if request.repartition && !stored.is_empty() => {
             tracing::info!("--repartition has no effect, since the regions are those of the last run");
@@ -260,11 +291,10 @@ async fn explain_all(
     for (step, missed) in steps.iter().zip(missed) {
         // An account that may not list the database's names goes without this warning.
         for (kind, warning) in unknown::warnings(data, step, &missed, &expected).await.unwrap_or_default() {
-            if kind != NameKind::Property
-                && writes
-                && !request.force
-                && session.job.abilities().needs_known_names
-            {
+            // Such a step finds nothing, and an algorithm turns that into a result which no guard can tell from a
+            // right one.
+            let needs_known_names = session.job.abilities().is_users && !session.shapes().is_empty();
+            if kind != NameKind::Property && writes && !request.force && needs_known_names {
                 return Err(warning);
             }
             tracing::warn!("{warning}");
@@ -278,7 +308,7 @@ async fn explain_all(
 async fn survey(run: &Arc<Run>) -> Option<Strays> {
     let is_partial = (!run.request.regions.is_empty() || run.request.shard.is_some())
         && !matches!(run.session.tenant.scheme, Scheme::Whole);
-    if is_partial || run.request.mode == Mode::Trial {
+    if is_partial || run.request.mode == Mode::Trial || run.restoration.is_some() {
         return None;
     }
     let run = run.clone();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 
 use crate::cypher::{Parameters, Value};
-use crate::results::guard::Removal;
+use crate::publish::guard::Removal;
 
 /// The numbers in one region's report. The runner's own are fields, and each is left out of the report until
 /// it is known.
@@ -20,6 +20,8 @@ pub struct Figures {
     pub removal: Option<Removal>,
     /// The outcome of each test.
     pub tests: Vec<Value>,
+    /// The steps that write by themselves, and so have no guard, history or restore.
+    pub unguarded_steps: Vec<String>,
     /// How many rows each step has returned.
     pub step_rows: BTreeMap<String, u64>,
     /// Whether the job found nothing to compute on, although the region may have nodes.
@@ -54,12 +56,14 @@ pub struct Room {
 }
 
 impl Figures {
+    /// The names of the figures that the runner adds after a job's steps have run.
+    pub const RESERVED: [&str; 3] = ["stored", "tests", "unguarded_steps"];
+
     pub fn is_empty(&self) -> bool {
         self.points == Some(0) || self.found_nothing
     }
 
-    /// Returns all figures by their names in the report. If one of the job's has the same name as one of the
-    /// runner's, the job's wins.
+    /// Returns all figures by their names in the report.
     pub fn all(&self) -> Parameters {
         let mut all = Parameters::new();
         let mut add = |name: &str, value: Value| all.insert(name.into(), value);
@@ -87,6 +91,9 @@ impl Figures {
         }
         if !self.tests.is_empty() {
             add("tests", Value::List(self.tests.clone()));
+        }
+        if !self.unguarded_steps.is_empty() {
+            add("unguarded_steps", self.unguarded_steps.iter().collect());
         }
         add("step_rows", Value::map(self.step_rows.iter().map(|(step, &rows)| (step.as_str(), rows.into()))));
         all.extend(self.of_the_job.clone());

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use crate::error::{Error, Result};
-use crate::results::guard::{Removal, Verdict};
+use crate::publish::guard::{Removal, Verdict};
 
 /// Refuses a write that would remove too much of the stored result. A dry run only says that it would.
 pub async fn enforce(context: &Context, removal: Removal) -> Result<()> {

@@ -24,7 +24,7 @@ pub struct Mismatch {
 #[derive(Clone, Copy)]
 struct JobNodes<'a> {
     db: &'a Db,
-    label: Option<&'a str>,
+    label: &'a str,
     tenant: &'a Tenant,
     is_one_tenant: bool,
 }
@@ -56,26 +56,23 @@ pub async fn find(
     select: Option<&Statement>,
 ) -> Result<Vec<Mismatch>> {
     let schema = &tenant.schema;
-    let label = job.searched_label(schema);
-    let mut named = Vec::new();
-    if label.is_some() {
+    let label = job.label(schema);
+    let mut named = vec![NamedProperty {
+        property: &schema.key,
+        setting: "`key`, under [schema] in gdsrun.toml or in a job.toml,",
+        is_needed: false,
+        is_common: true,
+    }];
+    for property in schema.location.properties() {
         named.push(NamedProperty {
-            property: &schema.key,
-            setting: "`key`, under [schema] in gdsrun.toml or in a job.toml,",
-            is_needed: false,
+            property,
+            setting: "`location` under [schema] in gdsrun.toml",
+            is_needed: true,
             is_common: true,
         });
-        for property in schema.location.properties() {
-            named.push(NamedProperty {
-                property,
-                setting: "`location` under [schema] in gdsrun.toml",
-                is_needed: true,
-                is_common: true,
-            });
-        }
-        // An edited selection may take these from elsewhere.
-        named.retain(|named| select.is_some_and(|select| select.find_name(named.property).is_some()));
     }
+    // An edited selection may take these from elsewhere.
+    named.retain(|named| select.is_some_and(|select| select.find_name(named.property).is_some()));
     if let Scheme::Property(property) = &tenant.scheme
         && job.abilities().is_regional
     {
@@ -89,9 +86,6 @@ pub async fn find(
 
     let nodes = JobNodes { db, label, tenant, is_one_tenant: is_one_tenant && !job.abilities().is_shared };
     let mut found = Vec::from_iter(stored_for_tenants(db, job, schema).await?);
-    if label.is_none() && named.is_empty() {
-        return Ok(found);
-    }
     let in_use = nodes.in_use(&named).await?;
     if !in_use.nodes || !is_one_tenant {
         found.extend(without_nodes(nodes, job).await?);
@@ -109,7 +103,7 @@ pub async fn find(
 
 /// Looks for the reason why a tenant has no nodes: a label or a tenant property that is not the stored one.
 async fn without_nodes(nodes: JobNodes<'_>, job: &dyn JobSpec) -> Result<Option<Mismatch>> {
-    let Some(label) = nodes.label else { return Ok(None) };
+    let label = nodes.label;
     let everyone = JobNodes { is_one_tenant: false, ..nodes };
     let tenant = job.tenant_property(&nodes.tenant.schema);
     let named = tenant.map(|property| NamedProperty {
@@ -185,13 +179,13 @@ impl JobNodes<'_> {
     async fn lack(&self, named: &NamedProperty<'_>) -> Result<Error> {
         let stored: Vec<String> =
             self.db.read_one(&self.query("runner/schema/sample_keys", &[])?, "names").await?;
-        let label = self.label.map(|label| format!("`{label}` ")).unwrap_or_default();
+        let label = self.label;
         let whose = match self.tenant.schema.tenant_property() {
             Some(_) if self.is_one_tenant => format!(" of tenant `{}`", self.tenant.name),
             _ => String::new(),
         };
         let choice = text::suggest(named.property, stored.iter().map(String::as_str));
-        Ok(Error::usage(format!("no {label}node{whose} has the property `{}`", named.property))
+        Ok(Error::usage(format!("no `{label}` node{whose} has the property `{}`", named.property))
             .hint(format!("{} names it; {choice}", named.setting)))
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! A job is a [`JobSpec`], which says what it is and can do, and a [`Job`], which does it. `execute` checks all
 //! that can fail early, and hands each region to `region`, which takes the job's [`Work`] through lease, memory
-//! gate, computation, tests, removal guard and write. A job sees the run only through its [`Context`].
+//! gate, computation, tests, removal guard and `publishing`. A job sees the run only through its [`Context`], and
+//! returns a change set. A restore is a run whose work is `restoring` a result of the `past`.
 
 mod access;
 pub mod census;
@@ -19,10 +20,14 @@ mod job;
 pub mod mismatch;
 mod ownership;
 mod packing;
+pub mod past;
+mod publishing;
 mod reading;
 mod region;
 pub mod report;
 mod request;
+mod restoration;
+mod restoring;
 mod session;
 mod shard;
 mod shared;
@@ -37,8 +42,9 @@ pub use context::Context;
 pub use execute::execute;
 pub use explain::explain;
 pub use figures::{Memory, Place};
-pub use job::{Exported, Job, Rows, Work};
+pub use job::{Export, Exported, Job, Rows, Work};
 pub use request::{Mode, Request, Show};
+pub use restoring::COLUMNS as RESTORE_COLUMNS;
 pub use session::Session;
 pub use shard::Shard;
-pub use spec::{Abilities, JobSpec, render_steps, test_declarations};
+pub use spec::{Abilities, Drawing, JobSpec, render_steps, test_declarations};

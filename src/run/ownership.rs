@@ -85,7 +85,7 @@ impl Context {
         let confine = r#"add {{ in_tenant("d") }} to its WHERE, and return id(d) AS node"#;
         // A writing step of the user's may know the tenant of a node that has no tenant property.
         let writes_as_built_in = !self.steps.iter().any(|step| step.declaration.writes && step.is_users);
-        let owns_its_result = self.run.session.job.abilities().owns_its_result;
+        let owns_its_result = !self.shapes().is_empty();
         let is_divided = select.uses("region_values") || select.uses("region");
 
         if owners.found == 0 && !nodes.is_empty() {

@@ -1,14 +1,15 @@
 //! Decides when a built-in step is read through `Query::packed`, which is faster but gathers all rows in the
 //! server's heap.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 
 use super::context::Context;
-use super::shared::Run;
+use super::session::Session;
 use super::step::SELECT;
-use crate::coordination::Hold;
+use crate::coordination::{Gate, Hold};
 use crate::cypher::templates::built_in;
 use crate::cypher::{Columns, Query};
 use crate::db::{self, Cursor};
@@ -21,21 +22,37 @@ const BYTES_A_ROW: u64 = 300;
 const MOST_UNRESERVED_BYTES: u64 = 90 << 20;
 
 impl Context {
-    /// Reserves heap for packing the selection. Returns `None` unless the number of rows is known and large,
-    /// and heap is plentiful.
+    /// The gate to the heap of the server that holds the data. There is none if GDS runs elsewhere, or not at all.
+    pub(super) async fn gate_of_the_data(&self) -> Option<Arc<Gate>> {
+        let Session { connections, project, tenant, .. } = &*self.run.session;
+        if connections.servers.gds.is_some() {
+            return None;
+        }
+        let budget = project.config.memory_budget.map(|size| size.as_u64());
+        connections.gds(tenant.database.as_deref(), budget).await.ok().map(|(_, gate)| gate)
+    }
+
+    /// Reserves heap for packing so many rows. Returns `None` unless they are many, and heap is plentiful.
+    pub(super) async fn room_for_rows(&self, rows: u64) -> Result<Option<Hold>> {
+        if rows < FEWEST_ROWS {
+            return Ok(None);
+        }
+        match self.gate_of_the_data().await {
+            Some(gate) if gate.free().await? >= 4 * rows * BYTES_A_ROW => {
+                Ok(gate.admit(self.scope.owner(), rows * BYTES_A_ROW, Duration::ZERO).await.ok())
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Reserves heap for packing the selection, if the number of its rows is known.
     pub async fn room_to_pack(&self) -> Result<Option<Hold>> {
-        let Run { session, gate, .. } = &*self.run;
-        let is_whole = matches!(self.target.region.extent, Extent::Everything) && !self.is_edited(SELECT);
-        if !is_whole || session.connections.servers.gds.is_some() {
+        if !matches!(self.target.region.extent, Extent::Everything) || self.is_edited(SELECT) {
             return Ok(None);
         }
-        let Some(gate) = gate else { return Ok(None) };
         let counting = built_in("runner/count_tenant", self.target.variables())?.query();
-        let rows: u64 = self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?;
-        if rows < FEWEST_ROWS || gate.free().await? < 4 * rows * BYTES_A_ROW {
-            return Ok(None);
-        }
-        Ok(gate.admit(self.scope.owner(), rows * BYTES_A_ROW, Duration::ZERO).await.ok())
+        self.room_for_rows(self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?)
+            .await
     }
 
     /// How many pieces of work of this size the GDS server has the cores and the free heap for.

@@ -126,7 +126,7 @@ impl Context {
         let table: &mut Table = notes.shown.get_or_insert_default();
         table.total += 1;
         if self.run.request.show.as_ref().is_some_and(|show| table.rows().len() < show.limit) {
-            table.push_row(row)?;
+            row.add_to(table)?;
         }
         Ok(())
     }

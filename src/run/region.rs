@@ -8,19 +8,21 @@ use tracing::Instrument;
 use super::context::Context;
 use super::figures::{Memory, Room};
 use super::guard;
-use super::job::Job;
+use super::job::{Job, Work};
+use super::publishing::Publishing;
 use super::report::{Notes, RegionReport, Status, seconds};
 use super::request::Mode;
+use super::restoring::{self, Restoring};
 use super::shared::{Planned, Run};
 use super::step::{self};
 use super::testing;
 use crate::coordination::activity::{self, Activity, Role};
-use crate::coordination::ledger::LastRun;
 use crate::coordination::{Lease, Scope};
 use crate::cypher::Value;
 use crate::error::{Error, Kind, Result, Situation};
 use crate::process::bug;
-use crate::project::{Extent, Override};
+use crate::publish::belongings;
+use crate::publish::guard::Removal;
 use crate::results::Output;
 use crate::{progress, text};
 
@@ -44,7 +46,8 @@ pub async fn run(run: &Arc<Run>, job: &Arc<dyn Job>, number: usize, planned: Pla
         Err(_) => Status::Failed,
     };
     let known = notes.figures.all();
-    for &column in job.columns().iter().filter(|&&column| !known.contains_key(column)) {
+    let columns = if run.restoration.is_some() { &restoring::COLUMNS } else { job.columns() };
+    for &column in columns.iter().filter(|&&column| !known.contains_key(column)) {
         notes.figures.of_the_job.insert(column.into(), Value::Null);
     }
     let (output, error) = match outcome {
@@ -158,13 +161,17 @@ async fn work_while_entitled(job: &dyn Job, context: &Context, lease: Option<&Le
     }
 }
 
-/// Takes the job through estimate, memory gate, computation, tests, removal guard and write.
+/// Takes the job through estimate, memory gate, computation, tests, removal guard and publishing.
 async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result<Output> {
     let run = &context.run;
-    if lease.is_some() {
-        context.data.catch_up().await?;
-    }
-    let mut work = job.estimate(context).await?;
+    let publishing = match lease {
+        Some(lease) => Some(Publishing::take_over(context, lease).await?),
+        None => None,
+    };
+    let mut work: Box<dyn Work> = match &run.restoration {
+        Some(_) => Box::new(Restoring),
+        None => job.estimate(context).await?,
+    };
     let needed = work.bytes();
     context.figures(|figures| figures.memory = Some(Memory { needed, room: None }));
     let bytes = needed.unwrap_or(0);
@@ -184,43 +191,22 @@ async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result
         context.step("memory");
         context.scope.reserve(gate, &context.gds, bytes, run.request.wait).await?;
     }
-    work.compute(context).await?;
+    let set = work.compute(context).await?;
     // A trial is not compared with the stored result, so it removes nothing.
-    let removal = if context.is_trial() { None } else { work.removal() };
+    let removal = (!context.is_trial() && !set.deltas.is_empty()).then(|| Removal::of(&set));
     context.figures(|figures| figures.removal = removal);
-    testing::run(context, &*work).await?;
-    if let Some(removal) = removal {
+    for warning in belongings::warnings(&context.partition(), &set).await? {
+        context.warn(warning);
+    }
+    testing::run(context, &*work, &set).await?;
+    if let Some(removal) = removal.filter(|_| run.restoration.is_none()) {
         guard::enforce(context, removal).await?;
     }
-    if let Some(lease) = lease {
-        let is_retired = matches!(context.target.region.extent, Extent::Retired);
-        let has_writing_steps = context.steps.iter().any(|step| step.declaration.writes);
-        if is_retired && has_writing_steps && !job.abilities().owns_its_result && !run.request.force {
-            context.warn(
-                "this region is retired, but only the job's own steps know what they wrote, so that stays; \
-                 remove it yourself, and then run this region with --force"
-                    .into(),
-            );
-            return Ok(Output::default());
-        }
-        lease.mark_writing(&context.data).await?;
-        work.write(context, lease).await?;
-        if is_retired {
-            lease.mark_retired(&context.data).await?;
-        } else {
-            lease.mark_complete(&context.data, &last_run(context)).await?;
-        }
-    }
-    Ok(work.output(context))
-}
-
-fn last_run(context: &Context) -> LastRun {
-    let request = &context.run.request;
-    LastRun {
-        points: context.figures(|figures| figures.points),
-        now: Some(request.now().to_rfc3339()),
-        sets: request.sets.iter().map(Override::to_string).collect(),
-    }
+    let set = match &publishing {
+        Some(publishing) => publishing.publish(&mut *work, set).await?,
+        None => set,
+    };
+    Ok(work.output(context, set))
 }
 
 /// Marks a failure as temporary if the run has lost its presence. Any other run may then have dropped its

@@ -1,4 +1,4 @@
-//! The report of a run. `--json` prints it, so its fields must stay compatible.
+//! The report of a run. `--json` prints it, so programs rely on its fields.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
@@ -126,7 +126,7 @@ impl RegionReport {
         job: &dyn JobSpec,
     ) -> Vec<&'a str> {
         let mut columns = declared.to_vec();
-        if !job.abilities().shows_figures_of_steps {
+        if !job.abilities().is_users {
             return columns;
         }
         for name in regions.flat_map(|region| region.figures.of_the_job.keys()) {

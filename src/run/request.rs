@@ -7,6 +7,7 @@ use chrono::{DateTime, FixedOffset, Utc};
 
 use super::shard::Shard;
 use crate::cypher::{Parameters, Value};
+use crate::history::When;
 use crate::project::Override;
 use crate::results::picture::Detail;
 
@@ -44,6 +45,8 @@ pub struct Request {
     pub explain: bool,
     /// With a trial, the step whose rows to keep in place of the result.
     pub show: Option<Show>,
+    /// Put back the result of this time, and compute none.
+    pub restore: Option<When>,
 }
 
 /// Asks a run for the rows of one step, as `gdsrun show` does.

@@ -16,6 +16,8 @@ use crate::db::Db;
 use crate::db::tenants::{stored_ids, stored_tenants};
 use crate::error::{Error, Result};
 use crate::project::{Extent, Project, Region, Scheme, Tenant, limits};
+use crate::results::Shape;
+use crate::store::Partition;
 use crate::text;
 
 /// A cache that holds, for each region, the last selection's query and its result.
@@ -60,6 +62,17 @@ impl Session {
     /// Whether a tenant property tells the job's nodes from other tenants'.
     pub fn has_tenants(&self) -> bool {
         self.job.tenant_property(&self.tenant.schema).is_some()
+    }
+
+    pub fn shapes(&self) -> Vec<Shape> {
+        self.job.shapes(&self.tenant.schema)
+    }
+
+    /// The nodes whose result a region owns, for a command that runs no job.
+    pub async fn partition(&self, region: &Region) -> Result<Partition> {
+        let target = self.project.target(self.job.name(), &self.tenant, region.clone(), &[])?;
+        let key = self.ledger().await?.region_key(&region.name);
+        Ok(Partition::new(self.data.clone(), target, self.has_tenants(), key))
     }
 
     pub async fn ledger(&self) -> Result<Ledger> {
@@ -116,8 +129,7 @@ impl Session {
     async fn regions_by(&self, property: &str) -> Result<Vec<Region>> {
         let schema = &self.tenant.schema;
         let tenant = self.job.tenant_property(schema);
-        let names =
-            json!({ "label": self.job.searched_label(schema), "tenant": tenant, "property": property });
+        let names = json!({ "label": self.job.label(schema), "tenant": tenant, "property": property });
         let query = built_in("runner/region_values", names)?.query();
         let rows =
             self.data.read(&query.with("tenant", &self.tenant.id).with("limit", MOST_REGIONS + 1)).await?;
@@ -151,20 +163,20 @@ async fn settle_id(db: &Db, project: &Project, tenant: &Tenant, job: &dyn JobSpe
     let Some(property) = tenant.schema.tenant_property() else {
         return Ok(tenant.id.clone());
     };
-    let mut found = stored_ids(db, Some(label), property, name).await?;
-    let searched = job.searched_label(&tenant.schema);
-    if found.is_empty() && searched.is_none() {
-        found = stored_ids(db, None, property, name).await?;
-    }
+    let found = stored_ids(db, label, property, name).await?;
     match &found[..] {
         [id] => Ok(id.clone()),
         [] if tenant.declared => Ok(tenant.id.clone()),
         [] => {
-            let stored = stored_tenants(db, searched, property).await?;
-            let node = searched.map_or("node".into(), |label| format!("`{label}` node"));
+            let stored = stored_tenants(db, label, property).await?;
+            let node = format!("`{label}` node");
             let known: Vec<&str> =
                 stored.iter().map(String::as_str).chain(project.declared_tenants()).collect();
-            let hint = if known.is_empty() {
+            let hint = if known.is_empty() && job.abilities().is_users {
+                format!(
+                    "no {node} has `{property}`: load some with `gdsrun load`, or name the label of the job's nodes as `label` in its job.toml"
+                )
+            } else if known.is_empty() {
                 format!(
                     "no {node} has `{property}`: load some with `gdsrun load`, or name your label and properties under [schema] in gdsrun.toml"
                 )

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::request::Request;
+use super::restoration::Restoration;
 use super::session::Session;
 use super::step::Step;
 use crate::coordination::ledger::Entries;
 use crate::coordination::{Gate, Ledger, Presence};
 use crate::cypher::Parameters;
 use crate::project::Target;
-use crate::results::Holdings;
 use crate::stop::Stop;
+use crate::store::Holdings;
 use tokio::sync::OnceCell;
 
 /// The state that all regions of one run share.
@@ -28,6 +29,8 @@ pub struct Run {
     /// In a run of many regions, which nodes held which community ids. The first region that needs this reads
     /// it.
     pub holdings: Option<Arc<OnceCell<Holdings>>>,
+    /// The results that the run puts back, if it is a restore.
+    pub restoration: Option<Restoration>,
 }
 
 /// A region with its rendered steps and tests, ready to run.

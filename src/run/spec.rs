@@ -5,52 +5,45 @@ use crate::cypher::Query;
 use crate::db::indexes::Wanted;
 use crate::error::Result;
 use crate::project::{Location, Override, Project, Schema, Scheme, Target, Tenant};
+use crate::publish::Pace;
+use crate::results::Shape;
 
-/// What a job can do, and what it needs. The default is a regional job on one label that owns its write.
+/// What a job can do, and what it needs, beyond what follows from its shapes and steps.
 #[derive(Clone, Copy)]
 pub struct Abilities {
     /// The job runs once for each region. Otherwise it runs once for each tenant.
     pub is_regional: bool,
     /// The job's data belongs to no tenant.
     pub is_shared: bool,
-    /// All of the job's nodes have its label. Otherwise tenants and regions are looked for on all nodes.
-    pub has_one_label: bool,
-    /// The job knows what it has stored. A run over a retired region therefore leaves nothing stale, and no
-    /// two regions may select the same node.
-    pub owns_its_result: bool,
-    /// The job does not write if a step matches a label or a relationship type that the database has never
-    /// seen. Such a step finds nothing, and an algorithm turns that into a result which no guard can tell
-    /// from a right one.
-    pub needs_known_names: bool,
-    /// The job's graphs are projected from stored nodes, so GDS must run where the data is.
-    pub projects_from_the_store: bool,
-    /// Any kNN in the job's steps compares positions.
-    pub knn_is_on_positions: bool,
-    /// A step's single row becomes figures, which the job's table shows after its declared columns.
-    pub shows_figures_of_steps: bool,
-    /// The result can be drawn on a map.
-    pub has_map: bool,
-    /// The result has outlines, which can be exported as GeoJSON.
-    pub has_outlines: bool,
+    /// A user has written the job. Its steps project from the store, so GDS must run where the data is, and a step's
+    /// single row becomes figures of the report.
+    pub is_users: bool,
+    pub drawing: Drawing,
     /// The result's rows can say why a node has no result.
     pub can_explain: bool,
 }
 
-impl Default for Abilities {
-    fn default() -> Self {
-        Self {
-            is_regional: true,
-            is_shared: false,
-            has_one_label: true,
-            owns_its_result: true,
-            needs_known_names: false,
-            projects_from_the_store: false,
-            knn_is_on_positions: false,
-            shows_figures_of_steps: false,
-            has_map: true,
-            has_outlines: false,
-            can_explain: false,
-        }
+/// What a map shows of a job's result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Drawing {
+    Nothing,
+    Points,
+    /// The job groups positions. Its groups have outlines, which can be exported as GeoJSON.
+    Outlines,
+}
+
+impl Abilities {
+    /// Those of a built-in job.
+    pub fn drawing(drawing: Drawing) -> Self {
+        Self { is_regional: true, is_shared: false, is_users: false, drawing, can_explain: false }
+    }
+
+    pub fn has_map(self) -> bool {
+        self.drawing != Drawing::Nothing
+    }
+
+    pub fn has_outlines(self) -> bool {
+        self.drawing == Drawing::Outlines
     }
 }
 
@@ -63,9 +56,19 @@ pub trait JobSpec: Send + Sync {
     /// Lists every step that the job has, whatever the settings.
     fn declarations(&self) -> Vec<Declaration>;
 
+    /// The results that the runner stores for the job.
+    fn shapes(&self, schema: &Schema) -> Vec<Shape>;
+
     /// Lists the labels, properties and relationships that the job is known to write, such as
     /// `Customer.rank`.
-    fn results(&self, schema: &Schema) -> Vec<String>;
+    fn results(&self, schema: &Schema) -> Vec<String> {
+        self.shapes(schema).iter().flat_map(Shape::claims).collect()
+    }
+
+    /// How fast the results are written.
+    fn pace(&self, _target: &Target) -> Result<Pace> {
+        Ok(Pace::default())
+    }
 
     /// The figures that every region reports, which are also its table's columns.
     fn columns(&self) -> &[&'static str];
@@ -112,13 +115,15 @@ pub trait JobSpec: Send + Sync {
     }
 
     /// Constraints and indexes that a writing run creates first.
-    fn constraints(&self, _schema: &Schema) -> Vec<Wanted> {
-        Vec::new()
+    fn constraints(&self, schema: &Schema) -> Vec<Wanted> {
+        let identity: Vec<_> = self.tenant_property(schema).into_iter().chain(["id"]).collect();
+        let groups = self.shapes(schema).into_iter().filter(Shape::is_groups);
+        groups.map(|groups| Wanted::unique(&groups.nodes.label, &identity)).collect()
     }
 
     /// Indexes that spare a run from reading every node of its label.
     fn indexes(&self, tenant: &Tenant) -> Vec<Wanted> {
-        let Some(label) = self.searched_label(&tenant.schema) else { return Vec::new() };
+        let label = self.label(&tenant.schema);
         let of_region = match (&tenant.scheme, &tenant.schema.location) {
             (Scheme::Areas(_), Location::Point(property)) => Some(Wanted::point(label, property)),
             (Scheme::Areas(_), Location::Numbers { latitude, .. }) => Some(Wanted::range(label, latitude)),
@@ -134,12 +139,7 @@ pub trait JobSpec: Send + Sync {
         let Scheme::Property(region) = &tenant.scheme else { return None };
         let properties: Vec<_> =
             self.tenant_property(&tenant.schema).into_iter().chain([region.as_str()]).collect();
-        Some(Wanted::composite(self.searched_label(&tenant.schema)?, &properties))
-    }
-
-    /// The label on which to look for tenants and regions. `None` means all nodes.
-    fn searched_label<'a>(&self, schema: &'a Schema) -> Option<&'a str> {
-        self.abilities().has_one_label.then(|| self.label(schema))
+        Some(Wanted::composite(self.label(&tenant.schema), &properties))
     }
 
     /// The property that tells the job's nodes from other tenants', if there is one.
@@ -154,6 +154,15 @@ pub fn render_steps(project: &Project, job: &dyn JobSpec, target: &Target) -> Re
     let steps = declarations.iter().map(|step| step.render(project, target)).collect::<Result<Vec<_>>>()?;
     job.check_steps(&steps)?;
     Ok(steps)
+}
+
+/// Whether a step writes by itself, and is not one with which the runner stores a result.
+pub fn writes_by_itself(step: &Declaration, shapes: &[Shape]) -> bool {
+    step.writes && !stores_a_result(step, shapes)
+}
+
+pub fn stores_a_result(step: &Declaration, shapes: &[Shape]) -> bool {
+    shapes.iter().filter_map(|shape| shape.step).any(|known| known.name == step.name)
 }
 
 /// The job's tests: each .cypher file in its folder `tests` that is not one of its steps.

@@ -218,6 +218,9 @@ fn check_parameters(
         return Ok(());
     };
     let hint = match text::nearest(name, provided()) {
+        _ if name == "previous" => {
+            "delete that condition; gdsrun makes the test itself, before this step.".into()
+        }
         Some(near) => format!("did you mean `${near}`?"),
         None => format!("for a value of your own, set `params.{name}` under [jobs.{job}] in gdsrun.toml."),
     };

@@ -60,7 +60,7 @@ async fn all(project: &Project, connections: &Connections, job: &dyn JobSpec) ->
     match schema.tenant_property() {
         Some(property) => {
             let db = connections.databases.get(None).await?;
-            names.extend(stored_tenants(&db, job.searched_label(&schema), property).await?);
+            names.extend(stored_tenants(&db, job.label(&schema), property).await?);
         }
         None if declared.is_empty() => return Ok(vec![project.tenant(None)?]),
         None => {}

@@ -6,6 +6,7 @@ use super::step::Step;
 use crate::cypher::{Query, Value};
 use crate::db::Row;
 use crate::error::{Error, Result};
+use crate::results::ChangeSet;
 use crate::text;
 
 const ROWS_A_BATCH: usize = 10_000;
@@ -20,14 +21,14 @@ struct Violations {
 }
 
 /// Runs every test. Fails if a test returns a row, unless that test is marked as a warning.
-pub async fn run(context: &Context, work: &dyn Work) -> Result<()> {
+pub async fn run(context: &Context, work: &dyn Work, set: &ChangeSet) -> Result<()> {
     let figures = Value::Map(context.figures(|figures| figures.all()));
     let mut failures = Vec::new();
     for test in &context.tests {
         context.step("tests");
         let statement = &test.query.statement;
         let name = test.declaration.name.trim_start_matches("tests/");
-        let found = find(context, work, test, &figures).await?;
+        let found = find(context, work, set, test, &figures).await?;
         let status = match found.count {
             0 => "passed",
             _ if statement.only_warns() => "warned",
@@ -61,18 +62,20 @@ pub async fn run(context: &Context, work: &dyn Work) -> Result<()> {
         .hint("mend the data, the job or the test; a line `// gdsrun: warn` in a test makes it a warning"))
 }
 
-async fn find(context: &Context, work: &dyn Work, test: &Step, figures: &Value) -> Result<Violations> {
-    let mut query = test.query.clone().with_all(&context.run.parameters);
-    // A key of the user's `params` may be called `figures` or `rows`, and that name is then no placeholder.
-    if test.placeholders.contains_key("figures") {
-        query = query.with("figures", figures);
-    }
+async fn find(
+    context: &Context,
+    work: &dyn Work,
+    set: &ChangeSet,
+    test: &Step,
+    figures: &Value,
+) -> Result<Violations> {
+    let query = test.query.clone().with_all(&context.run.parameters).with("figures", figures);
     let mut found = Violations::default();
     if !test.placeholders.contains_key("rows") {
         ask(context, &query, &mut found).await?;
         return Ok(found);
     }
-    let mut rows = work.rows().peekable();
+    let mut rows = work.rows(set).peekable();
     loop {
         let batch = query.clone().with_list("rows", rows.by_ref().take(ROWS_A_BATCH));
         ask(context, &batch, &mut found).await?;

@@ -3,17 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use chrono::{DateTime, FixedOffset};
 use serde_json::json;
 
 use super::selection::Selection;
-use crate::cypher::{Statement, Value};
+use crate::cypher::{Parameters, Value};
 use crate::geo::Sites;
 use crate::results::change::Change;
-use crate::results::communities::{
-    self, Now, StoredCommunities, StoredNode, Summaries, Summary, UnfinishedWrite,
-};
+use crate::results::communities::{self, Now, StoredNode, Summary};
 use crate::results::picture::Cluster;
 use crate::run::Context;
+use crate::store::CommunityStore;
 use crate::text;
 
 /// The summary and the clusters that a region's last run has stored.
@@ -21,10 +21,9 @@ use crate::text;
 pub struct Past {
     /// This is `None` before the first run, and after a run by a release that stored no summary.
     pub summary: Option<Summary>,
-    /// Each cluster's size after the last whole run. `None` if there has been none.
+    /// Each cluster's size after the last run. `None` if there has been none.
     pub sizes: Option<BTreeMap<String, u64>>,
-    nodes: Vec<StoredNode>,
-    written_at: Option<String>,
+    written_at: Option<DateTime<FixedOffset>>,
 }
 
 /// Returns a digest of everything besides the deliveries that shapes the groups: the given `settings` and the
@@ -63,32 +62,18 @@ pub fn held_by_sites(selection: &Selection, sites: &Sites, own: &[bool]) -> Vec<
 }
 
 impl Past {
-    pub fn new(stored: &StoredCommunities, selection: &Selection) -> Self {
-        let summary = stored.summary();
-        let sizes = match summary.as_ref().and_then(|summary| summary.unfinished.as_ref()) {
-            Some(unfinished) => unfinished.previous_sizes.clone(),
-            None if stored.was_written || !stored.nodes.is_empty() => Some(sizes(&stored.nodes, selection)),
-            None => None,
-        };
-        Self { summary, sizes, nodes: stored.nodes.clone(), written_at: stored.written_at.clone() }
+    pub fn new(store: &CommunityStore, selection: &Selection) -> Self {
+        Self {
+            summary: store.region.last_run.summary.as_deref().and_then(Summary::parse),
+            sizes: store.has_a_past().then(|| sizes(&store.nodes, selection)),
+            written_at: store.region.written_at.as_ref().and_then(|time| time.parse().ok()),
+        }
     }
 
     /// Whether there are stored clusters, and a run with this `shaping` may use them as its priors.
     pub fn can_steady(&self, shaping: &str) -> bool {
         self.sizes.as_ref().is_some_and(|sizes| !sizes.is_empty())
             && self.summary.as_ref().is_none_or(|summary| summary.shaping == shaping)
-    }
-
-    /// Builds the summaries that a write stores as it begins and as it ends. `is_steadied` says that the
-    /// stored groups influenced the result.
-    pub fn summaries(&self, after: &Summary, is_steadied: bool) -> Summaries {
-        let during = Summary {
-            shaping: if is_steadied { after.shaping.clone() } else { String::new() },
-            fingerprint: String::new(),
-            unfinished: Some(UnfinishedWrite { previous_sizes: self.sizes.clone() }),
-            ..after.clone()
-        };
-        Summaries { during, after: after.clone() }
     }
 
     /// Whether each of `clusters` is already stored with its present size.
@@ -101,6 +86,7 @@ impl Past {
     /// and so lists nothing.
     pub fn news(
         &self,
+        nodes: &[StoredNode],
         clusters: &[Cluster],
         selection: &Selection,
         memberships: impl Iterator<Item = Option<u32>>,
@@ -118,34 +104,40 @@ impl Past {
             .map(|(cluster, counts)| Now {
                 id: &cluster.id,
                 size: cluster.size,
-                centroid: cluster.centroid,
+                centroid: Some(cluster.centroid),
                 from: counts
                     .into_iter()
                     .map(|(id, count)| (selection.ids[id as usize].as_str(), count))
                     .collect(),
             })
             .collect();
-        let unfinished = self.summary.as_ref().filter(|summary| summary.unfinished.is_some());
-        communities::news(sizes, &self.nodes, &now, unfinished.map_or(&[], |summary| &summary.changes))
+        let centroids = nodes.iter().filter_map(|node| Some((node.id.as_str(), node.centroid()?))).collect();
+        let mut changes = communities::news(sizes, &centroids, &now);
+        changes.retain(|change| change.size > 0 || change.previous_size.unwrap_or(0) > 0);
+        changes
     }
 
-    /// Returns the history that the runner adds to a cluster's node. `previous_size` is left out if the
-    /// `describing` statement names it itself.
-    pub fn history(&self, id: &str, change: Option<&Change>, describing: &Statement, now: &str) -> Value {
+    /// The properties that say where a cluster has come from, given those that its node has `stored`.
+    pub fn origins(
+        &self,
+        id: &str,
+        stored: Option<&Parameters>,
+        change: Option<&Change>,
+        now: DateTime<FixedOffset>,
+    ) -> [(&'static str, Value); 3] {
+        let stored = |name: &str| stored.and_then(|stored| stored.get(name)).cloned();
         let previous_size = self.sizes.as_ref().and_then(|sizes| sizes.get(id)).copied();
-        // A cluster from before there was a `first_seen` is at least as old as the last write.
-        let first_seen = previous_size.and(self.written_at.as_deref()).unwrap_or(now);
+        // A cluster whose node has no `first_seen` is at least as old as the last write.
+        let first_seen = Value::DateTime(previous_size.and(self.written_at).unwrap_or(now));
         let parents = change.map(|change| &change.parents).filter(|parents| !parents.is_empty());
-        let properties = [("previous_size", previous_size.into())];
-        Value::map([
-            ("id", id.into()),
-            ("first_seen", first_seen.into()),
-            ("parents", parents.map(Value::from_iter).into()),
+        [
+            ("first_seen", stored("first_seen").unwrap_or(first_seen)),
+            ("previous_size", previous_size.into()),
             (
-                "properties",
-                Value::map(properties.into_iter().filter(|(name, _)| describing.find_name(name).is_none())),
+                "parents",
+                parents.map(Value::from_iter).or(stored("parents")).unwrap_or(Value::List(Vec::new())),
             ),
-        ])
+        ]
     }
 }
 
@@ -156,6 +148,6 @@ fn sizes(nodes: &[StoredNode], selection: &Selection) -> BTreeMap<String, u64> {
         counts[id as usize] += 1;
     }
     let counts: BTreeMap<&String, u64> = selection.ids.iter().zip(counts).collect();
-    let size = |node: &StoredNode| node.size.or(counts.get(&node.id).copied()).unwrap_or(0);
+    let size = |node: &StoredNode| node.size().or(counts.get(&node.id).copied()).unwrap_or(0);
     nodes.iter().map(|node| (node.id.clone(), size(node))).collect()
 }

@@ -61,6 +61,11 @@ struct Reading<'a> {
     has_weight: Option<bool>,
 }
 
+/// The last of a job's columns, which has the id that each node holds.
+pub fn id_column(columns: Columns) -> &'static str {
+    columns[columns.len() - 1]
+}
+
 pub fn declaration(columns: Columns) -> Declaration {
     Declaration::new(SELECT).returns(columns)
 }
@@ -184,7 +189,7 @@ impl Holders for Selection {
 
     fn at(&self, place: usize) -> Holder<'_> {
         let point = &self.points[place];
-        Holder { node: point.node, key: &point.key, held: point.held }
+        Holder { node: point.node, key: &point.key, held: point.held, label: 0 }
     }
 
     fn find(&self, node: i64) -> Option<usize> {

@@ -24,6 +24,8 @@ fn the_demo_draws_a_map_and_its_suggestions_work() {
     for suggestion in suggestions {
         let arguments: Vec<&str> = suggestion.split_whitespace().collect();
         Output::of(project.command(&arguments).current_dir(project.path("tour"))).exits(0);
+        let is_bad = ["--force", "--since", "history"].iter().any(|word| arguments.contains(word));
+        assert_eq!(server.clusters("gdsrun-demo") != clusters, is_bad, "after {suggestion}");
     }
 }
 

@@ -1,4 +1,4 @@
-//! Seeded faults at random moments of a run. `FAULTS=100 cargo test faults` tries more of them.
+//! Seeded faults at random moments of a run or a restore. `FAULTS=100 cargo test faults` tries more of them.
 
 use std::process::Child;
 use std::time::{Duration, Instant};
@@ -29,9 +29,11 @@ enum Past {
     /// Clusters by city. Deliveries have since moved between the cities, and each city runs in its own
     /// process.
     Moves,
+    /// A good night, and then a bad one. The disturbed run is the restore.
+    BadNight,
 }
 
-const PASTS: [Past; 4] = [Past::Nothing, Past::LastNight, Past::Moves, Past::OtherClusters];
+const PASTS: [Past; 5] = [Past::BadNight, Past::LastNight, Past::Moves, Past::Nothing, Past::OtherClusters];
 
 struct Trial<'a> {
     server: &'a Server,
@@ -41,9 +43,12 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(server: &'a Server, past: Past, inertia: u8) -> Self {
+    fn new(server: &'a Server, past: Past, inertia: u8, in_batches: bool) -> Self {
         let (project, tenant) = (Project::new(server), server.tenant(&town(BERLIN, DELIVERIES as usize)));
         let mut settings = format!("jobs.cluster = {{ batch_size = 50, inertia = {inertia} }}\n");
+        if in_batches {
+            settings += "transaction_memory = '1kB'\n";
+        }
         if matches!(past, Past::Moves) {
             settings += &format!("tenants.{tenant}.regions.property = 'city'");
         }
@@ -59,6 +64,10 @@ impl<'a> Trial<'a> {
                 project.select_only("d.id % 10 > 0");
                 project.cluster(&tenant, &[]);
                 project.select_only("true");
+            }
+            Past::BadNight => {
+                project.cluster(&tenant, &["--as-of", "2026-03-01"]);
+                project.cluster(&tenant, &["--as-of", "2026-03-02", "--set", "radius_m=15"]);
             }
             Past::Moves => {
                 divide("[0, 0, 0, 1, 1, 1]");
@@ -76,6 +85,12 @@ impl<'a> Trial<'a> {
         };
         match self.past {
             Past::Moves => CITIES.map(|city| start(&format!("--region {city}"))).into(),
+            Past::BadNight => {
+                vec![
+                    self.project
+                        .start(&format!("restore cluster --tenant {} --to 2026-03-01 {flags}", self.tenant)),
+                ]
+            }
             _ => vec![start("")],
         }
     }
@@ -121,19 +136,21 @@ fn try_faults(inertia: u8, leeway: usize) {
     let faults: usize = std::env::var("FAULTS").map_or(4, |count| count.parse().unwrap());
     let server = Server::alone();
     let proxy = Proxy::to(&server);
-    let bystanders = PASTS.map(|past| Trial::new(&server, past, inertia));
+    let bystanders = PASTS.map(|past| Trial::new(&server, past, inertia, false));
     bystanders.iter().for_each(Trial::run_undisturbed);
     let look_at_bystanders = || bystanders.each_ref().map(|trial| (trial.state(), trial.last_write()));
     let (expected, mut random) = (look_at_bystanders(), fastrand::Rng::with_seed(1));
     let (mut usual, mut landed, mut attempt) = ([Duration::from_millis(500); PASTS.len()], 0, 0);
 
     while landed < faults {
-        // Cycling through eleven faults and four pasts reaches every combination.
+        // Cycling through eleven faults, five pasts and both ways of writing reaches every combination.
         // The two tests start at different faults.
         let order = [Sigterm, Cut, Kill, Restart, Kill, Terminate, Sigterm, Cut, Terminate, Cut, Kill];
         let fault = order[(landed + 4 * usize::from(inertia)) % order.len()];
         let which = landed % PASTS.len();
-        let trial = Trial::new(&server, PASTS[which], inertia);
+        let in_batches = landed % 2 == usize::from(inertia);
+        let trial = Trial::new(&server, PASTS[which], inertia, in_batches);
+        let before = trial.state();
         attempt += 1;
         assert!(attempt < 5 * faults, "the runs end before their faults");
 
@@ -165,6 +182,7 @@ fn try_faults(inertia: u8, leeway: usize) {
             story += &format!("\n{output}");
             assert!(allowed.contains(&output.status), "{story}");
         }
+        let left = trial.state();
 
         let start = Instant::now();
         trial.run_undisturbed();
@@ -174,6 +192,8 @@ fn try_faults(inertia: u8, leeway: usize) {
         let (state, undisturbed) = (trial.state(), &expected[which].0);
         let differing = (0..DELIVERIES as usize).filter(|&at| state[0][at] != undisturbed[0][at]).count();
         assert!(differing <= leeway && (leeway > 0 || state == *undisturbed), "{differing} differ: {story}");
+        let is_one_transaction = !in_batches && !matches!(trial.past, Past::Moves);
+        assert!(!is_one_transaction || left == before || left == state, "a mix was left: {story}");
         assert_eq!(server.graphs(), [""; 0], "{story}");
         assert!(look_at_bystanders() == expected, "{story}");
         proxy.cut();

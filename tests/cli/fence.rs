@@ -52,14 +52,18 @@ fn a_repartition_ends_the_batch_of_a_live_writer_of_the_old_regions() {
 #[test]
 fn a_new_epoch_alone_stops_a_writer_whose_lock_is_intact() {
     let server = Server::alone();
-    let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 20.0, 20)));
-    let locks = server.lock(&format!("(n:Delivery {{tenant_id: '{tenant}'}})"));
-    let writer = project.start(&format!("run cluster --tenant {tenant} --set batch_size=1"));
-    server.await_blocked(3);
-    server.query(&format!("MATCH (r:GdsrunRegion {{tenant: '{tenant}'}}) SET r.epoch = r.epoch + 1"));
-    locks.release();
-    Output::after(writer).exits(75).says("lost its lease");
-    assert!(server.clusters(&tenant).iter().flatten().count() <= 3, "only batches that had begun may commit");
+    // Of a write in batches, only those that have begun may commit.
+    for (settings, lanes, most) in [("", 1, 0), ("transaction_memory = '1B'", 3, 3)] {
+        let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 20.0, 20)));
+        project.write("gdsrun.toml", settings);
+        let locks = server.lock(&format!("(n:Delivery {{tenant_id: '{tenant}'}})"));
+        let writer = project.start(&format!("run cluster --tenant {tenant} --set batch_size=1"));
+        server.await_blocked(lanes);
+        server.query(&format!("MATCH (r:GdsrunRegion {{tenant: '{tenant}'}}) SET r.epoch = r.epoch + 1"));
+        locks.release();
+        Output::after(writer).exits(75).says("lost its lease");
+        assert!(server.clusters(&tenant).iter().flatten().count() <= most);
+    }
 }
 
 #[test]

@@ -65,6 +65,7 @@ fn an_unfinished_write_is_flagged_and_the_next_run_mends_it() {
     project.cluster(&undisturbed, &[]);
     let write = include_str!("../../queries/cluster/write.cypher");
     project.write("queries/cluster/write.cypher", write.replace("count(*)", "count(1 / (key - 900))"));
+    project.write("gdsrun.toml", "transaction_memory = '1kB'");
     project.run(&["run", "cluster", "--tenant", &tenant, "--set", "batch_size=100"]).exits(1);
     assert!(server.clusters(&tenant).iter().any(Option::is_some));
     let export = || project.run(&["export", "--tenant", &tenant, "-o", "out.geojson", "--json"]).exits(0);

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::sources::{Module, Sources};
 
-/// A folder may import only those of later groups, and the files directly in `src/`.
-const ORDER: [&[&str]; 14] = [
+/// A folder may import only those of later groups, and the files directly in `src/`. `results` comes after `db`, and so
+/// is pure.
+const ORDER: [&[&str]; 16] = [
     &["cli"],
     &["review"],
     &["build"],
@@ -17,10 +18,12 @@ const ORDER: [&[&str]; 14] = [
     &["jobs"],
     &["spatial"],
     &["run"],
-    &["results"],
+    &["publish"],
+    &["store", "history"],
     &["coordination"],
     &["db"],
     &["project"],
+    &["results"],
     &["geo", "cypher"],
 ];
 
@@ -78,18 +81,46 @@ fn ingest_imports_neither_the_runner_nor_the_jobs() {
 #[test]
 fn the_core_names_no_job_and_none_of_a_jobs_settings() {
     let sources = Sources::read();
-    let is_core = |module: &&Module| matches!(module.folder(), Some("run" | "coordination" | "project"));
+    let is_core = |module: &&Module| {
+        matches!(
+            module.folder(),
+            Some("run" | "publish" | "store" | "history" | "results" | "coordination" | "project")
+        )
+    };
     let mut faults = BTreeSet::new();
     for module in sources.modules().filter(is_core) {
         for token in module.names_and_literals() {
             let words: Vec<_> = token.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-            let settings =
-                ["cluster_id", "radius_m", "top_k"].into_iter().filter(|name| words.contains(name));
-            let jobs = ["\"cluster\"", "\"snap\""].into_iter().filter(|name| token.contains(name));
+            let settings = ["cluster_id", "zone_id", "radius_m", "top_k"]
+                .into_iter()
+                .filter(|name| words.contains(name));
+            let jobs =
+                ["\"cluster\"", "\"snap\"", "\"zones\""].into_iter().filter(|name| token.contains(name));
             faults.extend(settings.chain(jobs).map(|name| format!("{} has {name}", module.file)));
         }
     }
     assert_none("only a job may know its name and its settings", faults);
+}
+
+/// A lease is the only way to write a region. A job gets one only for the steps with `writes = true`.
+#[test]
+fn no_job_writes_its_own_result() {
+    let sources = Sources::read();
+    let mut faults = BTreeSet::new();
+    for module in
+        sources.modules().filter(|module| matches!(module.folder(), Some("jobs" | "spatial" | "store")))
+    {
+        let has_writing_steps =
+            ["jobs/custom/steps.rs", "jobs/custom/work.rs"].iter().any(|file| module.file.ends_with(file));
+        for token in module.names_and_literals() {
+            if ["Publisher", "Writer", "Batch", "Transaction"].contains(&&*token)
+                || token == "Lease" && !has_writing_steps
+            {
+                faults.insert(format!("{} has {token}", module.file));
+            }
+        }
+    }
+    assert_none("a job returns a change set, and only `publish` writes it", faults);
 }
 
 /// The files that `start` imports, directly or through others.

@@ -63,6 +63,7 @@ fn clean_spares_live_dry_runs_and_other_peoples_graphs_unless_it_is_given_the_ru
 fn a_run_that_has_lost_its_lease_writes_nothing_more() {
     let server = Server::alone();
     let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 200.0, 3_000)));
+    project.write("gdsrun.toml", "transaction_memory = '1kB'");
     let written = || server.clusters(&tenant).iter().flatten().count();
     let child =
         start(&mut project.command(&["run", "cluster", "--tenant", &tenant, "--set", "batch_size=1"]));

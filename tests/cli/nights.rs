@@ -118,7 +118,7 @@ fn whatever_differs_from_the_last_run_is_noticed_and_mended() {
 fn an_edited_step_that_reads_the_database_runs_every_night() {
     let project = Project::new(Server::shared()).initialised();
     project.edit(
-        "queries/cluster/louvain.cypher",
+        "queries/spatial/louvain.cypher",
         "RETURN nodeId",
         "WHERE NOT EXISTS { MATCH (:Cluster {id: 0}) } RETURN nodeId",
     );
@@ -134,10 +134,12 @@ fn an_edited_writing_step_runs_in_a_night_without_change() {
         "SET ",
         "SET c.runs = coalesce(c.runs, 0) + 1, c.parents = 'mine', ",
     );
+    project.line("check --offline").exits(1).says("gdsrun sets `parents` after this step");
+    project.edit("queries/cluster/clusters.cypher", "c.parents", "c.mine");
     let (tenant, _) = clustered(&project);
     assert!(is_unchanged(&project, &tenant, &[]));
     let stored =
-        format!("MATCH (c:Cluster {{tenant_id: '{tenant}'}}) RETURN collect(DISTINCT [c.runs, c.parents])");
+        format!("MATCH (c:Cluster {{tenant_id: '{tenant}'}}) RETURN collect(DISTINCT [c.runs, c.mine])");
     assert_eq!(server.value(&stored), json!([[2, "mine"]]));
 }
 

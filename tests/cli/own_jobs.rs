@@ -105,8 +105,9 @@ fn a_retired_region_that_a_job_cannot_clear_stays_on_record_until_it_is_forced()
     let server = Server::shared();
     let (project, label) = marking(server);
     let run = format!("run mark --tenant {label}");
-    // The job finds its regions on the nodes that it selects, and marks all of those nodes.
-    project.line(&run).exits(0);
+    project.line(&run).exits(2).says("has no `label`").says("label = ");
+    project.edit("queries/mark/job.toml", "format = 1", &format!("format = 1\nlabel = '{label}'"));
+    project.line(&run).exits(0).prints("no guard and no history");
     assert_eq!(server.value(&format!("MATCH (n:{label}) RETURN count(n.done)")), 6);
 
     // Every run reports the vanished region until one is forced.
@@ -141,8 +142,9 @@ fn a_projection_of_all_tenants_makes_no_link_between_them() {
     let (project, label) = (Project::new(server), unique("Customer"));
     server.add(&label, &label, &[BERLIN]);
     server.add(&label, "other", &[BERLIN]);
-    let manifest = "graphs = ['graph']\nsteps = [{ file = 'project.cypher' }, { file = 'similar.cypher' },
-                    { file = 'write.cypher', writes = true, batch = 10 }]";
+    let steps = "graphs = ['graph']\nsteps = [{ file = 'project.cypher' }, { file = 'similar.cypher' },
+                 { file = 'write.cypher', writes = true, batch = 10 }]";
+    let manifest = &format!("label = '{label}'\n{steps}");
     let projection = format!(
         "CALL gds.graph.project($graph, '{label}', '*', {{nodeProperties: 'id'}}) YIELD nodeCount RETURN nodeCount"
     );

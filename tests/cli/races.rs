@@ -16,9 +16,6 @@ fn two_cities(server: &Server) -> (Project, String) {
 fn deliveries_that_move_between_regions_which_run_side_by_side_keep_their_new_id() {
     let server = Server::alone();
     let (project, tenant) = two_cities(&server);
-    // The user's copy of the write step may lack this condition, so the runner must not rely on it.
-    let write = include_str!("../../queries/cluster/write.cypher");
-    project.write("queries/cluster/write.cypher", write.replace("$previous IS NULL", "true"));
     project.cluster(&tenant, &[]);
     server.set(&tenant, 40..60, "city", "'B'");
 

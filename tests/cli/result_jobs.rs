@@ -65,7 +65,7 @@ fn relationships_are_created_updated_and_deleted_and_never_doubled() {
     assert_eq!([shop.run(), shop.run()], [[5, 5, 0], [5, 0, 0]]);
     shop.query("MATCH (a:@ {n: 0}), (z:@ {n: 1}) CREATE (a)-[:NEXT {weight: 1}]->(z)");
     shop.compute(&format!("AND c.n <> 4 {}", NEXT.replace("1 AS weight", "1 + c.n / 3 AS weight")));
-    assert_eq!(shop.run(), [4, 1, 2]);
+    assert_eq!(shop.run(), [4, 2, 1]);
     assert_eq!(links(&shop), json!([[0, 1, 1], [1, 2, 1], [2, 3, 1], [3, 4, 2]]));
 }
 

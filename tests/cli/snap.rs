@@ -159,7 +159,8 @@ fn a_killed_run_shows_what_it_wrote_and_the_next_does_the_rest() {
     until(60, || last()["status"] == "abandoned");
     let written = stamped().as_u64().unwrap();
     assert!(written <= 150 && last()["written"] == written, "{written} in {}", last());
-    assert_eq!(city.snap("", ["written"]), [400 - written]);
+    let resumed = city.project.line(&city.line("")).exits(0).says("finishing the write of run");
+    assert!(resumed.json()["regions"][0]["points"] == 0 && last()["written"] == 400 - written, "{resumed}");
     city.assert_exact(60.0);
 }
 

@@ -1,5 +1,5 @@
 // Whether any node has what the settings name. Each test stops at the first node that passes it.
-{% set nodes %}MATCH (n{% if label %}:{{ label | name }}{% endif %}) WHERE {{ in_tenant("n") }}{% endset %}
+{% set nodes %}MATCH (n:{{ label | name }}) WHERE {{ in_tenant("n") }}{% endset %}
 RETURN EXISTS { {{ nodes }} } AS nodes,
        [
        {% for property in properties %}

@@ -1,4 +1,4 @@
-MATCH (n{% if label %}:{{ label | name }}{% endif %})
+MATCH (n:{{ label | name }})
 WHERE {{ in_tenant("n") }}
 WITH n LIMIT 1000
 UNWIND keys(n) AS name

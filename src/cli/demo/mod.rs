@@ -100,7 +100,11 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     } else {
         let shown = |path: &Path| text::shell_word(&path.to_string_lossy());
         let next = NEXT.trim_end().replace("{map}", &shown(&folder.join("map.html")));
-        print::line(next.replace("{folder}", &shown(folder)));
+        let tonight = report.tasks.iter().find_map(|task| match &task.outcome {
+            TaskOutcome::Ran(run) if run.job == jobs::DEFAULT_JOB => Some(run.run_id.as_str()),
+            _ => None,
+        });
+        print::line(next.replace("{folder}", &shown(folder)).replace("{run}", tonight.unwrap_or("RUN_ID")));
     }
     Ok(ExitCode::SUCCESS)
 }

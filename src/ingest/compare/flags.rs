@@ -32,7 +32,7 @@ pub async fn require_property(label: &Label<'_>, property: &str) -> Result<()> {
     } else if let Some(tenant) = &label.tenant
         && !label.has(&tenant.property).await?
     {
-        match &crate::db::tenants::stored_tenants(label.db, Some(label.name), &tenant.property).await?[..] {
+        match &crate::db::tenants::stored_tenants(label.db, label.name, &tenant.property).await?[..] {
             [] => format!("no node of that label has a `{}`; leave out --tenant", tenant.property),
             tenants => format!(
                 "no node of that label has that tenant; {}",

@@ -146,7 +146,7 @@ impl NodeLoad<'_> {
         if self.configured.tenants.contains(&name) {
             return Ok(());
         }
-        let stored = stored_tenants(db, Some(label), &tenant.property).await?;
+        let stored = stored_tenants(db, label, &tenant.property).await?;
         match Misspelling::find(&name, stored.iter().chain(&self.configured.tenants)) {
             Some(Misspelling::Case(meant)) if stored.iter().any(|stored| stored == meant) => {
                 let (stored, given) = (shown(meant), shown(&name));

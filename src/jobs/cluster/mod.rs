@@ -2,9 +2,8 @@
 //!
 //! `work` drives a region. `labels` has GDS find communities among mutual nearest neighbours, which `shapes`
 //! cuts and merges into clusters. `groups` numbers and describes those clusters, and `reasons` says why a
-//! delivery is in none. `export` reads the stored clusters back.
+//! delivery is in none.
 
-mod export;
 mod groups;
 mod labels;
 mod reasons;
@@ -18,15 +17,18 @@ use async_trait::async_trait;
 
 pub use self::settings::NAME;
 use self::settings::{CLUSTER_ID, CLUSTER_LABEL, ClusterSettings, SELECTED_COLUMNS};
-use crate::coordination::ledger::Entries;
-use crate::db::indexes::Wanted;
-use crate::error::Result;
+use crate::cypher::{self, Token};
+use crate::error::{Error, Result};
 use crate::project::catalog::Definition;
-use crate::project::{Project, Region, Schema, Target};
-use crate::results::picture::Detail;
-use crate::run::step::Declaration;
-use crate::run::{Abilities, Context, Exported, Job, JobSpec, Session, Work};
+use crate::project::{Project, Schema, Target};
+use crate::publish::Pace;
+use crate::results::{Kind, Nodes, Shape};
+use crate::run::step::{Declaration, Step};
+use crate::run::{Abilities, Context, Drawing, Export, Exported, Job, JobSpec, Work};
 use crate::spatial::{self, communities, selection};
+
+/// The properties that say where a cluster has come from.
+const ORIGINS: &[&str] = &["first_seen", "previous_size", "parents"];
 
 struct ClusterJob;
 
@@ -40,7 +42,7 @@ impl JobSpec for ClusterJob {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { knn_is_on_positions: true, has_outlines: true, can_explain: true, ..Abilities::default() }
+        Abilities { can_explain: true, ..Abilities::drawing(Drawing::Outlines) }
     }
 
     fn declarations(&self) -> Vec<Declaration> {
@@ -50,7 +52,6 @@ impl JobSpec for ClusterJob {
                 ("nodes", "LIST<INTEGER>"),
                 ("keys", "LIST<ANY>"),
                 ("cluster_ids", "LIST<STRING>"),
-                ("previous", "LIST<STRING>"),
             ]),
         ];
         [selection::declaration(SELECTED_COLUMNS)]
@@ -83,8 +84,33 @@ impl JobSpec for ClusterJob {
         }
     }
 
-    fn results(&self, schema: &Schema) -> Vec<String> {
-        vec![format!("{}.{}", schema.label, schema.name(CLUSTER_ID)), schema.name(CLUSTER_LABEL).into()]
+    fn shapes(&self, schema: &Schema) -> Vec<Shape> {
+        let members = Kind::Members { property: schema.name(CLUSTER_ID).into() };
+        let groups = Kind::Groups { given: &["size", "centroid", "outline"], added: ORIGINS, named_by: None };
+        vec![
+            Shape::new(Nodes::new(&schema.label, &schema.key), members).written_by("write", &["cluster_ids"]),
+            Shape::new(Nodes::new(schema.name(CLUSTER_LABEL), "id"), groups)
+                .written_by("clusters", &["clusters"]),
+        ]
+    }
+
+    fn pace(&self, target: &Target) -> Result<Pace> {
+        Ok(Pace { batch_size: target.settings.typed::<ClusterSettings>()?.batch_size, ..Pace::default() })
+    }
+
+    fn check_steps(&self, steps: &[Step]) -> Result<()> {
+        let edited = steps.iter().find(|step| step.declaration.name == "clusters" && step.is_users);
+        let Some(statement) = edited.map(|step| &step.query.statement) else { return Ok(()) };
+        let code = cypher::code(statement.text());
+        let is_set = |three: &&[Token]| {
+            three[0].is(".") && ORIGINS[1..].contains(&&*three[1].name()) && three[2].is("=")
+        };
+        let Some(found) = code.windows(3).find(is_set) else { return Ok(()) };
+        let error = Error::usage(format!(
+            "gdsrun sets `{}` after this step, and would overwrite yours",
+            found[1].name()
+        ));
+        Err(statement.blame(error.hint("give your property another name"), found[1].span.clone()))
     }
 
     fn columns(&self) -> &[&'static str] {
@@ -94,25 +120,15 @@ impl JobSpec for ClusterJob {
     fn trial_columns(&self) -> &[&'static str] {
         &["points", "edges", "communities", "clusters", "largest", "unassigned"]
     }
-
-    fn constraints(&self, schema: &Schema) -> Vec<Wanted> {
-        vec![crate::results::communities::constraint(schema.name(CLUSTER_LABEL), schema.tenant_property())]
-    }
 }
 
 #[async_trait]
 impl Job for ClusterJob {
     async fn estimate(&self, context: &Context) -> Result<Box<dyn Work>> {
-        Ok(Box::new(work::Clustering::read(context).await?))
+        work::read(context).await
     }
 
-    async fn export(
-        &self,
-        session: &Session,
-        regions: &[Region],
-        entries: &Entries,
-        detail: Detail,
-    ) -> Result<Exported> {
-        spatial::export::pictures(session, regions, entries, detail, export::stored(session).await?).await
+    async fn export(&self, export: &Export<'_>) -> Result<Exported> {
+        spatial::export::pictures(export, SELECTED_COLUMNS).await
     }
 }

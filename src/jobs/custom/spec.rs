@@ -1,17 +1,20 @@
 //! Describes a user's job to the runner, from its job.toml: its abilities, steps, results and constraints.
 
+use std::collections::HashMap;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::rows;
 use crate::cypher::Query;
-use crate::db::indexes::Wanted;
 use crate::error::{Error, Result};
 use crate::project::manifest::{Manifest, Partitioning, step_name};
-use crate::project::{Project, ResultKind, Schema, Scheme, Target, Tenant};
-use crate::results::{self, communities};
+use crate::project::{Project, ResultTable, Schema, Scheme, Target, Tenant};
+use crate::results::{Kind, Shape};
 use crate::run::step::{Declaration, SELECT, Step};
-use crate::run::{Abilities, JobSpec};
+use crate::run::{Abilities, Drawing, JobSpec};
 use crate::spatial::selection;
+use crate::store;
 
 /// The name of the optional step that returns how many bytes the job's graphs will need.
 pub const ESTIMATE: &str = "estimate";
@@ -23,35 +26,84 @@ pub struct Custom {
 }
 
 impl Custom {
-    /// The kind of result that the job stores, or `None` if it has no `[result]`.
-    fn kind(&self, schema: &Schema) -> Option<ResultKind> {
-        self.manifest.result.as_ref().map(|result| result.kind(schema))
+    /// Refuses results that would overwrite each other, or the label or properties by which the job's nodes are found.
+    fn check_results(&self, tenant: &Tenant) -> Result<()> {
+        let results = &self.manifest.results;
+        let shapes: Vec<_> = results.iter().map(|result| result.shape(&tenant.schema)).collect();
+        let mut claims = Vec::new();
+        // The property of the members of each label of communities.
+        let mut members = HashMap::new();
+        for (result, shape) in results.iter().zip(&shapes) {
+            let refuse = |key, message: String| {
+                let error = Error::usage(message).hint("give the result another name");
+                Err(self.manifest.blame(&result.path_of(key), error))
+            };
+            let key = match shape.kind {
+                Kind::Members { .. } => "community",
+                Kind::Relationships { .. } => "relationship",
+                _ => "properties",
+            };
+            let mut in_use = tenant.schema.identifying_properties();
+            in_use.extend(
+                shapes
+                    .iter()
+                    .filter(|other| other.nodes.label == shape.nodes.label)
+                    .map(|other| other.nodes.key.as_str()),
+            );
+            if let Scheme::Property(property) = &tenant.scheme {
+                in_use.push(property);
+            }
+            if let Some(name) = shape.properties().iter().find(|name| in_use.contains(&name.as_str())) {
+                return refuse(
+                    key,
+                    format!(
+                        "`{name}` is the nodes' key, tenant, position or region, which a run would overwrite"
+                    ),
+                );
+            }
+            if let Some(claim) = shape.claims().into_iter().find(|claim| claims.contains(claim)) {
+                return refuse(key, format!("another of the job's results stores `{claim}` too"));
+            }
+            claims.extend(shape.claims());
+            let Some(label) = result.groups().map(|groups| groups.nodes.label) else { continue };
+            if label == tenant.schema.label || shapes.iter().any(|shape| shape.nodes.label == label) {
+                let error = Error::usage("communities need another label than the nodes that they hold");
+                return Err(self.manifest.blame(&result.path_of("community_label"), error));
+            }
+            let property = shape.properties();
+            if members
+                .iter()
+                .any(|(known, known_property)| (*known == label) != (*known_property == property))
+            {
+                return refuse(
+                    "community_label",
+                    "each `community` needs one `community_label` of its own".into(),
+                );
+            }
+            members.insert(label, property);
+        }
+        Ok(())
     }
 
-    /// Refuses a result that would overwrite the label or properties by which the job's nodes are found.
-    fn check_result(&self, tenant: &Tenant) -> Result<()> {
-        let mut in_use = tenant.schema.identifying_properties();
-        if let Scheme::Property(property) = &tenant.scheme {
-            in_use.push(property);
-        }
-        let (key, written) = match self.kind(&tenant.schema) {
-            Some(ResultKind::Communities { label: Some(label), .. }) if label == tenant.schema.label => {
-                let error = Error::usage("communities need another label than the nodes that they hold");
-                return Err(self.manifest.blame(&["result", "community_label"], error));
-            }
-            Some(ResultKind::Communities { property, .. }) => ("community", vec![property]),
-            Some(ResultKind::Properties(names)) => ("properties", names),
-            Some(ResultKind::Relationships { .. }) | None => return Ok(()),
+    /// Refuses a job without `label` that selects other nodes than those of `[schema]`. Its tenants and regions would be
+    /// looked for on the wrong nodes, so that it might run on none.
+    fn check_label(&self, project: &Project, target: &Target) -> Result<()> {
+        let label = &target.tenant.schema.label;
+        let Some(select) = self.declare_select(&[]).filter(|_| self.manifest.label.is_none()) else {
+            return Ok(());
         };
-        match written.iter().find(|name| in_use.contains(&name.as_str())) {
-            Some(name) => {
-                let error = Error::usage(format!(
-                    "`{name}` is the nodes' key, tenant, position or region, which a run would overwrite"
-                ));
-                Err(self.manifest.blame(&["result", key], error.hint("give the result another name")))
-            }
-            None => Ok(()),
+        if self.manifest.has_partitions()
+            || select.render(project, target)?.query.statement.find_name(label).is_some()
+        {
+            return Ok(());
         }
+        let error = Error::usage(format!(
+            "this job has no `label`, and {} does not select `{label}` nodes",
+            select.file
+        ));
+        Err(self
+            .manifest
+            .blame(&["select"], error.hint(r#"name the nodes that it selects, as in label = "Customer""#)))
     }
 
     /// Declares the job's select step as returning `columns`. Returns `None` if the job has no such step.
@@ -71,13 +123,9 @@ impl JobSpec for Custom {
         Abilities {
             is_regional: manifest.select.is_some() || manifest.has_partitions(),
             is_shared: manifest.shared,
-            has_one_label: manifest.label.is_some() || manifest.has_partitions(),
-            owns_its_result: manifest.result.is_some(),
-            needs_known_names: manifest.result.is_some(),
-            projects_from_the_store: true,
-            shows_figures_of_steps: true,
-            has_map: manifest.select.is_some(),
-            ..Abilities::default()
+            is_users: true,
+            drawing: if manifest.select.is_some() { Drawing::Points } else { Drawing::Nothing },
+            can_explain: false,
         }
     }
 
@@ -95,10 +143,7 @@ impl JobSpec for Custom {
 
     fn declarations(&self) -> Vec<Declaration> {
         let manifest = &*self.manifest;
-        let mut inputs = Vec::new();
-        if self.abilities().is_regional {
-            inputs.push(("nodes", "LIST<INTEGER>"));
-        }
+        let mut inputs = vec![("nodes", "LIST<INTEGER>")];
         if manifest.select.is_some() {
             inputs.push(("lon_scale", "FLOAT"));
         }
@@ -111,15 +156,13 @@ impl JobSpec for Custom {
         let estimate =
             manifest.estimate.iter().map(|file| declare(ESTIMATE, file).on_gds().returns(&["bytes"]));
         let steps = manifest.steps.iter().enumerate().map(|(at, step)| {
-            // The last reading step must return the result's columns.
-            let result =
-                if manifest.last_reading_step() == Some(at) { manifest.result.as_ref() } else { None };
+            let results = manifest.results.iter().filter(|result| manifest.step_of(result) == Some(at));
             Declaration {
                 writes: step.writes,
-                returns: result
-                    .into_iter()
-                    .flat_map(|result| result.columns())
+                returns: results
+                    .flat_map(ResultTable::columns)
                     .chain(step.returns.clone())
+                    .unique()
                     .collect(),
                 ..declare(step_name(&step.file), &step.file)
                     .with_graphs(&manifest.graphs)
@@ -129,8 +172,9 @@ impl JobSpec for Custom {
         self.declare_select(&["node", "key"]).into_iter().chain(estimate).chain(steps).collect()
     }
 
-    fn steps(&self, _: &Project, target: &Target) -> Result<Vec<Declaration>> {
-        self.check_result(&target.tenant)?;
+    fn steps(&self, project: &Project, target: &Target) -> Result<Vec<Declaration>> {
+        self.check_results(&target.tenant)?;
+        self.check_label(project, target)?;
         let mut steps = self.declarations();
         // Only a position can tell which drawn region a node is in.
         if let (Scheme::Areas(_), Some(select)) =
@@ -149,44 +193,27 @@ impl JobSpec for Custom {
         match self.declare_select(&["node", "key"]) {
             Some(select) => Ok(Some(select.render(project, target)?.query)),
             None if self.manifest.has_partitions() => {
-                results::select_nodes(target, self.tenant_property(&target.tenant.schema).is_some()).map(Some)
+                store::select_nodes(target, self.tenant_property(&target.tenant.schema).is_some()).map(Some)
             }
             None => Ok(None),
         }
     }
 
-    fn results(&self, schema: &Schema) -> Vec<String> {
-        let of_nodes = |property: &String| format!("{}.{property}", schema.label);
-        match self.kind(schema) {
-            Some(ResultKind::Properties(names)) => names.iter().map(of_nodes).collect(),
-            Some(ResultKind::Communities { property, label }) => {
-                [of_nodes(&property)].into_iter().chain(label).collect()
-            }
-            Some(ResultKind::Relationships { name, to, .. }) => {
-                vec![format!("(:{})-[:{name}]->(:{to})", schema.label)]
-            }
-            None => Vec::new(),
-        }
+    fn shapes(&self, schema: &Schema) -> Vec<Shape> {
+        let results = &self.manifest.results;
+        let groups = results.iter().filter_map(ResultTable::groups).unique_by(Shape::sheet_name);
+        results.iter().map(|result| result.shape(schema)).chain(groups).collect()
     }
 
     fn columns(&self) -> &[&'static str] {
-        match &self.manifest.result {
-            Some(_) => &["points", "rows", "written", "removed"],
-            None if self.abilities().is_regional => &["points"],
-            None => &[],
+        match self.manifest.results[..] {
+            [] if self.abilities().is_regional => &["points"],
+            [] => &[],
+            _ => &["points", "rows", "written", "removed"],
         }
     }
 
     fn trial_columns(&self) -> &[&'static str] {
-        if self.manifest.result.is_some() { &["points", "rows"] } else { self.columns() }
-    }
-
-    fn constraints(&self, schema: &Schema) -> Vec<Wanted> {
-        match self.kind(schema) {
-            Some(ResultKind::Communities { label: Some(label), .. }) => {
-                vec![communities::constraint(&label, self.tenant_property(schema))]
-            }
-            _ => Vec::new(),
-        }
+        if self.manifest.results.is_empty() { self.columns() } else { &["points", "rows"] }
     }
 }

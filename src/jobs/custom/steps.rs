@@ -11,8 +11,8 @@ use crate::progress;
 use crate::project::manifest::{Manifest, step_name};
 use crate::run::Context;
 
-/// A callback that receives each row of the last reading step.
-pub type Sink<'a> = &'a mut (dyn FnMut(&Row) -> Result<()> + Send);
+/// A callback that receives each row of a reading step, with that step's index.
+pub type Sink<'a> = &'a mut (dyn FnMut(usize, &Row) -> Result<()> + Send);
 
 /// A job's steps on one region, with the parameters that they get.
 pub struct Steps {
@@ -56,9 +56,7 @@ impl Steps {
             let query = self.query(context, name);
             let mut returned = self.returned_by(at);
             let mut take = |returned: &mut StepOutput, row: &Row| {
-                if is_last {
-                    sink(row)?;
-                }
+                sink(at, row)?;
                 returned.take(row)
             };
             match step.batch {
@@ -86,11 +84,11 @@ impl Steps {
                 }
             }
             // A result that happens to have one row must not appear among the report's figures.
-            if is_last && manifest.result.is_some() {
+            if manifest.results.iter().any(|result| manifest.step_of(result) == Some(at)) {
                 returned.figures.clear();
             }
             self.finish(context, at, &query, returned)?;
-            if manifest.result.is_some()
+            if !manifest.results.is_empty()
                 && !is_last
                 && self.has_projected_nothing(context, at, &query).await?
             {
@@ -157,9 +155,8 @@ impl Steps {
     fn finish(&mut self, context: &Context, at: usize, query: &Query, returned: StepOutput) -> Result<()> {
         let name = step_name(&self.manifest.steps[at].file);
         for (column, value) in returned.figures {
-            // A column gets its step's name as a prefix if its own is taken. The removal guard reports `stored`.
-            let is_reserved = self.manifest.result.is_some() && column == "stored";
-            if context.has_figure(&column) || is_reserved {
+            // A column gets its step's name as a prefix if its own is taken.
+            if context.has_figure(&column) {
                 context.note(&format!("{name}.{column}"), value);
             } else {
                 context.note(&column, value);

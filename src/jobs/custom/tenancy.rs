@@ -41,7 +41,7 @@ pub async fn check(context: &Context, manifest: &Manifest, graphs: &Parameters) 
              if the job is meant to see all tenants, add the line `// gdsrun: allow({CODE})`"
         ));
         let writing = manifest.steps.iter().filter(|step| step.writes);
-        if manifest.result.is_some()
+        if !manifest.results.is_empty()
             || writing.map(|step| statement(&step.file)).any(|step| can_reach_other_tenants(&step))
         {
             return Err(error);

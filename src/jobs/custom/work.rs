@@ -1,40 +1,36 @@
-//! A user's job on one region: read what is stored, run the steps, and store the difference.
+//! A user's job on one region: read what is stored, run the steps, and compare.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::results::{self, Pending};
 use super::selected::Selected;
 use super::spec::ESTIMATE;
 use super::steps::Steps;
 use super::tenancy;
 use crate::coordination::Lease;
-use crate::cypher::Parameters;
+use crate::cypher::{Parameters, Value};
 use crate::db::Row;
 use crate::error::{Error, Result};
-use crate::project::manifest::{Manifest, step_name};
-use crate::results::guard::Removal;
+use crate::project::manifest::Manifest;
+use crate::publish::Written;
 use crate::results::picture::Detail;
-use crate::results::{self, Comparable, Output, Pending, Table, fingerprint};
+use crate::results::{ChangeSet, Comparable, Nodes, Output, Shape, Table, packed};
 use crate::run::{Context, Rows, Work};
-use crate::text;
+use crate::store::Among;
 
-/// The state of a user's job on one region, from reading its nodes to writing its result.
+/// The state of a user's job on one region, from reading its nodes to its change set.
 pub struct Computation {
     steps: Steps,
     /// What the select step returned, if the job has one.
     selected: Option<Selected>,
-    /// Collects the result's rows and compares them with what is stored. It is `None` for a job without
-    /// `[result]`, and under `gdsrun show`.
-    pending: Option<Box<dyn Pending>>,
+    /// Collects the results' rows. It is `None` for a job without `[result]`, and under `gdsrun show`.
+    pending: Option<Pending>,
     /// The memory that the job's graphs will need, or `None` if it has no estimate.
     bytes: Option<u64>,
     /// Whether the remaining steps are skipped, because the region has no nodes or a projection had no rows.
     is_empty: bool,
-    /// How much of the stored result the write would remove, for the removal guard.
-    removal: Option<Removal>,
-    /// How many rows differ from what is stored.
-    to_write: u64,
     /// The last reading step's rows, if they are wanted and there is no `pending` to hold them.
     table: Table,
     /// The fingerprints of those rows, which a sweep compares instead of the rows.
@@ -45,16 +41,24 @@ impl Computation {
     /// Reads the region's nodes and their stored result, and runs the estimate. Nothing is projected yet.
     pub async fn read(context: &Context, manifest: Arc<Manifest>) -> Result<Self> {
         let selected = if manifest.select.is_some() { Some(Selected::read(context).await?) } else { None };
-        let pending = read_pending(context, &manifest).await?;
-        let nodes = match (&selected, &pending) {
-            (Some(selected), _) => Some(selected.node_ids()),
-            (None, Some(pending)) => Some(pending.node_ids()),
-            (None, None) if manifest.has_partitions() => {
-                context.step("read");
-                Some(results::read_node_ids(&context.partition()).await?)
-            }
-            (None, None) => None,
+        let mut pending = None;
+        if !manifest.results.is_empty() && !context.is_a_show() {
+            context.step("read");
+            pending = Some(Pending::read(context, &manifest).await?);
+        }
+        let schema = &context.target.tenant.schema;
+        let mut nodes = match &selected {
+            Some(selected) => Some(selected.node_ids()),
+            None => pending.as_ref().and_then(|pending| pending.node_ids(&schema.label)),
         };
+        let takes_nodes = context.steps().iter().any(|step| step.placeholders.contains_key("nodes"));
+        if nodes.is_none() && (manifest.has_partitions() || takes_nodes) {
+            context.step("read");
+            let (shape, ids) =
+                (Shape::bare(&Nodes::new(&schema.label, &schema.key)), nodes.insert(Vec::new()));
+            context.partition().read(&shape, Among::Region, |found| ids.push(found.node)).await?;
+            ids.sort_unstable();
+        }
         if selected.is_none()
             && let Some(nodes) = &nodes
         {
@@ -77,14 +81,12 @@ impl Computation {
             pending,
             bytes,
             is_empty,
-            removal: None,
-            to_write: 0,
             table: Table::default(),
             fingerprints: Vec::new(),
         })
     }
 
-    /// Runs the reading steps, and returns how many rows the last one gave.
+    /// Runs the reading steps, and returns how many rows the results got.
     async fn run_reading_steps(&mut self, context: &Context) -> Result<u64> {
         let Self { steps, selected, pending, table, fingerprints, .. } = self;
         steps
@@ -95,14 +97,20 @@ impl Computation {
         {
             steps.rows = selected.rows();
         }
-        let wanted = context.wanted();
+        let (last, keeps_rows) = (
+            steps.manifest.last_reading_step(),
+            context.detail() == Detail::Rows || context.tests_take_rows(),
+        );
         let mut count = 0;
-        let mut sink = |row: &Row| {
-            count += 1;
+        let mut sink = |step: usize, row: &Row| {
             match pending {
-                Some(pending) => pending.take(row)?,
-                None if wanted.table || wanted.rows => table.push_row(row)?,
-                None if wanted.comparable => fingerprints.push((fingerprint(row.values()?.values()), 0)),
+                Some(pending) => count += u64::from(pending.take(step, row)?),
+                None if Some(step) != last => {}
+                None if keeps_rows => row.add_to(table)?,
+                None if context.is_trial() => {
+                    let values: Value = row.values()?.into_values().collect();
+                    fingerprints.push((packed::fingerprint(packed::pack(&values)), 0));
+                }
                 None => {}
             }
             Ok(())
@@ -113,20 +121,6 @@ impl Computation {
         }
         Ok(count)
     }
-}
-
-/// Reads the stored result that the last reading step's rows will be compared with, if the job has one.
-async fn read_pending(context: &Context, manifest: &Manifest) -> Result<Option<Box<dyn Pending>>> {
-    if context.is_a_show() {
-        return Ok(None);
-    }
-    let (Some(result), Some(last)) = (&manifest.result, manifest.last_reading_step()) else {
-        return Ok(None);
-    };
-    context.step("read");
-    let kind = result.kind(&context.target.tenant.schema);
-    let source = context.query(step_name(&manifest.steps[last].file));
-    results::read_pending(context.partition(), kind, source.statement, context.wanted()).await.map(Some)
 }
 
 /// Runs the job's estimate step, if it has one, and returns its `bytes`.
@@ -148,62 +142,53 @@ impl Work for Computation {
         self.bytes
     }
 
-    async fn compute(&mut self, context: &Context) -> Result<()> {
+    async fn compute(&mut self, context: &Context) -> Result<ChangeSet> {
         let rows = if self.is_empty { 0 } else { self.run_reading_steps(context).await? };
-        if let Some(pending) = &mut self.pending {
+        let mut set = ChangeSet::default();
+        if let Some(pending) = self.pending.take() {
             context.step("compare");
             context.note("rows", rows);
-            let difference = pending.compare().await?;
-            if difference.overtaken > 0 {
-                let rows = text::plural(difference.overtaken, "row");
-                context
-                    .warn(format!("{rows} left out, whose nodes have come or gone while the job computed"));
-            }
-            for warning in difference.warnings {
-                context.warn(warning);
-            }
+            set = pending.compare(context).await?;
             if !context.is_trial() {
-                self.removal = Some(difference.removal);
-                self.to_write = difference.to_write;
-                context.note("written", if context.writes() { 0 } else { self.to_write });
+                let to_write = set
+                    .of_members()
+                    .flat_map(|delta| delta.changes().filter(|item| delta.is_result(item.after)));
+                context.note("written", if context.writes() { 0 } else { to_write.count() });
             }
         }
-        if self.is_empty || context.is_a_show() {
-            return Ok(());
+        if !self.is_empty && !context.is_a_show() {
+            tenancy::check(context, &self.steps.manifest, &self.steps.inputs).await?;
         }
-        tenancy::check(context, &self.steps.manifest, &self.steps.inputs).await
+        Ok(set)
     }
 
-    fn rows(&self) -> Rows<'_> {
-        self.pending.as_ref().map_or_else(|| self.table.maps(), |pending| pending.rows())
+    fn rows<'a>(&'a self, set: &'a ChangeSet) -> Rows<'a> {
+        if set.deltas.is_empty() { self.table.maps() } else { results::rows(&set.deltas) }
     }
 
-    fn removal(&self) -> Option<Removal> {
-        self.removal
-    }
-
-    async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        if let Some(pending) = &self.pending {
-            context.step("write");
-            let written = pending.write(context.writer(lease)).await?;
-            context.note("written", written);
-            if written < self.to_write {
-                let missed = text::plural(self.to_write - written, "row");
-                context.warn(format!("{missed} not written, whose nodes have been deleted, changed or moved since they were read"));
-            }
+    fn note_written(&mut self, context: &Context, written: &Written) {
+        if !self.steps.manifest.results.is_empty() {
+            context.note("written", written.set);
         }
+    }
+
+    async fn run_writing_steps(&mut self, context: &Context, lease: &Lease) -> Result<()> {
         if self.is_empty { Ok(()) } else { self.steps.write(context, lease).await }
     }
 
-    fn output(self: Box<Self>, context: &Context) -> Output {
-        let comparable = if context.is_trial() { Some(Comparable::Rows(self.fingerprints)) } else { None };
-        let selected = self.selected;
-        let output = self.pending.map_or(Output { comparable, ..self.table.into() }, Pending::output);
-        match selected {
-            Some(selected) if context.detail() >= Detail::Places => {
-                Output { picture: selected.picture(), ..output }
+    fn output(self: Box<Self>, context: &Context, set: ChangeSet) -> Output {
+        let mut output = Output::from(self.table);
+        if set.deltas.is_empty() {
+            output.comparable = context.is_trial().then_some(Comparable::Rows(self.fingerprints));
+        } else {
+            output.comparable = context.is_trial().then(|| results::comparable(&set.deltas));
+            if context.detail() == Detail::Rows {
+                output.table = results::table(&set.deltas);
             }
-            _ => output,
         }
+        if let Some(selected) = self.selected.filter(|_| context.detail() >= Detail::Places) {
+            output.picture = selected.picture();
+        }
+        output
     }
 }

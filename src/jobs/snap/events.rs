@@ -1,5 +1,7 @@
 //! Reads a region's events a page at a time, and groups them into tiles that each need few roads.
 
+use std::collections::HashSet;
+
 use rayon::slice::ParallelSliceMut;
 
 use super::settings::{EVENT_COLUMNS, EVENT_LABEL};
@@ -46,6 +48,8 @@ pub struct Events<'a> {
     cursor: Option<Cursor>,
     /// Whether this region also takes the events that have no position.
     takes_unplaced: bool,
+    /// The events that have been read, since a join may return one twice.
+    seen: HashSet<i64>,
 }
 
 /// Events that lie close together, whose roads are fetched at once.
@@ -59,7 +63,9 @@ impl<'a> Events<'a> {
     pub async fn open(context: &'a Context) -> Result<Self> {
         // An event without a position lies in no drawn region, so the first region stamps it.
         let (mut query, takes_unplaced) = match context.target.region.extent {
-            Extent::Retired => return Ok(Self { context, cursor: None, takes_unplaced: false }),
+            Extent::Retired => {
+                return Ok(Self { context, cursor: None, takes_unplaced: false, seen: HashSet::new() });
+            }
             Extent::Area(_, 0) => (context.query_everywhere(SELECT)?, true),
             Extent::Area(..) => (context.selection()?, false),
             _ => (context.query(SELECT), true),
@@ -71,7 +77,7 @@ impl<'a> Events<'a> {
         let cursor = context
             .cursor(SELECT, &query, context.target.tenant.schema.name(EVENT_LABEL), EVENT_COLUMNS)
             .await?;
-        Ok(Self { context, cursor: Some(cursor), takes_unplaced })
+        Ok(Self { context, cursor: Some(cursor), takes_unplaced, seen: HashSet::new() })
     }
 
     /// Reads the next page of events, sorted along a Hilbert curve and without duplicates. Returns `None` at
@@ -90,7 +96,9 @@ impl<'a> Events<'a> {
             };
             self.context.observe(SELECT, &row)?;
             let position = row.position()?;
-            if position.map_or(self.takes_unplaced, |position| self.context.target.region.holds(position)) {
+            if position.map_or(self.takes_unplaced, |position| self.context.target.region.holds(position))
+                && self.seen.insert(row.get("node")?)
+            {
                 let place = position.map_or(0, geo::hilbert);
                 events.push(Event {
                     node: row.get("node")?,
@@ -107,7 +115,6 @@ impl<'a> Events<'a> {
             }
         }
         events.par_sort_unstable_by_key(|event| (event.place, event.node));
-        events.dedup_by_key(|event| event.node);
         self.context.check_selected(events.iter().map(|event| event.node)).await?;
         Ok(if events.is_empty() { None } else { Some(events) })
     }

@@ -1,30 +1,50 @@
 //! The stored links, as the rows that a run would give.
 
-use super::settings::NAME;
-use super::snapped::COLUMNS;
-use crate::cypher::templates::built_in;
-use crate::db::Row;
-use crate::error::{Error, Result};
-use crate::project::{Extent, Region};
-use crate::results::Table;
-use crate::results::picture::Detail;
-use crate::run::{Exported, Session};
+use std::collections::HashMap;
 
-pub async fn tables(session: &Session, regions: &[Region], detail: Detail) -> Result<Exported> {
-    if detail != Detail::Rows {
+use super::snapped::COLUMNS;
+use crate::cypher::Value;
+use crate::error::{Error, Result};
+use crate::results::picture::Detail;
+use crate::results::{Table, packed};
+use crate::run::{Export, Exported};
+use crate::store::{Among, NODES_A_QUERY, Stored};
+
+pub async fn tables(export: &Export<'_>) -> Result<Exported> {
+    if export.detail != Detail::Rows {
         return Err(Error::usage("the stored links have no map")
             .hint("draw one with `gdsrun run snap --dry-run --set resnap=all --map FILE`"));
     }
+    let shape = &export.session.shapes().remove(0);
     let mut exported = Exported::new();
-    for region in regions.iter().filter(|region| !matches!(region.extent, Extent::Retired)) {
-        let target = session.project.target(NAME, &session.tenant, region.clone(), &[])?;
-        let query = built_in("runner/snap/export", target.variables())?.query().with_all(&target.provided());
+    for region in export.regions {
         let mut table = Table::new(COLUMNS);
-        let take = |row: Row| match row.position()? {
-            Some(position) if !region.holds(position) => Ok(()),
-            _ => table.push_row(&row),
+        let mut add = |key: Value, link: Value, position: Option<[f64; 2]>| {
+            let (longitude, latitude) = position.map(<(f64, f64)>::from).unzip();
+            let mut link = link.into_items().into_iter();
+            table.push([key, link.next().into(), link.next().into(), latitude.into(), longitude.into()]);
         };
-        session.data.each(&query, take).await?;
+        if export.past.is_none() {
+            let take = |Stored { name, value, position, .. }| add(name, value.into(), position);
+            export.session.partition(region).await?.read(shape, Among::Results, take).await?;
+        } else {
+            // The history has no positions, so each event gets the one that it has now.
+            let (mut deltas, partition) = export.deltas(region).await?;
+            let delta = deltas.remove(0);
+            for items in delta.items.chunks(NODES_A_QUERY) {
+                let keys: Vec<_> = items.iter().map(|item| delta.value(item.name)).collect();
+                let mut positions = HashMap::new();
+                let take = |found: Stored| positions.extend([(packed::pack(&found.name), found.position)]);
+                partition.read(shape, Among::Keys(&keys), take).await?;
+                for (item, key) in items.iter().zip(keys) {
+                    add(
+                        key,
+                        delta.value(item.after),
+                        positions.get(delta.bytes(item.name)).copied().flatten(),
+                    );
+                }
+            }
+        }
         exported.insert(region.name.clone(), table.into());
     }
     Ok(exported)

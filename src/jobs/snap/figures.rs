@@ -1,9 +1,9 @@
 //! Collects the figures for a region's report, in memory that does not grow with the number of events.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use super::snapped::Snapped;
+use crate::publish::Written;
 use crate::run::Context;
 use crate::run::census::Tally;
 
@@ -14,13 +14,8 @@ pub struct SnapFigures {
     pub invalid: u64,
     /// How many events already had their result stored.
     unchanged: u64,
-    /// How many events were not written, because they or their roads have gone since they were read.
-    pub missed: u64,
-    pub written: u64,
     /// How many links have each length in centimetres.
     lengths: BTreeMap<u32, u64>,
-    batches: usize,
-    writing: Duration,
 }
 
 impl SnapFigures {
@@ -37,19 +32,12 @@ impl SnapFigures {
         }
     }
 
-    pub fn add_batch(&mut self, sent: u64, written: u64, transactions: usize, time: Duration) {
-        self.written += written;
-        self.missed += sent.saturating_sub(written);
-        self.batches += transactions;
-        self.writing += time;
-    }
-
     pub fn snapped(&self) -> u64 {
         self.tally.points - self.unmatched
     }
 
-    /// Puts the figures so far into the region's report.
-    pub fn note(&self, context: &Context) {
+    /// Puts the figures into the region's report.
+    pub fn note(&self, context: &Context, written: &Written) {
         let mut seen = 0;
         let median = self.lengths.iter().find(|(_, count)| {
             seen += **count;
@@ -64,10 +52,10 @@ impl SnapFigures {
         });
         context.note("snapped", self.snapped());
         context.note("unmatched", self.unmatched);
-        context.note("skipped", self.unchanged + self.missed);
-        context.note("written", self.written);
-        context.note("batches", self.batches);
-        let each = self.writing.checked_div(self.batches as u32);
+        context.note("skipped", self.unchanged + written.missed);
+        context.note("written", written.set);
+        context.note("batches", written.batches);
+        let each = written.time.checked_div(written.batches as u32);
         context.note("batch_seconds", each.map(|time| time.as_millis() as f64 / 1000.0));
     }
 }

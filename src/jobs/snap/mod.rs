@@ -1,10 +1,9 @@
 //! The snap job, which joins each event to its nearest road node.
 //!
 //! `work` drives a region. It reads `events` in pages and tiles, fetches each tile's `roads`, and finds the
-//! `nearest` one for each event. `write` then stores the `snapped` events in `batches`, and stamps each with
-//! the run's id. That stamp is the only checkpoint: the next run takes the events that have none.
+//! `nearest` one for each event. The runner stores the `snapped` events, and stamps each with the run's id. The
+//! next run takes the events that have no stamp.
 
-mod batches;
 mod events;
 mod export;
 mod figures;
@@ -13,24 +12,24 @@ mod roads;
 mod settings;
 mod snapped;
 mod work;
-mod write;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 
 use self::settings::{
-    EVENT_COLUMNS, EVENT_LABEL, NAME, ROAD_COLUMNS, ROAD_LABEL, ROAD_LOCATION, SNAP_RUN_ID,
+    EVENT_COLUMNS, EVENT_LABEL, NAME, ROAD_COLUMNS, ROAD_LABEL, ROAD_LOCATION, SNAP_RUN_ID, SnapSettings,
 };
-use crate::coordination::ledger::Entries;
 use crate::db::indexes::Wanted;
 use crate::error::Result;
 use crate::project::Override;
 use crate::project::catalog::Definition;
-use crate::project::{Region, Schema, Target};
-use crate::results::picture::Detail;
+use crate::project::{Schema, Target};
+use crate::publish::Pace;
+use crate::results::{Kind, Nodes, Shape};
 use crate::run::step::Declaration;
-use crate::run::{Abilities, Context, Exported, Job, JobSpec, Session, Work};
+use crate::run::{Abilities, Context, Drawing, Export, Exported, Job, JobSpec, Work};
 use crate::spatial::selection;
 
 struct Snap;
@@ -45,7 +44,7 @@ impl JobSpec for Snap {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities::default()
+        Abilities::drawing(Drawing::Points)
     }
 
     fn declarations(&self) -> Vec<Declaration> {
@@ -66,8 +65,19 @@ impl JobSpec for Snap {
         target.settings.own().contains_key(setting)
     }
 
-    fn results(&self, schema: &Schema) -> Vec<String> {
-        vec![format!("{}.{}", schema.name(EVENT_LABEL), schema.name(SNAP_RUN_ID))]
+    fn shapes(&self, schema: &Schema) -> Vec<Shape> {
+        let nearest = Kind::Nearest {
+            stamp: schema.name(SNAP_RUN_ID).into(),
+            name: schema.name("snapped_to").into(),
+            to: Nodes::new(schema.name(ROAD_LABEL), schema.name("road_key")),
+        };
+        let events = Nodes::new(schema.name(EVENT_LABEL), &schema.key);
+        vec![Shape::new(events, nearest).written_by("write", &["roads", "road_keys", "metres"])]
+    }
+
+    fn pace(&self, target: &Target) -> Result<Pace> {
+        let SnapSettings { batch_size, pause_ms, .. } = target.settings.typed()?;
+        Ok(Pace { batch_size, pause: Duration::from_millis(pause_ms) })
     }
 
     fn for_the_whole_result(&self) -> Vec<Override> {
@@ -97,13 +107,7 @@ impl Job for Snap {
         Ok(Box::new(work::Snapping::new(context).await?))
     }
 
-    async fn export(
-        &self,
-        session: &Session,
-        regions: &[Region],
-        _: &Entries,
-        detail: Detail,
-    ) -> Result<Exported> {
-        export::tables(session, regions, detail).await
+    async fn export(&self, export: &Export<'_>) -> Result<Exported> {
+        export::tables(export).await
     }
 }

@@ -1,27 +1,29 @@
-//! One region's snapping. Each tile is written before the next is matched, so a writing run does all in `write`.
+//! One region's snapping, tile by tile.
 
 use std::collections::HashSet;
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 
 use super::events::{self, Events};
 use super::figures::SnapFigures;
 use super::nearest::Network;
+use super::roads;
 use super::settings::{Resnap, SnapSettings};
 use super::snapped::{COLUMNS, RoadLink, Snapped};
-use super::{roads, write};
-use crate::coordination::Lease;
-use crate::cypher::templates::runner;
-use crate::error::{Error, Result};
+use crate::coordination::ledger::RegionState;
+use crate::error::Result;
 use crate::geo::Position;
+use crate::publish::Written;
 use crate::results::picture::{Detail, Layer, Picture, Tone};
-use crate::results::{Comparable, Output, Table};
+use crate::results::{ChangeSet, Comparable, Delta, NO_NODE, Output, Table};
 use crate::run::{Context, Rows, Work};
-use crate::text;
 
-/// If none of this many events is written, the write is at fault, since so many do not all vanish during a
-/// run.
-const MANY_EVENTS: u64 = 100;
+/// What a run leaves for the region's next one.
+#[derive(Deserialize, Serialize)]
+struct Summary {
+    radius_m: f64,
+}
 
 /// The snap job's work on one region.
 pub struct Snapping {
@@ -33,8 +35,6 @@ pub struct Snapping {
     table: Table,
     /// The same rows with each event's node id in front, which are kept only for tests.
     tested: Table,
-    /// The node ids of each event and its road, which are kept only in a sweep.
-    links: Vec<(u64, u64)>,
 }
 
 /// The distinct positions to draw. They are stored as bits, since floats cannot be hashed.
@@ -53,7 +53,6 @@ impl Snapping {
             drawing: MapLayers::default(),
             table: Table::new(COLUMNS),
             tested: Table::new(["node"].into_iter().chain(COLUMNS)),
-            links: Vec::new(),
         };
         context.step("roads");
         roads::require(context).await?;
@@ -72,10 +71,9 @@ impl Snapping {
 
     /// Warns if `radius_m` differs from the last run's.
     async fn compare_radius(&self, context: &Context) -> Result<()> {
-        let last: Option<f64> = context
-            .data
-            .read_one(&runner("snap/radius").with("key", context.region_key()), "radius_m")
-            .await?;
+        let summary = RegionState::read(&context.data, &context.region_key()).await?.last_run.summary;
+        let last =
+            summary.and_then(|json| serde_json::from_str::<Summary>(&json).ok()).map(|last| last.radius_m);
         let SnapSettings { radius_m, resnap, .. } = self.settings;
         if let Some(last) = last
             && last != radius_m
@@ -91,70 +89,22 @@ impl Snapping {
         Ok(())
     }
 
-    /// Matches all events, tile by tile. With a lease, it also writes each tile's results.
-    async fn snap(&mut self, context: &Context, lease: Option<&Lease>) -> Result<()> {
-        let mut events = Events::open(context).await?;
-        let radius_m = self.settings.radius_m;
-        while let Some(page) = events.page().await? {
-            for tile in events::tiles(&page, radius_m) {
-                let (network, matches) = roads::matches(context, &tile, radius_m).await?;
-                let links = matches.into_iter().map(|found| {
-                    found.map(|(road, metres)| RoadLink { road: &network.roads[road as usize], metres })
-                });
-                let mut results: Vec<_> =
-                    tile.events.iter().zip(links).map(|(event, link)| Snapped { event, link }).collect();
-                for result in &results {
-                    self.figures.add(result);
-                }
-                if context.detail() >= Detail::Places {
-                    self.drawing.add(&network, &results);
-                }
-                if context.detail() == Detail::Rows {
-                    for result in &results {
-                        self.table.push(result.row());
-                    }
-                }
-                if lease.is_none() && context.tests_take_rows() {
-                    for result in &results {
-                        self.tested.push([result.event.node.into()].into_iter().chain(result.row()));
-                    }
-                }
-                if context.is_trial() {
-                    for result in &results {
-                        if let Some(link) = result.link {
-                            self.links.push((result.event.node as u64, link.road.node as u64));
-                        }
-                    }
-                }
-                results.retain(|result| !result.is_stored());
-                if let Some(lease) = lease {
-                    write::write(context, lease, &self.settings, &results, &mut self.figures).await?;
-                }
+    /// Takes the results of one tile.
+    fn add(&mut self, context: &Context, network: &Network, results: &[Snapped], delta: &mut Delta) {
+        if context.detail() >= Detail::Places {
+            self.drawing.add(network, results);
+        }
+        let is_tested = context.tests_take_rows();
+        for result in results {
+            self.figures.add(result);
+            result.add_to(delta);
+            if context.detail() == Detail::Rows {
+                self.table.push(result.row());
+            }
+            if is_tested {
+                self.tested.push([result.event.node.into()].into_iter().chain(result.row()));
             }
         }
-        self.figures.note(context);
-        if self.figures.written == 0 && self.figures.missed >= MANY_EVENTS {
-            let missed = text::plural(self.figures.missed, "event");
-            return Err(Error::failed(format!("write.cypher has matched none of {missed}")).hint(
-                "it must test the same label, tenant and keys that select.cypher and roads.cypher return",
-            ));
-        }
-        if self.figures.missed > 0 {
-            let missed = text::plural(self.figures.missed, "event");
-            context.warn(format!(
-                "{missed} not written: they or their roads have gone, or write.cypher does not match them"
-            ));
-        }
-        if context.detail() >= Detail::Places
-            && self.figures.tally.points == 0
-            && self.settings.resnap == Resnap::None
-        {
-            context.warn(
-                "no event is pending, so there is none to draw or list; --set resnap=changed takes all"
-                    .into(),
-            );
-        }
-        Ok(())
     }
 }
 
@@ -179,28 +129,45 @@ impl Work for Snapping {
         Some(0)
     }
 
-    async fn compute(&mut self, context: &Context) -> Result<()> {
-        // Tests must see the whole result before any of it is written, which takes a pass of its own.
-        if context.writes() && !context.has_tests() { Ok(()) } else { self.snap(context, None).await }
+    async fn compute(&mut self, context: &Context) -> Result<ChangeSet> {
+        let mut delta = Delta::new(context.shapes().remove(0));
+        delta.is_whole = false;
+        let mut events = Events::open(context).await?;
+        let radius_m = self.settings.radius_m;
+        while let Some(page) = events.page().await? {
+            for tile in events::tiles(&page, radius_m) {
+                let (network, matches) = roads::matches(context, &tile, radius_m).await?;
+                let links = matches.into_iter().map(|found| {
+                    found.map(|(road, metres)| RoadLink { road: &network.roads[road as usize], metres })
+                });
+                let results: Vec<_> =
+                    tile.events.iter().zip(links).map(|(event, link)| Snapped { event, link }).collect();
+                self.add(context, &network, &results, &mut delta);
+            }
+        }
+        self.figures.note(context, &Written::default());
+        if context.detail() >= Detail::Places
+            && self.figures.tally.points == 0
+            && self.settings.resnap == Resnap::None
+        {
+            context.warn(
+                "no event is pending, so there is none to draw or list; --set resnap=changed takes all"
+                    .into(),
+            );
+        }
+        let summary = Some(serde_json::json!(Summary { radius_m }).to_string());
+        Ok(ChangeSet { summary, ..ChangeSet::of(vec![delta]) })
     }
 
-    fn rows(&self) -> Rows<'_> {
+    fn rows<'a>(&'a self, _: &'a ChangeSet) -> Rows<'a> {
         self.tested.maps()
     }
 
-    async fn write(&mut self, context: &Context, lease: &Lease) -> Result<()> {
-        self.figures = SnapFigures::default();
-        self.drawing = MapLayers::default();
-        self.tested = Table::default();
-        self.table = Table::new(COLUMNS);
-        self.snap(context, Some(lease)).await?;
-        let store =
-            runner("snap/store_radius").with("key", &lease.key).with("radius_m", self.settings.radius_m);
-        lease.write(&context.data, &store).await?;
-        Ok(())
+    fn note_written(&mut self, context: &Context, written: &Written) {
+        self.figures.note(context, written);
     }
 
-    fn output(self: Box<Self>, context: &Context) -> Output {
+    fn output(self: Box<Self>, context: &Context, set: ChangeSet) -> Output {
         let MapLayers { roads, unmatched, links } = self.drawing;
         let figures = self.figures;
         let position = |bits: [u64; 2]| bits.map(f64::from_bits);
@@ -211,7 +178,9 @@ impl Work for Snapping {
             layer("Snapped", Tone::Normal, figures.snapped(), links.iter().map(|link| link[0]).collect()),
             layer("Unmatched", Tone::Alert, figures.unmatched, unmatched.into_iter().map(position).collect()),
         ];
-        let comparable = context.is_trial().then_some(Comparable::Rows(self.links));
+        let linked = set.deltas.iter().flat_map(|delta| &delta.items).filter(|item| item.other != NO_NODE);
+        let ends = linked.map(|item| (item.node as u64, item.other as u64));
+        let comparable = context.is_trial().then(|| Comparable::Rows(ends.collect()));
         Output { picture: Picture { layers, links, ..Picture::default() }, table: self.table, comparable }
     }
 }

@@ -3,13 +3,12 @@
 //! `work` reads the deliveries, and `demand` works out their loads and what the settings and depots ask of
 //! the zones. `work` then has GDS find communities, and calls `drawing`. That projects the sites onto a
 //! `plane`, has `plan` give each site a zone, and builds the outlines from the sites' Voronoi `cells`.
-//! `export` reads stored zones back. A *site* is all deliveries at one position. docs/zones.md describes the
+//! A *site* is all deliveries at one position. docs/zones.md describes the
 //! method.
 
 mod cells;
 mod demand;
 mod drawing;
-mod export;
 mod plan;
 mod plane;
 mod settings;
@@ -20,14 +19,13 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use self::settings::{NAME, SELECTED_COLUMNS, ZONE_ID, ZONE_LABEL, ZonesSettings};
-use crate::coordination::ledger::Entries;
-use crate::db::indexes::Wanted;
 use crate::error::Result;
 use crate::project::catalog::Definition;
-use crate::project::{Project, Region, Schema, Target};
-use crate::results::picture::Detail;
+use crate::project::{Project, Schema, Target};
+use crate::publish::Pace;
+use crate::results::{Kind, Nodes, Shape};
 use crate::run::step::Declaration;
-use crate::run::{Abilities, Context, Exported, Job, JobSpec, Session, Work};
+use crate::run::{Abilities, Context, Drawing, Export, Exported, Job, JobSpec, Work};
 use crate::spatial::{self, communities, selection};
 
 struct Zones;
@@ -43,7 +41,7 @@ impl JobSpec for Zones {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { knn_is_on_positions: true, has_outlines: true, ..Abilities::default() }
+        Abilities::drawing(Drawing::Outlines)
     }
 
     fn declarations(&self) -> Vec<Declaration> {
@@ -70,8 +68,18 @@ impl JobSpec for Zones {
             && target.settings.own().contains_key(setting)
     }
 
-    fn results(&self, schema: &Schema) -> Vec<String> {
-        vec![format!("{}.{}", schema.label, schema.name(ZONE_ID)), schema.name(ZONE_LABEL).into()]
+    fn shapes(&self, schema: &Schema) -> Vec<Shape> {
+        let members = Kind::Members { property: schema.name(ZONE_ID).into() };
+        let given = &["size", "centroid", "outline", "load", "capacity", "pieces", "depot", "geometry"];
+        let groups = Kind::Groups { given, added: &[], named_by: Some("depot") };
+        vec![
+            Shape::new(Nodes::new(&schema.label, &schema.key), members).written_by("write", &["zone_ids"]),
+            Shape::new(Nodes::new(schema.name(ZONE_LABEL), "id"), groups).written_by("zones", &["zones"]),
+        ]
+    }
+
+    fn pace(&self, target: &Target) -> Result<Pace> {
+        Ok(Pace { batch_size: target.settings.typed::<ZonesSettings>()?.batch_size, ..Pace::default() })
     }
 
     fn columns(&self) -> &[&'static str] {
@@ -81,25 +89,15 @@ impl JobSpec for Zones {
     fn trial_columns(&self) -> &[&'static str] {
         &["points", "zones", "lightest", "heaviest", "mean_distance_m", "pairs_cut", "in_pieces"]
     }
-
-    fn constraints(&self, schema: &Schema) -> Vec<Wanted> {
-        vec![crate::results::communities::constraint(schema.name(ZONE_LABEL), schema.tenant_property())]
-    }
 }
 
 #[async_trait]
 impl Job for Zones {
     async fn estimate(&self, context: &Context) -> Result<Box<dyn Work>> {
-        Ok(Box::new(work::Zoning::read(context).await?))
+        work::read(context).await
     }
 
-    async fn export(
-        &self,
-        session: &Session,
-        regions: &[Region],
-        entries: &Entries,
-        detail: Detail,
-    ) -> Result<Exported> {
-        spatial::export::pictures(session, regions, entries, detail, export::stored(session).await?).await
+    async fn export(&self, export: &Export<'_>) -> Result<Exported> {
+        spatial::export::pictures(export, SELECTED_COLUMNS).await
     }
 }

@@ -55,7 +55,7 @@ impl Map {
             .ranked_changes()
             .map(|(region, change)| {
                 json!({
-                    "id": change.id, "region": region, "kind": change.kind, "sentence": change.sentence(),
+                    "id": change.id, "region": region, "kind": change.kind, "sentence": change.sentence("delivery"),
                     "position": packer.pack(change.position().as_slice()),
                 })
             })

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::contents::{Delivery, Map};
 use super::packing::units;
 use crate::results::change::Change;
-use crate::results::communities::{Now, StoredNode, news};
+use crate::results::communities::{Now, news};
 
 /// One delivery, as an index into each result's `deliveries`. The index is `None` for a result that did not
 /// select it.
@@ -97,22 +97,14 @@ pub fn share_ids(before: &mut Map, after: &Map, pairs: &[DeliveryPair]) {
 /// Lists the splits, mergers and other changes, region by region. [`share_ids`] must have been called first.
 pub fn changes(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> Vec<(String, Vec<Change>)> {
     let sizes = before.clusters.iter().map(|cluster| (cluster.id.clone(), cluster.size)).collect();
-    let earlier: Vec<_> = before
-        .clusters
-        .iter()
-        .map(|cluster| StoredNode {
-            id: cluster.id.clone(),
-            size: Some(cluster.size),
-            centroid: Some(cluster.centroid),
-        })
-        .collect();
+    let earlier = before.clusters.iter().map(|cluster| (cluster.id.as_str(), cluster.centroid)).collect();
     let mut later: Vec<_> = after
         .clusters
         .iter()
         .map(|cluster| Now {
             id: &cluster.id,
             size: cluster.size,
-            centroid: cluster.centroid,
+            centroid: Some(cluster.centroid),
             from: BTreeMap::new(),
         })
         .collect();
@@ -125,7 +117,7 @@ pub fn changes(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> Vec<(String
     let mut by_region: BTreeMap<String, Vec<Change>> = BTreeMap::new();
     // An empty zone that comes or goes with its depot changes nothing for any delivery.
     let has_deliveries = |change: &Change| change.size > 0 || change.previous_size.unwrap_or(0) > 0;
-    for change in news(&sizes, &earlier, &later, &[]).into_iter().filter(has_deliveries) {
+    for change in news(&sizes, &earlier, &later).into_iter().filter(has_deliveries) {
         by_region.entry(regions[&change.id].clone()).or_default().push(change);
     }
     by_region.into_iter().collect()

@@ -2,9 +2,8 @@
 //! runs.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use super::stored::StoredNode;
 use crate::geo::Position;
 use crate::results::change::{Change, ChangeKind};
 
@@ -16,21 +15,14 @@ const DEVIATIONS: f64 = 3.0;
 pub struct Now<'a> {
     pub id: &'a str,
     pub size: u64,
-    pub centroid: Position,
+    pub centroid: Option<Position>,
     /// How many of its members hold each of the region's stored ids.
     pub from: BTreeMap<&'a str, u64>,
 }
 
-/// Lists the changes from the communities of `sizes` to those of `now`, most important first.
-///
-/// `carried` has the changes of a write that broke off. The moves of that write cannot be seen any more, so
-/// its changes are trusted as they are.
-pub fn news(
-    sizes: &BTreeMap<String, u64>,
-    nodes: &[StoredNode],
-    now: &[Now],
-    carried: &[Change],
-) -> Vec<Change> {
+/// Lists the changes from the communities of `sizes` to those of `now`, most important first. `centroids` says
+/// where the earlier ones lay.
+pub fn news(sizes: &BTreeMap<String, u64>, centroids: &HashMap<&str, Position>, now: &[Now]) -> Vec<Change> {
     let present: HashMap<&str, &Now> = now.iter().map(|community| (community.id, community)).collect();
     let mut changes: HashMap<&str, Change> = HashMap::new();
     let change = |community: &Now, kind, parents| Change {
@@ -39,22 +31,9 @@ pub fn news(
         size: community.size,
         previous_size: sizes.get(community.id).copied(),
         parents,
-        latitude: Some(community.centroid[1]),
-        longitude: Some(community.centroid[0]),
+        latitude: community.centroid.map(|[_, latitude]| latitude),
+        longitude: community.centroid.map(|[longitude, _]| longitude),
     };
-
-    for old in carried {
-        match present.get(old.id.as_str()) {
-            Some(community) if old.kind != ChangeKind::Gone => {
-                changes.insert(&old.id, change(community, old.kind, old.parents.clone()));
-            }
-            None if old.kind == ChangeKind::Gone => {
-                changes.insert(&old.id, old.clone());
-            }
-            _ => {}
-        }
-    }
-    let explained: HashSet<&str> = carried.iter().flat_map(|old| &old.parents).map(String::as_str).collect();
 
     // For each stored id, `takers` counts the members that went to each new community, and `split_off` the
     // members that splits took.
@@ -64,7 +43,7 @@ pub fn news(
         for (&id, &members) in &community.from {
             takers.entry(id).or_default().push((members, community));
         }
-        if sizes.contains_key(community.id) || changes.contains_key(community.id) {
+        if sizes.contains_key(community.id) {
             continue;
         }
         let others = || community.from.iter().filter(|(id, _)| **id != community.id);
@@ -79,10 +58,9 @@ pub fn news(
         changes.insert(community.id, new);
     }
 
-    let centroids: HashMap<&str, _> = nodes.iter().map(|node| (node.id.as_str(), node.centroid)).collect();
     let mut vanished: Vec<_> = sizes.iter().filter(|(id, _)| !present.contains_key(id.as_str())).collect();
     vanished.sort_by_key(|(_, size)| Reverse(**size));
-    for (id, &size) in vanished.into_iter().filter(|(id, _)| !explained.contains(id.as_str())) {
+    for (id, &size) in vanished {
         let takers = takers.remove(id.as_str()).unwrap_or_default();
         let lives_on = 2 * takers.iter().map(|(members, _)| members).sum::<u64>() >= size;
         match takers.iter().max_by_key(|(members, _)| *members) {
@@ -94,7 +72,7 @@ pub fn news(
                 }
             }
             _ => {
-                let centroid = centroids.get(id.as_str()).copied().flatten();
+                let centroid = centroids.get(id.as_str()).copied();
                 changes.entry(id).or_insert(Change {
                     id: id.clone(),
                     kind: ChangeKind::Gone,
@@ -108,7 +86,7 @@ pub fn news(
         }
     }
 
-    for community in now.iter().filter(|community| !explained.contains(community.id)) {
+    for community in now {
         let Some(&before) = sizes.get(community.id) else { continue };
         let with_splits = community.size + split_off.get(community.id).copied().unwrap_or(0);
         let is_clear =
@@ -136,7 +114,7 @@ mod tests {
     use super::*;
 
     fn now<'a>(id: &'a str, size: u64, from: &[(&'a str, u64)]) -> Now<'a> {
-        Now { id, size, centroid: [4.0, 52.0], from: from.iter().copied().collect() }
+        Now { id, size, centroid: Some([4.0, 52.0]), from: from.iter().copied().collect() }
     }
 
     fn sizes(before: &[(&str, u64)]) -> BTreeMap<String, u64> {
@@ -144,7 +122,7 @@ mod tests {
     }
 
     fn told(before: &[(&str, u64)], now: &[Now]) -> Vec<(String, ChangeKind, String)> {
-        let changes = news(&sizes(before), &[], now, &[]);
+        let changes = news(&sizes(before), &HashMap::new(), now);
         changes.into_iter().map(|change| (change.id, change.kind, change.parents.join(" "))).collect()
     }
 
@@ -186,7 +164,7 @@ mod tests {
         #![proptest_config(crate::seeded(300))]
 
         #[test]
-        fn every_new_or_vanished_id_is_told_of_and_a_repeated_write_tells_the_same(
+        fn every_new_or_vanished_id_is_told_of(
             moves in prop::collection::vec((prop::option::of(0..5usize), prop::option::of(2..7usize), 1..60u64), 0..12),
         ) {
             const IDS: [&str; 7] = ["a", "b", "c", "d", "e", "f", "g"];
@@ -203,12 +181,10 @@ mod tests {
                 }
             }
             let after: Vec<_> = after.into_values().collect();
-            let changes = news(&before, &[], &after, &[]);
+            let changes = news(&before, &HashMap::new(), &after);
             for id in IDS.into_iter().filter(|id| before.contains_key(*id) != after.iter().any(|now| now.id == *id)) {
                 prop_assert!(changes.iter().any(|change| change.id == id || change.parents.iter().any(|parent| parent == id)));
             }
-            let written: Vec<_> = after.iter().map(|own| now(own.id, own.size, &[(own.id, own.size)])).collect();
-            prop_assert_eq!(news(&before, &[], &written, &changes), changes);
         }
     }
 }

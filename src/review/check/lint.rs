@@ -74,7 +74,7 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
             {
                 found("graph-name", step.declaration.unscoped_graph(), name);
             }
-            if let Some(place) = by_angle(&call, job.abilities().knn_is_on_positions) {
+            if let Some(place) = by_angle(&call, job.abilities().has_outlines()) {
                 let error = Error::usage("kNN compares these coordinates by angle, which ignores distance")
                     .hint("name the metric, as in nodeProperties: {coord: 'EUCLIDEAN'}");
                 found("knn-metric", error, place);

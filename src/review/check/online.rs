@@ -52,8 +52,8 @@ pub async fn online(
         );
         for case in &cases {
             for step in case.steps.iter().filter(|step| seen.insert(step.query.statement.text())) {
-                let uses_gds_connection = step.declaration.on_gds
-                    && (!case.job.abilities().projects_from_the_store || servers.gds.is_none());
+                let uses_gds_connection =
+                    step.declaration.on_gds && (!case.job.abilities().is_users || servers.gds.is_none());
                 let db = if uses_gds_connection { gds.as_ref() } else { Some(&data) };
                 let Some(db) = db else { continue };
                 let missed = record_failure("cypher", explain(db, step).await, findings)?.unwrap_or_default();

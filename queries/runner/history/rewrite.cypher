@@ -1,0 +1,2 @@
+MATCH (e:GdsrunEntry {key: $key})
+SET e.pages = $pages

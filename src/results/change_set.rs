@@ -1,0 +1,175 @@
+//! The change set: all that a job returns, and all that guards, history and publisher need.
+
+use std::num::NonZeroUsize;
+
+use super::packed::{self, NULL};
+use super::shape::{Kind, Shape};
+use crate::cypher::Value;
+
+/// Stands for the id of a node that does not exist yet, or that does not matter.
+pub const NO_NODE: i64 = -1;
+
+/// What a job has computed for one region, beside what is stored there.
+#[derive(Clone, Default)]
+pub struct ChangeSet {
+    /// One for each of the job's shapes.
+    pub deltas: Vec<Delta>,
+    /// What the job wants to know of this run in its next, as JSON.
+    pub summary: Option<String>,
+    /// The lowest number that no group of the region has had.
+    pub next_id: Option<i64>,
+}
+
+/// One result before and after a run.
+#[derive(Clone)]
+pub struct Delta {
+    pub shape: Shape,
+    pub items: Vec<Item>,
+    /// Whether the items are all of the region's result, the unchanged ones too. If not, the job has looked only at
+    /// some nodes, and the others keep what they have.
+    pub is_whole: bool,
+    /// The packed keys and values, each after its length.
+    bytes: Vec<u8>,
+}
+
+/// The place of a packed value in its [`Delta`]. Many items may share one.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot(NonZeroUsize);
+
+/// One node, group or pair of nodes.
+#[derive(Clone, Copy, Debug)]
+pub struct Item {
+    pub node: i64,
+    /// The node that the item's relationship is to lead to.
+    pub other: i64,
+    /// The node's key. For a pair it is the list of both keys.
+    pub name: Slot,
+    pub before: Option<Slot>,
+    pub after: Option<Slot>,
+    pub standing: Standing,
+    /// Whether the item is written even if its value stays the same.
+    pub is_forced: bool,
+}
+
+/// How an item's stored value relates to the region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// The job has considered the node, and the region wrote its value, if it has one.
+    Own,
+    /// The job has considered the node, but its value is not one that the region wrote.
+    Foreign,
+    /// The region wrote the value, but the job has not considered the node, which may still lie in the region.
+    Dropped,
+    /// The node has left the region.
+    Departed,
+}
+
+impl Item {
+    /// An item that has no value, before or after.
+    pub fn new(node: i64, name: Slot) -> Self {
+        Self {
+            node,
+            other: NO_NODE,
+            name,
+            before: None,
+            after: None,
+            standing: Standing::Own,
+            is_forced: false,
+        }
+    }
+
+    /// Whether the node is not among those that the job has considered, so that another region may own it by now.
+    pub fn is_outside(&self) -> bool {
+        matches!(self.standing, Standing::Dropped | Standing::Departed)
+    }
+}
+
+impl Delta {
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, items: Vec::new(), is_whole: true, bytes: Vec::new() }
+    }
+
+    pub fn pack(&mut self, value: &Value) -> Slot {
+        self.keep(&packed::pack(value))
+    }
+
+    /// Takes a value that is packed already.
+    pub fn keep(&mut self, packed: &[u8]) -> Slot {
+        self.bytes.extend((packed.len() as u32).to_le_bytes());
+        let slot = NonZeroUsize::new(self.bytes.len()).expect("a length has just been added");
+        self.bytes.extend(packed);
+        Slot(slot)
+    }
+
+    pub fn bytes(&self, Slot(start): Slot) -> &[u8] {
+        let (before, after) = self.bytes.split_at(start.get());
+        let length = before.last_chunk().map_or(0, |&length| u32::from_le_bytes(length));
+        &after[..length as usize]
+    }
+
+    /// The value in a slot, or null without one.
+    pub fn value(&self, slot: impl Into<Option<Slot>>) -> Value {
+        slot.into().map_or(Value::Null, |slot| packed::unpack(self.bytes(slot)))
+    }
+
+    /// The key of an item's node, and that of the node which its relationship is to lead to.
+    pub fn keys(&self, item: &Item) -> (Value, Value) {
+        let name = self.value(item.name);
+        match self.shape.kind {
+            Kind::Relationships { .. } => {
+                let mut pair = name.into_items().into_iter();
+                (pair.next().into(), pair.next().into())
+            }
+            Kind::Nearest { .. } => (name, self.value(item.after).into_items().into_iter().next().into()),
+            _ => (name, Value::Null),
+        }
+    }
+
+    /// Whether a slot holds a result. Null only says that the node was considered.
+    pub fn is_result(&self, slot: Option<Slot>) -> bool {
+        slot.is_some_and(|slot| self.bytes(slot) != NULL)
+    }
+
+    /// Whether the database would hold something else for the item after the write.
+    pub fn differs(&self, item: &Item) -> bool {
+        // A member of no group has nothing stored, whereas a node without a nearest one has its stamp.
+        let has_stamps = matches!(self.shape.kind, Kind::Nearest { .. });
+        let stored = |slot: Option<Slot>| {
+            slot.map(|slot| self.bytes(slot)).filter(|&bytes| has_stamps || bytes != NULL)
+        };
+        stored(item.before) != stored(item.after)
+    }
+
+    pub fn is_written(&self, item: &Item) -> bool {
+        item.is_forced || self.differs(item)
+    }
+
+    /// The items that have to be written.
+    pub fn changes(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| self.is_written(item))
+    }
+}
+
+impl ChangeSet {
+    pub fn of(deltas: Vec<Delta>) -> Self {
+        Self { deltas, ..Self::default() }
+    }
+
+    /// The deltas of the user's nodes, without those of the groups' own.
+    pub fn of_members(&self) -> impl Iterator<Item = &Delta> {
+        self.deltas.iter().filter(|delta| !delta.shape.is_groups())
+    }
+
+    /// How many nodes and pairs get a new value, and how many lose theirs.
+    pub fn counts(&self) -> (u64, u64) {
+        let (mut written, mut removed) = (0, 0);
+        for delta in self.of_members() {
+            for item in delta.items.iter().filter(|item| delta.differs(item)) {
+                let is_removed =
+                    item.after.is_none() || delta.is_result(item.before) && !delta.is_result(item.after);
+                *(if is_removed { &mut removed } else { &mut written }) += 1;
+            }
+        }
+        (written, removed)
+    }
+}

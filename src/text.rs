@@ -39,6 +39,11 @@ pub fn megabytes(bytes: u64) -> String {
     format!("{} MB", count(bytes.div_ceil(1 << 20)))
 }
 
+/// Whether two names differ only in letter case, or by a slip of one key for every five letters.
+pub fn is_a_slip(wrong: &str, right: &str) -> bool {
+    strsim::osa_distance(&wrong.to_lowercase(), &right.to_lowercase()) <= (right.chars().count() / 5).max(1)
+}
+
 /// Returns the known name that `wrong` is most likely a misspelling of, if any is similar enough.
 pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wrong = wrong.to_lowercase();

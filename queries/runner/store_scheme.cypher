@@ -3,6 +3,9 @@
 CYPHER replan=skip
 MERGE (t:GdsrunTenant {key: $key})
   ON CREATE SET t.job = $job, t.scheme = $scheme, t.description = $description
+// Format 1 kept the claims of all regions on this node, where they are about to be replaced.
+FOREACH (r IN CASE WHEN t.format = 1 THEN COLLECT { MATCH (r:GdsrunRegion {owner: $key}) RETURN r } END |
+  SET r.claims = t.results)
 SET t.format = $format, t.tenant = $tenant, t.results = $results
 WITH t WHERE $replace AND t.scheme <> $scheme
 SET t.scheme = $scheme, t.description = $description

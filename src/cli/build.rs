@@ -61,9 +61,7 @@ pub async fn carry_out(build: &Build<'_>, connection: &connection::Args, stop: &
     build.check()?;
     let cases = render(build)?;
     let findings = cases.iter().flat_map(|case| check::lint(&*case.job, &case.target, &case.steps));
-    for finding in check::distinct(findings.collect()) {
-        tracing::warn!("{}", finding.error);
-    }
+    check::heed(check::distinct(findings.collect()))?;
 
     let connections =
         Connections::for_regions(connection.servers(&build.project)?, build.request.side_by_side());

@@ -99,8 +99,8 @@ async fn list(session: &Session, history: &History<'_>, regions: &[Region], glob
         {
             let of_nodes =
                 sheets.iter().filter(|(name, _)| !Shape::names_groups(name)).map(|(_, sheet)| sheet);
-            (entry.about.size, entry.about.unnamed) =
-                (of_nodes.flat_map(Sheet::results).count() as u64 + unnamed, unnamed);
+            let size = of_nodes.flat_map(Sheet::results).count() as u64 + unnamed;
+            (entry.about.sizes, entry.about.unnamed) = ([(String::new(), size)].into(), unnamed);
         }
     }
     entries.sort_by_key(|(_, entry)| Reverse((entry.recorded_at, entry.number)));
@@ -109,10 +109,10 @@ async fn list(session: &Session, history: &History<'_>, regions: &[Region], glob
         let place = runs.iter().rposition(|run| run.run_id == about.run_id).unwrap_or(runs.len());
         if place == runs.len() {
             runs.push(Run {
-                run_id: about.run_id,
+                run_id: about.run_id.clone(),
                 as_of: about.as_of,
                 recorded_at,
-                restores: about.restores,
+                restores: about.restores.clone(),
                 regions: Vec::new(),
             });
         }
@@ -126,7 +126,7 @@ async fn list(session: &Session, history: &History<'_>, regions: &[Region], glob
                 name: name.clone(),
                 written: about.written,
                 removed: about.removed,
-                size: about.size,
+                size: about.size(),
                 found_stored: about.origin == Origin::Unknown,
                 can_be_restored: about.unnamed == 0,
             }),

@@ -33,10 +33,12 @@ pub struct Args {
     /// Accept regions that differ from the last run's, and clear the results of those that no longer exist
     #[arg(long)]
     repartition: bool,
-    /// Write even if that removes all of a region's results, or more than max_removed; recompute even if
-    /// nothing has changed
+    /// Write even if a guard objects, as to a result that shrinks by half or replaces others' values
     #[arg(long)]
     force: bool,
+    /// Compute clusters even if nothing has changed since the last run
+    #[arg(long)]
+    recompute: bool,
     #[command(flatten)]
     pub monitoring: monitoring::Files,
 }
@@ -49,6 +51,7 @@ impl Args {
             wait: self.time_limits.wait(),
             repartition: self.repartition,
             force: self.force,
+            recompute: self.recompute,
             explain: self.explain,
             ..self.options.request()
         }

@@ -141,9 +141,7 @@ impl RunOptions {
             return Err(error.clone());
         }
         let findings = cases.rendered.iter().flat_map(|case| check::lint(&*job, &case.target, &case.steps));
-        for finding in check::distinct(findings.chain(check::overridden(&project)).collect()) {
-            tracing::warn!("{}", finding.error);
-        }
+        check::heed(check::distinct(findings.chain(check::overridden(&project)).collect()))?;
         let connections = self.connection.open(&project)?;
         if !job.declarations().iter().any(|step| step.on_gds) && !job.abilities().is_users {
             self.connection.mention_idle_gds_uri();

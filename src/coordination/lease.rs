@@ -180,6 +180,8 @@ impl Lease {
             .with("points", run.points)
             .with("now", run.now.as_ref())
             .with_list("sets", &run.sets)
+            .with("recipe", run.recipe.as_ref())
+            .with_list("claims", &run.claims)
             .with("next_id", next_id)
     }
 

@@ -59,6 +59,7 @@ pub struct Entries {
 #[derive(Debug, Deserialize)]
 pub struct RegionEntry {
     pub name: String,
+    pub format: i64,
     /// Whether the region's last write began and did not end.
     pub is_unfinished: bool,
     /// When that write began or ended, in RFC 3339.
@@ -77,6 +78,10 @@ pub struct LastRun {
     pub now: Option<String>,
     /// The run's `--set` flags, as `KEY=VALUE`.
     pub sets: Vec<String>,
+    /// A digest of the run's settings and Cypher.
+    pub recipe: Option<String>,
+    /// The labels and properties of its results, such as `Customer.rank`.
+    pub claims: Vec<String>,
 }
 
 /// What the last write left on a region's own node.

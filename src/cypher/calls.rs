@@ -12,6 +12,8 @@ pub struct Call<'a> {
     pub arguments: Vec<&'a [Token<'a>]>,
     /// Whether the name follows `CALL`. If it does not, it names a function.
     pub is_procedure: bool,
+    /// The bytes of the name in the statement.
+    pub span: Range<usize>,
 }
 
 /// Finds every GDS call in `code`, which must hold no comment tokens.
@@ -33,7 +35,12 @@ pub fn gds_calls<'a>(code: &'a [Token<'a>]) -> Vec<Call<'a>> {
             rest = after;
         }
         let is_procedure = start > 0 && code[start - 1].is("CALL");
-        Some(Call { name, arguments: items(rest, "(")?, is_procedure })
+        Some(Call {
+            name,
+            arguments: items(rest, "(")?,
+            is_procedure,
+            span: span(&code[start..code.len() - rest.len()]),
+        })
     };
     starts.filter_map(call).collect()
 }
@@ -77,6 +84,38 @@ impl<'a> Call<'a> {
         let name = self.name.to_lowercase().replace("gds.alpha.", "gds.").replace("gds.beta.", "gds.");
         let creates = |kind| name.strip_prefix("gds.graph.").is_some_and(|rest| rest.starts_with(kind));
         ["project", "filter", "sample", "generate"].into_iter().any(creates) && self.last_word() != "estimate"
+    }
+
+    /// Whether the call makes a graph from the database or from rows, and not from another graph.
+    pub fn projects(&self) -> bool {
+        let name = self.name.to_lowercase();
+        self.creates_graph() && name.contains("project") && !name.ends_with("subgraph")
+    }
+
+    pub fn drops_graph(&self) -> bool {
+        self.name.eq_ignore_ascii_case("gds.graph.drop")
+    }
+
+    /// Whether the call may change one of the server's catalogs or its files. `is_private` says whether an argument
+    /// names one of the run's own graphs, which it is free to change.
+    pub fn changes_the_server(&self, is_private: impl Fn(&[Token]) -> bool) -> bool {
+        const READING: [&str; 10] = [
+            "stream",
+            "stats",
+            "estimate",
+            "list",
+            "exists",
+            "version",
+            "sysinfo",
+            "systemmonitor",
+            "userlog",
+            "summary",
+        ];
+        let (last, name) = (self.last_word(), self.name.to_lowercase());
+        let outlives_the_graph = last == "train" || name.contains(".export");
+        self.is_procedure
+            && !READING.iter().any(|word| last.starts_with(word))
+            && (outlives_the_graph || !self.arguments.first().is_some_and(|graph| is_private(graph)))
     }
 
     /// Whether the call runs an algorithm. Its arguments are then a graph's name and a configuration.

@@ -118,6 +118,15 @@ impl Statement {
         Self::new(self.file().into(), text, Vec::new())
     }
 
+    /// Returns a copy with a clause put in at each of these places, which must be in order.
+    pub fn with_clauses(&self, clauses: &[(usize, Self)]) -> Self {
+        let mut text = self.text().to_owned();
+        for (at, clause) in clauses.iter().rev() {
+            text.insert_str(*at, &format!("\n{}\n", clause.text()));
+        }
+        Self::new(self.file().into(), text, Vec::new())
+    }
+
     /// Returns a copy that is marked as holding several rows of these `columns` in each record.
     pub(super) fn with_packed_columns(&self, file: String, columns: Columns) -> Self {
         let (text, parameters) = (self.text().into(), self.parameters().into());

@@ -139,6 +139,15 @@ fn refused(endpoint: &Endpoint, sent: Option<Sent>, code: &str, message: &str) -
              bolt://. A secondary with GDS goes in --gds-uri, with bolt:// too",
         ),
         (_, None) => Error::new(kind, format!("{endpoint}: {message}")),
+        // This is how queries/runner/fence.cypher fails.
+        (_, Some((statement, _))) if message.contains("gdsrun: another tenant: ") => {
+            let tenant = message.split("gdsrun: another tenant: ").nth(1).and_then(|rest| rest.split('"').next());
+            let tenant = tenant.unwrap_or_default();
+            Error::usage(format!("{} would change a node of another tenant, `{tenant}`", statement.file())).hint(
+                "add {{ in_tenant(\"n\") }} to the WHERE that finds each node n that it changes; if that is meant, add \
+                 the line `// gdsrun: allow(other-tenants-nodes)`",
+            )
+        }
         (_, Some((statement, prefix))) => match position(message) {
             Some((reason, offset)) => {
                 let text = statement.text();

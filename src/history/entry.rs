@@ -31,13 +31,20 @@ pub struct About {
     pub as_of: DateTime<FixedOffset>,
     /// The run id or the date that a restore went back to.
     pub restores: Option<String>,
-    /// How many nodes and pairs got a new value, how many lost theirs, and how many had one afterwards.
+    /// How many nodes and pairs got a new value, and how many lost theirs.
     pub written: u64,
     pub removed: u64,
-    pub size: u64,
+    /// How many had one afterwards, by the title of each result.
+    pub sizes: BTreeMap<String, u64>,
     /// How many further results are left out, because their keys are missing or shared.
     pub unnamed: u64,
     pub origin: Origin,
+}
+
+impl About {
+    pub fn size(&self) -> u64 {
+        self.sizes.values().sum()
+    }
 }
 
 /// What came before an entry.

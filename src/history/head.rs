@@ -12,14 +12,21 @@ use crate::cypher::Query;
 use crate::cypher::templates::runner;
 use crate::db::Db;
 use crate::error::Result;
+use crate::results::Shape;
+
+/// The sizes of so many entries tell the guards what is usual. Seven nights have a Sunday among them.
+const RECENT: usize = 7;
 
 /// The result that a region's history ends with.
+#[derive(Default)]
 pub struct Head {
     key: String,
     region: String,
     /// This is `None` if the region has no history.
     pub entry: Option<Entry>,
     pub sheets: Sheets,
+    /// The entries before it, newest first.
+    earlier: Vec<Entry>,
 }
 
 /// A new entry, ready to be stored. The default adds nothing.
@@ -35,9 +42,26 @@ pub struct Addition {
 
 impl Head {
     pub async fn read(db: &Db, key: &str, region: &str) -> Result<Self> {
-        let mut log = Log::read(db, key, 1).await?;
+        let log = Log::read(db, key, RECENT).await?;
         let sheets = log.rewind(1, |_, _, _| {}).await?;
-        Ok(Self { key: key.into(), region: region.into(), entry: log.entries.pop(), sheets })
+        let mut entries = log.entries.into_iter();
+        Ok(Self {
+            key: key.into(),
+            region: region.into(),
+            entry: entries.next(),
+            sheets,
+            earlier: entries.collect(),
+        })
+    }
+
+    pub fn sheet(&self, shape: &Shape) -> &Sheet {
+        self.sheets.get(&shape.sheet_name()).unwrap_or(Sheet::EMPTY)
+    }
+
+    /// The sizes that a result has had lately, newest first.
+    pub fn sizes(&self, shape: &Shape) -> Vec<u64> {
+        let (entries, title) = (self.entry.iter().chain(&self.earlier), shape.title());
+        entries.map_while(|entry| entry.about.sizes.get(&title).copied()).collect()
     }
 
     /// Prepares the entry that follows this one. Without `recorded_at`, it gets the server's time.
@@ -86,7 +110,9 @@ impl Head {
             about,
             pages,
         };
-        let head = Self { key: self.key.clone(), region: self.region.clone(), entry: Some(entry), sheets };
+        let earlier = self.entry.iter().chain(&self.earlier).take(RECENT - 1).cloned().collect();
+        let head =
+            Self { key: self.key.clone(), region: self.region.clone(), entry: Some(entry), sheets, earlier };
         Addition { ahead, together, head: Some(head) }
     }
 }

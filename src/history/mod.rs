@@ -4,7 +4,7 @@
 //! holds whole sheets, and each older one only the rows that lead back to it. So the room grows with what changes, and
 //! the oldest entry can expire at any time. A [`Head`] adds an entry, and `moment` finds the one that a run id or a
 //! date stands for. `story` and `net` tell people what happened, and `erasure` expires entries and forgets keys.
-//! [`Belongings`] are what users had added to the node of a deleted group.
+//! [`Belongings`] are what users had added to the node of a deleted group. [`Recall`] finds a value in any region.
 
 mod belongings;
 mod entry;
@@ -14,6 +14,7 @@ mod log;
 mod moment;
 pub mod net;
 mod pages;
+mod recall;
 mod sheet;
 pub mod story;
 
@@ -22,4 +23,5 @@ pub use entry::{About, Entry, Origin};
 pub use head::{Addition, Head};
 pub use log::{Log, Past};
 pub use moment::{When, locate};
+pub use recall::Recall;
 pub use sheet::{Sheet, Sheets};

@@ -65,7 +65,7 @@ impl Sheet {
     pub fn of(delta: &Delta) -> (Self, u64) {
         let mut items: Vec<&Item> =
             delta.items.iter().filter(|item| item.after.is_some() || !item.is_outside()).collect();
-        items.par_sort_unstable_by_key(|item| delta.bytes(item.name));
+        items.par_sort_unstable_by_key(|item| (delta.bytes(item.name), item.relationship));
         let lacks_a_key = |item: &Item| match delta.shape.link() {
             Some(_) if delta.is_result(item.after) => {
                 <[Value; 2]>::from(delta.keys(item)).contains(&Value::Null)
@@ -75,7 +75,8 @@ impl Sheet {
         let mut unnamed = 0;
         let rows = items.chunk_by(|one, other| delta.bytes(one.name) == delta.bytes(other.name)).filter_map(
             |same| {
-                if same.len() == 1 && !lacks_a_key(same[0]) {
+                // Of several relationships for one pair, the first stands for the result.
+                if same.iter().map(|item| (item.node, item.other)).all_equal() && !lacks_a_key(same[0]) {
                     return Some((delta.bytes(same[0].name), Some(delta.bytes(same[0].after?))));
                 }
                 unnamed += same.iter().filter(|item| delta.is_result(item.after)).count() as u64;
@@ -174,9 +175,9 @@ mod tests {
             (Some("c"), None),
             (Some("a"), None),
         ];
-        for (key, id) in rows {
+        for (node, (key, id)) in (0..).zip(rows) {
             let item =
-                Item { after: Some(delta.pack(&id.into())), ..Item::new(NO_NODE, delta.pack(&key.into())) };
+                Item { after: Some(delta.pack(&id.into())), ..Item::new(node, delta.pack(&key.into())) };
             delta.items.push(item);
         }
         let named = [("a", Value::Null), ("b", "x".into())].map(|(key, id)| (pack(&key.into()), pack(&id)));

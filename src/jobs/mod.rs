@@ -11,7 +11,6 @@ mod zones;
 
 use std::sync::{Arc, LazyLock};
 
-pub use self::custom::OTHER_TENANTS_NODES;
 use crate::error::{Error, Result};
 use crate::project::catalog::{Catalog, Definition};
 use crate::project::{Project, Tenant};

@@ -35,9 +35,13 @@ pub struct Config {
     #[schemars(with = "Option<String>")]
     pub transaction_memory: Option<ByteSize>,
     /// The largest share of a region's stored results that a run may remove without --force, such as 0.5.
-    /// Left out, a run refuses only to remove all of 100 or more.
+    /// Left out, a run refuses only to shrink a result of 100 or more to under half of its recent sizes.
     #[schemars(range(min = 0, max = 1))]
     pub max_removed: Option<f64>,
+    /// The largest share of a region's members that may change their group without --force, if no setting or Cypher has
+    /// changed. Left out, it is 0.5 of 100 or more.
+    #[schemars(range(min = 0, max = 1))]
+    pub max_changed: Option<f64>,
     /// What your labels and properties are called.
     #[schemars(with = "Option<CommonNames>")]
     pub schema: Option<Table>,

@@ -51,9 +51,14 @@ impl Project {
             steps: Default::default(),
         };
         project.config.keep_dates(&project.document.table);
-        if project.config.max_removed.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
-            let error = Error::usage("`max_removed` must be from 0 to 1").hint("it is a share: 0.5 is half");
-            return Err(project.document.blame(&["max_removed"], error));
+        for (key, share) in
+            [("max_removed", project.config.max_removed), ("max_changed", project.config.max_changed)]
+        {
+            if share.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
+                let error =
+                    Error::usage(format!("`{key}` must be from 0 to 1")).hint("it is a share: 0.5 is half");
+                return Err(project.document.blame(&[key], error));
+            }
         }
         project.used_jobs =
             catalog.jobs.iter().filter(|job| !job.needs_settings || project.mentions(job.name)).collect();

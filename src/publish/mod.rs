@@ -1,6 +1,7 @@
 //! Turns a change set into what the graph holds. This is the only code that writes a job's result.
 //!
-//! The `guard` judges what a change set would remove. A [`Plan`] divides it into phases and `batches`. The
+//! `ownership` finds what a change set would take from others, and each `guard` compares it with the results before it.
+//! A [`Plan`] divides it into phases and `batches`. The
 //! [`Publisher`] records it in the history as a `draft`, and has the `writer` send the batches: all in one transaction
 //! if they fit, and otherwise side by side while the region says `writing`. `restore` makes the change set that leads
 //! back to an earlier result, which also finishes a write that broke off. `belongings` keeps what users have added to
@@ -10,6 +11,7 @@ mod batches;
 pub mod belongings;
 mod draft;
 pub mod guard;
+pub mod ownership;
 mod plan;
 mod publisher;
 pub mod restore;

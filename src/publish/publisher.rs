@@ -65,15 +65,18 @@ impl Publisher<'_> {
     pub async fn head(&self, shapes: &[Shape], region: &RegionState) -> Result<Head> {
         let partition = &self.writer.partition;
         let head = Head::read(self.db(), &self.lease.key, partition.name()).await?;
+        let is_claimed =
+            |shape: &&Shape| shape.claims().iter().all(|claim| region.last_run.claims.contains(claim));
+        let shapes: Vec<_> = shapes.iter().filter(is_claimed).cloned().collect();
         let is_unrecorded = head.entry.is_none() && !shapes.is_empty();
         let Some(Entry { about, recorded_at, .. }) = Entry::of_stored(region).filter(|_| is_unrecorded)
         else {
             return Ok(head);
         };
-        let stored = ChangeSet::of(partition.stored(shapes).await?);
+        let stored = ChangeSet::of(partition.stored(&shapes).await?);
         let addition = block_in_place(|| {
-            let Draft { sheets, unnamed, size } = Draft::after(&stored, &Draft::default());
-            head.followed_by(sheets, About { unnamed, size, ..about }, &region.last_run, Some(recorded_at))
+            let Draft { sheets, unnamed, sizes } = Draft::after(&stored, &Draft::default());
+            head.followed_by(sheets, About { unnamed, sizes, ..about }, &region.last_run, Some(recorded_at))
         });
         self.store_ahead(&addition).await?;
         self.commit(&addition.together).await?;
@@ -231,14 +234,14 @@ impl Publisher<'_> {
         purpose: Purpose,
     ) -> Result<(Addition, u64)> {
         let (addition, unnamed) = block_in_place(|| {
-            let Draft { sheets, unnamed, size } = Draft::after(set, beneath);
+            let Draft { sheets, unnamed, sizes } = Draft::after(set, beneath);
             let (written, removed) = if purpose == Purpose::Finish { (0, 0) } else { set.counts() };
             let is_known = head.entry.as_ref().is_some_and(|last| last.about.unnamed == unnamed)
                 && sheets == head.sheets;
             if set.deltas.is_empty() || is_known && written + removed == 0 && purpose != Purpose::Restore {
                 return (Addition::default(), unnamed);
             }
-            let about = About { written, removed, size, unnamed, ..publication.about.clone() };
+            let about = About { written, removed, sizes, unnamed, ..publication.about.clone() };
             (head.followed_by(sheets, about, publication.last_run, None), unnamed)
         });
         self.store_ahead(&addition).await?;

@@ -99,7 +99,9 @@ async fn lead_back(
         let (wanted, last) = row.map_or((None, None), |row| (row.wanted, row.last));
         let after = wanted.map(|value| delta.keep(value));
         match (stored.unwrap_or_default(), row) {
-            ([first, _, ..], _) if wanted.is_some() => {
+            (all @ [first, ..], _)
+                if wanted.is_some() && !all.iter().map(|item| (item.node, item.other)).all_equal() =>
+            {
                 return Err(shared_key(&shape.nodes, &delta.value(first.name)));
             }
             // Nothing is stored. A group needs a new node, and a pair a new relationship.

@@ -87,6 +87,7 @@ impl Writer {
                 properties.retain(|name| step.is_none() || is_restore || added.contains(&name.as_str()));
                 "groups"
             }
+            Kind::Relationships { .. } if action != Action::Create => "relationships",
             Kind::Relationships { .. } => {
                 let values = phase.batches.iter().flatten().map(|&item| delta.value(delta.items[item].after));
                 let names: BTreeSet<_> = values.flat_map(|value| value.into_entries().into_keys()).collect();
@@ -226,7 +227,15 @@ impl Statements<'_> {
             }
         } else {
             writing = self.own.clone().with("others", others).with_list("other_keys", other_keys);
-            writing = writing.with_list("columns", columns);
+            let changes = |item: &Item| {
+                let removed =
+                    delta.value(item.before).into_entries().into_keys().map(|name| (name, Value::Null));
+                Value::Map(removed.chain(delta.value(item.after).into_entries()).collect())
+            };
+            writing = writing
+                .with_list("columns", columns)
+                .with_list("relationships", self.items(places).map(|item| item.relationship))
+                .with_list("values", self.items(places).map(changes));
         }
         let writing = writing.with("nodes", self.nodes(places)).with_list("keys", keys);
         let written: u64 = batch.run(&writing).await?.get("written")?;

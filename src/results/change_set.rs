@@ -42,6 +42,8 @@ pub struct Item {
     pub node: i64,
     /// The node that the item's relationship is to lead to.
     pub other: i64,
+    /// For a pair, the stored relationship that has the value before.
+    pub relationship: i64,
     /// The node's key. For a pair it is the list of both keys.
     pub name: Slot,
     pub before: Option<Slot>,
@@ -57,10 +59,10 @@ pub enum Standing {
     /// The job has considered the node, and the region wrote its value, if it has one.
     Own,
     /// The job has considered the node, but its value is not one that the region wrote.
-    Foreign,
-    /// The region wrote the value, but the job has not considered the node, which may still lie in the region.
+    Arrived,
+    /// The region wrote the value, but the job has not considered the node, and no other region has it.
     Dropped,
-    /// The node has left the region.
+    /// Another region has the node now.
     Departed,
 }
 
@@ -70,6 +72,7 @@ impl Item {
         Self {
             node,
             other: NO_NODE,
+            relationship: NO_NODE,
             name,
             before: None,
             after: None,

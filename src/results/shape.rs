@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use crate::cypher::{Parameters, Value};
+
 /// Where and how one result of a job is stored.
 #[derive(Clone, Debug)]
 pub struct Shape {
@@ -86,6 +88,16 @@ impl Shape {
             }
             Kind::Relationships { .. } => Vec::new(),
         }
+    }
+
+    /// One of the result's values, by the names of its properties.
+    pub fn fields(&self, value: Value) -> Parameters {
+        let values = match self.kind {
+            Kind::Relationships { .. } | Kind::Groups { .. } => return value.into_entries(),
+            Kind::Members { .. } | Kind::Nearest { .. } => vec![value],
+            Kind::Properties(_) => value.into_items(),
+        };
+        self.properties().into_iter().zip(values.into_iter().chain(std::iter::repeat(Value::Null))).collect()
     }
 
     /// The type of the result's relationships, and the nodes that they lead to.

@@ -132,7 +132,7 @@ impl Cases {
                 }
                 Err(error) => self.fail(error),
             }
-            if let Err(error) = job.check_steps(&steps) {
+            if let Err(error) = job.check_steps(&target, &steps) {
                 self.fail(error);
             }
             for test in &tests {

@@ -1,26 +1,27 @@
 //! All that a job is given to work on one region.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use chrono::{DateTime, FixedOffset, SubsecRound};
 use indicatif::ProgressBar;
+use serde_json::json;
 
 use super::census::Tally;
 use super::figures::Figures;
 use super::report::{Notes, RegionReport};
 use super::request::Mode;
 use super::shared::Run;
-use super::step::Step;
+use super::step::{self, Step};
 use crate::coordination::Scope;
 use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::error::Result;
-use crate::progress;
 use crate::project::Target;
 use crate::results::picture::Detail;
 use crate::results::{Kind, Shape};
 use crate::store::{Partition, SharedHoldings};
+use crate::{progress, text};
 
 /// A job's view of the run while it works on one region. The context owns the region's connections, which
 /// close when it is dropped.
@@ -72,13 +73,15 @@ impl Context {
         self.run.request.explain
     }
 
-    /// Whether no region of the tenant had a result of this job when the run began.
-    pub fn is_first_run(&self) -> bool {
-        self.run.entries.regions.is_empty()
+    /// Whether the user has passed `--recompute`.
+    pub fn recomputes(&self) -> bool {
+        self.run.request.recompute
     }
 
-    pub fn is_forced(&self) -> bool {
-        self.run.request.force
+    /// A digest of the region's settings and Cypher.
+    pub(super) fn recipe(&self) -> String {
+        let settings = &self.target.settings;
+        text::digest(json!([settings.all(), settings.free(), step::fingerprint(&self.steps)]).to_string())
     }
 
     /// The time that the steps see as `$now`, to the second.
@@ -89,12 +92,6 @@ impl Context {
     /// The steps that the job takes in this region.
     pub fn steps(&self) -> &[Step] {
         &self.steps
-    }
-
-    /// Whether this region also clears the results of nodes that lie in no region. Only the first region of a run does,
-    /// so that this happens once.
-    pub fn clears_unplaced(&self) -> bool {
-        self.scope.owner().scope == 0 && !self.is_trial()
     }
 
     pub fn shapes(&self) -> Vec<Shape> {
@@ -133,6 +130,16 @@ impl Context {
     /// Frees a graph's memory early.
     pub async fn drop_graph(&self, name: &str) -> Result<()> {
         self.scope.drop_graph(&self.gds, name).await
+    }
+
+    /// Awaits `read`, unless another of the run's regions has read a value of this type already.
+    pub async fn once_a_run<T: Any + Send + Sync>(
+        &self,
+        read: impl Future<Output = Result<T>>,
+    ) -> Result<Arc<T>> {
+        let cell = self.run.readings.lock().await.entry(TypeId::of::<T>()).or_default().clone();
+        let found = cell.get_or_try_init(|| async { Result::Ok(Arc::new(read.await?) as _) }).await?;
+        Ok(found.clone().downcast().expect("each cell holds the type that it is filed under"))
     }
 
     /// Awaits `read`, which runs `query`. The trials of a sweep reuse the result for as long as the query

@@ -106,10 +106,7 @@ impl Context {
             }
         }
         if let Some(invalid @ 1..) = self.figures(|figures| figures.invalid) {
-            causes.push(format!(
-                "{} of those selected lack a usable position or feature",
-                text::count(invalid)
-            ));
+            causes.push(format!("{} of those selected lack a usable position", text::count(invalid)));
         }
         Ok(Diagnosis { candidates, causes })
     }

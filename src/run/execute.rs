@@ -20,7 +20,8 @@ use super::session::Session;
 use super::shared::{Planned, Run};
 use super::spec::{render_steps, stores_a_result, test_declarations};
 use super::step::{self, Step};
-use super::{access, idle, region, unknown};
+use super::unknown::{self, Unknown};
+use super::{access, idle, region};
 use crate::coordination::ledger::{self, Entries};
 use crate::coordination::{Ledger, Presence, record};
 use crate::db::Db;
@@ -192,6 +193,8 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
         request: request.clone(),
         stop: stop.clone(),
         presence: Arc::new(presence),
+        is_repartitioned: ledger.check(&entries).is_err(),
+        readings: Default::default(),
         ledger,
         entries,
         gate,
@@ -290,12 +293,16 @@ async fn explain_all(
     expected.extend(unknown::result_names(&*session.job, &session.tenant.schema));
     for (step, missed) in steps.iter().zip(missed) {
         // An account that may not list the database's names goes without this warning.
-        for (kind, warning) in unknown::warnings(data, step, &missed, &expected).await.unwrap_or_default() {
-            // Such a step finds nothing, and an algorithm turns that into a result which no guard can tell from a
-            // right one.
+        for found in unknown::warnings(data, step, &missed, &expected).await.unwrap_or_default() {
+            let Unknown { kind, is_misspelt, warning } = found;
+            // Such a step finds nothing, or too much, and that gives a result which no guard can tell from a right one.
             let needs_known_names = session.job.abilities().is_users && !session.shapes().is_empty();
-            if kind != NameKind::Property && writes && !request.force && needs_known_names {
-                return Err(warning);
+            if writes && !request.force {
+                if kind != NameKind::Property && needs_known_names {
+                    return Err(warning);
+                } else if is_misspelt {
+                    return Err(Error { kind: Kind::Failed, ..warning });
+                }
             }
             tracing::warn!("{warning}");
         }

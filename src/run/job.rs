@@ -51,6 +51,9 @@ pub trait Work: Send + Sync {
     /// Computes the results, and sets them beside what is stored. A trial takes nothing to be stored.
     async fn compute(&mut self, context: &Context) -> Result<ChangeSet>;
 
+    /// Puts figures of the change set into the report, once it holds only what is the job's to change.
+    fn note_pending(&self, _context: &Context, _set: &ChangeSet) {}
+
     /// Returns the computed result as a test gets it. The runner calls this only if `Context::tests_take_rows`.
     fn rows<'a>(&'a self, set: &'a ChangeSet) -> Rows<'a>;
 

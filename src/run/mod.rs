@@ -2,7 +2,7 @@
 //!
 //! A job is a [`JobSpec`], which says what it is and can do, and a [`Job`], which does it. `execute` checks all
 //! that can fail early, and hands each region to `region`, which takes the job's [`Work`] through lease, memory
-//! gate, computation, tests, removal guard and `publishing`. A job sees the run only through its [`Context`], and
+//! gate, computation, tests, guards and `publishing`. A job sees the run only through its [`Context`], and
 //! returns a change set. A restore is a run whose work is `restoring` a result of the `past`.
 
 mod access;
@@ -33,6 +33,7 @@ mod shard;
 mod shared;
 mod spec;
 pub mod step;
+mod tenancy;
 pub mod tenants;
 mod testing;
 pub mod unknown;
@@ -48,3 +49,4 @@ pub use restoring::COLUMNS as RESTORE_COLUMNS;
 pub use session::Session;
 pub use shard::Shard;
 pub use spec::{Abilities, Drawing, JobSpec, render_steps, test_declarations};
+pub use tenancy::OTHER_TENANTS_NODES;

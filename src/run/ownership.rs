@@ -1,116 +1,59 @@
-//! Checks that the nodes which a user's Cypher has found belong to the tenant, before the job uses them.
+//! Has a change set checked against what its job has written before, so that it leaves others' values alone.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tokio::task::block_in_place;
 
 use super::context::Context;
-use super::step::SELECT;
-use crate::cypher::templates::built_in;
-use crate::cypher::{Query, Value};
-use crate::db::{Db, Row};
-use crate::error::{Error, Result};
-use crate::project::Extent;
-use crate::text;
+use crate::error::Result;
+use crate::history::{Head, Recall};
+use crate::publish::ownership::{Foreign, Record};
+use crate::results::{ChangeSet, Delta, packed};
+use crate::store::{Among, NODES_A_QUERY, Stored};
 
-const NODES_A_QUERY: usize = 100_000;
-
-/// Counts of a set of nodes by the tenant and region that they belong to.
-#[derive(Default)]
-pub struct Owners {
-    found: u64,
-    /// How many nodes belong to another tenant.
-    others: u64,
-    /// One of those other tenants, as an example for the error message.
-    other_tenant: Option<Value>,
-    without_tenant: u64,
-    /// How many nodes have the region property of another region.
-    elsewhere: u64,
+/// Takes out of a change set whatever is another's and can stay. Returns what is another's and is in the way.
+pub async fn settle(
+    context: &Context,
+    set: &mut ChangeSet,
+    head: &Head,
+    is_restore: bool,
+) -> Result<Vec<Foreign>> {
+    let run = &context.run;
+    for delta in set.deltas.iter_mut().filter(|delta| delta.shape.is_groups()) {
+        find_namesakes(context, delta).await?;
+    }
+    let unrecorded = run.entries.regions.iter().filter(|region| region.format == 1);
+    let record = Record {
+        head,
+        claims: run.entries.last_run(&context.target.region.name).map_or(&[], |last| &last.claims),
+        claims_without_history: unrecorded.flat_map(|region| &region.last_run.claims).collect(),
+        regions: run.entries.region_names(),
+        is_restore,
+        clears_orphans: context.scope.owner().scope == 0,
+    };
+    let doubts = block_in_place(|| record.doubts(set));
+    let recall = if doubts.iter().all(Vec::is_empty) {
+        Arc::default()
+    } else {
+        context.once_a_run(Recall::read(&context.data, &run.ledger)).await?
+    };
+    Ok(block_in_place(|| record.settle(set, doubts, &recall)))
 }
 
-impl Owners {
-    async fn add(&mut self, db: &Db, query: &Query) -> Result<()> {
-        let take = |row: Row| {
-            let nodes: u64 = row.get("nodes")?;
-            self.found += nodes;
-            match row.value("tenant")? {
-                _ if row.get("is_own")? => {}
-                Value::Null => self.without_tenant += nodes,
-                other => {
-                    self.others += nodes;
-                    self.other_tenant = Some(other);
-                }
-            }
-            if row.get("is_elsewhere")? {
-                self.elsewhere += nodes;
-            }
-            Ok(())
-        };
-        db.each(query, take).await
+/// Gives each new group the node that has its id already, if there is one.
+async fn find_namesakes(context: &Context, delta: &mut Delta) -> Result<()> {
+    let new = delta.items.iter().filter(|item| item.before.is_none());
+    let ids: Vec<_> = new.map(|item| delta.value(item.name)).collect();
+    let mut nodes = HashMap::new();
+    for ids in ids.chunks(NODES_A_QUERY) {
+        let take = |found: Stored| nodes.extend([(packed::pack(&found.name), found.node)]);
+        context.partition().read(&delta.shape, Among::Keys(ids), take).await?;
     }
-
-    /// Describes the nodes of other tenants, as in `6,000 nodes of other tenants, such as 'beta'`. Returns
-    /// `None` if there are none.
-    pub fn of_other_tenants(&self) -> Option<String> {
-        let example = self.other_tenant.as_ref()?;
-        Some(format!("{} of other tenants, such as {example}", text::plural(self.others, "node")))
+    for place in 0..delta.items.len() {
+        if let Some(&node) = nodes.get(delta.bytes(delta.items[place].name)) {
+            delta.items[place].node = node;
+        }
     }
-}
-
-impl Context {
-    fn asking_for_owners(&self, of_graph: bool) -> Result<Query> {
-        let mut variables = self.target.runners_variables(self.has_tenants());
-        variables.insert("of_graph".into(), of_graph.into());
-        Ok(built_in("runner/selection/owners", variables)?.query().with_all(&self.target.provided()))
-    }
-
-    /// Finds the owners of a graph's nodes. The graph must have been projected from stored nodes.
-    pub async fn owners_of_graph(&self, graph: &str) -> Result<Owners> {
-        let mut owners = Owners::default();
-        owners.add(&self.gds, &self.asking_for_owners(true)?.with("graph", graph)).await?;
-        Ok(owners)
-    }
-
-    /// Refuses nodes that an edited selection should not have returned.
-    pub async fn check_selected(&self, nodes: impl Iterator<Item = i64>) -> Result<()> {
-        if !self.is_edited(SELECT) {
-            return Ok(());
-        }
-        let nodes = Vec::from_iter(nodes);
-        let asking = self.asking_for_owners(false)?;
-        let mut owners = Owners::default();
-        for chunk in nodes.chunks(NODES_A_QUERY) {
-            owners.add(&self.data, &asking.clone().with_list("nodes", chunk.iter().copied())).await?;
-        }
-        let select = self.query(SELECT).statement;
-        let refuse = |what: String, hint: &str| {
-            Err(Error::usage(format!("{} returns {what}", select.file())).hint(hint))
-        };
-        let confine = r#"add {{ in_tenant("d") }} to its WHERE, and return id(d) AS node"#;
-        // A writing step of the user's may know the tenant of a node that has no tenant property.
-        let writes_as_built_in = !self.steps.iter().any(|step| step.declaration.writes && step.is_users);
-        let owns_its_result = !self.shapes().is_empty();
-        let is_divided = select.uses("region_values") || select.uses("region");
-
-        if owners.found == 0 && !nodes.is_empty() {
-            return refuse("no node's id as `node`".into(), "return id(d) AS node");
-        }
-        if self.has_tenants()
-            && let Some(others) = owners.of_other_tenants()
-        {
-            return refuse(others, confine);
-        }
-        if owners.without_tenant > 0 && owns_its_result && writes_as_built_in {
-            return refuse(
-                format!("{} without a tenant", text::plural(owners.without_tenant, "node")),
-                confine,
-            );
-        }
-        // If the selection ignores the region, each region would overwrite what the one before it wrote.
-        if matches!(self.target.region.extent, Extent::Values(..))
-            && owners.elsewhere > 0
-            && !is_divided
-            && owns_its_result
-        {
-            let elsewhere = format!("{} of other regions", text::plural(owners.elsewhere, "node"));
-            return refuse(elsewhere, r#"add {{ in_region("d") }} to its WHERE"#);
-        }
-        Ok(())
-    }
+    Ok(())
 }

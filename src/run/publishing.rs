@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::context::Context;
 use super::job::Work;
+use super::ownership;
 use super::spec::writes_by_itself;
 use super::step::SELECT;
 use crate::coordination::ledger::{LastRun, RegionState, State};
@@ -27,16 +28,20 @@ pub struct Publishing<'a> {
     lease: &'a Lease,
     /// The region's state when the run took it.
     found: RegionState,
-    head: Head,
+    pub head: Head,
 }
 
 impl Context {
     /// All that the publisher needs to know of the job.
-    pub(super) fn writer(&self) -> Writer {
-        let step = |name| (name, JobStep { query: self.query(name), is_edited: self.is_edited(name) });
-        let steps =
-            self.shapes().iter().filter_map(|shape| shape.step).map(|declared| step(declared.name)).collect();
-        Writer { partition: self.partition(), steps, has_edited_selection: self.is_edited(SELECT) }
+    pub(super) fn writer(&self) -> Result<Writer> {
+        let step = |name| Ok((name, JobStep { query: self.fenced(name)?, is_edited: self.is_edited(name) }));
+        let steps = self
+            .shapes()
+            .iter()
+            .filter_map(|shape| shape.step)
+            .map(|declared| step(declared.name))
+            .collect::<Result<_>>()?;
+        Ok(Writer { partition: self.partition(), steps, has_edited_selection: self.is_edited(SELECT) })
     }
 }
 
@@ -46,7 +51,7 @@ impl<'a> Publishing<'a> {
         context.data.catch_up().await?;
         context.step("history");
         let found = migration::migrated(&context.data, lease).await?;
-        let publisher = Publisher { writer: context.writer(), lease, bar: &context.bar, announce: &|_| {} };
+        let publisher = Publisher { writer: context.writer()?, lease, bar: &context.bar, announce: &|_| {} };
         let head = publisher.head(&context.shapes(), &found).await?;
         let mut publishing = Self { context, lease, found, head };
         // A restore replaces whatever the write left.
@@ -76,7 +81,13 @@ impl<'a> Publishing<'a> {
         };
         let about = entry.about.clone();
         context.step("finish");
-        let (set, _) = restore::change_set(&context.writer(), &shapes, sheets, sheets, &|_, _| false).await?;
+        let (mut set, _) =
+            restore::change_set(&context.writer()?, &shapes, sheets, sheets, &|_, _| false).await?;
+        let foreign = ownership::settle(context, &mut set, &self.head, true).await?;
+        // The run that follows decides about others' values, as it does on any night.
+        if !foreign.is_empty() {
+            return Ok(());
+        }
         if set.deltas.iter().any(|delta| delta.changes().next().is_some()) {
             tracing::info!("{}: finishing the write of run {}", context.target.region.name, about.run_id);
         }
@@ -149,8 +160,12 @@ impl<'a> Publishing<'a> {
         let plan = &Plan::new(set, context.run.session.job.pace(&context.target)?);
         let at_once = purpose != Purpose::Finish && self.make_room(plan.bytes).await?;
         let announce = |step: &str| context.step(if purpose == Purpose::Finish { "finish" } else { step });
-        let publisher =
-            Publisher { writer: context.writer(), lease: self.lease, bar: &context.bar, announce: &announce };
+        let publisher = Publisher {
+            writer: context.writer()?,
+            lease: self.lease,
+            bar: &context.bar,
+            announce: &announce,
+        };
         let publication = Publication { set, plan, head: &self.head, purpose, about, last_run, state };
         publisher.publish(&publication, at_once).await
     }
@@ -182,6 +197,8 @@ fn last_run(context: &Context, set: &ChangeSet) -> LastRun {
         points: context.figures(|figures| figures.points),
         now: Some(request.now().to_rfc3339()),
         sets: request.sets.iter().map(Override::to_string).collect(),
+        recipe: Some(context.recipe()),
+        claims: context.run.session.job.results(&context.target.tenant.schema),
     }
 }
 

@@ -6,7 +6,7 @@ use super::context::Context;
 use crate::cypher::Query;
 use crate::db::Row;
 use crate::error::{Error, Result, Situation};
-use crate::project::Extent;
+use crate::project::{Extent, Region};
 use crate::results::Table;
 
 impl Context {
@@ -25,6 +25,22 @@ impl Context {
         let declaration = &self.steps[self.place_of(step)].declaration;
         let step = declaration.render(&self.run.session.project, &self.target.over(Extent::Everything))?;
         Ok(step.query.with_all(&self.run.parameters))
+    }
+
+    /// Like `query`, but for each of the tenant's regions, with its own settings. That includes those of other runs.
+    pub async fn query_in_each_region(&self, step: &str) -> Result<Vec<(Region, Query)>> {
+        let (session, declaration) = (&self.run.session, &self.steps[self.place_of(step)].declaration);
+        let render = |region: Region| {
+            let target = session.project.target(
+                session.job.name(),
+                &session.tenant,
+                region,
+                &self.run.request.sets,
+            )?;
+            let query = declaration.render(&session.project, &target)?.query;
+            Ok((target.region, query.with_all(&self.run.parameters)))
+        };
+        session.regions(&[]).await?.into_iter().map(render).collect()
     }
 
     /// Whether the step's file was written or edited by the user.
@@ -51,6 +67,9 @@ impl Context {
         let has_shown = self.notes().shown.is_some();
         if has_shown && self.steps[..place].iter().any(|earlier| self.shows(&earlier.declaration.name)) {
             return Err(Error::failed("the step has been shown").in_situation(Situation::Shown));
+        }
+        if !self.writes() && self.steps[place].is_users {
+            self.steps[place].declaration.check_changes_nothing(&query.statement)?;
         }
         let db = if self.steps[place].declaration.on_gds { &self.gds } else { &self.data };
         let is_shown = self.shows(step);

@@ -7,7 +7,6 @@ use tracing::Instrument;
 
 use super::context::Context;
 use super::figures::{Memory, Room};
-use super::guard;
 use super::job::{Job, Work};
 use super::publishing::Publishing;
 use super::report::{Notes, RegionReport, Status, seconds};
@@ -15,15 +14,16 @@ use super::request::Mode;
 use super::restoring::{self, Restoring};
 use super::shared::{Planned, Run};
 use super::step::{self};
-use super::testing;
+use super::{guard, ownership, testing};
 use crate::coordination::activity::{self, Activity, Role};
 use crate::coordination::{Lease, Scope};
 use crate::cypher::Value;
 use crate::error::{Error, Kind, Result, Situation};
+use crate::history::Head;
 use crate::process::bug;
 use crate::publish::belongings;
 use crate::publish::guard::Removal;
-use crate::results::Output;
+use crate::results::{ChangeSet, Output};
 use crate::{progress, text};
 
 /// Runs the job on the region with this `number` in the run. A failure is recorded in the report.
@@ -152,7 +152,7 @@ async fn work_while_entitled(job: &dyn Job, context: &Context, lease: Option<&Le
     };
     tokio::select! {
         biased;
-        outcome = context.run.stop.guard(work(job, context, lease)) => match outcome {
+        outcome = context.run.stop.guard(Box::pin(work(job, context, lease))) => match outcome {
             Err(error) if error.is(Situation::Shown) => Ok(Output::default()),
             outcome => outcome,
         },
@@ -161,11 +161,11 @@ async fn work_while_entitled(job: &dyn Job, context: &Context, lease: Option<&Le
     }
 }
 
-/// Takes the job through estimate, memory gate, computation, tests, removal guard and publishing.
+/// Takes the job through estimate, memory gate, computation, tests, guards and publishing.
 async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result<Output> {
     let run = &context.run;
     let publishing = match lease {
-        Some(lease) => Some(Publishing::take_over(context, lease).await?),
+        Some(lease) => Some(Box::pin(Publishing::take_over(context, lease)).await?),
         None => None,
     };
     let mut work: Box<dyn Work> = match &run.restoration {
@@ -191,22 +191,47 @@ async fn work(job: &dyn Job, context: &Context, lease: Option<&Lease>) -> Result
         context.step("memory");
         context.scope.reserve(gate, &context.gds, bytes, run.request.wait).await?;
     }
-    let set = work.compute(context).await?;
-    // A trial is not compared with the stored result, so it removes nothing.
-    let removal = (!context.is_trial() && !set.deltas.is_empty()).then(|| Removal::of(&set));
-    context.figures(|figures| figures.removal = removal);
-    for warning in belongings::warnings(&context.partition(), &set).await? {
-        context.warn(warning);
-    }
-    testing::run(context, &*work, &set).await?;
-    if let Some(removal) = removal.filter(|_| run.restoration.is_none()) {
-        guard::enforce(context, removal).await?;
-    }
+    let mut set = work.compute(context).await?;
+    // The largest futures are boxed, since an unoptimised build copies each onto the stack several times.
+    Box::pin(review(context, &*work, &mut set, publishing.as_ref().map(|publishing| &publishing.head)))
+        .await?;
     let set = match &publishing {
-        Some(publishing) => publishing.publish(&mut *work, set).await?,
+        Some(publishing) => Box::pin(publishing.publish(&mut *work, set)).await?,
         None => set,
     };
     Ok(work.output(context, set))
+}
+
+/// Leaves only the job's own values in a change set, and has the tests and the guards judge it. A run that holds no lease
+/// has not read the `head` of the history yet.
+async fn review(context: &Context, work: &dyn Work, set: &mut ChangeSet, head: Option<&Head>) -> Result<()> {
+    // A trial is not compared with the stored result, so it changes nothing.
+    if context.is_trial() || set.deltas.is_empty() {
+        return testing::run(context, work, set).await;
+    }
+    context.step("compare");
+    let head = match head {
+        Some(head) => head,
+        None => &Head::read(&context.data, &context.region_key(), &context.target.region.name).await?,
+    };
+    let is_restore = context.run.restoration.is_some();
+    let foreign = ownership::settle(context, set, head, is_restore).await?;
+    work.note_pending(context, set);
+    let removal = Removal::of(set.of_members());
+    context.figures(|figures| figures.removal = Some(removal));
+    for warning in belongings::warnings(&context.partition(), set).await? {
+        context.warn(warning);
+    }
+    if is_restore {
+        for foreign in foreign {
+            context.warn(format!(
+                "there are {foreign}; they are replaced where the result had a value, and otherwise stay"
+            ));
+        }
+        return Ok(());
+    }
+    testing::run(context, work, set).await?;
+    guard::enforce(context, set, head, &foreign).await
 }
 
 /// Marks a failure as temporary if the run has lost its presence. Any other run may then have dropped its

@@ -37,8 +37,10 @@ pub struct Request {
     pub wait: Duration,
     pub as_of: Option<DateTime<FixedOffset>>,
     pub repartition: bool,
-    /// Write even if the removal guard objects, or a setting fits no stored node.
+    /// Write even if a guard objects, or a setting fits no stored node.
     pub force: bool,
+    /// Compute even if the inputs are the last run's.
+    pub recompute: bool,
     /// How much of its result each region keeps for the caller.
     pub detail: Detail,
     /// Each row is to say what its node held before, and why it has no result.

@@ -26,8 +26,8 @@ impl Work for Restoring {
         let past = restoration.of(region);
         context.step("compare");
         let head = Head::read(&context.data, &context.region_key(), region).await?;
-        let room = context.room_for_rows(head.entry.map_or(0, |entry| entry.about.size)).await?;
-        let mut writer = context.writer();
+        let room = context.room_for_rows(head.entry.map_or(0, |entry| entry.about.size())).await?;
+        let mut writer = context.writer()?;
         writer.partition.packs_results = room.is_some();
         let (shapes, is_anothers) = (context.shapes(), restoration.is_anothers(region));
         let (set, gone) =
@@ -40,9 +40,12 @@ impl Work for Restoring {
             set.of_members().flat_map(|delta| delta.items.iter().filter(|item| delta.is_result(item.after)));
         context.note("restored_run", past.entry.as_ref().map(|entry| &entry.about.run_id));
         context.note("results", results.count());
-        context.note("written", if context.writes() { 0 } else { set.counts().0 });
         context.note("gone", gone);
         Ok(set)
+    }
+
+    fn note_pending(&self, context: &Context, set: &ChangeSet) {
+        context.note("written", if context.writes() { 0 } else { set.counts().0 });
     }
 
     fn rows<'a>(&'a self, _: &'a ChangeSet) -> Rows<'a> {

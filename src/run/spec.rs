@@ -94,7 +94,7 @@ pub trait JobSpec: Send + Sync {
     }
 
     /// Refuses steps that are each sound, but do not fit together.
-    fn check_steps(&self, _steps: &[Step]) -> Result<()> {
+    fn check_steps(&self, _target: &Target, _steps: &[Step]) -> Result<()> {
         Ok(())
     }
 
@@ -152,7 +152,7 @@ pub trait JobSpec: Send + Sync {
 pub fn render_steps(project: &Project, job: &dyn JobSpec, target: &Target) -> Result<Vec<Step>> {
     let declarations = job.steps(project, target)?;
     let steps = declarations.iter().map(|step| step.render(project, target)).collect::<Result<Vec<_>>>()?;
-    job.check_steps(&steps)?;
+    job.check_steps(target, &steps)?;
     Ok(steps)
 }
 

@@ -101,6 +101,9 @@ impl Declaration {
             self.check_columns(&statement)?;
             self.check_graphs(&statement)?;
             self.check_can_fail(&statement)?;
+            if self.is_test {
+                self.check_changes_nothing(&statement)?;
+            }
             Ok(RenderedStep { statement, is_users })
         })?;
         let mut known = target.provided();
@@ -162,18 +165,35 @@ impl Declaration {
     /// dropped.
     fn check_graphs(&self, statement: &Statement) -> Result<()> {
         let code = cypher::code(statement.text());
-        let is_scoped =
-            |token: &Token| token.kind == TokenKind::Parameter && self.graphs.contains(&token.name());
-        let is_alias = |name: &Token| {
-            code.windows(3)
-                .any(|three| is_scoped(&three[0]) && three[1].is("AS") && three[2].text == name.text)
-        };
         let created = calls::gds_calls(&code).into_iter().filter(Call::creates_graph);
         let mut names = created.filter_map(|call| call.arguments.first().copied());
-        match names.find(|name| !is_scoped(&name[0]) && !is_alias(&name[0])) {
+        match names.find(|name| !self.is_own_graph(&code, name)) {
             Some(name) => Err(statement.blame(self.unscoped_graph(), calls::span(name))),
             None => Ok(()),
         }
+    }
+
+    /// Whether an `argument` in the step's `code` begins with the name of one of the scope's graphs.
+    fn is_own_graph(&self, code: &[Token], argument: &[Token]) -> bool {
+        let is_scoped =
+            |token: &Token| token.kind == TokenKind::Parameter && self.graphs.contains(&token.name());
+        let is_alias =
+            |three: &[Token]| is_scoped(&three[0]) && three[1].is("AS") && three[2].text == argument[0].text;
+        is_scoped(&argument[0]) || code.windows(3).any(is_alias)
+    }
+
+    /// Refuses a call that changes a model, a pipeline or another's graph. `EXPLAIN` takes those for reads.
+    pub(super) fn check_changes_nothing(&self, statement: &Statement) -> Result<()> {
+        let code = cypher::code(statement.text());
+        let calls = calls::gds_calls(&code);
+        let Some(call) =
+            calls.iter().find(|call| call.changes_the_server(|graph| self.is_own_graph(&code, graph)))
+        else {
+            return Ok(());
+        };
+        let error = Error::usage(format!("{} changes what the server holds, which only a real run's steps may do", call.name))
+            .hint("move it to a step with `writes = true`, which a dry run leaves out; or run the job without --dry-run");
+        Err(statement.blame(error, call.span.clone()))
     }
 
     pub fn unscoped_graph(&self) -> Error {

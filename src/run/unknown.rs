@@ -48,6 +48,14 @@ fn written_by(text: &str) -> Vec<String> {
     names
 }
 
+/// A name that the database has never seen.
+pub struct Unknown {
+    pub kind: NameKind,
+    /// Whether the database has one that is nearly the same.
+    pub is_misspelt: bool,
+    pub warning: Error,
+}
+
 /// Returns a warning for each name that the planner has `missed`, unless it is `expected` or the database is
 /// still empty.
 pub async fn warnings(
@@ -55,23 +63,26 @@ pub async fn warnings(
     step: &Step,
     missed: &[Name],
     expected: &HashSet<String>,
-) -> Result<Vec<(NameKind, Error)>> {
+) -> Result<Vec<Unknown>> {
     let statement = &step.query.statement;
-    let mut warnings = Vec::new();
+    let mut warnings: Vec<Unknown> = Vec::new();
     for name in missed.iter().filter(|name| !expected.contains(&name.text) && !statement.allows(CODE)) {
         // The server may have cached the plan before the name existed, so look the name up again.
         let known = db.names(name.kind).await?;
         if known.contains(&name.text) || db.names(NameKind::Label).await?.is_empty() {
             continue;
         }
-        let hint = match text::nearest(&name.text, known.iter().map(String::as_str)) {
-            Some(near) => format!("did you mean `{near}`?"),
-            None => format!("if it is yet to come, add the line `// gdsrun: allow({CODE})`"),
-        };
+        let near = text::nearest(&name.text, known.iter().map(String::as_str));
+        let question = near.map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();
+        let hint = format!("{question}if it is yet to come, add the line `// gdsrun: allow({CODE})`");
         let error = Error::usage(format!("the database has never seen the {} `{}`", name.kind, name.text));
         let warning = statement.blame(error.hint(hint), statement.find_name(&name.text).unwrap_or(0..0));
-        if !warnings.iter().any(|(_, known)| *known == warning) {
-            warnings.push((name.kind, warning));
+        if !warnings.iter().any(|known| known.warning == warning) {
+            warnings.push(Unknown {
+                kind: name.kind,
+                is_misspelt: near.is_some_and(|near| text::is_a_slip(&name.text, near)),
+                warning,
+            });
         }
     }
     Ok(warnings)

@@ -35,8 +35,10 @@ pub struct Selection {
     /// What is wrong with the first unusable weight. Only a job that weighs its points treats this as an
     /// error.
     pub bad_weight: Option<String>,
-    /// How many rows have no usable position, or lack a feature.
+    /// How many rows have no usable position.
     pub invalid: u64,
+    /// How many rows lack one of their `features`, and the key of the first.
+    featureless: Option<(u64, Value)>,
 }
 
 /// One selected node.
@@ -81,6 +83,12 @@ pub async fn select(context: &Context, columns: Columns) -> Result<Arc<Selection
     }
     context.note_tally(&tally);
     context.figures(|figures| figures.invalid = Some(selection.invalid));
+    if let Some((count, key)) = &selection.featureless {
+        let nodes = text::plural(*count, "node");
+        context.warn(format!(
+            "{nodes} left out for a null or NaN in `features`, such as the one with the key {key}"
+        ));
+    }
     context.review_selection(tally.points).await;
     Ok(selection)
 }
@@ -128,7 +136,7 @@ impl<'a> Reading<'a> {
 
     fn take(&mut self, row: &Row) -> Result<()> {
         let node = row.get("node")?;
-        let mut position = row.position()?;
+        let position = row.position()?;
         if position.is_some_and(|position| !self.region.holds(position)) {
             return Ok(());
         }
@@ -137,7 +145,8 @@ impl<'a> Reading<'a> {
             let added = self.selection.add_features(row.value("features")?);
             let is_complete = added.map_err(|error| error.within(self.query.statement.file()))?;
             if !is_complete {
-                position = None;
+                self.selection.featureless.get_or_insert((0, row.key()?)).0 += 1;
+                return Ok(());
             }
         }
         let Some(position) = position else {

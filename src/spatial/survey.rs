@@ -79,7 +79,7 @@ impl Survey {
         let past = Past::new(&store, &selection);
         let held = selection.points.iter().map(|point| point.held);
         let is_a_repeat = match (&inputs, &past.summary) {
-            (Some(inputs), Some(last)) if !context.is_forced() => {
+            (Some(inputs), Some(last)) if !context.recomputes() => {
                 inputs.with_ids(&selection.ids, held) == last.fingerprint
             }
             _ => false,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::holdings::Holdings;
-use super::partition::Partition;
+use super::partition::{Partition, Whereabouts};
 use super::reading::{Among, NODES_A_QUERY, Stored};
 use crate::coordination::ledger::RegionState;
 use crate::cypher::{Query, Statement, Value};
@@ -66,12 +66,7 @@ impl CommunityStore {
 
     /// One of the statements in `queries/runner/stored/`, about the members with one label.
     fn query(&self, file: &str, label: usize, among_nodes: bool) -> Result<Query> {
-        let names = json!({
-            "among_nodes": among_nodes,
-            "property": self.members[label].properties()[0],
-            // An edited selection may find a node's region elsewhere than on the node.
-            "region_is_on_the_node": self.edited_selection.is_none(),
-        });
+        let names = json!({ "among_nodes": among_nodes, "property": self.members[label].properties()[0] });
         self.partition.query(&format!("stored/{file}"), &self.members[label], names)
     }
 
@@ -163,9 +158,7 @@ impl CommunityStore {
                 }
                 (Some(_), _) => {}
                 (None, _) => {
-                    let has_moved_away = partition.is_retired()
-                        || row.get("is_elsewhere")?
-                        || row.position()?.is_some_and(|position| !partition.target.region.holds(position));
+                    let has_moved_away = partition.locate(&row)? == Whereabouts::Elsewhere;
                     leavers.push(Leaver { node, key: row.key()?, id, label, has_moved_away });
                 }
             }

@@ -11,5 +11,5 @@ mod reading;
 
 pub use communities::CommunityStore;
 pub use holdings::{Holdings, SharedHoldings};
-pub use partition::Partition;
+pub use partition::{Partition, Whereabouts};
 pub use reading::{Among, NODES_A_QUERY, Stored, select_nodes};

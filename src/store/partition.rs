@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::holdings::SharedHoldings;
-use crate::cypher::Query;
 use crate::cypher::templates::built_in;
+use crate::cypher::{Query, Value};
 use crate::db::{Db, Row};
 use crate::error::Result;
 use crate::project::{Extent, Scheme, Target};
@@ -27,6 +27,14 @@ pub struct Partition {
     pub packs_results: bool,
 }
 
+/// Where a node lies, as seen from one region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Whereabouts {
+    Here,
+    Elsewhere,
+    Nowhere,
+}
+
 /// One of the statements in `queries/runner/`, about a shape's nodes in a target. `names` are further Jinja variables.
 pub(super) fn query(
     target: &Target,
@@ -37,6 +45,8 @@ pub(super) fn query(
 ) -> Result<Query> {
     let link = shape.link();
     let named_by = if let Kind::Groups { named_by, .. } = shape.kind { named_by } else { None };
+    let divided_by =
+        if let Scheme::Property(property) = &target.tenant.scheme { Some(property) } else { None };
     let of_the_shape = json!({
         "label": shape.nodes.label,
         "key": shape.nodes.key,
@@ -45,6 +55,7 @@ pub(super) fn query(
         "to": link.map(|(_, to)| &to.label),
         "to_key": link.map(|(_, to)| &to.key),
         "named_by": named_by,
+        "divided_by": divided_by,
         "is_drawn": matches!(target.tenant.scheme, Scheme::Areas(_)),
     });
     let mut variables = target.runners_variables(has_tenants);
@@ -111,6 +122,27 @@ impl Partition {
             Scheme::Property(property) => Extent::Unplaced(property.clone()),
         };
         Some(Self { target: self.target.over(extent), is_unplaced: true, ..self.clone() })
+    }
+
+    /// Where a node lies, by a row that has its position and its `region` property.
+    pub(super) fn locate(&self, row: &Row) -> Result<Whereabouts> {
+        let region = match &self.target.tenant.scheme {
+            Scheme::Whole if self.is_retired() => return Ok(Whereabouts::Elsewhere),
+            Scheme::Whole => return Ok(Whereabouts::Here),
+            Scheme::Areas(areas) => {
+                row.position()?.and_then(|at| areas.locate(at)).map(|at| areas.names()[at].clone())
+            }
+            Scheme::Property(_) => match row.value("region")? {
+                Value::Null => None,
+                Value::Float(number) if number.is_nan() => None,
+                value => Some(value.plain()),
+            },
+        };
+        Ok(match region {
+            Some(name) if name == self.name() => Whereabouts::Here,
+            Some(_) => Whereabouts::Elsewhere,
+            None => Whereabouts::Nowhere,
+        })
     }
 
     /// Runs one of the partition's statements, and streams the rows that are about its own nodes.

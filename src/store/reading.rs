@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::partition::{self, Partition};
+use super::partition::{self, Partition, Whereabouts};
 use crate::cypher::{Query, Value};
 use crate::db::Row;
 use crate::error::Result;
@@ -24,6 +24,8 @@ pub enum Among<'a> {
     Results,
     /// Those of these nodes that are the partition's.
     Nodes(&'a [i64]),
+    /// Those of these nodes, in any region, that hold anything of the result.
+    Holding(&'a [i64]),
     /// The tenant's nodes that have these keys, in any region.
     Keys(&'a [Value]),
     /// Like `Keys`, with the nodes that have no tenant.
@@ -36,11 +38,12 @@ pub enum Among<'a> {
 pub struct Stored {
     pub node: i64,
     pub other: i64,
+    pub relationship: i64,
     /// The node's key. For a pair it is the list of both keys.
     pub name: Value,
     pub value: Option<Value>,
-    /// Whether the node has several relationships where the result has room for one.
-    pub is_doubled: bool,
+    /// Whether the node has a relationship without a stamp, or several where the result has room for one.
+    pub is_untidy: bool,
     /// This is read only where regions are drawn, and for a nearest node.
     pub position: Option<Position>,
 }
@@ -48,7 +51,7 @@ pub struct Stored {
 impl Stored {
     /// Takes a row of `Partition::reading`.
     pub fn of(shape: &Shape, row: &Row) -> Result<Self> {
-        let (mut name, mut other, mut is_doubled) = (row.key()?, NO_NODE, false);
+        let (mut name, mut other, mut relationship, mut is_untidy) = (row.key()?, NO_NODE, NO_NODE, false);
         let stored = row.value("stored")?;
         let is_set = |value: &Value| *value != Value::Null;
         let value = match shape.kind {
@@ -59,16 +62,21 @@ impl Stored {
             Kind::Groups { .. } => Some(Value::Map(stored.into_entries())),
             Kind::Relationships { .. } => {
                 (name, other) = (Value::List(vec![name, row.value("other_key")?]), row.get("other")?);
+                relationship = row.get("relationship")?;
                 Some(stored)
             }
             Kind::Nearest { .. } => {
-                let mut links = row.value("links")?.into_items();
-                is_doubled = links.len() > 1;
-                stored.into_items().iter().any(is_set).then(|| links.pop().into())
+                let (mut links, is_stamped) =
+                    (row.value("links")?.into_items(), stored.into_items().iter().any(is_set));
+                is_untidy = links.len() > usize::from(is_stamped);
+                // Differing links follow each other in one list, which is no value that the job has written.
+                links.dedup();
+                let links: Vec<_> = links.into_iter().flat_map(Value::into_items).collect();
+                if links.is_empty() { is_stamped.then_some(Value::Null) } else { Some(Value::List(links)) }
             }
         };
         let position = if row.has("latitude") { row.position()? } else { None };
-        Ok(Self { node: row.get("node")?, other, name, value, is_doubled, position })
+        Ok(Self { node: row.get("node")?, other, relationship, name, value, is_untidy, position })
     }
 
     /// An item of `delta` that has the stored value before, and none after.
@@ -76,7 +84,8 @@ impl Stored {
         Item {
             other: self.other,
             before: self.value.as_ref().map(|value| delta.pack(value)),
-            is_forced: self.is_doubled,
+            relationship: self.relationship,
+            is_forced: self.is_untidy,
             ..Item::new(self.node, delta.pack(&self.name))
         }
     }
@@ -93,6 +102,7 @@ fn reading(
         Among::Region => ("region", true),
         Among::Results => ("results", true),
         Among::Nodes(_) => ("nodes", true),
+        Among::Holding(_) => ("holding", false),
         Among::Keys(_) | Among::SharedKeys(_) => ("keys", false),
         Among::Holders(_) => ("holders", false),
     };
@@ -111,7 +121,7 @@ fn reading(
     let query = partition::query(target, has_tenants, file, shape, names)?;
     Ok(match among {
         Among::Region | Among::Results => query,
-        Among::Nodes(nodes) => query.with_list("nodes", nodes.iter().copied()),
+        Among::Nodes(nodes) | Among::Holding(nodes) => query.with_list("nodes", nodes.iter().copied()),
         Among::Keys(keys) | Among::SharedKeys(keys) => query.with_list("keys", keys),
         Among::Holders(names) => query.with_list("names", names),
     })
@@ -124,7 +134,7 @@ pub fn select_nodes(target: &Target, has_tenants: bool) -> Result<Query> {
 }
 
 impl Partition {
-    /// The statement whose rows `Stored::of` takes. Groups are always those of the region.
+    /// The statement whose rows `Stored::of` takes. Groups are those of the region, unless they are named.
     pub fn reading(&self, shape: &Shape, among: Among) -> Result<Query> {
         reading(&self.target, self.tenant_property().is_some(), shape, among, false)
     }
@@ -148,6 +158,18 @@ impl Partition {
             }
             _ => self.db.each(&query, take).await,
         }
+    }
+
+    /// Finds the tenant's nodes with these keys, and says where each lies now.
+    pub async fn whereabouts(&self, nodes: &Nodes, keys: &[Value]) -> Result<Vec<(Value, Whereabouts)>> {
+        let asking = self.query("stored/whereabouts", &Shape::bare(nodes), json!({}))?;
+        let mut found = Vec::new();
+        for keys in keys.chunks(NODES_A_QUERY) {
+            for row in self.db.read(&asking.clone().with_list("keys", keys)).await? {
+                found.push((row.key()?, self.locate(&row)?));
+            }
+        }
+        Ok(found)
     }
 
     /// Counts nodes. Of a drawn region, it counts all within the bounds.
@@ -175,12 +197,7 @@ impl Partition {
             };
             self.read(&shape, if are_members { Among::Holders(&names) } else { Among::Results }, take)
                 .await?;
-            delta.items.sort_unstable_by_key(|item| (item.node, item.other));
-            delta.items.dedup_by(|later, first| {
-                let is_same_pair = (later.node, later.other) == (first.node, first.other);
-                first.is_forced |= is_same_pair;
-                is_same_pair
-            });
+            delta.items.sort_unstable_by_key(|item| (item.node, item.other, item.relationship));
             if shape.is_groups() {
                 let ids = delta.items.iter().map(|item| delta.value(item.name).plain());
                 names.extend(ids.filter(|id| !id.starts_with(&prefix)));

@@ -91,3 +91,35 @@ fn snap_writes_nothing_before_its_tests_have_passed() {
         project.line(&format!("run snap --tenant {tenant} --set radius_m=50 --json")).exits(0).json();
     assert_eq!(json!([snapped(), report["regions"][0]["points"]]), json!([5, 20]));
 }
+
+#[test]
+fn a_total_over_the_rows_sees_all_of_them() {
+    let shop = Shop::new("properties = ['rank']", "RETURN id(c) AS node, 1 AS rank");
+    shop.query(
+        "UNWIND range(6, 12005) AS n CREATE (:@ {tenant_id: '@', email: 'c' + toString(n), country: 'NL'})",
+    );
+    for total in ["UNWIND $rows AS row WITH sum(row.rank) AS total", "WITH size($rows) AS total"] {
+        shop.project.write(
+            shop.fill("queries/@/tests/few.cypher"),
+            format!("{total} WHERE total > 11000 RETURN total"),
+        );
+        shop.line("run @ --region NL").exits(1).says("{total: 12003}");
+    }
+}
+
+#[test]
+fn a_dry_run_changes_no_model_pipeline_or_graph_of_anothers() {
+    let shop = Shop::new("", "");
+    shop.edit_manifest("[result]", "");
+    for call in [
+        "gds.model.drop('@', false) YIELD modelName AS done",
+        "gds.beta.pipeline.nodeClassification.create('@') YIELD name AS done",
+        "gds.graph.drop('@', false) YIELD graphName AS done",
+    ] {
+        shop.compute(&format!("WITH count(c) AS nodes CALL {call} RETURN done"));
+        for command in ["run @ --dry-run", "show @"] {
+            shop.line(command).exits(2).says("changes what the server holds");
+        }
+    }
+    assert_eq!(shop.value("RETURN gds.pipeline.exists('@')"), false);
+}

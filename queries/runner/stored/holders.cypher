@@ -12,4 +12,4 @@ WHERE {{ in_tenant("n") }}
 WITH n, {% if is_drawn %}{{ position("n") }}{% else %}null{% endif %} AS at
 RETURN id(n) AS node, n.{{ key | name }} AS key, n.{{ property | name }} AS id,
        at.latitude AS latitude, at.longitude AS longitude,
-       {% if selection == "property" %}coalesce(NOT {{ in_region("n") }}, {{ region_is_on_the_node }}){% else %}false{% endif %} AS is_elsewhere
+       {% if divided_by %}n.{{ divided_by | name }}{% else %}null{% endif %} AS region

@@ -3,6 +3,10 @@
 UNWIND $nodes AS node
 MATCH (n) WHERE id(n) = node
 WITH n WHERE n:{{ label | name }} AND {{ in_tenant("n") }} AND {{ in_region("n") }}
+{% elif among == "holding" %}
+UNWIND $nodes AS node
+MATCH (n) WHERE id(n) = node
+WITH n WHERE n.{{ properties[0] | name }} IS NOT NULL OR COUNT { (n)-[:{{ type | name }}]->() } > 0
 {% elif among == "keys" %}
 MATCH (n:{{ label | name }})
 WHERE n.{{ key | name }} IN $keys AND {% if may_be_shared %}coalesce({{ in_tenant("n") }}, true){% else %}{{ in_tenant("n") }}{% endif +%}

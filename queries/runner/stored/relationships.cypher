@@ -4,4 +4,4 @@ WHERE {{ in_tenant("n") }} AND {% if among == "keys" %}n.{{ key | name }} IN $ke
 MATCH (n)-[r:{{ type | name }}]->(other:{{ to | name }})
 WITH n, r, other, {% if with_positions %}{{ position("n") }}{% else %}null{% endif %} AS at
 RETURN id(n) AS node, n.{{ key | name }} AS key, id(other) AS other, other.{{ to_key | name }} AS other_key,
-       properties(r) AS stored{% if with_positions %}, at.latitude AS latitude, at.longitude AS longitude{% endif +%}
+       id(r) AS relationship, properties(r) AS stored{% if with_positions %}, at.latitude AS latitude, at.longitude AS longitude{% endif +%}

@@ -98,7 +98,7 @@ impl JobSpec for ClusterJob {
         Ok(Pace { batch_size: target.settings.typed::<ClusterSettings>()?.batch_size, ..Pace::default() })
     }
 
-    fn check_steps(&self, steps: &[Step]) -> Result<()> {
+    fn check_steps(&self, _: &Target, steps: &[Step]) -> Result<()> {
         let edited = steps.iter().find(|step| step.declaration.name == "clusters" && step.is_users);
         let Some(statement) = edited.map(|step| &step.query.statement) else { return Ok(()) };
         let code = cypher::code(statement.text());

@@ -16,7 +16,6 @@ mod work;
 use async_trait::async_trait;
 
 pub use self::spec::Custom;
-pub use self::tenancy::CODE as OTHER_TENANTS_NODES;
 use crate::error::{Error, Result};
 use crate::results::picture::Detail;
 use crate::run::{Context, Export, Exported, Job, Work};

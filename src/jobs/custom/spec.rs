@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::rows;
+use super::{rows, tenancy};
 use crate::cypher::Query;
 use crate::error::{Error, Result};
 use crate::project::manifest::{Manifest, Partitioning, step_name};
@@ -185,7 +185,10 @@ impl JobSpec for Custom {
         Ok(steps)
     }
 
-    fn check_steps(&self, steps: &[Step]) -> Result<()> {
+    fn check_steps(&self, target: &Target, steps: &[Step]) -> Result<()> {
+        if self.tenant_property(&target.tenant.schema).is_some() {
+            steps.iter().try_for_each(tenancy::check_order)?;
+        }
         rows::check(&self.manifest, steps)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::rows;
+use super::{rows, tenancy};
 use crate::coordination::{self, Lease};
 use crate::cypher::{self, Parameters, Query, Value, calls};
 use crate::db::{self, Row};
@@ -40,9 +40,9 @@ struct StepOutput {
 }
 
 impl Steps {
-    /// The step's statement with every parameter but `$rows`.
-    pub fn query(&self, context: &Context, step: &str) -> Query {
-        context.query(step).with_all(&self.inputs).with_list("nodes", self.nodes.iter().copied())
+    /// Binds every parameter of a step but `$rows`.
+    pub fn bind(&self, query: Query) -> Query {
+        query.with_all(&self.inputs).with_list("nodes", self.nodes.iter().copied())
     }
 
     /// Runs the reading steps. For a job with a result, it stops and returns `false` if a step projected no
@@ -53,7 +53,7 @@ impl Steps {
             let name = step_name(&step.file);
             let is_last = manifest.last_reading_step() == Some(at);
             context.step(name);
-            let query = self.query(context, name);
+            let query = self.bind(context.query(name));
             let mut returned = self.returned_by(at);
             let mut take = |returned: &mut StepOutput, row: &Row| {
                 sink(at, row)?;
@@ -83,6 +83,7 @@ impl Steps {
                     }
                 }
             }
+            tenancy::check(context, &query.statement, &self.inputs).await?;
             // A result that happens to have one row must not appear among the report's figures.
             if manifest.results.iter().any(|result| manifest.step_of(result) == Some(at)) {
                 returned.figures.clear();
@@ -108,7 +109,7 @@ impl Steps {
         for (at, step) in writing() {
             let name = step_name(&step.file);
             context.step(name);
-            let query = self.query(context, name);
+            let query = self.bind(context.fenced(name)?);
             let mut returned = self.returned_by(at);
             let is_unfenced = commits_by_itself(&query);
             let is_batched = step.batch.is_some();

@@ -1,95 +1,87 @@
-//! Makes sure that a user's job has not computed on other tenants' nodes, before it writes what it found.
+//! Makes sure that a user's job does not compute on other tenants' nodes, by looking at the nodes of its graphs.
 
 use crate::coordination;
 use crate::cypher::calls::{self, Call};
-use crate::cypher::{self, Parameters, Statement, Token, TokenKind};
+use crate::cypher::{self, Parameters, Statement, TokenKind};
 use crate::error::{Error, Result};
-use crate::project::manifest::{Manifest, step_name};
-use crate::run::Context;
+use crate::run::step::Step;
+use crate::run::{Context, OTHER_TENANTS_NODES};
 
-/// The code that a projecting step names in `// gdsrun: allow(...)` to turn this check off.
-pub const CODE: &str = "other-tenants-nodes";
-
-/// Looks for other tenants' nodes in the graphs that the job computed on. Finding any is an error if the job
-/// stores a result or its writes could reach other tenants, and otherwise a warning.
-///
-/// `graphs` maps each graph parameter to the graph's name in the GDS catalog.
-pub async fn check(context: &Context, manifest: &Manifest, graphs: &Parameters) -> Result<()> {
-    let statement = |file: &str| context.query(step_name(file)).statement;
-    let statements: Vec<_> = manifest.steps.iter().map(|step| statement(&step.file)).collect();
-    let projecting: Vec<_> =
-        statements.iter().filter(|statement| !projections(statement).is_empty()).collect();
-    // A graph of plain numbers has no tenants, and its ids would be mistaken for those of stored nodes.
-    let are_stored_nodes =
-        projecting.iter().all(|statement| projections(statement).iter().all(|&is_stored| is_stored));
-    let is_allowed = projecting.iter().any(|statement| statement.allows(CODE));
-    if !context.has_tenants() || !are_stored_nodes || is_allowed {
+/// Refuses a step that could use a graph and leave nothing to look at, because it also writes or drops that graph.
+pub fn check_order(step: &Step) -> Result<()> {
+    let statement = &step.query.statement;
+    let code = cypher::code(statement.text());
+    let calls = calls::gds_calls(&code);
+    let Some(projection) = calls.iter().find(|call| call.projects()).filter(|_| can_see_tenants(statement))
+    else {
+        return Ok(());
+    };
+    if !step.declaration.writes
+        && !calls.iter().any(|call| call.drops_graph() && call.span.start > projection.span.start)
+    {
         return Ok(());
     }
-    let Some(projection) = projecting.first() else { return Ok(()) };
+    let error = Error::usage(
+        "this step projects a graph and also writes or drops, so nobody can check whose nodes it has",
+    )
+    .hint("give the projection a step of its own");
+    Err(statement.blame(error, projection.span.clone()))
+}
 
-    // A graph that was only filtered, and never computed on, may hold anything.
-    let computed_on = statements.iter().flat_map(graphs_computed_on).filter_map(|name| graphs.get(&name));
-    let prefixes: Vec<_> = computed_on.map(|name| name.plain()).collect();
+/// Looks for other tenants' nodes in the job's graphs, if `statement` has just made one.
+///
+/// `graphs` maps each graph parameter to the graph's name in the GDS catalog.
+pub async fn check(context: &Context, statement: &Statement, graphs: &Parameters) -> Result<()> {
+    let code = cypher::code(statement.text());
+    let calls = calls::gds_calls(&code);
+    // A graph that is made from another has the nodes of one of the job's projections.
+    let has_stored_nodes = if calls.iter().any(Call::projects) {
+        can_see_tenants(statement)
+    } else {
+        calls.iter().any(Call::creates_graph)
+            && context.steps().iter().any(|step| can_see_tenants(&step.query.statement))
+    };
+    if !context.has_tenants() || !has_stored_nodes {
+        return Ok(());
+    }
+    let is_used = |name: &str| context.steps().iter().any(|step| computes_on(&step.query.statement, name));
+    let used: Vec<_> = graphs
+        .iter()
+        .filter(|(name, _)| statement.uses(name) && is_used(name))
+        .map(|(_, graph)| graph.plain())
+        .collect();
     for graph in coordination::graphs(&context.gds).await? {
-        if !prefixes.iter().any(|prefix| graph.name.starts_with(prefix)) {
-            continue;
-        }
-        let Some(others) = context.owners_of_graph(&graph.name).await?.of_other_tenants() else { continue };
-        let error = Error::usage(format!("{} projects {others}", projection.file())).hint(format!(
-            "project with MATCH, and add {{{{ in_tenant(\"n\") }}}} for each node n that has a tenant; \
-             if the job is meant to see all tenants, add the line `// gdsrun: allow({CODE})`"
-        ));
-        let writing = manifest.steps.iter().filter(|step| step.writes);
-        if !manifest.results.is_empty()
-            || writing.map(|step| statement(&step.file)).any(|step| can_reach_other_tenants(&step))
+        if used.iter().any(|prefix| graph.name.starts_with(prefix))
+            && let Some(others) = context.owners_of_graph(&graph.name).await?.of_other_tenants()
         {
-            return Err(error);
+            return Err(Error::usage(format!("{} projects {others}", statement.file())).hint(format!(
+                "project with MATCH, and add {{{{ in_tenant(\"n\") }}}} for each node n that has a tenant; if the job \
+                 is meant to see all tenants, or its graph's nodes are numbers of your own, add the line \
+                 `// gdsrun: allow({OTHER_TENANTS_NODES})`"
+            )));
         }
-        context.warn(error.to_string());
     }
     Ok(())
 }
 
-/// Returns, for each projection in a statement, whether its nodes are nodes of the database, as opposed to
-/// plain numbers or generated ones.
-fn projections(statement: &Statement) -> Vec<bool> {
+/// Whether a statement projects a graph that may hold stored nodes, and is not allowed all tenants' nodes. A graph that
+/// is made from nothing but constants has plain numbers, which would be mistaken for the ids of stored nodes.
+fn can_see_tenants(statement: &Statement) -> bool {
     let code = cypher::code(statement.text());
-    let is_matched = |variable: &Token| {
-        let is_end = |token: &Token| [":", ")", "{", "WHERE"].iter().any(|end| token.is(end));
-        let is_pattern = |four: &[Token]| {
-            let is_function = four[0].kind == TokenKind::Word && !four[0].is("MATCH");
-            !is_function && four[1].is("(") && four[2].text == variable.text && is_end(&four[3])
-        };
-        code.windows(4).any(is_pattern)
-    };
-    let is_stored = |call: &Call| match call.arguments.get(1) {
-        Some([variable]) if !call.is_procedure => is_matched(variable),
-        Some([id, _, variable, _]) if id.is("id") => is_matched(variable),
-        _ => call.is_procedure && !call.name.to_lowercase().ends_with("generate"),
-    };
-    let is_projection =
-        |call: &&Call| ["project", "generate"].iter().any(|word| call.name.to_lowercase().contains(word));
-    calls::gds_calls(&code)
-        .iter()
-        .filter(|call| call.creates_graph())
-        .filter(is_projection)
-        .map(is_stored)
-        .collect()
+    let calls = calls::gds_calls(&code);
+    let reads = statement.uses("rows")
+        || code.iter().any(|token| ["MATCH", "CALL", "|"].iter().any(|word| token.is(word)));
+    reads && calls.iter().any(Call::projects) && !statement.allows(OTHER_TENANTS_NODES)
 }
 
-/// The parameters that name the graphs on which the statement runs an algorithm.
-fn graphs_computed_on(statement: &Statement) -> Vec<String> {
+/// Whether a statement does more with a graph than to make it, filter it into another, or drop it.
+fn computes_on(statement: &Statement, parameter: &str) -> bool {
     let code = cypher::code(statement.text());
-    let algorithms = calls::gds_calls(&code).into_iter().filter(Call::is_algorithm);
-    algorithms.filter_map(|call| Some(call.arguments.first()?.first()?.name())).collect()
-}
-
-/// Whether a writing step could change another tenant's data. Only a step that uses `$tenant` and does no
-/// more than set properties is taken to be safe.
-fn can_reach_other_tenants(step: &Statement) -> bool {
-    let code = cypher::code(step.text());
-    !step.uses("tenant")
-        || code.iter().any(|token| token.is("MERGE") || token.is("CREATE"))
-        || calls::gds_calls(&code).iter().any(Call::writes_back)
+    let count = |tokens: &[cypher::Token]| {
+        tokens.iter().filter(|token| token.kind == TokenKind::Parameter && token.name() == parameter).count()
+    };
+    let calls = calls::gds_calls(&code);
+    let handling = calls.iter().filter(|call| call.creates_graph() || call.drops_graph());
+    count(&code)
+        > handling.flat_map(|call| call.arguments.iter().take(2)).map(|argument| count(argument)).sum()
 }

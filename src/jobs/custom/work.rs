@@ -8,7 +8,6 @@ use super::results::{self, Pending};
 use super::selected::Selected;
 use super::spec::ESTIMATE;
 use super::steps::Steps;
-use super::tenancy;
 use crate::coordination::Lease;
 use crate::cypher::{Parameters, Value};
 use crate::db::Row;
@@ -129,7 +128,7 @@ async fn estimate(context: &Context, steps: &Steps) -> Result<Option<u64>> {
         return Ok(None);
     }
     context.step(ESTIMATE);
-    let query = steps.query(context, ESTIMATE);
+    let query = steps.bind(context.query(ESTIMATE));
     let rows = context.read(ESTIMATE, &query).await?;
     let bytes = rows.first().map(|row| row.number("bytes")).transpose()?.flatten();
     let none = || Error::usage(format!("{} returned no `bytes`", query.statement.file()));
@@ -149,17 +148,14 @@ impl Work for Computation {
             context.step("compare");
             context.note("rows", rows);
             set = pending.compare(context).await?;
-            if !context.is_trial() {
-                let to_write = set
-                    .of_members()
-                    .flat_map(|delta| delta.changes().filter(|item| delta.is_result(item.after)));
-                context.note("written", if context.writes() { 0 } else { to_write.count() });
-            }
-        }
-        if !self.is_empty && !context.is_a_show() {
-            tenancy::check(context, &self.steps.manifest, &self.steps.inputs).await?;
         }
         Ok(set)
+    }
+
+    fn note_pending(&self, context: &Context, set: &ChangeSet) {
+        let to_write =
+            set.of_members().flat_map(|delta| delta.changes().filter(|item| delta.is_result(item.after)));
+        context.note("written", if context.writes() { 0 } else { to_write.count() });
     }
 
     fn rows<'a>(&'a self, set: &'a ChangeSet) -> Rows<'a> {

@@ -4,14 +4,15 @@ use std::collections::HashSet;
 
 use rayon::slice::ParallelSliceMut;
 
-use super::settings::{EVENT_COLUMNS, EVENT_LABEL};
+use super::settings::EVENT_LABEL;
 use crate::cypher::Value;
-use crate::db::{Cursor, Row};
+use crate::db::Cursor;
 use crate::error::Result;
 use crate::geo::{self, Bounds, Position};
 use crate::project::Extent;
 use crate::run::Context;
 use crate::run::step::SELECT;
+use crate::spatial::selection::COLUMNS;
 use crate::text;
 
 const EVENTS_A_PAGE: usize = 300_000;
@@ -26,20 +27,8 @@ pub struct Event {
     pub key: Value,
     /// This is `None` if the event has no usable position.
     pub position: Option<Position>,
-    pub present: Present,
     /// The event's place on the Hilbert curve.
     place: u64,
-}
-
-/// The result that is already stored for an event.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Present {
-    /// The event has no stamp or several links, or the selection did not ask for its result.
-    Unsettled,
-    /// The event is stamped, and has no link.
-    Unmatched,
-    /// The event is linked to the road node with this id, at a distance of `metres`.
-    Link { road: i64, metres: f64 },
 }
 
 /// A cursor over a region's events.
@@ -74,9 +63,8 @@ impl<'a> Events<'a> {
             query = query.with("resnap", "all");
         }
         context.step(SELECT);
-        let cursor = context
-            .cursor(SELECT, &query, context.target.tenant.schema.name(EVENT_LABEL), EVENT_COLUMNS)
-            .await?;
+        let cursor =
+            context.cursor(SELECT, &query, context.target.tenant.schema.name(EVENT_LABEL), COLUMNS).await?;
         Ok(Self { context, cursor: Some(cursor), takes_unplaced, seen: HashSet::new() })
     }
 
@@ -100,13 +88,7 @@ impl<'a> Events<'a> {
                 && self.seen.insert(row.get("node")?)
             {
                 let place = position.map_or(0, geo::hilbert);
-                events.push(Event {
-                    node: row.get("node")?,
-                    key: row.key()?,
-                    position,
-                    present: present(&row)?,
-                    place,
-                });
+                events.push(Event { node: row.get("node")?, key: row.key()?, position, place });
                 if events.len().is_multiple_of(10_000) {
                     self.context
                         .bar
@@ -118,18 +100,6 @@ impl<'a> Events<'a> {
         self.context.check_selected(events.iter().map(|event| event.node)).await?;
         Ok(if events.is_empty() { None } else { Some(events) })
     }
-}
-
-fn present(row: &Row) -> Result<Present> {
-    let Value::List(links) = row.value("present")? else { return Ok(Present::Unsettled) };
-    Ok(match &links[..] {
-        [] => Present::Unmatched,
-        [Value::List(link)] => match link[..] {
-            [Value::Integer(road), Value::Float(metres)] => Present::Link { road, metres },
-            _ => Present::Unsettled,
-        },
-        _ => Present::Unsettled,
-    })
 }
 
 /// Groups a page of events, which must be in the order of the Hilbert curve, into tiles.

@@ -13,14 +13,13 @@ pub struct SnapFigures {
     pub unmatched: u64,
     pub invalid: u64,
     /// How many events already had their result stored.
-    unchanged: u64,
+    pub unchanged: u64,
     /// How many links have each length in centimetres.
     lengths: BTreeMap<u32, u64>,
 }
 
 impl SnapFigures {
     pub fn add(&mut self, result: &Snapped) {
-        self.unchanged += u64::from(result.is_stored());
         let Some(position) = result.event.position else {
             self.invalid += 1;
             return;

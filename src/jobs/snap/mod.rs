@@ -18,9 +18,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use self::settings::{
-    EVENT_COLUMNS, EVENT_LABEL, NAME, ROAD_COLUMNS, ROAD_LABEL, ROAD_LOCATION, SNAP_RUN_ID, SnapSettings,
-};
+use self::settings::{EVENT_LABEL, NAME, ROAD_COLUMNS, ROAD_LABEL, ROAD_LOCATION, SNAP_RUN_ID, SnapSettings};
 use crate::db::indexes::Wanted;
 use crate::error::Result;
 use crate::project::Override;
@@ -49,7 +47,7 @@ impl JobSpec for Snap {
 
     fn declarations(&self) -> Vec<Declaration> {
         vec![
-            selection::declaration(EVENT_COLUMNS),
+            selection::declaration(selection::COLUMNS),
             Declaration::new("roads").takes(&[("boxes", "LIST<LIST<FLOAT>>")]).returns(ROAD_COLUMNS),
             Declaration::new("write").writes().returns(&["written"]).takes(&[
                 ("nodes", "LIST<INTEGER>"),

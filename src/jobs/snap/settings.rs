@@ -14,7 +14,6 @@ pub const ROAD_LOCATION: &str = "road_location";
 pub const SNAP_RUN_ID: &str = "snap_run_id";
 
 pub const ROAD_COLUMNS: Columns = &["node", "key", "latitude", "longitude"];
-pub const EVENT_COLUMNS: Columns = &["node", "key", "latitude", "longitude", "present"];
 
 pub fn definition() -> Definition {
     Definition {

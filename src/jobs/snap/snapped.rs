@@ -1,9 +1,10 @@
 //! One event, and the road node that was found for it.
 
-use super::events::{Event, Present};
+use super::events::Event;
 use super::nearest::{DOUBT_M, Road};
 use crate::cypher::Value;
 use crate::results::{Delta, Item, NO_NODE};
+use crate::store::Stored;
 
 /// The columns that an exported file has for each event.
 pub const COLUMNS: [&str; 5] = ["key", "road_key", "metres", "latitude", "longitude"];
@@ -13,6 +14,8 @@ pub const COLUMNS: [&str; 5] = ["key", "road_key", "metres", "latitude", "longit
 pub struct Snapped<'a> {
     pub event: &'a Event,
     pub link: Option<RoadLink<'a>>,
+    /// What the event holds already, if it has a stamp or a link.
+    pub stored: Option<&'a Stored>,
 }
 
 /// The road node that an event is snapped to, and the distance between them.
@@ -31,39 +34,30 @@ impl Snapped<'_> {
         [self.event.key.clone(), road.into(), metres.into(), latitude.into(), longitude.into()]
     }
 
-    /// Adds the event to the job's result.
-    pub fn add_to(&self, delta: &mut Delta) {
-        let link = |road: &Value, metres: f64| Value::List(vec![road.clone(), metres.into()]);
-        // The selection gives a stored link's road by its node id. Its key matters only if the link stays.
-        let (before, after) = match (self.event.present, self.link) {
-            (Present::Link { metres, .. }, Some(new)) if self.is_stored() => {
-                (Some(link(&new.road.key, metres)), link(&new.road.key, metres))
-            }
-            (present, new) => {
-                let before = match present {
-                    Present::Unsettled => None,
-                    Present::Unmatched => Some(Value::Null),
-                    Present::Link { metres, .. } => Some(link(&Value::Null, metres)),
-                };
-                (before, new.map(|new| link(&new.road.key, new.metres)).into())
-            }
-        };
+    /// Adds the event to the job's result. Returns whether it needs no write, which only one that `may_stay` can do.
+    pub fn add_to(&self, delta: &mut Delta, may_stay: bool) -> bool {
+        let before = self.stored.and_then(|stored| stored.value.as_ref()).map(|value| delta.pack(value));
+        let is_stored = self.is_stored();
+        let link = self.link.map(|link| Value::List(vec![link.road.key.clone(), link.metres.into()]));
+        let stays = is_stored && may_stay;
         let item = Item {
             other: self.link.map_or(NO_NODE, |link| link.road.node),
-            before: before.map(|before| delta.pack(&before)),
-            after: Some(delta.pack(&after)),
-            is_forced: !self.is_stored(),
+            before,
+            after: if is_stored { before } else { Some(delta.pack(&link.into())) },
+            is_forced: !stays,
             ..Item::new(self.event.node, delta.pack(&self.event.key))
         };
         delta.items.push(item);
+        stays
     }
 
     /// Whether the database already holds this result.
-    pub fn is_stored(&self) -> bool {
-        match (self.event.present, self.link) {
-            (Present::Unmatched, None) => true,
-            (Present::Link { road: node, metres: stored }, Some(RoadLink { road, metres })) => {
-                node == road.node && (stored - metres).abs() < DOUBT_M
+    fn is_stored(&self) -> bool {
+        let stored = self.stored.filter(|stored| !stored.is_untidy).and_then(|stored| stored.value.as_ref());
+        match (stored, self.link) {
+            (Some(Value::Null), None) => true,
+            (Some(Value::List(link)), Some(RoadLink { road, metres })) => {
+                matches!(&link[..], [key, Value::Float(stored)] if *key == road.key && (stored - metres).abs() < DOUBT_M)
             }
             _ => false,
         }

@@ -1,11 +1,12 @@
 //! One region's snapping, tile by tile.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use async_trait::async_trait;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::events::{self, Events};
+use super::events::{self, Event, Events};
 use super::figures::SnapFigures;
 use super::nearest::Network;
 use super::roads;
@@ -16,8 +17,9 @@ use crate::error::Result;
 use crate::geo::Position;
 use crate::publish::Written;
 use crate::results::picture::{Detail, Layer, Picture, Tone};
-use crate::results::{ChangeSet, Comparable, Delta, NO_NODE, Output, Table};
+use crate::results::{ChangeSet, Comparable, Delta, NO_NODE, Output, Shape, Table};
 use crate::run::{Context, Rows, Work};
+use crate::store::{Among, Stored};
 
 /// What a run leaves for the region's next one.
 #[derive(Deserialize, Serialize)]
@@ -97,7 +99,8 @@ impl Snapping {
         let is_tested = context.tests_take_rows();
         for result in results {
             self.figures.add(result);
-            result.add_to(delta);
+            self.figures.unchanged +=
+                u64::from(result.add_to(delta, self.settings.resnap == Resnap::Changed));
             if context.detail() == Detail::Rows {
                 self.table.push(result.row());
             }
@@ -106,6 +109,17 @@ impl Snapping {
             }
         }
     }
+}
+
+/// Reads what the events hold already, by node id. A trial takes them to hold nothing.
+async fn stored(context: &Context, shape: &Shape, events: &[Event]) -> Result<HashMap<i64, Stored>> {
+    let mut found = HashMap::new();
+    if !context.is_trial() {
+        let nodes: Vec<_> = events.iter().map(|event| event.node).sorted_unstable().collect();
+        let take = |stored: Stored| found.extend([(stored.node, stored)]);
+        context.partition().read(shape, Among::Holding(&nodes), take).await?;
+    }
+    Ok(found)
 }
 
 impl MapLayers {
@@ -135,13 +149,18 @@ impl Work for Snapping {
         let mut events = Events::open(context).await?;
         let radius_m = self.settings.radius_m;
         while let Some(page) = events.page().await? {
+            let stored = stored(context, &delta.shape, &page).await?;
             for tile in events::tiles(&page, radius_m) {
                 let (network, matches) = roads::matches(context, &tile, radius_m).await?;
                 let links = matches.into_iter().map(|found| {
                     found.map(|(road, metres)| RoadLink { road: &network.roads[road as usize], metres })
                 });
-                let results: Vec<_> =
-                    tile.events.iter().zip(links).map(|(event, link)| Snapped { event, link }).collect();
+                let results: Vec<_> = tile
+                    .events
+                    .iter()
+                    .zip(links)
+                    .map(|(event, link)| Snapped { event, link, stored: stored.get(&event.node) })
+                    .collect();
                 self.add(context, &network, &results, &mut delta);
             }
         }

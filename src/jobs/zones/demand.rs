@@ -1,32 +1,16 @@
 //! What a region asks of its zones: the load of each site, and a capacity, a count or depots.
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
-
+use super::depots::Depot;
 use super::plan::Demand;
 use super::plane::Plane;
 use super::settings::{MOST_ZONES, ZonesSettings};
-use crate::cypher::Value;
 use crate::error::{Error, Result};
-use crate::geo::Position;
-use crate::project::Extent;
-use crate::run::Context;
 use crate::spatial::survey::Survey;
 use crate::text;
 
 /// Loads are scaled so that their total has at most this many decimal digits, which an `f64` still holds
 /// exactly.
 const DIGITS: f64 = 14.0;
-
-/// A fixed centre for one zone, from a row of depots.cypher.
-#[derive(Clone, Serialize)]
-pub struct Depot {
-    /// The depot's key as text, which becomes its zone's id.
-    pub id: String,
-    pub position: Position,
-    pub capacity: f64,
-}
 
 /// Each site's load as a whole number of units. The unit is so small that rounding to it does not show.
 pub struct Loads {
@@ -62,54 +46,6 @@ impl Loads {
     pub fn weight(&self, units: u64) -> f64 {
         units as f64 / self.scale
     }
-}
-
-/// Runs depots.cypher, checks its rows, and returns the region's depots in the order of their keys.
-pub async fn depots(context: &Context, settings: &ZonesSettings) -> Result<Vec<Depot>> {
-    context.step("depots");
-    let query = context.query("depots");
-    let region = &context.target.region;
-    let wrong = |what: String, hint: &str| Error::usage(what).within(query.statement.file()).hint(hint);
-    let rows = context.read("depots", &query).await?;
-    let mut depots = BTreeMap::new();
-    for row in &rows {
-        let (key, given) = (row.value("key")?, row.value("capacity")?);
-        if !matches!(key, Value::Text(_) | Value::Integer(_)) {
-            return Err(wrong(
-                format!("a depot's `key` is {key}"),
-                "return text or an integer, which becomes its zone's id",
-            ));
-        }
-        let position = row.position()?.ok_or_else(|| {
-            wrong(format!("the depot {key} has no position"), "return its `latitude` and `longitude`")
-        })?;
-        let capacity = if given == Value::Null { settings.capacity } else { given.as_number() };
-        let capacity =
-            capacity.filter(|capacity| capacity.is_finite() && *capacity >= 0.0).ok_or_else(|| {
-                wrong(
-                    format!("the depot {key} has the capacity {given}"),
-                    "return a number that is not negative, or set `capacity` for those that have none",
-                )
-            })?;
-        if region.holds(position)
-            && depots.insert(key.plain(), Depot { id: key.plain(), position, capacity }).is_some()
-        {
-            return Err(wrong(format!("two depots have the key {key}"), "return each depot once"));
-        }
-    }
-    let is_regional = query.statement.uses("region") || query.statement.uses("region_values");
-    if matches!(region.extent, Extent::Values(..)) && !rows.is_empty() && !is_regional {
-        return Err(wrong(
-            "every region would get these same depots".into(),
-            r#"choose the region's own, as with {{ in_region("depot") }}"#,
-        ));
-    }
-    // Falling back on zones without depots would replace every id.
-    if depots.is_empty() && context.is_edited("depots") {
-        return Err(Error::failed(format!("{} gives no depot in this region", query.statement.file()))
-            .hint("give the region a depot; for zones without depots, delete that file"));
-    }
-    Ok(depots.into_values().collect())
 }
 
 /// Turns the settings and depots into a `Demand`. Fails if they contradict each other, or if no zones could

@@ -7,7 +7,8 @@ use geo::{Intersects, MultiPolygon};
 use rayon::prelude::*;
 
 use super::cells;
-use super::demand::{Depot, Loads};
+use super::demand::Loads;
+use super::depots::Depot;
 use super::plan::{self, Demand, Ground, Start};
 use super::plane::Plane;
 use crate::geo::{Position, Sites, centroid, distance};

@@ -1,6 +1,6 @@
 //! The `zones` job, which divides a region's deliveries into zones of a bounded load, whose outlines tile it.
 //!
-//! `work` reads the deliveries, and `demand` works out their loads and what the settings and depots ask of
+//! `work` reads the deliveries and the `depots`, and `demand` works out their loads and what the settings and depots ask of
 //! the zones. `work` then has GDS find communities, and calls `drawing`. That projects the sites onto a
 //! `plane`, has `plan` give each site a zone, and builds the outlines from the sites' Voronoi `cells`.
 //! A *site* is all deliveries at one position. docs/zones.md describes the
@@ -8,6 +8,7 @@
 
 mod cells;
 mod demand;
+mod depots;
 mod drawing;
 mod plan;
 mod plane;

@@ -8,10 +8,11 @@ use futures_util::future::try_join;
 use serde_json::json;
 
 use super::demand::{self, Loads};
+use super::depots;
 use super::drawing::{self, Brief, Drawing};
 use super::plan::Start;
 use super::plane::Plane;
-use super::settings::{SELECTED_COLUMNS, ZONE_ID, ZonesSettings};
+use super::settings::{SELECTED_COLUMNS, ZonesSettings};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::geo::{Neighbours, Space};
@@ -46,19 +47,9 @@ struct Neighbourhoods {
     communities: Vec<u32>,
 }
 
-/// Refuses a selection that no zones can be made of, or whose zones would overwrite something of the user's.
+/// Refuses a selection that no zones can be made of.
 fn check(context: &Context, selection: &Selection) -> Result<()> {
-    let schema = &context.target.tenant.schema;
     let select = context.query(SELECT).statement;
-    let property = schema.name(ZONE_ID);
-    if context.writes() && context.is_first_run() && !selection.ids.is_empty() && !context.is_forced() {
-        return Err(Error::failed(format!(
-            "the deliveries have a `{property}` that this job has not written"
-        ))
-        .hint(
-            "give `zone_id` and `zone_label` other values under [schema]; or add --force to overwrite it",
-        ));
-    }
     if let Some(fault) = &selection.bad_weight {
         let hint = "a weight is a number that is not negative; coalesce(toFloat(d.minutes), 5) mends most";
         return Err(Error::usage(fault.clone()).within(select.file()).hint(hint));
@@ -81,7 +72,7 @@ pub async fn read(context: &Context) -> Result<Box<dyn Work>> {
     if has_work {
         check(context, &survey.selection)?;
     }
-    let depots = if has_work { demand::depots(context, &settings).await? } else { Vec::new() };
+    let depots = if has_work { depots::read(context, &settings).await? } else { Vec::new() };
     let shaping = past::shaping(context, json!([capacity, count, fill, depots]));
 
     let mut held = None;
@@ -155,6 +146,9 @@ impl Zoning {
     }
 
     async fn draw(&self, context: &Context, survey: &Survey) -> Result<Drawing> {
+        // Only zones that are drawn afresh have these figures, but a test may read them on any night.
+        context.note("edges", Value::Null);
+        context.note("pairs_cut", Value::Null);
         let Some(brief) = self.brief.clone() else {
             return Ok(Drawing {
                 of_site: vec![None; survey.sites.positions.len()],

@@ -28,7 +28,7 @@ pub struct Leaver {
     pub id: String,
     /// Which of the members' labels the node has.
     pub label: usize,
-    /// Whether the node is known to lie outside the region now. This is false if it has only lost its position.
+    /// Whether the node lies in another region now. This is false if it lies in none.
     pub has_moved_away: bool,
 }
 

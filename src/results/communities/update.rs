@@ -82,7 +82,7 @@ impl Update {
             let item = Item {
                 before: holder.held.map(|id| held[id as usize]),
                 after: Some(group_of(place).map_or(none, |group| given[group as usize])),
-                standing: if is_foreign { Standing::Foreign } else { Standing::Own },
+                standing: if is_foreign { Standing::Arrived } else { Standing::Own },
                 ..Item::new(holder.node, delta.pack(holder.key))
             };
             delta.items.push(item);

@@ -3,11 +3,11 @@
 use super::finding::Finding;
 use crate::cypher::calls::{self, Call};
 use crate::cypher::{self, Token, TokenKind, allowed_codes};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::project::Target;
 use crate::run::step::Step;
-use crate::run::{Job, unknown};
-use crate::{jobs, text};
+use crate::run::{Job, OTHER_TENANTS_NODES, unknown};
+use crate::text;
 
 /// Words in the names that people give to a position.
 const POSITIONS: [&str; 13] = [
@@ -26,14 +26,8 @@ const POSITIONS: [&str; 13] = [
     "xy",
 ];
 /// The findings that a line `// gdsrun: allow(CODE)` can silence in its step.
-const ALLOWABLE: [&str; 6] = [
-    "write-without-tenant",
-    "graph-name",
-    "knn-metric",
-    "outdated-copy",
-    unknown::CODE,
-    jobs::OTHER_TENANTS_NODES,
-];
+const ALLOWABLE: [&str; 6] =
+    ["write-without-tenant", "graph-name", "knn-metric", "outdated-copy", unknown::CODE, OTHER_TENANTS_NODES];
 
 /// Checks the steps that the user has written or edited, for writes that ignore the tenant, for fixed graph
 /// names, and for kNN on coordinates with the wrong metric.
@@ -54,19 +48,18 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
                 findings.push(Finding::error(code, statement.blame(error, calls::span(place))));
             }
         };
-        if step.declaration.writes && has_tenants && !statement.uses("tenant") {
-            let is_write = |token: &Token| {
-                ["SET", "MERGE", "CREATE", "DELETE", "REMOVE"].iter().any(|word| token.is(word))
-            };
-            let clause = code.iter().position(is_write);
-            let writes_back = calls::gds_calls(&code).iter().any(Call::writes_back);
-            if clause.is_some() || !writes_back || !projects_only_the_tenant(steps) {
-                let error = Error::usage(
-                    "this step writes without `$tenant`, so it may change another tenant's nodes",
-                )
-                .hint(r#"add {{ in_tenant("n") }} to the WHERE that finds each node n that it changes"#);
-                found("write-without-tenant", error, &code[clause.unwrap_or(0)..][..1]);
-            }
+        let is_write =
+            |token: &Token| ["SET", "MERGE", "CREATE", "DELETE", "REMOVE"].iter().any(|word| token.is(word));
+        if let Some(clause) = code.iter().position(is_write)
+            && step.declaration.writes
+            && has_tenants
+            && !statement.uses("tenant")
+        {
+            let error = Error::usage(
+                "this step writes without `$tenant`, so it may find another tenant's nodes and fail",
+            )
+            .hint(r#"add {{ in_tenant("n") }} to the WHERE that finds each node n that it changes"#);
+            found("write-without-tenant", error, &code[clause..][..1]);
         }
         for call in calls::gds_calls(&code) {
             if let Some(name) =
@@ -84,15 +77,19 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
     findings
 }
 
-/// Returns whether every projection is confined by `$tenant` or by the selection. If so, writing a graph back
-/// changes only that tenant's nodes.
-fn projects_only_the_tenant(steps: &[Step]) -> bool {
-    steps.iter().map(|step| &step.query.statement).all(|statement| {
-        let code = cypher::code(statement.text());
-        let projects =
-            calls::gds_calls(&code).iter().any(|call| call.creates_graph() && call.name.contains("project"));
-        !projects || ["tenant", "nodes", "rows"].iter().any(|name| statement.uses(name))
-    })
+/// Logs what `lint` has found before a run, and refuses what would give a wrong result. A write without the tenant is
+/// left to the run, which sees whose nodes it changes.
+pub fn heed(findings: Vec<Finding>) -> Result<()> {
+    for finding in findings {
+        if ["graph-name", "knn-metric"].contains(&finding.code) {
+            let advice = finding.hint.unwrap_or_default();
+            let hint =
+                format!("{advice}; if this is meant, add the line `// gdsrun: allow({})`", finding.code);
+            return Err(finding.error.hint(hint));
+        }
+        tracing::warn!("{}", finding.error);
+    }
+    Ok(())
 }
 
 /// Whether one of the words in a name such as `homeLocation` or `geo_point` says that it is a position.

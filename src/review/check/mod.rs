@@ -10,7 +10,7 @@ mod names;
 mod online;
 
 pub use self::finding::{Finding, Severity};
-pub use self::lint::lint;
+pub use self::lint::{heed, lint};
 pub use self::names::overridden;
 pub use self::online::{ServerVersions, online};
 use super::cases::{Cases, is_idle};

@@ -63,7 +63,10 @@ pub async fn online(
                     findings,
                 )?;
                 findings.extend(
-                    warnings.into_iter().flatten().map(|(_, error)| Finding::warning(unknown::CODE, error)),
+                    warnings
+                        .into_iter()
+                        .flatten()
+                        .map(|found| Finding::warning(unknown::CODE, found.warning)),
                 );
             }
         }

@@ -3,6 +3,7 @@
 mod application;
 mod data_home;
 mod deliveries;
+mod kinds;
 pub mod labelled;
 mod loader;
 mod output;
@@ -19,6 +20,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
+pub use self::kinds::{KINDS, Trial};
 pub use self::loader::Loader;
 pub use application::Locks;
 pub use deliveries::{BERLIN, Place, disc, offset, town};

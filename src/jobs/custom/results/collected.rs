@@ -4,7 +4,7 @@ use super::step::ResultStep;
 use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::Result;
-use crate::results::{Delta, Item, Kind, Shape, Standing, packed};
+use crate::results::{Delta, Item, Kind, Shape, packed};
 use crate::store::{Among, Partition, Stored};
 
 pub struct Collected {
@@ -83,10 +83,4 @@ impl Collected {
         self.nodes.items[place].after = unchanged.or_else(|| Some(self.nodes.keep(&value)));
         Ok(true)
     }
-}
-
-/// Adds a stored result whose node lies in no region, so that it is removed.
-pub fn add_departed(delta: &mut Delta, stored: &Stored) {
-    let item = Item { standing: Standing::Departed, ..stored.item(delta) };
-    delta.items.push(item);
 }

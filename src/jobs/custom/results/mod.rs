@@ -20,9 +20,9 @@ use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::Result;
 use crate::project::manifest::{Manifest, step_name};
-use crate::results::{ChangeSet, Kind, Shape};
+use crate::results::{ChangeSet, Item, Kind, Shape, Standing};
 use crate::run::Context;
-use crate::store::{Among, NODES_A_QUERY, Partition};
+use crate::store::{Among, NODES_A_QUERY, Partition, Stored};
 use crate::text;
 
 /// How many rows about unknown nodes are kept, so that an error can show one of them.
@@ -36,6 +36,25 @@ pub struct Pending {
     unknown: BTreeMap<usize, Vec<i64>>,
     /// The first of those rows as text, by node id.
     unknown_rows: HashMap<i64, String>,
+}
+
+/// What the tenant's nodes that lie in no region hold of each result, by the name of its sheet. Each region is offered
+/// all of it, and the runner leaves it only what that region wrote.
+#[derive(Default)]
+struct Unplaced(HashMap<String, Vec<Stored>>);
+
+impl Unplaced {
+    async fn read(context: &Context) -> Result<Self> {
+        let mut found = Self::default();
+        let Some(unplaced) = context.partition().unplaced() else { return Ok(found) };
+        for shape in context.shapes() {
+            if matches!(shape.kind, Kind::Properties(_) | Kind::Relationships { .. }) {
+                let all = found.0.entry(shape.sheet_name()).or_default();
+                unplaced.read(&shape, Among::Results, |stored| all.push(stored)).await?;
+            }
+        }
+        Ok(found)
+    }
 }
 
 impl Pending {
@@ -124,11 +143,12 @@ impl Pending {
                 Kind::Relationships { .. } => relationships::compare(context, result, &mut overtaken).await?,
                 _ => result.nodes,
             };
-            if let Some(unplaced) = partition.unplaced().filter(|_| context.clears_unplaced()) {
-                let shape = delta.shape.clone();
-                unplaced
-                    .read(&shape, Among::Results, |stored| collected::add_departed(&mut delta, &stored))
-                    .await?;
+            if !context.is_trial() {
+                let unplaced = context.once_a_run(Unplaced::read(context)).await?;
+                for stored in unplaced.0.get(&delta.shape.sheet_name()).into_iter().flatten() {
+                    let item = Item { standing: Standing::Dropped, ..stored.item(&mut delta) };
+                    delta.items.push(item);
+                }
             }
             set.deltas.push(delta);
         }

@@ -1,4 +1,4 @@
-//! Sets the relationships that a job has computed beside the stored ones, at most one for each pair.
+//! Sets the relationships that a job has computed beside the stored ones. Each stored one has an item.
 
 use std::collections::HashMap;
 
@@ -39,17 +39,16 @@ pub async fn compare(context: &Context, mut result: Collected, overtaken: &mut u
         let take = |stored: Stored| match pairs
             .binary_search_by_key(&(stored.node, stored.other), |pair| (pair.node, pair.other))
         {
-            Ok(place) => {
-                // A second relationship for the same pair goes when the pair is written.
-                pairs[place].is_forced = pairs[place].before.is_some();
+            Ok(place) if pairs[place].before.is_none() => {
+                pairs[place].relationship = stored.relationship;
                 pairs[place].before = stored.value.map(|value| result.pairs.pack(&value));
             }
-            Err(_) if result.find(stored.node).is_some() => stale.push(stored.item(&mut result.pairs)),
-            Err(_) => {}
+            _ if result.find(stored.node).is_some() => stale.push(stored.item(&mut result.pairs)),
+            _ => {}
         };
         partition.read(&shape, Among::Results, take).await?;
     }
-    pairs.extend(stale.into_iter().unique_by(|pair| (pair.node, pair.other)));
+    pairs.extend(stale);
     result.pairs.items = pairs;
     Ok(result.pairs)
 }

@@ -16,17 +16,7 @@ fn titled(deltas: &[Delta]) -> Vec<(&Delta, Option<String>)> {
 
 /// The values that an item has after the run, by the names of their properties.
 fn properties(delta: &Delta, item: &Item) -> Parameters {
-    let values = match (&delta.shape.kind, delta.value(item.after)) {
-        (Kind::Relationships { .. }, properties) => return properties.into_entries(),
-        (Kind::Members { .. }, id) => vec![id],
-        (_, values) => values.into_items(),
-    };
-    delta
-        .shape
-        .properties()
-        .into_iter()
-        .zip(values.into_iter().chain(std::iter::repeat(Value::Null)))
-        .collect()
+    delta.shape.fields(delta.value(item.after))
 }
 
 /// A row for each node or pair that has a result. With several results, the column `result` says which. A property

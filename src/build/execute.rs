@@ -21,7 +21,7 @@ use crate::process::peak_memory;
 use crate::project::{Override, Project, Tenant};
 use crate::run::report::seconds;
 use crate::run::tenants::Tenants;
-use crate::run::{self, Connections, Mode, Request, Session, Shard};
+use crate::run::{self, Connections, JobSpec, Mode, Request, Session, Shard};
 use crate::stop::Stop;
 use crate::{jobs, progress, text};
 
@@ -35,6 +35,8 @@ pub struct Build<'a> {
     /// The request that each job gets. Its `sets` hold the overrides of all jobs, and [`Build::sets_of`]
     /// picks those of one.
     pub request: Request,
+    /// Whether sources are loaded even if they are unchanged.
+    pub reload: bool,
     /// The files that the jobs' results are written to.
     pub destinations: &'a Destinations,
     /// Whether the build takes locks, so that no other process runs the same tasks at the same time. The
@@ -45,7 +47,7 @@ pub struct Build<'a> {
 /// One source to load, or one job to run for one tenant.
 struct BuildTask<'a> {
     node: &'a BuildNode,
-    /// The tenant to run the job for, or `None` for a source.
+    /// The tenant to run the job for. It is `None` for a source, and for a job that has found no tenant.
     tenant: Option<Tenant>,
 }
 
@@ -146,6 +148,12 @@ impl Build<'_> {
                 self.project.tenant(None).map_err(|error| error.hint(hint))?;
             }
         }
+        let jobs = self
+            .graph
+            .jobs()
+            .map(|node| jobs::find(&self.project, &node.name))
+            .collect::<Result<Vec<_>>>()?;
+        self.destinations.check_filled(jobs.iter().map(|job| &**job as &dyn JobSpec))?;
         let tenants_differ = !matches!(&self.tenants, Tenants::Named(names) if names.len() < 2);
         self.destinations.check_apart(self.graph.jobs().count() > 1, tenants_differ)
     }
@@ -223,20 +231,8 @@ impl Build<'_> {
         let started_at = Utc::now();
         let progress =
             RunningBuild { build: self, connections, turns, stop, bar: progress::spinner("tasks") };
-        // The tenants are looked up in the loaded data. So the sources and their ancestors run first, and the
-        // other nodes' tasks are listed only afterwards.
-        let sources = self
-            .graph
-            .nodes
-            .iter()
-            .filter(|node| node.kind == NodeKind::Source && !self.graph.follows_tenants(node));
-        let sources = Vec::from_iter(sources);
-        let is_early = |node: &&BuildNode| {
-            sources.iter().any(|source| source.name == node.name || source.ancestors.contains(&node.name))
-        };
-        let (early, late): (Vec<_>, Vec<_>) = self.graph.nodes.iter().partition(is_early);
         let mut tasks = Tasks::default();
-        for nodes in [early, late] {
+        for nodes in self.graph.stages(matches!(self.tenants, Tenants::All)) {
             for node in nodes {
                 progress.add(node, &mut tasks).await?;
             }
@@ -245,6 +241,9 @@ impl Build<'_> {
 
         tasks.reports.sort_by_key(|(number, _)| *number);
         let reports: Vec<_> = tasks.reports.into_iter().map(|(_, report)| report).collect();
+        if stop.reason().is_none() {
+            self.check_something_ran(&reports, connections).await?;
+        }
         let worst = BuildReport::worst(&reports)
             .max(tasks.worst_file_failure)
             .max(stop.reason().map(|reason| reason.kind));
@@ -256,6 +255,50 @@ impl Build<'_> {
             exit_status: worst.map_or(0, error::Kind::exit_status),
             tasks: reports,
         })
+    }
+
+    /// Fails if the build had no task, or if its jobs found no nodes while a source has never been loaded. A
+    /// shard or a dry run may have nothing to do.
+    async fn check_something_ran(&self, reports: &[TaskReport], connections: &Connections) -> Result<()> {
+        if self.shard.is_some()
+            || self.request.mode != Mode::Write
+            || !reports.iter().all(TaskReport::is_empty)
+        {
+            return Ok(());
+        }
+        if reports.is_empty() {
+            return Err(Error::usage("nothing ran, since every selected source belongs to another tenant")
+                .hint("name that tenant with --tenant, or pass --all-tenants"));
+        }
+        for name in self.sources_left_out() {
+            if source::is_target_empty(&self.project, connections, name).await? {
+                return Err(
+                    Error::usage("nothing was computed, since no job found any nodes").hint(load_hint(name))
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists the project's sources that `[build]` does not name.
+    fn sources_left_out(&self) -> impl Iterator<Item = &String> {
+        let config = &self.project.config;
+        let is_named =
+            |name: &String| config.build.iter().any(|(node, needs)| node == name || needs.contains(name));
+        config.sources.keys().filter(move |name| !is_named(name))
+    }
+
+    /// The error of a job for which `--all-tenants` has found no tenant.
+    fn no_tenants(&self, job: &str) -> Error {
+        let hints: Vec<_> = self.sources_left_out().map(|name| load_hint(name)).collect();
+        let error = Error::usage(format!("`{job}` did not run, since no tenant has any of its nodes"));
+        if hints.is_empty() {
+            return error.hint(
+                "check the database and the job's label, and that [build] lists what creates its nodes among its \
+                 needs; a tenant that may have no nodes needs an entry under [tenants] in gdsrun.toml",
+            );
+        }
+        error.hint(hints.join("\n      "))
     }
 }
 
@@ -275,8 +318,14 @@ impl<'a> RunningBuild<'a> {
             Err(_) if self.stop.reason().is_some() => return Ok(()),
             found => found?,
         };
-        if found.is_empty() {
-            tracing::warn!("`{}` has nothing to do, since no tenant has any of its nodes", node.name);
+        // A dry run stores nothing, and a shard only its own tenants' share of what the job needs.
+        let may_lack_nodes = (shard.is_some() || self.build.request.mode != Mode::Write)
+            && node.ancestors.iter().any(|name| self.build.graph.find(name).is_some());
+        if found.is_empty() && may_lack_nodes {
+            tracing::warn!("`{}` has nothing to do, since no tenant has any of its nodes yet", node.name);
+        } else if found.is_empty() {
+            tasks.queue.add(node, None);
+            tasks.all.push(BuildTask { node, tenant: None });
         }
         for tenant in found
             .into_iter()
@@ -329,7 +378,10 @@ impl<'a> RunningBuild<'a> {
         let start = Instant::now();
         let _bar = progress::spinner(task.title());
         let outcome = match &task.tenant {
-            None => self.stop.guard(self.load(task.node)).await.map(|outcome| (outcome, None)),
+            None if task.node.kind == NodeKind::Source => {
+                self.stop.guard(self.load(task.node)).await.map(|outcome| (outcome, None))
+            }
+            None => Err(self.build.no_tenants(&task.node.name)),
             Some(tenant) => self.run_job(task.node, tenant).await,
         };
         let (outcome, file_failure) = outcome.unwrap_or_else(|error| {
@@ -358,7 +410,7 @@ impl<'a> RunningBuild<'a> {
             None => None,
         };
         let only = if let Tenants::Named(names) = tenants { &names[..] } else { &[] };
-        let outcome = source::load(project, self.connections, node, only, request).await;
+        let outcome = source::load(project, self.connections, node, only, request, self.build.reload).await;
         if let Some(turn) = turn {
             turn.release().await;
         }
@@ -384,4 +436,10 @@ impl<'a> RunningBuild<'a> {
         };
         Ok((TaskOutcome::Ran(report.into()), file_failure))
     }
+}
+
+fn load_hint(source: &str) -> String {
+    format!(
+        "[build] does not name the source `{source}`, so it is never loaded; list it among the job's needs"
+    )
 }

@@ -154,6 +154,31 @@ impl BuildGraph {
         self.nodes.iter().any(|other| other.kind == NodeKind::Job && node.ancestors.contains(&other.name))
     }
 
+    /// Divides the nodes into stages, each of which starts when the one before it has ended. The sources come
+    /// first, with all that they need, since any job may read them. If a job's tenants are looked up in the
+    /// data, as `finds_tenants` says, it also comes after the stages of all that it needs.
+    pub fn stages(&self, finds_tenants: bool) -> Vec<Vec<&BuildNode>> {
+        let sources: Vec<_> = self
+            .nodes
+            .iter()
+            .filter(|node| node.kind == NodeKind::Source && !self.follows_tenants(node))
+            .collect();
+        let mut stages: Vec<Vec<&BuildNode>> = vec![Vec::new(), Vec::new()];
+        for node in &self.nodes {
+            let is_early = sources
+                .iter()
+                .any(|source| source.name == node.name || source.ancestors.contains(&node.name));
+            let waits = usize::from(finds_tenants && node.kind == NodeKind::Job);
+            let last_needed = stages
+                .iter()
+                .rposition(|stage| stage.iter().any(|other| node.ancestors.contains(&other.name)));
+            let stage = if is_early { 0 } else { last_needed.map_or(1, |stage| (stage + waits).max(1)) };
+            stages.resize(stages.len().max(stage + 1), Vec::new());
+            stages[stage].push(node);
+        }
+        stages
+    }
+
     /// Draws the graph as a Mermaid flowchart. Sources are cylinders, and shared jobs have double sides.
     pub fn mermaid(&self) -> String {
         // Each character that could be markup becomes one of Mermaid's entities.

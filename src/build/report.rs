@@ -25,7 +25,7 @@ pub struct BuildReport {
 /// The outcome of one source, or of one job for one tenant.
 pub struct TaskReport {
     pub name: String,
-    /// The tenant, or `None` for a source or a shared job.
+    /// The tenant, or `None` for a source, a shared job, or a job that has found no tenant.
     pub tenant: Option<String>,
     pub seconds: f64,
     pub outcome: TaskOutcome,
@@ -65,11 +65,7 @@ impl TaskReport {
     pub fn status(&self) -> &'static str {
         let status = match &self.outcome {
             TaskOutcome::Loaded(_) | TaskOutcome::Unchanged => Status::Done,
-            TaskOutcome::Ran(report)
-                if report.regions.iter().all(|region| region.status == Status::Empty) =>
-            {
-                Status::Empty
-            }
+            TaskOutcome::Ran(_) if self.is_empty() => Status::Empty,
             TaskOutcome::Ran(report) => report.status(),
             TaskOutcome::Failed(error) if error.is(Situation::Busy) => Status::Busy,
             TaskOutcome::Failed(_) => Status::Failed,
@@ -77,6 +73,11 @@ impl TaskReport {
             TaskOutcome::Skipped(_) => return "skipped",
         };
         status.name()
+    }
+
+    /// Returns whether the task is a job that found no nodes in any region.
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(&self.outcome, TaskOutcome::Ran(report) if report.regions.iter().all(|region| region.status == Status::Empty))
     }
 
     /// Returns whether the task found nothing to do, because nothing has changed since its last run.

@@ -41,14 +41,15 @@ pub fn key(project: &Project, name: &str) -> String {
     json!([name, source.label, source.relationship, source.tenant]).to_string()
 }
 
-/// Loads the source `node`, unless its record shows that there is nothing new. If the source has a tenant
-/// column, only the rows of `tenants` are loaded, or all rows if that list is empty.
+/// Loads the source `node`, unless its record shows that there is nothing new and `reload` is off. If the
+/// source has a tenant column, only the rows of `tenants` are loaded, or all rows if that list is empty.
 pub async fn load(
     project: &Project,
     connections: &Connections,
     node: &BuildNode,
     tenants: &[String],
     request: &Request,
+    reload: bool,
 ) -> Result<TaskOutcome> {
     let source = &project.config.sources[&node.name];
     let key = key(project, &node.name);
@@ -68,7 +69,7 @@ pub async fn load(
         && total(&db, &options).await? >= record.total;
     let covers =
         record.is_whole || !tenants.is_empty() && tenants.iter().all(|name| record.tenants.contains(name));
-    if still_holds && covers && !request.force {
+    if still_holds && covers && !reload {
         return Ok(TaskOutcome::Unchanged);
     }
     if options.dry_run {
@@ -91,6 +92,11 @@ pub async fn load(
     record.load_id = Some(activity::new_run_id());
     record.save(&db, &key).await?;
     Ok(TaskOutcome::Loaded(report.into()))
+}
+
+/// Returns whether the database has nothing of the label or type that the source `name` loads.
+pub async fn is_target_empty(project: &Project, connections: &Connections, name: &str) -> Result<bool> {
+    Ok(total(&database(project, connections, name).await?, &Options::of_source(project, name)?).await? == 0)
 }
 
 /// Returns the database that holds the source's record.

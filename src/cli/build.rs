@@ -30,13 +30,16 @@ pub struct Args {
     /// Divide the tenants into N shards, and build only shard I, counting from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Load the sources even if their files are unchanged
+    #[arg(long)]
+    reload: bool,
     #[command(flatten)]
     running: running::Args,
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
-    args.running.monitoring.check()?;
     let outcome = async {
+        args.running.monitoring.check()?;
         let stop = args.running.time_limits.listen()?;
         let destinations = args.running.destinations()?;
         let project = Arc::new(global.project()?);
@@ -46,6 +49,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             tenants: args.running.tenants.chosen(),
             shard: args.shard,
             request: args.running.request(),
+            reload: args.reload,
             destinations: &destinations,
             is_exclusive: true,
         };
@@ -115,19 +119,20 @@ pub fn finish(
     share: &str,
     outcome: Result<BuildReport>,
 ) -> Result<ExitCode> {
-    let exit_status =
-        outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |report| report.exit_status);
-    let mut metrics = Metrics::new("build", &[("share", share)], exit_status);
-    if let Ok(report) = &outcome {
-        report.add_to(&mut metrics, share);
-    }
-    args.monitoring.write(&outcome, &metrics);
+    let report = args.monitoring.write(outcome, |outcome| {
+        let exit_status = outcome.map_or_else(|error| error.kind.exit_status(), |report| report.exit_status);
+        let mut metrics = Metrics::new("build", &[("share", share)], exit_status);
+        if let Ok(report) = outcome {
+            report.add_to(&mut metrics, share);
+        }
+        metrics
+    })?;
     if global.json {
-        print::json(&outcome?)
+        print::json(&report)
     } else {
-        show(&outcome?)
+        show(&report)
     }
-    Ok(exit_status.into())
+    Ok(report.exit_status.into())
 }
 
 /// Prints a table of the build's tasks, followed by the changes that they found.

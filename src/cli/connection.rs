@@ -1,17 +1,17 @@
 //! Finds the server: flags, then the environment, then an env file, then the local server.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap::builder::NonEmptyStringValueParser;
+
+use super::env_file::{EnvFile, PLACES};
 use crate::db::{Db, Endpoint, Password, Servers};
 use crate::error::{Error, Result};
 use crate::project::{Project, Tenant};
 use crate::run::Connections;
 use crate::server::{self, Running};
-use crate::text;
 
-const LARGEST_ENV_FILE: u64 = 1 << 20;
 /// Pairs of variable names: the one that other tools use, and the one that gdsrun reads.
 const OTHER_NAMES: [(&str, &str); 4] = [
     ("NEO4J_URL", "NEO4J_URI"),
@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     username: Option<String>,
     /// The database to use for tenants that have none of their own [env: NEO4J_DATABASE]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     database: Option<String>,
     /// A separate server for GDS. Set GDS_USERNAME and GDS_PASSWORD if its login differs [env: GDS_URI]
     #[arg(long, value_name = "URI")]
@@ -119,37 +119,49 @@ impl Args {
         let in_target = |name, error| project.blame(&["targets", name, "env_file"], error);
         let default = Some(project.root.join(".env")).filter(|path| path.is_file());
         let file = match (&of_target, self.env_file.clone().or(default)) {
-            (Some((name, path)), _) => read_env_file(path).map_err(|error| in_target(name, error))?,
-            (None, Some(path)) => read_env_file(&path)?,
-            (None, None) => HashMap::new(),
+            (Some((name, path)), _) => EnvFile::read(path).map_err(|error| in_target(name, error))?,
+            (None, Some(path)) => EnvFile::read(&path)?,
+            (None, None) => EnvFile::default(),
         };
         let variable = |name: &str| {
-            let mut values = [std::env::var(name).ok(), file.get(name).cloned()];
+            let mut values = [Ok(std::env::var(name).ok()), file.get(name)];
             // A variable that a shell still holds must not lead a target to another target's server.
             if of_target.is_some() {
                 values.reverse();
             }
-            values.into_iter().flatten().find(|value| !value.is_empty())
+            let mut values = values.into_iter().filter_map(Result::transpose);
+            values.find(|value| value.as_deref() != Ok("")).transpose()
         };
+        let setting = |flag: &Option<String>, name: &str| {
+            if flag.is_some() {
+                return Ok(flag.clone());
+            }
+            let value = variable(name)?;
+            if value.is_none() {
+                check_is_meant_to_be_unset(name, variable)?;
+            }
+            Ok::<_, Error>(value)
+        };
+        let uri = setting(&self.uri, "NEO4J_URI")?;
         if let Some((name, path)) = &of_target
-            && self.uri.is_none()
-            && variable("NEO4J_URI").is_none()
+            && uri.is_none()
         {
             let error = Error::usage(format!("{} names no server", path.display()));
             return Err(in_target(name, error.hint("set NEO4J_URI in it")));
         }
-        for (other, ours) in OTHER_NAMES {
-            if variable(other).is_some() && variable(ours).is_none() {
-                tracing::warn!("{other} is set, but gdsrun reads {ours}");
-            }
-        }
-        let setting = |flag: &Option<String>, name: &str| flag.clone().or_else(|| variable(name));
-        let authority = self.ca_cert.clone().or_else(|| variable("NEO4J_CA_CERT").map(PathBuf::from));
+        let authority = match &self.ca_cert {
+            Some(path) => Some(path.clone()),
+            None => variable("NEO4J_CA_CERT")?.map(PathBuf::from),
+        };
 
-        let mut data = match setting(&self.uri, "NEO4J_URI") {
+        let mut data = match uri {
             Some(uri) => {
-                let username = setting(&self.username, "NEO4J_USERNAME").unwrap_or_else(|| "neo4j".into());
-                Endpoint::new(&uri, username, Password::new(variable("NEO4J_PASSWORD").unwrap_or_default()))?
+                let username = setting(&self.username, "NEO4J_USERNAME")?.unwrap_or_else(|| "neo4j".into());
+                Endpoint::new(
+                    &uri,
+                    username,
+                    Password::new(setting(&None, "NEO4J_PASSWORD")?.unwrap_or_default()),
+                )?
             }
             None => match local_server()? {
                 Some(local) => {
@@ -163,11 +175,11 @@ impl Args {
                 None => return Ok(None),
             },
         };
-        data.database = setting(&self.database, "NEO4J_DATABASE");
+        data.database = setting(&self.database, "NEO4J_DATABASE")?;
 
-        let gds = setting(&self.gds_uri, "GDS_URI").map(|uri| {
-            let username = variable("GDS_USERNAME").unwrap_or_else(|| data.username.clone());
-            let password = variable("GDS_PASSWORD").map_or_else(|| data.password.clone(), Password::new);
+        let gds = setting(&self.gds_uri, "GDS_URI")?.map(|uri| {
+            let username = variable("GDS_USERNAME")?.unwrap_or_else(|| data.username.clone());
+            let password = variable("GDS_PASSWORD")?.map_or_else(|| data.password.clone(), Password::new);
             Endpoint::new(&uri, username, password)
         });
         let mut servers = Servers { data, gds: gds.transpose()? };
@@ -182,25 +194,26 @@ impl Args {
     }
 }
 
+/// Looks for signs that the variable `name`, which has no value, was meant to have one. That is an error
+/// where its default is another server or database. A wrong login fails by itself.
+fn check_is_meant_to_be_unset(name: &str, variable: impl Fn(&str) -> Result<Option<String>>) -> Result<()> {
+    let is_place = PLACES.contains(&name);
+    if is_place && std::env::var_os(name).is_some() {
+        return Err(Error::usage(format!("{name} is set, but empty"))
+            .hint("give it a value, or unset it for the default"));
+    }
+    for (other, _) in OTHER_NAMES.iter().filter(|(other, ours)| *ours == name && variable(other) != Ok(None))
+    {
+        let problem = format!("{other} is set, but gdsrun reads {name}");
+        if is_place {
+            return Err(Error::usage(problem).hint(format!("set {name} too")));
+        }
+        tracing::warn!("{problem}");
+    }
+    Ok(())
+}
+
 fn local_server() -> Result<Option<Endpoint>> {
     let endpoint = |local: Running| Endpoint::new(&local.uri, local.username, Password::new(local.password));
     server::running()?.map(endpoint).transpose()
-}
-
-/// The variables of an env file. It may be shared with other programs, so a line that is not gdsrun's and
-/// cannot be read is passed over.
-fn read_env_file(path: &Path) -> Result<HashMap<String, String>> {
-    let mut readable = String::new();
-    for (line, number) in text::read(path, LARGEST_ENV_FILE)?.lines().zip(1..) {
-        let name = line.trim_start().trim_start_matches("export ").trim_start().to_uppercase();
-        if dotenvy::from_read_iter(line.as_bytes()).all(|entry| entry.is_ok()) {
-            readable.extend([line, "\n"]);
-        } else if name.starts_with("NEO4J_") || name.starts_with("GDS_") {
-            // The line may hold a password, so only its number is shown.
-            return Err(Error::usage(format!("{}:{number}: this line is not NAME=VALUE", path.display()))
-                .hint("put a value with spaces, quotes or `$` in single quotes"));
-        }
-    }
-    let variables = dotenvy::from_read_iter(readable.as_bytes()).flatten();
-    Ok(variables.map(|(name, value)| (name.to_uppercase(), value)).collect())
 }

@@ -43,6 +43,9 @@ pub struct Args {
     /// For a source without a key: make one from each row's cells, and store it in this property
     #[arg(long, value_name = "PROPERTY", value_parser = NonEmptyStringValueParser::new())]
     generate_key: Option<String>,
+    /// Load keys that look damaged, such as 4.1E+17 or NULL, as they are written
+    #[arg(long)]
+    trust_keys: bool,
     /// Give every node this tenant, which becomes part of its key. For relationships, look for their ends in
     /// this tenant
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
@@ -108,26 +111,28 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
-    args.monitoring.check()?;
     let name = args.label.as_ref().or(args.relationship.as_ref()).cloned().unwrap_or_default();
     let outcome = Stop::listen(None)?.guard(carry_out(&args, &name, global)).await;
 
     let labels = [("target", name.as_str()), ("tenant", args.tenant.as_deref().unwrap_or_default())];
-    let mut metrics =
-        Metrics::new("load", &labels, outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |_| 0));
-    if let Ok(report) = &outcome {
-        metrics.add_load(report);
-    }
-    args.monitoring.write(&outcome, &metrics);
+    let report = args.monitoring.write(outcome, |outcome| {
+        let mut metrics =
+            Metrics::new("load", &labels, outcome.map_or_else(|error| error.kind.exit_status(), |_| 0));
+        if let Ok(report) = outcome {
+            metrics.add_load(report);
+        }
+        metrics
+    })?;
     if global.json {
-        print::json(&outcome?)
+        print::json(&report)
     } else {
-        show(&name, &outcome?)
+        show(&name, &report)
     }
     Ok(ExitCode::SUCCESS)
 }
 
 async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
+    args.monitoring.check()?;
     let project = global.project()?;
     args.connection.mention_idle_gds_uri();
     if let Some(name) = &args.tenant {
@@ -148,6 +153,7 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
         ends: args.relationship.as_ref().map(|_| [args.from.clone(), args.to.clone()]),
         keys: args.keys.clone(),
         generated_key: args.generate_key.clone(),
+        trust_keys: args.trust_keys,
         tenant: None,
         tenant_column: None,
         configured: None,

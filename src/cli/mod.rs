@@ -13,6 +13,7 @@ mod connection;
 mod dedupe;
 mod demo;
 mod diff;
+mod env_file;
 mod export;
 mod global;
 mod history;
@@ -140,7 +141,8 @@ pub fn main() -> ExitCode {
             // does not wait for it.
             runtime.shutdown_background();
             outcome
-        });
+        })
+        .and_then(|status| print::check_written().map(|()| status));
     outcome.unwrap_or_else(|error| {
         log::error(&error);
         if global.json {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::print;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::file;
 use crate::output::metrics::Metrics;
 
@@ -28,17 +28,33 @@ impl Files {
         self.report.iter().chain(&self.metrics).try_for_each(|path| file::check(path))
     }
 
-    /// Writes the files that were asked for. The command's work is done by now and keeps its exit status, so
-    /// a failure to write is only logged.
-    pub fn write(&self, outcome: &Result<impl Serialize>, metrics: &Metrics) {
-        let report = match outcome {
-            Ok(report) => print::json_line(report),
-            Err(error) => print::json_line(&print::failure(error)),
+    /// Writes the files that were asked for, and returns the command's outcome. A file that cannot be written
+    /// is discarded, since it would still tell of an earlier command. That fails the command, which the other
+    /// file then says.
+    pub fn write<T: Serialize>(
+        &self,
+        outcome: Result<T>,
+        metrics: impl Fn(Result<&T, &Error>) -> Metrics,
+    ) -> Result<T> {
+        let write_both = |outcome: Result<&T, &Error>| {
+            let report =
+                outcome.map_or_else(|error| print::json_line(&print::failure(error)), print::json_line);
+            let files = [(&self.report, report + "\n"), (&self.metrics, metrics(outcome).to_string())];
+            let written = files.map(|(path, text)| {
+                path.as_ref()
+                    .map_or(Ok(()), |path| file::write_text(path, &text).inspect_err(|_| file::discard(path)))
+            });
+            written.into_iter().find_map(Result::err)
         };
-        for (path, text) in [(&self.report, report + "\n"), (&self.metrics, metrics.to_string())] {
-            if let Some(Err(error)) = path.as_ref().map(|path| file::write_text(path, &text)) {
-                tracing::error!("{error}");
-            }
+        let Some(unwritten) = write_both(outcome.as_ref()) else { return outcome };
+        if outcome.is_err() {
+            tracing::error!("{unwritten}");
+            return outcome;
         }
+        let error = Error::failed(unwritten.message).hint(
+            "the work itself has ended; make room for the file or name another, and run the command again",
+        );
+        write_both(Err(&error));
+        Err(error)
     }
 }

@@ -1,7 +1,8 @@
 //! Prints data to stdout, as lines, tables or JSON. A closed pipe is not an error.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use console::{Alignment, measure_text_width, pad_str, style};
 use serde::Serialize;
@@ -16,11 +17,26 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 const WIDEST_CELL: usize = 40;
 
+/// The first failure to write to stdout, as on a full disk.
+static UNWRITTEN: OnceLock<Error> = OnceLock::new();
+
 /// Prints one line, without disturbing the progress bars.
 pub fn line(text: impl Display) {
     progress::suspend(|| {
-        let _ = writeln!(std::io::stdout(), "{text}");
+        if let Err(cause) = writeln!(std::io::stdout(), "{text}")
+            && cause.kind() != ErrorKind::BrokenPipe
+        {
+            UNWRITTEN.get_or_init(|| {
+                Error::failed(format!("cannot write to standard output: {cause}"))
+                    .hint("make room for the file that it goes to, or send it elsewhere")
+            });
+        }
     });
+}
+
+/// Fails if some line could not be printed.
+pub fn check_written() -> Result<(), Error> {
+    UNWRITTEN.get().cloned().map_or(Ok(()), Err)
 }
 
 #[derive(Serialize, schemars::JsonSchema)]

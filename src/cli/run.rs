@@ -27,7 +27,6 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
-    args.running.monitoring.check()?;
     let share = args.shard.map_or_else(|| args.running.options.regions.join(","), |shard| shard.to_string());
     let tenant = match args.running.tenants.chosen() {
         Tenants::Named(names) if names.len() < 2 => names.into_iter().next(),
@@ -44,24 +43,24 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         ("tenant", tenant.as_deref().unwrap_or_default()),
         ("share", &share),
     ];
-    let exit_status =
-        outcome.as_ref().map_or_else(|error| error.kind.exit_status(), |report| report.exit_status);
-    let mut metrics = Metrics::new("run", &labels, exit_status);
-    if let Ok(report) = &outcome {
-        metrics.add_run(report);
-    }
-    args.running.monitoring.write(&outcome, &metrics);
-
-    let report = outcome?;
+    let report = args.running.monitoring.write(outcome, |outcome| {
+        let exit_status = outcome.map_or_else(|error| error.kind.exit_status(), |report| report.exit_status);
+        let mut metrics = Metrics::new("run", &labels, exit_status);
+        if let Ok(report) = outcome {
+            metrics.add_run(report);
+        }
+        metrics
+    })?;
     match job {
         Some(job) if !global.json => show(&report, &*job),
         _ => print::json(&report),
     }
-    Ok(exit_status.into())
+    Ok(report.exit_status.into())
 }
 
 /// Opens the project, and checks that the job can produce the output files that the flags ask for.
 fn open(args: &Args, global: &Global) -> Result<(Arc<Project>, Destinations)> {
+    args.running.monitoring.check()?;
     let destinations = args.running.destinations()?;
     let project = global.project()?;
     let job = jobs::find(&project, &args.job)?;
@@ -106,6 +105,7 @@ async fn for_several(args: &Args, global: &Global) -> Result<crate::build::Build
         tenants: args.running.tenants.chosen(),
         shard: None,
         request: Request { shard: args.shard, ..args.running.request() },
+        reload: false,
         destinations: &destinations,
         is_exclusive: false,
     };

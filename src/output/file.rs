@@ -44,6 +44,17 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
     write(path, |out| out.write_all(text.as_bytes()))
 }
 
+/// Removes a file whose content is out of date, or empties it if its folder forbids that. If both fail,
+/// nothing more can be done.
+pub fn discard(path: &Path) {
+    if let Ok(path) = path.canonicalize()
+        && path.is_file()
+        && std::fs::remove_file(&path).is_err()
+    {
+        let _ = std::fs::File::create(&path);
+    }
+}
+
 /// Creates a hidden temporary file in the folder of `path`.
 fn beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

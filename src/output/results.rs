@@ -149,6 +149,15 @@ impl Destinations {
         Ok(())
     }
 
+    /// Refuses a file that none of the jobs would write.
+    pub fn check_filled<'a>(&self, jobs: impl Iterator<Item = &'a dyn JobSpec> + Clone) -> Result<()> {
+        match self.0.iter().find(|destination| !jobs.clone().any(|job| destination.is_filled_by(job))) {
+            Some(unfilled) => Err(Error::usage(format!("none of the selected jobs can write {}", unfilled.path.display()))
+                .hint("select a job with such a result, or end the name in .csv, .jsonl or .parquet for a job's rows")),
+            None => Ok(()),
+        }
+    }
+
     fn of_job(&self, job: &dyn JobSpec) -> impl Iterator<Item = &Destination> {
         self.0.iter().filter(move |destination| destination.job.is_none_or(|only| only == job.name()))
     }
@@ -166,12 +175,9 @@ impl Destinations {
         let results = Results::of_run(tenant, job, report);
         let mut worst = None;
         for destination in self.of_job(job) {
-            let can_fill = match destination.format {
-                FileFormat::GeoJson => job.abilities().has_outlines(),
-                FileFormat::Map => job.abilities().has_map() || !destination.name().contains("{job}"),
-                FileFormat::Csv | FileFormat::JsonLines | FileFormat::Parquet => true,
-            };
-            if can_fill && let Err(error) = destination.named(job.name(), &tenant.name).write(&results) {
+            if destination.is_filled_by(job)
+                && let Err(error) = destination.named(job.name(), &tenant.name).write(&results)
+            {
                 tracing::error!("{error}");
                 worst = worst.max(Some(error.kind));
             }
@@ -183,6 +189,14 @@ impl Destinations {
 impl Destination {
     fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    fn is_filled_by(&self, job: &dyn JobSpec) -> bool {
+        match self.format {
+            FileFormat::GeoJson => job.abilities().has_outlines(),
+            FileFormat::Map => job.abilities().has_map() || !self.name().contains("{job}"),
+            FileFormat::Csv | FileFormat::JsonLines | FileFormat::Parquet => true,
+        }
     }
 
     /// Returns this destination with `{job}` and `{tenant}` in its name filled in.

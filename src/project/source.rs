@@ -28,6 +28,8 @@ pub struct SourceConfig {
     pub key: Option<Texts>,
     /// For a source without a `key`: the property that gets a key made from each row's cells.
     pub generate_key: Option<String>,
+    /// Load keys that look damaged, such as 4.1E+17 or NULL, as they are written.
+    pub trust_keys: bool,
     /// The tenant of every row.
     pub tenant: Option<String>,
     /// The column that names each row's tenant.

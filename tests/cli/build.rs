@@ -59,6 +59,7 @@ fn a_source_loads_only_the_named_tenants_and_again_whenever_it_may_differ() {
     assert_eq!(pipeline.stored(), [[600, 0, 0], [0; 3], [0; 3]]);
     // A load of all tenants also counts for each of them.
     assert!(is_loaded("deliveries") && !is_loaded(&first));
+    assert!(!is_loaded("deliveries --force") && is_loaded("deliveries --reload"));
     // Deleted nodes, an edited file and edited settings each cause a new load.
     pipeline.server.query(&format!("MATCH (d:{} {{id: '7'}}) DELETE d", pipeline.label));
     assert!(is_loaded("deliveries"));
@@ -80,7 +81,7 @@ fn a_source_that_corrects_another_follows_each_of_its_loads() {
     );
     project.edit("gdsrun.toml", "[build]", &format!("{fixes}\n[build]\nfixes = ['deliveries']"));
     pipeline.build("+fixes", 0);
-    pipeline.build("deliveries --force", 0);
+    pipeline.build("deliveries --reload", 0);
     assert_eq!(pipeline.build("+fixes", 0), ["deliveries done=", "fixes done"]);
     assert_eq!(pipeline.build(&format!("+fixes --tenant {}", tenants[1]), 0), ["deliveries done="]);
 }
@@ -156,4 +157,37 @@ fn started_twice_or_killed_at_any_moment_one_more_build_gives_the_whole_result_a
         assert_eq!(pipeline.stored(), expected);
         assert_eq!(server.graphs(), [""; 0]);
     }
+}
+
+#[test]
+fn all_tenants_includes_those_whose_nodes_an_earlier_job_creates() {
+    let pipeline = Pipeline::new(Server::shared());
+    let Pipeline { project, server, label, .. } = &pipeline;
+    let create = format!("MERGE (s:{label}Stop {{tenant_id: $tenant, id: 1}}) RETURN count(*) AS written");
+    project.job("stops", "steps = [{ file = 'write.cypher', writes = true }]", &[("write", &create)]);
+    project.job(
+        "score",
+        &format!(
+            "label = '{label}Stop'\nsteps = [{{ file = 'score.cypher' }}]\nresult.properties = ['score']"
+        ),
+        &[("score", "UNWIND $nodes AS node RETURN node, 2 AS score")],
+    );
+    project.edit("gdsrun.toml", "[build]", "[build]\nstops = ['deliveries']\nscore = ['stops']");
+    assert_eq!(pipeline.build("score --all-tenants", 2), ["score failed"]);
+    pipeline.build("+score --all-tenants", 0);
+    assert_eq!(server.value(&format!("MATCH (s:{label}Stop) RETURN sum(s.score)")), 6);
+}
+
+#[test]
+fn a_build_that_runs_nothing_fails_and_names_the_source_that_is_left_out() {
+    let Pipeline { project, .. } = &Pipeline::new(Server::shared());
+    project.edit("gdsrun.toml", "tenant_column = \"account\"", "tenant = 'a'");
+    project.line("build deliveries --tenant b").exits(2).says("nothing ran");
+    project.line("build deliveries -o rows.csv").exits(2).says("can write rows.csv");
+    project.edit("gdsrun.toml", "deliveries = []\ncluster = [\"deliveries\"]", "cluster = []");
+    for line in ["build --all-tenants", "run cluster --all-tenants"] {
+        project.line(line).exits(2).says("does not name the source `deliveries`");
+    }
+    project.edit("gdsrun.toml", "[build]", "[tenants.a]\n[build]");
+    project.line("build cluster --all-tenants").exits(2).says("does not name the source `deliveries`");
 }

@@ -12,7 +12,9 @@ fn flags_win_over_the_environment_and_that_over_an_env_file() {
     let project = Project::offline();
     project.write("gdsrun.toml", "[tenants.a]");
     project.write(".env", format!("NEO4J_URL={}", server.uri));
-    project.run(&REGIONS).exits(2).says("gdsrun reads NEO4J_URI").says("gdsrun server start");
+    project.run(&REGIONS).exits(2).says("gdsrun reads NEO4J_URI");
+    project.write(".env", "");
+    project.run(&REGIONS).exits(2).says("gdsrun server start");
 
     project.write(
         ".env",
@@ -56,4 +58,20 @@ fn another_programs_line_in_an_env_file_is_passed_over() {
         format!("OWNER=the team's\n{ours}\nAURA_INSTANCENAME=Test instance\nNOTE=it's late\n"),
     );
     project.line("runs --limit 1").exits(0);
+}
+
+#[test]
+fn a_variable_that_is_not_set_never_chooses_the_default_database() {
+    let project = Project::new(Server::shared());
+    let runs = || project.command(&["runs", "--limit=1"]);
+    project.write(".env", "NEO4J_DATABASE=${MY_DATABASE:-staging}");
+    Output::of(&mut runs()).exits(2).says("staging");
+    Output::of(runs().env("MY_DATABASE", "neo4j")).exits(0);
+    project.write(".env", "NEO4J_DATABASE=$MY_DATABASE");
+    Output::of(&mut runs()).exits(2).says(".env:1").says("not set");
+    Output::of(runs().env("MY_DATABASE", "neo4j")).exits(0);
+    project.write(".env", "NEO4J_DB=staging");
+    Output::of(&mut runs()).exits(2).says("gdsrun reads NEO4J_DATABASE");
+    project.write(".env", "");
+    Output::of(runs().env("NEO4J_DATABASE", "")).exits(2).says("is set, but empty");
 }

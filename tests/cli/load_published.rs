@@ -31,17 +31,31 @@ fn a_second_file_takes_the_stored_types_where_it_fits_them() {
 }
 
 #[test]
-fn a_second_type_in_one_property_is_warned_of() {
+fn another_type_is_refused_until_a_flag_chooses_it() {
     let loader = Loader::of_new_label();
-    loader.load("id,kg\na,2\n", "--key id").exits(0);
-    loader.load("id,kg\nb,heavy\n", "--key id --dry-run").exits(0).says("`kg` is stored as integer");
+    loader.load("id,kg,on,zip\na,2,2026-03-14,01067\n", "--key id").exits(0);
+    for (file, cause) in [
+        ("id,kg\na,heavy\n", "`kg` is stored as integer"),
+        ("id,kg:string\na,3\n", "`kg` is stored as integer"),
+        ("id,on\na,46095\n", "`on` is stored as date"),
+        ("{\"id\": \"a\", \"on\": \"soon\"}\n", "`on` is stored as date"),
+    ] {
+        loader.load(file, "--key id").exits(2).says(cause);
+    }
+    assert_eq!(loader.stored("[n.kg, n.on.day]"), json!([[2, 14]]));
+    loader.load("{\"id\": \"a\", \"kg\": 2.5, \"on\": null, \"zip\": 10115}\n", "--key id").exits(0);
+    assert_eq!(loader.stored("[n.kg, n.on, n.zip]"), json!([[2.5, null, "10115"]]));
+    loader.load("id,kg\na,heavy\n", "--key id --type kg=text").exits(0);
+    assert_eq!(loader.stored("n.kg"), json!(["heavy"]));
 }
 
 #[test]
-fn rounded_keys_are_warned_of_and_their_repeats_counted() {
-    let file = "id\n4.10025E+17\n4.10025E+17\nNULL\n";
-    let load = Loader::of_new_label().load(file, "--key id --dry-run --json").exits(0);
-    assert_eq!(load.says("rounded by a spreadsheet").says("null marker").json()["repeated"], 1);
+fn rounded_keys_are_refused_until_they_are_trusted() {
+    let (loader, file) = (Loader::of_new_label(), "id\n4.10025E+17\n4.10025E+17\n7\n");
+    loader.load(file, "--key id").exits(2).says("rounded by a spreadsheet").says("--trust-keys");
+    assert_eq!(loader.stored("n.id"), json!([]));
+    assert_eq!(loader.load(file, "--key id --trust-keys --json").exits(0).json()["repeated"], 1);
+    assert_eq!(loader.stored("n.id"), json!(["4.10025E+17", "7"]));
 }
 
 #[test]

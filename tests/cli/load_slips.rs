@@ -101,7 +101,7 @@ fn keys_that_are_unique_across_tenants_load_without_one() {
     let it = Fixture::new();
     it.project.write("in.csv", "id,tenant_id\n1,a\n2,b\n");
     it.load("--key id").exits(0);
-    it.load("--key id").exits(0).says("any tenant's node").prints("2 updated");
+    it.load("--key id").exits(0).prints("2 updated");
 }
 
 #[test]
@@ -247,8 +247,15 @@ fn relationships_between_tenants_nodes_need_a_tenant_even_where_keys_are_not_sha
 }
 
 #[test]
-fn a_tenant_for_relationships_between_shared_nodes_is_a_warning() {
-    Fixture::loaded("--key id").run(&format!("{LINK} --tenant a")).exits(0).says("--tenant has no effect");
+fn relationships_between_shared_nodes_are_not_overwritten_by_another_tenant() {
+    let it = Fixture::loaded("--key id");
+    it.refuses(&format!("{LINK} --tenant a")).says("all tenants would share");
+    it.refuses(&format!("{LINK} --tenant-column code")).says("all tenants would share");
+    it.project.write("in.csv", "id,tenant_id\n1,a\n");
+    it.run(LINK).exits(0).prints("1 created");
+    it.run(LINK).exits(0).prints("1 updated");
+    it.project.write("in.csv", "id,tenant_id\n1,b\n");
+    it.refuses(LINK).says("belongs to the tenant `a`");
 }
 
 #[test]
@@ -295,4 +302,97 @@ fn audit_warns_of_a_key_without_its_tenant_and_of_settings_that_no_node_fits() {
     it.run("audit --label @ --key id").says("add --key tenant_id");
     it.project.write("gdsrun.toml", format!("schema.label = '{}'", it.label));
     it.run("audit --label @").says("has `location`, which [schema] names");
+}
+
+/// The label has a constraint on its key alone. Its first 1,200 nodes are shared, and then `a` and `b` have one each.
+fn with_late_tenants() -> Fixture {
+    let it = Fixture::created("CREATE CONSTRAINT FOR (n:@) REQUIRE n.id IS UNIQUE");
+    for cypher in [
+        "UNWIND range(1, 1200) AS i CREATE (:@ {id: toString(i)})",
+        "CREATE (:@ {id: 'a1', tenant_id: 'a', due: date('2026-03-14')}), (:@ {id: 'b1', tenant_id: 'b'})",
+    ] {
+        it.server.query(&cypher.replace('@', &it.label));
+    }
+    it
+}
+
+#[test]
+fn no_row_reaches_another_tenants_node_wherever_its_tenant_comes_from() {
+    let it = with_late_tenants();
+    let new_rows = |cells: &str| (0..1_500).map(|row| format!("new{row}{cells}\n")).collect::<String>();
+    for (file, flags) in [
+        (format!("id,n\n{}a1,1\n", new_rows(",1")), ""),
+        (format!("id,n\n{}a1,1\n", new_rows(",1")), "--tenant b"),
+        (format!("id,tenant_id\n{}a1,b\n", new_rows(",b")), ""),
+        (format!("id,tenant_id\n{}a1,\n", new_rows(",b")), ""),
+        (format!("id,account\n{}a1,b\n", new_rows(",b")), "--tenant-column account"),
+    ] {
+        it.project.write("in.csv", file);
+        it.refuses(&format!("load in.csv --label @ --key id --batch-size 500 {flags}"))
+            .says("line 1502")
+            .says("belongs to the tenant `a`");
+    }
+    it.project.write("in.csv", "id,n\n7,1\n");
+    it.load("--key id").exits(0).prints("1 updated");
+    it.project.write("in.csv", "id,tenant_id\na1,a\nb2,b\n");
+    it.load("--key id").exits(0).prints("1 created, 1 updated");
+}
+
+#[test]
+fn no_relationship_reaches_another_tenants_node() {
+    let it = with_late_tenants();
+    let link = "load in.csv --relationship TO_@ --from @.id=from --to @.id=to";
+    for (file, flags, cause) in [
+        ("from,to\n1,2\n1,a1\n", "", "names no tenant"),
+        ("from,to,tenant_id\nb1,a1,b\n", "", "belongs to the tenant `a`"),
+        ("from,to,t\nb1,a1,b\n", "--from @.tenant_id=t", "belongs to the tenant `a`"),
+        ("from,to,t,u\nb1,a1,b,a\n", "--from @.tenant_id=t --to @.tenant_id=u", "would link the tenants"),
+    ] {
+        it.project.write("in.csv", file);
+        it.refuses(&format!("{link} {flags}")).says(cause);
+    }
+    it.project.write("in.csv", "from,to,tenant_id\nb1,1,b\na1,a1,a\n");
+    it.run(link).exits(0).prints("2 created");
+}
+
+#[test]
+fn two_tenants_loads_at_once_never_take_each_others_nodes() {
+    let it = Fixture::created("CREATE CONSTRAINT FOR (n:@) REQUIRE n.id IS UNIQUE");
+    let loads = ["a", "b"].map(|tenant| {
+        let rows: String = (0..5_000).map(|id| format!("{id},{tenant}\n")).collect();
+        it.project.write(tenant, format!("id,tenant_id\n{rows}"));
+        it.project.start(&format!("load {tenant} --label {} --key id --max-rejects 5000 --json", it.label))
+    });
+    for (tenant, load) in ["a", "b"].into_iter().zip(loads.map(Output::after)) {
+        let stored =
+            it.server.value(&format!("MATCH (n:{} {{tenant_id: '{tenant}'}}) RETURN count(n)", it.label));
+        let report = load.json();
+        assert_eq!(
+            [report["created"].as_u64().unwrap_or(0), report["updated"].as_u64().unwrap_or(0)],
+            [stored.as_u64().unwrap(), 0]
+        );
+    }
+}
+
+#[test]
+fn a_load_in_several_passes_writes_nothing_if_a_later_one_is_refused() {
+    let it = with_late_tenants();
+    it.project.write("gdsrun.toml", "tenants.beta.id = 'b'");
+    it.project.write("in.csv", "id,account\nc1,c\na1,beta\n");
+    it.refuses("load in.csv --label @ --key id --tenant-column account").says("belongs to the tenant `a`");
+}
+
+#[test]
+fn a_type_that_only_late_nodes_have_is_kept_too() {
+    let it = with_late_tenants();
+    it.project.write("in.csv", "id,tenant_id,due\na1,a,soon\n");
+    it.refuses("load in.csv --label @ --key id").says("`due` is stored as date");
+}
+
+#[test]
+fn a_column_in_other_capitals_is_refused_until_it_is_renamed() {
+    let it = Fixture::loaded("--key id");
+    it.project.write("in.csv", "id,Code\n1,d\n");
+    it.refuses("load in.csv --label @ --key id").says("--rename Code=code");
+    it.load("--key id --rename Code=code").exits(0).prints("1 updated");
 }

@@ -73,3 +73,26 @@ fn report_metrics_and_logs_are_for_machines_also_after_a_failure() {
         .exits(2)
         .says("cannot write");
 }
+
+#[test]
+fn a_file_that_cannot_be_written_fails_the_command_and_leaves_no_earlier_success() {
+    let project = Project::new(Server::shared());
+    project.write("in.csv", "id\n1\n");
+    let load = format!("load in.csv --label {} --key id", unique("Row"));
+    let both = format!("{load} --report r.json --metrics m.prom");
+    project.line(&both).exits(0);
+    project.line(&format!("{load} --report missing/r.json --metrics m.prom")).exits(2).says("cannot write");
+    assert!(project.read("m.prom").contains("tenant=\"\"} 2\n"));
+
+    // Under this limit a file can be created, but not filled, as on a full disk.
+    let without_room = |line: &str| {
+        let gdsrun = project.command(&[]);
+        let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {line}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script]).arg(gdsrun.get_program()).current_dir(project.path(""));
+        Output::of(shell.envs(gdsrun.get_envs().filter_map(|(name, value)| Some((name, value?)))))
+    };
+    without_room(&both).exits(1).says("cannot write r.json");
+    assert!(!project.path("r.json").exists() && !project.path("m.prom").exists());
+    without_room(&format!("{load} --json > out.json")).exits(1).says("cannot write to standard output");
+}

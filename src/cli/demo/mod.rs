@@ -77,6 +77,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             repartition: has_other_regions(&project, &connections).await?,
             ..Request::default()
         },
+        reload: false,
         destinations: &Destinations::default(),
         is_exclusive: true,
     };

@@ -40,7 +40,7 @@ impl Configured {
     }
 
     /// Whether one of the key's properties holds a tenant.
-    pub(super) fn has_tenant_in(&self, key: &[impl AsRef<str>]) -> bool {
+    pub fn has_tenant_in(&self, key: &[impl AsRef<str>]) -> bool {
         key.iter().any(|part| self.tenant_properties().contains(&part.as_ref()))
     }
 

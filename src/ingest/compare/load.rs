@@ -63,17 +63,12 @@ pub fn check_tenant_is_named(
     otherwise: &str,
 ) -> Result<()> {
     let Some(tenant) = &profile.tenant else { return Ok(()) };
-    if configured.has_tenant_in(key) {
+    // Where the key is unique across tenants, the load looks up whose node each row names.
+    if configured.has_tenant_in(key) || profile.is_global(key, tenant) {
         return Ok(());
     }
     let label = shown(&profile.label);
     let key_text = listed(key);
-    if profile.is_global(key, tenant) {
-        tracing::warn!(
-            "{label} has tenants, and without --tenant a row finds any tenant's node by {key_text}"
-        );
-        return Ok(());
-    }
     Err(Error::usage(format!(
         "{label} has tenants in `{tenant}`, so {key_text} alone could name another tenant's node"
     ))
@@ -266,7 +261,8 @@ impl NodeLoad<'_> {
 
 /// Checks the properties that a load of nodes sets against the stored ones. `points` are those that it sets
 /// to positions, and `others` are the rest.
-pub fn properties(
+pub async fn properties(
+    nodes: &Label<'_>,
     profile: &Profile,
     points: &[&str],
     others: &[&str],
@@ -297,7 +293,13 @@ pub fn properties(
             if points.contains(name) {
                 return Err(Error::usage(problem).hint(format!("write --point {}=…", shell_word(meant))));
             }
-            tracing::warn!("{problem}; --rename {} updates it", shell_word(&format!("{name}={meant}")));
+            // The sample may be another tenant's, whose files spell the name in their own way.
+            if nodes.has(meant).await? && !nodes.has(name).await? {
+                let rename = shell_word(&format!("{name}={meant}"));
+                return Err(Error::usage(problem).hint(format!(
+                    "pass --rename {rename} to update it, or rename the column to a name that differs in more than its case"
+                )));
+            }
         }
     }
 

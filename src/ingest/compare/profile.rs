@@ -14,6 +14,9 @@ use crate::ingest::label::Label;
 /// How many of a label's nodes are read to learn its properties.
 const SAMPLED_NODES: u64 = 1_000;
 
+/// Roughly how many nodes a scan reads in the time that one lookup by a key takes.
+const NODES_READ_PER_LOOKUP: u64 = 10;
+
 /// A summary of one stored label: its size, constraints, properties and tenant property.
 pub struct Profile {
     pub(super) label: String,
@@ -48,18 +51,53 @@ impl Profile {
             sample: sample(db, label).await?,
             tenant: None,
         };
-        // Only a label without any constraint is searched beyond the sample.
-        let is_searched = profile.constraints.is_empty() && profile.nodes > SAMPLED_NODES;
-        for property in configured.tenant_properties() {
-            if profile.constraints.iter().any(|constraint| covers(constraint, &[property]))
+        let is_known = |property: &&str| {
+            profile.constraints.iter().any(|constraint| covers(constraint, &[property]))
                 || profile.sampled(property).is_some()
-                || is_searched && Label::whole(db, label).has(property).await?
-            {
-                profile.tenant = Some(property.into());
-                break;
-            }
+        };
+        profile.tenant = configured.tenant_properties().into_iter().find(is_known).map(String::from);
+        if profile.constraints.is_empty() {
+            profile.search_tenant(db, configured).await?;
         }
         Ok(profile)
+    }
+
+    /// Looks for a tenant beyond the sample, which may read all the label's nodes.
+    pub async fn search_tenant(&mut self, db: &Db, configured: &Configured) -> Result<()> {
+        if self.tenant.is_none() {
+            self.tenant = self.tenant_beyond_sample(db, configured).await?;
+        }
+        Ok(())
+    }
+
+    async fn tenant_beyond_sample(&self, db: &Db, configured: &Configured) -> Result<Option<String>> {
+        for property in configured.tenant_properties() {
+            if self.nodes > SAMPLED_NODES && Label::whole(db, &self.label).has(property).await? {
+                return Ok(Some(property.into()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether some node may have a tenant. Where looking up that many `rows` costs less than reading all
+    /// nodes, the answer is yes without a search.
+    pub async fn may_have_tenants(&self, db: &Db, configured: &Configured, rows: u64) -> Result<bool> {
+        if self.nodes == 0 || configured.tenant_properties().is_empty() {
+            return Ok(false);
+        }
+        Ok(self.tenant.is_some()
+            || self.nodes > SAMPLED_NODES.max(rows * NODES_READ_PER_LOOKUP)
+            || self.tenant_beyond_sample(db, configured).await?.is_some())
+    }
+
+    /// The keys of the uniqueness constraints that leave out the tenant.
+    pub fn keys_across_tenants(&self, configured: &Configured) -> impl Iterator<Item = &Vec<String>> {
+        self.constraints.iter().filter(|constraint| !configured.has_tenant_in(constraint))
+    }
+
+    /// Whether a constraint lets at most one node have a value of `key`.
+    pub fn is_unique(&self, key: &[&str]) -> bool {
+        self.constraints.iter().any(|constraint| covers(key, constraint))
     }
 
     pub(super) fn sampled(&self, property: &str) -> Option<&SampledProperty> {
@@ -85,8 +123,7 @@ impl Profile {
 
     /// Whether `key` is meant to be unique across all tenants, and not only within each.
     pub(super) fn is_global(&self, key: &[&str], tenant: &str) -> bool {
-        self.constraints.iter().any(|constraint| covers(key, constraint))
-            && !self.is_constrained_by(&[&[tenant], key].concat())
+        self.is_unique(key) && !self.is_constrained_by(&[&[tenant], key].concat())
     }
 }
 

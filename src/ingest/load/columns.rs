@@ -77,7 +77,7 @@ impl<'a> SourceColumns<'a> {
     /// For each column, the type that --type gives it, if any.
     pub fn types(&self, typed: &[TypedColumn]) -> Result<Vec<Option<Type>>> {
         let mut types = vec![None; self.names.len()];
-        for TypedColumn { column, kind } in typed {
+        for TypedColumn { column, kind, .. } in typed {
             let column = self.find("--type", column)?;
             if types[column].replace(*kind).is_some_and(|earlier| earlier != *kind) {
                 return Err(self.given_twice("--type", column));

@@ -126,6 +126,7 @@ impl Declared<'_> {
             ends: source.relationship.is_some().then_some(ends),
             keys: Texts::all(&source.key).to_vec(),
             generated_key: source.generate_key.clone(),
+            trust_keys: source.trust_keys,
             tenant: None,
             tenant_column: None,
             configured: None,

@@ -25,6 +25,8 @@ pub struct Field {
     pub remark: Option<String>,
     /// Whether the user has set the field's type with a flag.
     pub is_type_given: bool,
+    /// Whether some row that is to be loaded has a value for the field. The survey finds that out.
+    pub has_values: bool,
     /// For a column of text, the null markers that count as empty.
     pub text_nulls: TextNulls,
 }
@@ -81,6 +83,7 @@ impl Field {
             origin,
             remark: None,
             is_type_given: false,
+            has_values: false,
             text_nulls: TextNulls::None,
         }
     }

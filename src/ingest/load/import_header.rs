@@ -111,10 +111,12 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
             continue;
         }
         match role {
-            HeaderRole::Property(Some(kind)) => options.types.push(TypedColumn { column: number, kind }),
+            HeaderRole::Property(Some(kind)) => {
+                options.types.push(TypedColumn { column: number, kind, is_chosen: false })
+            }
             // An id is text, unless it is the key, which takes the type of the stored keys.
             HeaderRole::Id if !options.keys.iter().any(is_this) => {
-                options.types.push(TypedColumn { column: number, kind: Type::Text });
+                options.types.push(TypedColumn { column: number, kind: Type::Text, is_chosen: false });
             }
             HeaderRole::Point => {
                 options.renames.retain(|rename| rename.column != number);

@@ -1,19 +1,27 @@
 //! Signs that a spreadsheet or a data frame has changed a column of keys, so that rows would merge or double.
 
+use itertools::Itertools;
+
 use super::nulls;
 use super::types::without_zero_fraction;
 use crate::cypher::Value;
+use crate::error::{Error, Result};
 use crate::text::{self, shell_word, shown};
 
 /// How many digits of a number a spreadsheet keeps.
 const DIGITS_KEPT: usize = 15;
 
-/// What the stored keys look like, if a sample of them is all text of digits.
+/// One in ten sound numbers ends in a zero, so it takes this many of them to rule out chance.
+const ZEROS_BEYOND_CHANCE: usize = 4;
+
+/// What a sample of the stored keys looks like.
 #[derive(Clone, Copy, Default)]
 pub struct StoredDigits {
     pub are_all_digits: bool,
     /// The common length of the stored keys, if some of them begin with a zero.
     padded_to: Option<usize>,
+    /// Whether some stored key is a long number that has all its digits.
+    has_whole_long_number: bool,
 }
 
 /// A way in which a key may have been changed on its way into the file.
@@ -27,16 +35,19 @@ enum Damage {
     Fraction,
     /// A number that is shorter than the stored keys, which have leading zeros.
     LostZeros,
-    /// A null marker, or a spreadsheet's error such as `#REF!`.
+    /// A marker that names nothing, such as `NULL`, or a spreadsheet's error such as `#REF!`.
     NoValue,
+    /// A word that may be a null marker or a name, as `NA` is.
+    Marker,
     /// A JSON object.
     Object,
 }
 
-/// How many rows have one kind of damage, and the first of them.
+/// The rows that have one kind of damage, and the first of them.
 struct DamageFound {
     damage: Damage,
-    rows: u64,
+    /// The hash of each row's whole key.
+    rows: Vec<u64>,
     first_line: u64,
     first_cell: String,
 }
@@ -55,19 +66,32 @@ fn is_digits(cell: &str) -> bool {
     !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// Whether a number of more digits than a spreadsheet keeps has only zeros after those.
+fn is_truncated(key: &str) -> Option<bool> {
+    (key.len() > DIGITS_KEPT && is_digits(key)).then(|| key[DIGITS_KEPT..].bytes().all(|digit| digit == b'0'))
+}
+
+/// Whether a spreadsheet shows this in place of a value, as it does `#DIV/0!`, or `####` in a narrow column.
+fn is_spreadsheet_error(key: &str) -> bool {
+    let Some(rest) = key.strip_prefix('#') else { return false };
+    rest.ends_with(['!', '?']) && !rest.contains(char::is_lowercase)
+        || rest.len() > 2 && rest.bytes().all(|byte| byte == b'#')
+}
+
 impl StoredDigits {
     pub fn of(sample: &[Value]) -> Self {
+        let has_whole_long_number = sample.iter().any(|key| is_truncated(&key.plain()) == Some(false));
         let mut keys = Vec::new();
         for value in sample {
             match value {
                 Value::Text(key) if is_digits(key) => keys.push(key),
-                _ => return Self::default(),
+                _ => return Self { has_whole_long_number, ..Self::default() },
             }
         }
         let Some(first) = keys.first() else { return Self::default() };
         let is_padded =
             keys.iter().all(|key| key.len() == first.len()) && keys.iter().any(|key| key.starts_with('0'));
-        Self { are_all_digits: true, padded_to: is_padded.then_some(first.len()) }
+        Self { are_all_digits: true, padded_to: is_padded.then_some(first.len()), has_whole_long_number }
     }
 }
 
@@ -76,29 +100,42 @@ impl KeyEvidence {
         Self { stored, findings: Vec::new(), has_whole_long_number: false, has_real_fraction: false }
     }
 
-    /// Takes one more key into account. `key` is the text that would be stored.
-    pub fn see(&mut self, line: u64, key: &str) {
+    /// Takes one more row into account. `part` is what it would store, and `whole` the hash of its whole key.
+    pub fn see(&mut self, line: u64, part: &Value, whole: u64) {
+        let key = match part {
+            Value::Text(text) => text,
+            Value::Integer(number) if *number >= 10_i64.pow(DIGITS_KEPT as u32) => &number.to_string(),
+            _ => return,
+        };
         let Some(damage) = self.damage(key) else { return };
         match self.findings.iter_mut().find(|finding| finding.damage == damage) {
-            Some(finding) => finding.rows += 1,
-            None => {
-                self.findings.push(DamageFound { damage, rows: 1, first_line: line, first_cell: key.into() })
-            }
+            Some(finding) => finding.rows.push(whole),
+            None => self.findings.push(DamageFound {
+                damage,
+                rows: vec![whole],
+                first_line: line,
+                first_cell: key.into(),
+            }),
         }
     }
 
     fn damage(&mut self, key: &str) -> Option<Damage> {
         if is_digits(key) {
-            if key.len() > DIGITS_KEPT {
-                let is_truncated = key[DIGITS_KEPT..].bytes().all(|digit| digit == b'0');
+            if let Some(is_truncated) = is_truncated(key) {
                 self.has_whole_long_number |= !is_truncated;
                 return is_truncated.then_some(Damage::Truncated);
             }
             let is_too_short = self.stored.padded_to.is_some_and(|length| key.len() < length);
             return is_too_short.then_some(Damage::LostZeros);
         }
-        if nulls::is_marker(key) || key.starts_with('#') && key.ends_with(['!', '?']) {
+        if nulls::is_certain_marker(key)
+            || ["NULL", "null", "NaN"].contains(&key)
+            || is_spreadsheet_error(key)
+        {
             return Some(Damage::NoValue);
+        }
+        if nulls::is_marker(key) {
+            return Some(Damage::Marker);
         }
         if key.starts_with("{\"") {
             return Some(Damage::Object);
@@ -112,26 +149,44 @@ impl KeyEvidence {
         is_number.then_some(Damage::Scientific)
     }
 
-    /// A warning for each kind of damage in the key `name`.
-    pub fn warnings(&self, name: &str) -> Vec<String> {
-        let is_real = |finding: &&DamageFound| match finding.damage {
-            Damage::Truncated => !self.has_whole_long_number,
-            Damage::Fraction => !self.has_real_fraction,
-            _ => true,
-        };
-        self.findings.iter().filter(is_real).map(|finding| finding.warning(name)).collect()
+    /// Fails for damage to the key `name` that would merge or double what is stored, and warns of what only
+    /// may be damage. A key that is not stored gets only warnings.
+    pub fn judge(&self, name: &str, is_stored: bool) -> Result<()> {
+        for finding in &self.findings {
+            let merges_rows = || !finding.rows.iter().all_unique();
+            let is_harmful = match finding.damage {
+                Damage::Truncated if self.has_whole_long_number => continue,
+                Damage::Fraction if self.has_real_fraction => continue,
+                Damage::Truncated => {
+                    merges_rows()
+                        || self.stored.has_whole_long_number && finding.rows.len() >= ZEROS_BEYOND_CHANCE
+                }
+                Damage::Marker => merges_rows(),
+                Damage::Object => false,
+                Damage::Scientific | Damage::Fraction | Damage::LostZeros | Damage::NoValue => true,
+            };
+            let (problem, remedy) = finding.describe(name);
+            if is_harmful && is_stored {
+                return Err(Error::usage(format!("{problem}; nothing was loaded")).hint(format!(
+                    "{remedy}\n      if the keys are right as they are, pass --trust-keys, or set trust_keys = true in the source"
+                )));
+            }
+            tracing::warn!("{problem}; {remedy}");
+        }
+        Ok(())
     }
 }
 
 impl DamageFound {
-    fn warning(&self, name: &str) -> String {
+    /// Says what is wrong with the key `name`, and what cures it.
+    fn describe(&self, name: &str) -> (String, String) {
         let export_again = "export the column again as text".to_owned();
         let (problem, remedy) = match self.damage {
             Damage::Scientific | Damage::Truncated => {
                 ("looks rounded by a spreadsheet, so different rows may become one node", export_again)
             }
             Damage::Fraction => (
-                "looks like an integer that a data frame has made a float, and is stored as that text",
+                "looks like an integer that a data frame has made a float, so it matches no whole number",
                 format!("--type {} reads it as an integer", shell_word(&format!("{name}=integer"))),
             ),
             Damage::LostZeros => (
@@ -146,15 +201,15 @@ impl DamageFound {
                     format!("--rename {rename} --key id takes its field"),
                 )
             }
-            Damage::NoValue => (
+            Damage::NoValue | Damage::Marker => (
                 "looks like a null marker, and all rows that have it become one node",
                 format!("--null {} makes them rejects", shell_word(&self.first_cell)),
             ),
         };
         let cell = shown(&self.first_cell);
         let line = self.first_line;
-        let rows = text::plural(self.rows, "row");
-        format!("the key {} is {cell} on line {line}, which {problem} ({rows}); {remedy}", shown(name))
+        let rows = text::plural(self.rows.len(), "row");
+        (format!("the key {} is {cell} on line {line}, which {problem} ({rows})", shown(name)), remedy)
     }
 }
 
@@ -162,26 +217,35 @@ impl DamageFound {
 mod tests {
     use super::*;
 
-    fn warnings(stored: &[&str], keys: &[&str]) -> String {
+    fn refusal(stored: &[&str], keys: &[&str]) -> String {
         let stored: Vec<_> = stored.iter().map(|&key| Value::from(key)).collect();
         let mut evidence = KeyEvidence::new(StoredDigits::of(&stored));
-        keys.iter().for_each(|key| evidence.see(2, key));
-        evidence.warnings("id").concat()
+        for key in keys {
+            let whole = keys.iter().position(|other| other == key).unwrap();
+            evidence.see(2, &Value::from(*key), whole as u64);
+        }
+        evidence.judge("id", true).err().map(|error| error.message).unwrap_or_default()
     }
 
     #[test]
-    fn each_kind_of_damage_is_named() {
-        assert!(warnings(&[], &["4.10025E+17"]).contains("rounded"));
-        assert!(warnings(&[], &["4,1E+17"]).contains("rounded"));
-        assert!(warnings(&[], &["410025123456789000"]).contains("rounded"));
-        assert!(warnings(&[], &["12.0"]).contains("float"));
-        assert!(warnings(&[], &["NULL", "#REF!"]).contains("null marker"));
-        assert!(warnings(&["0042", "1234"], &["42"]).contains("leading zeros"));
+    fn each_kind_of_damage_is_refused() {
+        let rounded = ["4100251234567890", "4100251234567900", "4100251234567910", "4100251234567920"];
+        assert!(refusal(&[], &["4.10025E+17"]).contains("rounded"));
+        assert!(refusal(&[], &["4,1E+17"]).contains("rounded"));
+        assert!(refusal(&[], &["410025123456789000"; 2]).contains("rounded"));
+        assert!(refusal(&["4100251234567891"], &rounded).contains("rounded"));
+        assert!(refusal(&[], &["12.0"]).contains("float"));
+        for keys in [&["NULL"][..], &["#REF!"], &["#####"], &["NA", "NA"]] {
+            assert!(refusal(&[], keys).contains("null marker"), "{keys:?}");
+        }
+        assert!(refusal(&["0042", "1234"], &["42"]).contains("leading zeros"));
     }
 
     #[test]
-    fn sound_keys_get_no_warning() {
-        let keys = ["12E3", "1.5", "2.0", "007", "#12", "410025123456789000", "410025123456789001"];
-        assert_eq!(warnings(&["1", "22"], &keys), "");
+    fn sound_keys_pass() {
+        let keys =
+            ["12E3", "1.5", "2.0", "007", "#12", "#go!", "NA", "410025123456789000", "410025123456789001"];
+        assert_eq!(refusal(&["1", "22"], &keys), "");
+        assert_eq!(refusal(&[], &["1767225600000000000", "1767225601000000000"]), "");
     }
 }

@@ -1,5 +1,7 @@
 //! Which columns become which properties, and of what type.
 
+use itertools::Itertools;
+
 use super::columns::{SourceColumns, rename_hint, same_name};
 use super::field::{CellSource, Field, key_type};
 use super::key_damage::StoredDigits;
@@ -25,8 +27,8 @@ pub struct Mapping {
     tenant: Option<(usize, String)>,
     /// The column that names each row's tenant, and whose rows are wanted.
     tenant_column: Option<(usize, TenantColumn)>,
-    /// The field that holds the rows' tenants, if it is no part of their nodes' key.
-    pub(super) unkeyed_tenant: Option<usize>,
+    /// The fields that hold a row's tenant. A relationship may have one for each end, and one of its own.
+    pub(super) tenant_fields: Vec<usize>,
 }
 
 impl Mapping {
@@ -42,7 +44,7 @@ impl Mapping {
             nameless: Vec::new(),
             tenant: None,
             tenant_column: None,
-            unkeyed_tenant: None,
+            tenant_fields: Vec::new(),
         };
         if let Some(tenants) = &options.tenant_column {
             mapping.tenant_column =
@@ -80,19 +82,19 @@ impl Mapping {
                     let kind = types[column].or(known.as_ref().map(|known| known.kind));
                     let field = Field::new(&columns, name, &[column], CellSource::Column { column, kind });
                     let remark = known.and_then(|known| known.remark);
-                    mapping.fields.push(Field { remark, is_type_given: types[column].is_some(), ..field });
+                    let is_type_given = (options.types.iter())
+                        .any(|typed| typed.is_chosen && columns.find("--type", &typed.column) == Ok(column));
+                    mapping.fields.push(Field { remark, is_type_given, ..field });
                 }
             }
         }
 
         mapping.warn_of_idle_flags(&columns, &types, options);
-        if let Some(configured) = &options.configured
-            && options.tenant.is_none()
-            && options.ends.is_none()
-        {
-            let tenants = configured.tenant_properties();
-            let field = mapping.fields.iter().position(|field| tenants.contains(&field.property.as_str()));
-            mapping.unkeyed_tenant = field.filter(|&field| field >= mapping.keys);
+        if options.tenant.is_none() {
+            let of_ends = options.ends.iter().flatten().flatten().map(|key| &key.property);
+            let own = mapping.fields.iter().skip(options.end_columns().len()).map(|field| &field.property);
+            mapping.tenant_fields =
+                of_ends.chain(own).positions(|name| options.is_tenant_property(name)).collect();
         }
 
         let tenant = options.tenant.iter().map(|tenant| &tenant.property);

@@ -24,6 +24,7 @@ mod lanes;
 mod mapping;
 mod nulls;
 mod options;
+mod ownership;
 mod pass;
 mod position;
 mod reader;
@@ -33,6 +34,7 @@ mod source;
 mod survey;
 mod target;
 mod tenants;
+mod type_change;
 mod types;
 
 pub use self::options::{

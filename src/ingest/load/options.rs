@@ -28,6 +28,8 @@ pub struct Options {
     pub keys: Vec<String>,
     /// The property that gets a key made from the row's cells, for a source that has no key of its own.
     pub generated_key: Option<String>,
+    /// Whether keys that look damaged are loaded all the same.
+    pub trust_keys: bool,
     pub tenant: Option<TenantFilter>,
     pub tenant_column: Option<TenantColumn>,
     /// The project's schema settings. Without them, the flags are taken on trust and not compared with what
@@ -53,6 +55,11 @@ impl Options {
     /// round of them into many more, smaller batches.
     pub(super) fn lanes(&self) -> usize {
         self.workers.unwrap_or(if self.ends.is_some() { 2 } else { 4 })
+    }
+
+    /// Whether some schema keeps the tenant in the property `name`.
+    pub(super) fn is_tenant_property(&self, name: &str) -> bool {
+        self.configured.as_ref().is_some_and(|configured| configured.has_tenant_in(&[name]))
     }
 
     /// The columns that find a relationship's ends.
@@ -98,6 +105,9 @@ pub struct TenantColumn {
     /// The tenants to load, or `None` for all.
     pub only: Option<BTreeSet<String>>,
     pub except: BTreeSet<String>,
+    /// Whether the rows are those of one tenant that is stored apart from the others.
+    #[serde(skip)]
+    pub is_apart: bool,
 }
 
 impl TenantColumn {
@@ -206,6 +216,8 @@ impl FromStr for PointColumn {
 pub struct TypedColumn {
     pub column: String,
     pub kind: Type,
+    /// Whether the user has chosen the type, and not the file's header.
+    pub is_chosen: bool,
 }
 
 impl FromStr for TypedColumn {
@@ -213,7 +225,7 @@ impl FromStr for TypedColumn {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (column, kind) = text.rsplit_once('=').ok_or("write COLUMN=TYPE, like zip=text")?;
-        Ok(Self { column: column.trim().into(), kind: kind.trim().parse()? })
+        Ok(Self { column: column.trim().into(), kind: kind.trim().parse()?, is_chosen: true })
     }
 }
 

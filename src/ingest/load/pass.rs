@@ -15,7 +15,7 @@ use super::rejects::Rejects;
 use super::report::{self, Counts, Property, Report, RowCounter};
 use super::source::{self, Source, postgres};
 use super::target::{self, LoadTarget, WriteStatement};
-use super::{flags, import_header};
+use super::{flags, import_header, ownership, type_change};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::process::blocking;
@@ -32,6 +32,16 @@ struct Load<'a> {
 
 /// Loads the source that `options` names into `db`.
 pub async fn run(db: &Db, options: &Options) -> Result<Report> {
+    carry_out(db, options, true).await
+}
+
+/// Fails for whatever would stop [`run`] before its first write, and changes nothing.
+pub async fn check(db: &Db, options: &Options) -> Result<()> {
+    carry_out(db, &Options { dry_run: true, restart: false, ..options.clone() }, false).await.map(drop)
+}
+
+/// Checks the source, and then hands its rows to the lanes if `sends_rows` is set.
+async fn carry_out(db: &Db, options: &Options, sends_rows: bool) -> Result<Report> {
     let start = Instant::now();
     flags::check(options)?;
     let bar = progress::spinner(&options.name);
@@ -61,8 +71,8 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     target.prepare(&properties).await?;
     let before = target.total().await?;
     let Counts { written, created, skipped, .. } = match target.writer(&properties)? {
-        Some(writer) => load.write(reader, writer).await?,
-        None => Counts::default(),
+        Some(writer) if sends_rows => load.write(reader, writer).await?,
+        _ => Counts::default(),
     };
     let total = target.total().await?;
     if total < before + created {
@@ -130,13 +140,22 @@ async fn open_source(options: &Options, bar: &ProgressBar) -> Result<Box<dyn Sou
 }
 
 impl Load<'_> {
+    /// Reads all rows, and compares them with what is stored.
     async fn survey(&self, source: Box<dyn Source>) -> Result<Reader> {
         let keys = self.target.stored_keys().await?;
-        let types = self.target.stored_types().await?;
+        let stored = self.target.stored_values(None).await?;
+        let types = target::single_types(&stored);
         let options = self.options.clone();
         let rejects = self.rejects.clone();
         let bar = self.bar.clone();
-        blocking(move || Reader::survey(source, &options, &keys, &types, &rejects, &bar)).await?
+        let reader =
+            blocking(move || Reader::survey(source, &options, &keys, &types, &rejects, &bar)).await??;
+
+        let queries = self.target.owner_queries(&reader.mapping.properties(), reader.rows).await?;
+        let reader = ownership::check(self.db, self.options, &queries, reader).await?;
+        let (fields, name) = (&reader.mapping.fields, &reader.name);
+        type_change::check(self.target, fields, stored).await.map_err(|error| error.within(name))?;
+        Ok(reader)
     }
 
     async fn write(&self, reader: Reader, writer: WriteStatement) -> Result<Counts> {

@@ -49,7 +49,7 @@ impl Reader {
         let name = source.input().name.clone();
         let mut mapping =
             Mapping::new(&*source, options, stored_keys).map_err(|error| error.within(&name))?;
-        let mut survey = FirstReading::new(&mut mapping);
+        let mut survey = FirstReading::new(&mut mapping, options.end_columns().len());
         let mut rows = 0u64;
         while source.advance()? {
             match survey.see(&*source) {
@@ -60,8 +60,9 @@ impl Reader {
                 bar.set_message(format!("checked {}", text::plural(rows, "row")));
             }
         }
-        let repeated =
-            survey.settle(source.delimiter(), stored_types).map_err(|error| error.within(&name))?;
+        let repeated = survey
+            .settle(source.delimiter(), stored_types, options.trust_keys)
+            .map_err(|error| error.within(&name))?;
 
         let fingerprint = source.input().fingerprint()?;
         source.rewind()?;
@@ -74,6 +75,11 @@ impl Reader {
             source,
             keeps_text: options.ends.is_some() && options.rejects.is_some(),
         })
+    }
+
+    /// Goes back to the first row, once the last has been read.
+    pub fn rewind(&mut self) -> Result<()> {
+        self.source.rewind()
     }
 }
 

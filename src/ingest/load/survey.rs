@@ -2,13 +2,16 @@
 //! the keys.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash, Hasher, RandomState};
+use std::hash::{BuildHasher, Hasher, RandomState};
+
+use itertools::Itertools;
 
 use super::field::{CellSource, Field, TextNulls};
 use super::infer::{self, Evidence};
 use super::key_damage::KeyEvidence;
 use super::key_hash::hash_key;
 use super::mapping::Mapping;
+use super::nulls;
 use super::source::Source;
 use super::types::{StoredTypes, Type};
 use crate::cypher::Value;
@@ -22,17 +25,19 @@ pub struct FirstReading<'a> {
     evidence: Vec<Evidence>,
     /// What the cells have shown about damage to each part of the key.
     key_evidence: Vec<KeyEvidence>,
+    /// How many parts of the key only find a relationship's ends.
+    end_keys: usize,
     hasher: RandomState,
     /// The hash of each row's key, by which repeated keys are counted.
     keys: Vec<u64>,
     /// Where the tenant is no part of the key, the hash of each key's tenant, by the hash of the key.
     tenants: HashMap<u64, u64>,
-    /// The error for the first key that two tenants have.
-    shared_key: Option<Error>,
+    /// The error for the first row that has another tenant's key, or that names two tenants.
+    mixed_tenants: Option<Error>,
 }
 
 impl<'a> FirstReading<'a> {
-    pub fn new(mapping: &'a mut Mapping) -> Self {
+    pub fn new(mapping: &'a mut Mapping, end_keys: usize) -> Self {
         let of_key = |field: &Field| match field.origin {
             CellSource::Key { stored, .. } => Some(KeyEvidence::new(stored)),
             _ => None,
@@ -40,10 +45,11 @@ impl<'a> FirstReading<'a> {
         Self {
             evidence: mapping.fields.iter().map(|_| Evidence::default()).collect(),
             key_evidence: mapping.fields.iter().filter_map(of_key).collect(),
+            end_keys,
             hasher: RandomState::new(),
             keys: Vec::new(),
             tenants: HashMap::new(),
-            shared_key: None,
+            mixed_tenants: None,
             mapping,
         }
     }
@@ -66,42 +72,64 @@ impl<'a> FirstReading<'a> {
         }
         if is_wanted {
             self.see_key(row, &values[..self.mapping.keys]);
+            for (field, value) in self.mapping.fields.iter_mut().zip(&values) {
+                field.has_values |= match (field.origin, value) {
+                    (CellSource::Column { column, kind: None }, _) => {
+                        field.has_values || row.cell(column).is_some_and(|cell| !nulls::is_absent(cell))
+                    }
+                    (_, Value::List(items)) => !items.is_empty(),
+                    (_, Value::Text(text)) => !text.is_empty(),
+                    (_, value) => *value != Value::Null,
+                };
+            }
         }
         Ok(is_wanted)
     }
 
     fn see_key(&mut self, row: &dyn Source, key: &[Value]) {
-        for (part, evidence) in key.iter().zip(&mut self.key_evidence) {
-            if let Value::Text(part) = part {
-                evidence.see(row.line(), part);
-            }
-        }
         let mut hasher = self.hasher.build_hasher();
         hash_key(key, &mut hasher);
-        self.keys.push(hasher.finish());
-
-        // Rows of two tenants with one key would become one node.
-        let Some(field) = self.mapping.unkeyed_tenant.map(|field| &self.mapping.fields[field]) else {
-            return;
-        };
         let hashed_key = hasher.finish();
-        field.column().map(|column| row.cell(column)).hash(&mut hasher);
-        if *self.tenants.entry(hashed_key).or_insert(hasher.finish()) != hasher.finish()
-            && self.shared_key.is_none()
-        {
-            let line = row.line();
-            let key = Value::List(key.to_vec());
-            let error = Error::usage(format!(
-                "line {line} has the key {key} of another tenant's row, and would overwrite it"
-            ));
-            self.shared_key = Some(error.hint(format!("add --key {}", shell_word(&field.property))));
+        self.keys.push(hashed_key);
+        for (part, evidence) in key.iter().zip(&mut self.key_evidence) {
+            evidence.see(row.line(), part, hashed_key);
+        }
+        if self.mixed_tenants.is_none() {
+            self.mixed_tenants = self.check_tenant(row, key, hashed_key).err();
         }
     }
 
-    /// Gives each field its type, and warns of what looks wrong. It returns how many rows repeat an earlier
-    /// row's key.
-    pub fn settle(mut self, delimiter: u8, stored: &StoredTypes) -> Result<u64> {
-        if let Some(error) = self.shared_key {
+    /// Fails if the row would link two tenants' nodes, or overwrite what another tenant's row writes.
+    fn check_tenant(&mut self, row: &dyn Source, key: &[Value], hashed_key: u64) -> Result<()> {
+        let Mapping { fields, tenant_fields, .. } = &*self.mapping;
+        let line = row.line();
+        let tenant = |&field: &usize| row.cell(fields[field].column()?);
+        if let Some((one, other)) =
+            tenant_fields.iter().filter_map(tenant).tuple_windows().find(|(a, b)| a != b)
+        {
+            return Err(Error::usage(format!(
+                "line {line} would link the tenants {} and {}",
+                shown(one),
+                shown(other)
+            ))
+            .hint("a relationship stays within one tenant; correct the row, or remove it"));
+        }
+        let Some(field) = tenant_fields.first().filter(|&&field| field >= key.len()) else { return Ok(()) };
+        let hashed_tenant = self.hasher.hash_one(tenant(field));
+        if *self.tenants.entry(hashed_key).or_insert(hashed_tenant) != hashed_tenant {
+            let key = Value::List(key.to_vec());
+            return Err(Error::usage(format!(
+                "line {line} has the key {key} of another tenant's row, and would overwrite it"
+            ))
+            .hint(format!("add --key {}", shell_word(&fields[*field].property))));
+        }
+        Ok(())
+    }
+
+    /// Gives each field its type, and refuses keys that look damaged unless they are trusted. It returns how
+    /// many rows repeat an earlier row's key.
+    pub fn settle(mut self, delimiter: u8, stored: &StoredTypes, trust_keys: bool) -> Result<u64> {
+        if let Some(error) = self.mixed_tenants {
             return Err(error);
         }
         let fields = &mut self.mapping.fields;
@@ -109,18 +137,19 @@ impl<'a> FirstReading<'a> {
         let inferred = infer::decide(&named, delimiter)?;
         for ((field, evidence), inferred) in fields.iter_mut().zip(&self.evidence).zip(inferred) {
             let stored = stored.get(&field.property).copied();
-            if let CellSource::Column { column, kind: None } = field.origin {
-                let kind = settle_type(field, evidence, inferred, stored);
-                field.origin = CellSource::Column { column, kind: Some(kind) };
-            }
-            if let (CellSource::Column { kind: Some(kind), .. }, Some(stored)) = (field.origin, stored) {
-                warn_of_second_type(field, kind, stored);
-            }
+            let CellSource::Column { column, kind: known } = field.origin else { continue };
+            let kind = match known {
+                None => settle_type(field, evidence, inferred, stored),
+                Some(known) if stored == Some(Type::Text) && !field.is_type_given => stay_text(field, known),
+                Some(known) => known,
+            };
+            field.origin = CellSource::Column { column, kind: Some(kind) };
         }
-        for (field, evidence) in fields.iter().zip(&self.key_evidence) {
-            for warning in evidence.warnings(&field.property) {
-                tracing::warn!("{warning}");
-            }
+        for (at, (field, evidence)) in
+            fields.iter().zip(&self.key_evidence).enumerate().filter(|_| !trust_keys)
+        {
+            // The key of an end creates no node, and its row is a reject if it finds none.
+            evidence.judge(&field.property, at >= self.end_keys)?;
         }
 
         self.keys.sort_unstable();
@@ -142,11 +171,8 @@ fn settle_type(field: &mut Field, evidence: &Evidence, inferred: Type, stored: O
     field.remark = evidence.remark();
     field.text_nulls =
         if evidence.is_empty() || inferred != Type::Text { TextNulls::All } else { TextNulls::Certain };
-    if kind == Type::Text && inferred != Type::Text {
-        let flag = shell_word(&format!("{}={inferred}", field.property));
-        tracing::warn!(
-            "{name} is stored as text, and stays so; --type {flag} stores these rows as {inferred}"
-        );
+    if kind == Type::Text {
+        stay_text(field, inferred);
     }
     if kind == Type::Text
         && field.text_nulls == TextNulls::Certain
@@ -157,20 +183,12 @@ fn settle_type(field: &mut Field, evidence: &Evidence, inferred: Type, stored: O
     kind
 }
 
-/// Warns if a property would get a second type, because a filter on it would silently miss the nodes of one.
-/// Integers and floats compare as numbers, so they may be mixed.
-fn warn_of_second_type(field: &Field, kind: Type, stored: Type) {
-    let is_number = |kind| matches!(kind, Type::Integer(_) | Type::Float(_));
-    if kind.is_stored_like(stored) || is_number(kind) && is_number(stored) {
-        return;
+/// Keeps a property text, and says so if the rows alone would give it another type.
+fn stay_text(field: &Field, own: Type) -> Type {
+    if own != Type::Text {
+        let name = shown(&field.property);
+        let flag = shell_word(&format!("{}={own}", field.property));
+        tracing::warn!("{name} is stored as text, and stays so; --type {flag} stores these rows as {own}");
     }
-    let remedy = if field.is_type_given {
-        "load the other rows with this --type too".into()
-    } else {
-        format!("--type {} keeps one type", shell_word(&format!("{}={stored}", field.property)))
-    };
-    tracing::warn!(
-        "{} is stored as {stored}, and these rows have {kind}, so a filter may miss some; {remedy}",
-        shown(&field.property)
-    );
+    Type::Text
 }

@@ -71,6 +71,7 @@ async fn by_column(
         property: property.into(),
         only: if only.is_empty() { None } else { Some(only.iter().cloned().collect()) },
         except: apart.iter().flat_map(spellings).collect(),
+        is_apart: false,
     };
 
     let mut passes = Vec::new();
@@ -80,7 +81,12 @@ async fn by_column(
         passes.push((db, Options { ends, tenant_column: Some(together.clone()), ..options.clone() }));
     }
     for tenant in apart.iter().filter(|tenant| only.is_empty() || only.contains(&tenant.name)) {
-        let own = TenantColumn { only: Some(spellings(tenant)), except: BTreeSet::new(), ..together.clone() };
+        let own = TenantColumn {
+            only: Some(spellings(tenant)),
+            except: BTreeSet::new(),
+            is_apart: true,
+            ..together.clone()
+        };
         let options =
             Options { tenant: TenantFilter::of(tenant), tenant_column: Some(own), ..options.clone() };
         passes.push((databases.get(tenant.database.as_deref()).await?, options));
@@ -90,6 +96,10 @@ async fn by_column(
             .hint("load a file and not a pipe, and name no file for the rejects; or load one --tenant at a time"));
     }
 
+    // The first pass checks its own rows before it writes, and must not write if a later pass would refuse.
+    for (db, options) in passes.iter().skip(1).filter(|_| !options.dry_run) {
+        pass::check(db, options).await?;
+    }
     let mut whole: Option<Report> = None;
     for (db, options) in passes {
         let report = pass::run(&db, &options).await?;

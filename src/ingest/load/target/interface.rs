@@ -2,12 +2,12 @@
 
 use async_trait::async_trait;
 
-use super::stored_values::StoredKey;
+use super::owner_query::OwnerQuery;
+use super::stored_values::{StoredKey, StoredValues};
 use super::writer::WriteStatement;
 use crate::cypher::Value;
 use crate::error::Result;
 use crate::ingest::load::report::Property;
-use crate::ingest::load::types::StoredTypes;
 
 /// What rows are loaded into: the nodes of one label, or the relationships of one type.
 #[async_trait]
@@ -18,8 +18,11 @@ pub trait LoadTarget: Sync + Send {
     /// For each of the options' key columns, what the database has for it.
     async fn stored_keys(&self) -> Result<Vec<StoredKey>>;
 
-    /// The types of the other properties, as a sample shows them.
-    async fn stored_types(&self) -> Result<StoredTypes>;
+    /// Samples the properties of the first nodes or relationships, or of the first that have one of `names`.
+    async fn stored_values(&self, names: Option<&[&str]>) -> Result<StoredValues>;
+
+    /// The lookups by which one of that many `rows` could reach another tenant's data.
+    async fn owner_queries(&self, properties: &[Property], rows: u64) -> Result<Vec<OwnerQuery>>;
 
     /// Makes the database ready; in a dry run, only finds out whether it could.
     async fn prepare(&self, properties: &[Property]) -> Result<()>;

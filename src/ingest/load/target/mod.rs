@@ -5,12 +5,14 @@
 
 mod interface;
 mod nodes;
+mod owner_query;
 mod relationships;
 mod stored_values;
 mod writer;
 
 pub use self::interface::LoadTarget;
-pub use self::stored_values::StoredKey;
+pub use self::owner_query::OwnerQuery;
+pub use self::stored_values::{StoredKey, StoredValues, single_types};
 pub use self::writer::WriteStatement;
 use super::Options;
 use crate::db::Db;

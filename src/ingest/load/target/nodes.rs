@@ -5,7 +5,8 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 
 use super::interface::LoadTarget;
-use super::stored_values::{StoredKey, property_types};
+use super::owner_query::OwnerQuery;
+use super::stored_values::{StoredKey, StoredValues, property_values};
 use super::writer::WriteStatement;
 use crate::cypher::Value;
 use crate::db::Db;
@@ -17,7 +18,6 @@ use crate::ingest::label::Label;
 use crate::ingest::load::Options;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::report::Property;
-use crate::ingest::load::types::StoredTypes;
 use crate::text;
 
 /// The nodes of one label, as the target of a load.
@@ -97,8 +97,28 @@ impl LoadTarget for NodeTarget<'_> {
         .await
     }
 
-    async fn stored_types(&self) -> Result<StoredTypes> {
-        property_types(self.label.db, self.label.query("load/property_samples", json!({}))?).await
+    async fn stored_values(&self, names: Option<&[&str]>) -> Result<StoredValues> {
+        property_values(self.label.db, self.label.query("load/property_samples", json!({ "names": names }))?)
+            .await
+    }
+
+    /// A row meets another tenant's node only through a constraint that leaves out the tenant. Without one, a
+    /// key that lacks the tenant has been refused already.
+    async fn owner_queries(&self, properties: &[Property], rows: u64) -> Result<Vec<OwnerQuery>> {
+        let (Some(profile), Some(configured)) = (&self.profile, &self.options.configured) else {
+            return Ok(Vec::new());
+        };
+        let place = |name: &String| properties.iter().position(|property| property.name == *name);
+        let mut queries = Vec::new();
+        for keys in profile.keys_across_tenants(configured) {
+            if let Some(places) = keys.iter().map(place).collect() {
+                queries.push(OwnerQuery::of_nodes(self.label.name, keys, places, configured)?);
+            }
+        }
+        if !queries.is_empty() && !profile.may_have_tenants(self.label.db, configured, rows).await? {
+            queries.clear();
+        }
+        Ok(queries)
     }
 
     async fn prepare(&self, properties: &[Property]) -> Result<()> {
@@ -106,7 +126,7 @@ impl LoadTarget for NodeTarget<'_> {
             let names = properties.iter().map(|property| &property.name).chain(&self.options.timestamp);
             let is_point = |name: &&str| self.options.points.iter().any(|point| point.property == *name);
             let (points, others): (Vec<_>, Vec<_>) = names.map(String::as_str).partition(is_point);
-            compare::load::properties(profile, &points, &others, configured)?;
+            compare::load::properties(&self.label, profile, &points, &others, configured).await?;
         }
         if self.options.dry_run {
             return self.refuse_duplicates().await;
@@ -131,7 +151,12 @@ impl LoadTarget for NodeTarget<'_> {
 
     fn writer(&self, properties: &[Property]) -> Result<Option<WriteStatement>> {
         let (keys, others): (Vec<_>, Vec<_>) = properties.iter().partition(|property| property.key);
-        let names = json!({ "keys": keys, "others": others, "timestamp": self.options.timestamp });
+        let owner = (properties.iter().enumerate())
+            .find(|(_, property)| !property.key && self.options.is_tenant_property(&property.name))
+            .filter(|_| !self.unique_by().iter().any(|key| self.options.is_tenant_property(key)))
+            .map(|(at, property)| json!({ "name": property.name, "at": at }));
+        let names =
+            json!({ "keys": keys, "others": others, "timestamp": self.options.timestamp, "owner": owner });
         let query = self.label.query("load/nodes", names)?;
         if self.options.dry_run {
             return Ok(None);

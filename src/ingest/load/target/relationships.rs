@@ -4,7 +4,8 @@ use async_trait::async_trait;
 use serde_json::json;
 
 use super::interface::LoadTarget;
-use super::stored_values::{StoredKey, property_types};
+use super::owner_query::OwnerQuery;
+use super::stored_values::{StoredKey, StoredValues, property_values};
 use super::writer::{EndNames, WriteStatement};
 use crate::cypher::templates::built_in;
 use crate::cypher::{Query, Value};
@@ -16,7 +17,6 @@ use crate::ingest::label::Label;
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::options::{EndKey, Options};
 use crate::ingest::load::report::Property;
-use crate::ingest::load::types::StoredTypes;
 use crate::text::{shell_word, shown};
 
 /// The relationships of one type, as the target of a load.
@@ -30,6 +30,8 @@ pub struct RelationshipTarget<'a> {
 struct End<'a> {
     label: Label<'a>,
     keys: Vec<String>,
+    /// The label's profile, if a constraint lets a row find these nodes without naming their tenant.
+    across_tenants: Option<Profile>,
 }
 
 impl<'a> End<'a> {
@@ -50,15 +52,22 @@ impl<'a> End<'a> {
         for key in &keys {
             compare::require_property(&label, key).await?;
         }
+        let mut across_tenants = None;
         if let Some(configured) = &options.configured
-            && options.tenant.is_none()
+            && label.tenant.is_none()
+            && !configured.has_tenant_in(&keys)
         {
-            let profile = Profile::read(db, name, configured).await?;
+            let mut profile = Profile::read(db, name, configured).await?;
+            let is_unique = profile.is_unique(&keys);
+            if !is_unique {
+                profile.search_tenant(db, configured).await?;
+            }
             let tenant = profile.tenant.as_deref().unwrap_or_default();
             let otherwise = format!("add {flag} {}", shell_word(&format!("{name}.{tenant}={tenant}")));
             compare::load::check_tenant_is_named(&profile, &keys, configured, &otherwise)?;
+            across_tenants = is_unique.then_some(profile);
         }
-        Ok(Self { label, keys: keys.into_iter().map(String::from).collect() })
+        Ok(Self { label, keys: keys.into_iter().map(String::from).collect(), across_tenants })
     }
 
     fn tenant_property(&self) -> Option<&String> {
@@ -81,8 +90,17 @@ impl<'a> RelationshipTarget<'a> {
     pub async fn new(db: &'a Db, options: &'a Options, [from, to]: &'a [Vec<EndKey>; 2]) -> Result<Self> {
         let ends = [End::new(db, options, "--from", from).await?, End::new(db, options, "--to", to).await?];
         let relationships = Self { db, options, ends };
-        if options.tenant.is_some() && relationships.tenant().is_none() {
-            tracing::warn!("--tenant has no effect, since the nodes at both ends are stored without tenants");
+        let is_for_several = options.tenant_column.as_ref().is_some_and(|tenants| !tenants.is_apart);
+        let names_tenant = |end: &End| end.keys.iter().any(|key| options.is_tenant_property(key));
+        if options.tenant.is_some() && relationships.tenant().is_none()
+            || is_for_several && !relationships.ends.iter().any(names_tenant)
+        {
+            return Err(Error::usage(
+                "the nodes at both ends are stored without tenants, so all tenants would share these relationships",
+            )
+            .hint(
+                "leave out --tenant and --tenant-column; to keep tenants' relationships apart, make their column a --key",
+            ));
         }
         compare::load::relationship_type(db, &options.name).await?;
         relationships.check_key().await?;
@@ -129,7 +147,7 @@ impl LoadTarget for RelationshipTarget<'_> {
 
     async fn stored_keys(&self) -> Result<Vec<StoredKey>> {
         let mut all = Vec::new();
-        for End { label, keys } in &self.ends {
+        for End { label, keys, .. } in &self.ends {
             for key in keys {
                 all.push(StoredKey::of_nodes(label, key).await?);
             }
@@ -145,9 +163,43 @@ impl LoadTarget for RelationshipTarget<'_> {
         Ok(all)
     }
 
-    async fn stored_types(&self) -> Result<StoredTypes> {
-        let sampling = built_in("load/property_samples", json!({ "type": self.options.name }))?;
-        property_types(self.db, sampling.query()).await
+    async fn stored_values(&self, names: Option<&[&str]>) -> Result<StoredValues> {
+        let sampling =
+            built_in("load/property_samples", json!({ "type": self.options.name, "names": names }))?;
+        property_values(self.db, sampling.query()).await
+    }
+
+    async fn owner_queries(&self, properties: &[Property], rows: u64) -> Result<Vec<OwnerQuery>> {
+        let Some(configured) = &self.options.configured else { return Ok(Vec::new()) };
+        let mut queries = Vec::new();
+        let mut first = 0;
+        for End { label, keys, across_tenants } in &self.ends {
+            if let Some(profile) = across_tenants
+                && profile.may_have_tenants(self.db, configured, rows).await?
+            {
+                let places = (first..first + keys.len()).collect();
+                queries.push(OwnerQuery::of_nodes(label.name, keys, places, configured)?);
+            }
+            first += keys.len();
+        }
+
+        // Between nodes that all tenants share, a relationship may have a tenant of its own.
+        let keys = self.options.own_keys();
+        let tenants = configured.tenant_properties();
+        let is_shared = |end: &End| end.label.tenant.is_none() && !configured.has_tenant_in(&end.keys);
+        if self.ends.iter().all(is_shared) && !configured.has_tenant_in(&keys) {
+            let is_set = properties[first..].iter().any(|property| tenants.contains(&property.name.as_str()));
+            let stored = self.stored_values(is_set.then_some(&tenants)).await?;
+            if tenants.iter().any(|&tenant| stored.contains_key(tenant)) {
+                let names = json!({ "keys": keys, "first": first, "tenant_properties": tenants });
+                queries.push(OwnerQuery {
+                    query: self.query("load/owners", names)?,
+                    places: (0..first + keys.len()).collect(),
+                    subject: format!("{} relationship", shown(&self.options.name)),
+                });
+            }
+        }
+        Ok(queries)
     }
 
     /// Makes sure that both ends have an index. Without one, each row would read every node of the label.

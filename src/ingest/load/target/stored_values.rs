@@ -1,5 +1,7 @@
 //! What a sample of the stored values shows of a key or a property.
 
+use std::collections::HashMap;
+
 use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::error::Result;
@@ -29,19 +31,32 @@ impl StoredKey {
     }
 }
 
-/// The properties whose values have one type. `query` returns each `name` with a `sample` of its values.
-pub async fn property_types(db: &Db, query: Query) -> Result<StoredTypes> {
-    let mut types = StoredTypes::new();
+/// For each property, a few stored values of each type that it has.
+pub type StoredValues = HashMap<String, Vec<Value>>;
+
+/// Runs `query`, which returns each property's `name` with a `sample` of its values.
+pub async fn property_values(db: &Db, query: Query) -> Result<StoredValues> {
+    let mut values = StoredValues::new();
     for row in db.read(&query.with("most", SAMPLE_SIZE)).await? {
-        let Value::List(sample) = row.value("sample")? else { continue };
-        // A null marker that was stored as text says nothing about the property's type.
-        let values =
-            sample.iter().filter(|value| !matches!(value, Value::Text(text) if nulls::is_marker(text)));
-        if let [only] = distinct_types(values)[..] {
-            types.insert(row.get("name")?, only);
-        }
+        let mut sample = row.value("sample")?.into_items();
+        // An empty list, or a null marker that was stored as text, says nothing about the property's type.
+        sample.retain(|value| match value {
+            Value::Text(text) => !nulls::is_absent(text),
+            Value::List(items) => !items.is_empty(),
+            _ => true,
+        });
+        values.insert(row.get("name")?, sample);
     }
-    Ok(types)
+    Ok(values)
+}
+
+/// The properties whose values have one type.
+pub fn single_types(values: &StoredValues) -> StoredTypes {
+    let single = |(name, sample): (&String, &Vec<Value>)| match distinct_types(sample.iter())[..] {
+        [only] => Some((name.clone(), only)),
+        _ => None,
+    };
+    values.iter().filter_map(single).collect()
 }
 
 fn distinct_types<'a>(values: impl Iterator<Item = &'a Value>) -> Vec<Type> {

@@ -25,8 +25,8 @@ pub(super) struct EndNames {
 }
 
 impl WriteStatement {
-    /// The rows that the statement refused, each with the reason: one of its ends matched no node, or
-    /// several.
+    /// The rows that the statement refused, each with the reason: its node is another tenant's, or one
+    /// of its ends matched no node or several.
     pub fn refusals<'r>(
         &self,
         rows: &'r [MappedRow],
@@ -35,6 +35,12 @@ impl WriteStatement {
         let mut refusals = Vec::new();
         for refused in &outcome.rows {
             let row: usize = refused.get("row")?;
+            if self.ends.is_empty() {
+                let reason = Error::usage("another tenant's node has got the row's key during the load")
+                    .hint("tenants that share a key need a constraint that includes the tenant, and --tenant-column");
+                refusals.push((&rows[row], reason));
+                continue;
+            }
             let starts: u64 = refused.get("starts")?;
             let ends: u64 = refused.get("ends")?;
             // The start is blamed first. In a row, the values of the end's key follow those of the start's.

@@ -33,6 +33,9 @@ pub struct Args {
     /// Merge nodes of different tenants too
     #[arg(long, conflicts_with = "tenant")]
     across_tenants: bool,
+    /// Also merge nodes whose key looks missing or rounded, such as N/A or 4.1E+17
+    #[arg(long)]
+    trust_keys: bool,
     /// Which node of each group of duplicates to keep [default: the one with the lowest node id]
     #[arg(long, value_name = "WHICH", requires = "by")]
     keep: Option<Keep>,
@@ -65,6 +68,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         tenant: tenant.as_ref().and_then(TenantFilter::of),
         configured: Configured::of(&project)?,
         across_tenants: args.across_tenants,
+        trust_keys: args.trust_keys,
         by: args.by,
         newest: args.keep == Some(Keep::Newest),
         apply: args.apply,

@@ -396,3 +396,13 @@ fn a_column_in_other_capitals_is_refused_until_it_is_renamed() {
     it.refuses("load in.csv --label @ --key id").says("--rename Code=code");
     it.load("--key id --rename Code=code").exits(0).prints("1 updated");
 }
+
+#[test]
+fn dedupe_merges_nodes_that_share_a_placeholder_only_if_the_keys_are_trusted() {
+    for key in ["", "N/A", "4.1E+17"] {
+        let it =
+            Fixture::created(&format!("UNWIND ['a', 'a', '{key}', '{key}'] AS id CREATE (:@ {{id: id}})"));
+        it.refuses("dedupe --label @ --key id --apply").says("missing or rounded");
+        it.run("dedupe --label @ --key id --apply --trust-keys").exits(0).prints("removed 2 nodes");
+    }
+}

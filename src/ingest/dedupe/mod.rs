@@ -20,10 +20,11 @@ pub use self::options::Options;
 use super::compare::{self, Profile};
 use super::duplicates::{self, DuplicateGroup, Example};
 use super::label::Label;
+use super::load::identifies_nothing;
 use crate::cypher::Value;
 use crate::db::indexes::Wanted;
 use crate::db::{self, BatchQueue, Db};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::progress;
 use crate::project::limits;
 
@@ -77,6 +78,9 @@ pub async fn run(db: &Db, options: &Options) -> Result<Report> {
     let merger = BatchMerger { label, options, log: Log::open(options)? };
     let bar = progress::spinner(&options.label);
     let groups = duplicates::find(label, &options.keys).await?;
+    if options.apply && !options.trust_keys {
+        check_keys(&groups)?;
+    }
     let mut report = Report {
         label: options.label.clone(),
         keys: options.keys.clone(),
@@ -144,6 +148,21 @@ async fn check_flags(label: &Label<'_>, options: &Options) -> Result<Profile> {
         tracing::warn!("--by has no effect, since duplicates all have the same `{by}`");
     }
     Ok(profile)
+}
+
+/// Refuses to merge nodes that share only a placeholder, such as an empty text or `N/A`.
+fn check_keys(groups: &[DuplicateGroup]) -> Result<()> {
+    let is_placeholder = |part: &Value| matches!(part, Value::Text(text) if identifies_nothing(text));
+    let Some(group) = groups.iter().find(|group| group.key.clone().into_items().iter().any(is_placeholder))
+    else {
+        return Ok(());
+    };
+    Err(Error::usage(format!(
+        "{} nodes share the key {}, which looks like a missing or rounded value; nothing was merged",
+        group.nodes.len(),
+        group.key
+    ))
+    .hint("correct or remove that property on them; if they are duplicates, pass --trust-keys"))
 }
 
 /// Divides the groups into batches of at most `most` nodes. A larger group is a batch of its own.

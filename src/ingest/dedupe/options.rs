@@ -14,6 +14,8 @@ pub struct Options {
     pub configured: Configured,
     /// Whether nodes of different tenants may be merged.
     pub across_tenants: bool,
+    /// Whether nodes are merged even if their key looks like a placeholder.
+    pub trust_keys: bool,
     /// The property that chooses the survivor: the node with its lowest value, or with `newest` its highest.
     pub by: Option<String>,
     pub newest: bool,

@@ -78,6 +78,12 @@ fn is_spreadsheet_error(key: &str) -> bool {
         || rest.len() > 2 && rest.bytes().all(|byte| byte == b'#')
 }
 
+/// Whether `key` is blank, a null marker or a rounded number, so that different things may well share it.
+pub fn identifies_nothing(key: &str) -> bool {
+    let damage = KeyEvidence::new(StoredDigits::default()).damage(key);
+    key.trim().is_empty() || matches!(damage, Some(Damage::Scientific | Damage::NoValue | Damage::Marker))
+}
+
 impl StoredDigits {
     pub fn of(sample: &[Value]) -> Self {
         let has_whole_long_number = sample.iter().any(|key| is_truncated(&key.plain()) == Some(false));

@@ -37,6 +37,7 @@ mod tenants;
 mod type_change;
 mod types;
 
+pub use self::key_damage::identifies_nothing;
 pub use self::options::{
     BATCH_SIZE, EndKey, Format, Options, PointColumn, Quoting, Rename, TypedColumn, delimiter, encoding,
     quoting,

@@ -406,3 +406,14 @@ fn dedupe_merges_nodes_that_share_a_placeholder_only_if_the_keys_are_trusted() {
         it.run("dedupe --label @ --key id --apply --trust-keys").exits(0).prints("removed 2 nodes");
     }
 }
+
+#[test]
+fn a_pipe_and_a_generated_key_are_loaded_whole_after_their_lookup() {
+    let it = with_late_tenants();
+    it.project.write("in.jsonl", "{\"n\": 1}\n{\"n\": 1}\n");
+    let flags = ["load", "-", "--label", &it.label, "--generate-key=id", "--tenant=b", "--batch-size=2"];
+    for counts in ["2 created, 0 updated", "0 created, 2 updated"] {
+        let file = std::fs::File::open(it.project.path("in.jsonl")).unwrap();
+        Output::of(it.project.command(&flags).stdin(file)).exits(0).prints(counts);
+    }
+}

@@ -7,9 +7,10 @@ use serde_json::json;
 use super::configured::Configured;
 use super::keys::{covers, is_same_key};
 use crate::cypher::templates::built_in;
+use crate::db::tenants::stored_tenants;
 use crate::db::{self, Db};
 use crate::error::Result;
-use crate::ingest::label::Label;
+use crate::ingest::label::{Label, TenantFilter};
 
 /// How many of a label's nodes are read to learn its properties.
 const SAMPLED_NODES: u64 = 1_000;
@@ -64,30 +65,38 @@ impl Profile {
 
     /// Looks for a tenant beyond the sample, which may read all the label's nodes.
     pub async fn search_tenant(&mut self, db: &Db, configured: &Configured) -> Result<()> {
-        if self.tenant.is_none() {
-            self.tenant = self.tenant_beyond_sample(db, configured).await?;
+        for property in configured.tenant_properties() {
+            if self.tenant.is_none()
+                && self.nodes > SAMPLED_NODES
+                && Label::whole(db, &self.label).has(property).await?
+            {
+                self.tenant = Some(property.into());
+            }
         }
         Ok(())
     }
 
-    async fn tenant_beyond_sample(&self, db: &Db, configured: &Configured) -> Result<Option<String>> {
+    /// Whether some node may have another tenant than `own`. Where looking up that many `rows` costs less than
+    /// reading all nodes, the answer is yes without a search.
+    pub async fn may_have_other_tenants(
+        &self,
+        db: &Db,
+        configured: &Configured,
+        own: Option<&TenantFilter>,
+        rows: u64,
+    ) -> Result<bool> {
+        let own = own.map(|tenant| tenant.id.plain());
         for property in configured.tenant_properties() {
-            if self.nodes > SAMPLED_NODES && Label::whole(db, &self.label).has(property).await? {
-                return Ok(Some(property.into()));
+            if self.nodes > rows * NODES_READ_PER_LOOKUP
+                || stored_tenants(db, &self.label, property)
+                    .await?
+                    .iter()
+                    .any(|name| Some(name) != own.as_ref())
+            {
+                return Ok(true);
             }
         }
-        Ok(None)
-    }
-
-    /// Whether some node may have a tenant. Where looking up that many `rows` costs less than reading all
-    /// nodes, the answer is yes without a search.
-    pub async fn may_have_tenants(&self, db: &Db, configured: &Configured, rows: u64) -> Result<bool> {
-        if self.nodes == 0 || configured.tenant_properties().is_empty() {
-            return Ok(false);
-        }
-        Ok(self.tenant.is_some()
-            || self.nodes > SAMPLED_NODES.max(rows * NODES_READ_PER_LOOKUP)
-            || self.tenant_beyond_sample(db, configured).await?.is_some())
+        Ok(false)
     }
 
     /// The keys of the uniqueness constraints that leave out the tenant.

@@ -15,44 +15,65 @@ pub async fn check(db: &Db, options: &Options, queries: &[OwnerQuery], mut reade
     if queries.is_empty() {
         return Ok(reader);
     }
+    let (source, tenant_fields) = (reader.name.clone(), reader.mapping.tenant_fields.clone());
+    let lookup = Lookup { db, options, queries, source, tenant_fields };
     let batch_size = options.batch_size;
+    let mut rows = Vec::new();
     loop {
-        let rows;
-        (reader, rows) = blocking(move || {
-            let rows: Result<Vec<_>> = reader.by_ref().take(batch_size).collect();
-            (reader, rows)
-        })
-        .await?;
-        let rows = rows?;
-        let tenants: Vec<_> = rows.iter().map(|row| tenant_of(row, &reader, options)).collect();
-        for OwnerQuery { query, places, subject } in queries {
-            let column = |&place: &usize| rows.iter().map(|row| &row.values[place]).collect::<Value>();
-            let query = (query.clone().with_list("columns", places.iter().map(column)))
-                .with_list("tenants", tenants.iter().map(Option::as_ref));
-            if let Some(found) = db.read(&query).await?.first() {
-                let at: usize = found.get("row")?;
-                let key: Value = places.iter().map(|&place| &rows[at].values[place]).collect();
-                let owner = shown(&found.value("owner")?.plain());
-                let problem = format!("the {subject} with the key {key} belongs to the tenant {owner}");
-                return Err(source::place(
-                    refusal(&problem, tenants[at].as_deref()),
-                    &reader.name,
-                    rows[at].line,
-                ));
-            }
-        }
+        // The next batch is read while the server looks up this one.
+        let reading = blocking(move || {
+            let next: Result<Vec<_>> = reader.by_ref().take(batch_size).collect();
+            (reader, next)
+        });
+        let (read, ()) = tokio::try_join!(reading, lookup.check(&rows))?;
+        (reader, rows) = (read.0, read.1?);
         if rows.len() < batch_size {
+            lookup.check(&rows).await?;
             reader.rewind()?;
             return Ok(reader);
         }
     }
 }
 
-/// The tenant that the flag or the row names, as text.
-fn tenant_of(row: &MappedRow, reader: &Reader, options: &Options) -> Option<String> {
-    let of_flag = options.tenant.iter().map(|tenant| &tenant.id);
-    let of_row = reader.mapping.tenant_fields.iter().map(|&field| &row.values[field]);
-    of_flag.chain(of_row).find(|tenant| **tenant != Value::Null).map(Value::plain)
+/// What the lookups of all batches share.
+struct Lookup<'a> {
+    db: &'a Db,
+    options: &'a Options,
+    queries: &'a [OwnerQuery],
+    source: String,
+    /// The places among a row's values that hold its tenant.
+    tenant_fields: Vec<usize>,
+}
+
+impl Lookup<'_> {
+    /// Fails for the first of `rows` that finds another tenant's data.
+    async fn check(&self, rows: &[MappedRow]) -> Result<()> {
+        let tenants: Vec<_> = rows.iter().map(|row| self.tenant_of(row)).collect();
+        for OwnerQuery { query, places, subject } in self.queries {
+            let column = |&place: &usize| rows.iter().map(|row| &row.values[place]).collect::<Value>();
+            let query = (query.clone().with_list("columns", places.iter().map(column)))
+                .with_list("tenants", tenants.iter().map(Option::as_ref));
+            if let Some(found) = self.db.read(&query).await?.first() {
+                let at: usize = found.get("row")?;
+                let key: Value = places.iter().map(|&place| &rows[at].values[place]).collect();
+                let owner = shown(&found.value("owner")?.plain());
+                let problem = format!("the {subject} with the key {key} belongs to the tenant {owner}");
+                return Err(source::place(
+                    refusal(&problem, tenants[at].as_deref()),
+                    &self.source,
+                    rows[at].line,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The tenant that the flag or the row names, as text.
+    fn tenant_of(&self, row: &MappedRow) -> Option<String> {
+        let of_flag = self.options.tenant.iter().map(|tenant| &tenant.id);
+        let of_row = self.tenant_fields.iter().map(|&field| &row.values[field]);
+        of_flag.chain(of_row).find(|tenant| **tenant != Value::Null).map(Value::plain)
+    }
 }
 
 fn refusal(problem: &str, tenant: Option<&str>) -> Error {

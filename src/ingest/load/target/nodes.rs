@@ -115,7 +115,11 @@ impl LoadTarget for NodeTarget<'_> {
                 queries.push(OwnerQuery::of_nodes(self.label.name, keys, places, configured)?);
             }
         }
-        if !queries.is_empty() && !profile.may_have_tenants(self.label.db, configured, rows).await? {
+        if !queries.is_empty()
+            && !profile
+                .may_have_other_tenants(self.label.db, configured, self.options.tenant.as_ref(), rows)
+                .await?
+        {
             queries.clear();
         }
         Ok(queries)

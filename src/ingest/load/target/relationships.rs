@@ -175,7 +175,9 @@ impl LoadTarget for RelationshipTarget<'_> {
         let mut first = 0;
         for End { label, keys, across_tenants } in &self.ends {
             if let Some(profile) = across_tenants
-                && profile.may_have_tenants(self.db, configured, rows).await?
+                && profile
+                    .may_have_other_tenants(self.db, configured, self.options.tenant.as_ref(), rows)
+                    .await?
             {
                 let places = (first..first + keys.len()).collect();
                 queries.push(OwnerQuery::of_nodes(label.name, keys, places, configured)?);

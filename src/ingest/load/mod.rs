@@ -24,6 +24,7 @@ mod lanes;
 mod mapping;
 mod nulls;
 mod options;
+mod ownership;
 mod pass;
 mod position;
 mod reader;
@@ -33,8 +34,10 @@ mod source;
 mod survey;
 mod target;
 mod tenants;
+mod type_change;
 mod types;
 
+pub use self::key_damage::identifies_nothing;
 pub use self::options::{
     BATCH_SIZE, EndKey, Format, Options, PointColumn, Quoting, Rename, TypedColumn, delimiter, encoding,
     quoting,

@@ -1,0 +1,88 @@
+//! Looks up every row before any is written, and refuses a load that would touch another tenant's data.
+
+use super::options::Options;
+use super::reader::{MappedRow, Reader};
+use super::source;
+use super::target::OwnerQuery;
+use crate::cypher::Value;
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::process::blocking;
+use crate::text::shown;
+
+/// Asks each of `queries` about all the reader's rows, and returns the reader at its first row again.
+pub async fn check(db: &Db, options: &Options, queries: &[OwnerQuery], mut reader: Reader) -> Result<Reader> {
+    if queries.is_empty() {
+        return Ok(reader);
+    }
+    let (source, tenant_fields) = (reader.name.clone(), reader.mapping.tenant_fields.clone());
+    let lookup = Lookup { db, options, queries, source, tenant_fields };
+    let batch_size = options.batch_size;
+    let mut rows = Vec::new();
+    loop {
+        // The next batch is read while the server looks up this one.
+        let reading = blocking(move || {
+            let next: Result<Vec<_>> = reader.by_ref().take(batch_size).collect();
+            (reader, next)
+        });
+        let (read, ()) = tokio::try_join!(reading, lookup.check(&rows))?;
+        (reader, rows) = (read.0, read.1?);
+        if rows.len() < batch_size {
+            lookup.check(&rows).await?;
+            reader.rewind()?;
+            return Ok(reader);
+        }
+    }
+}
+
+/// What the lookups of all batches share.
+struct Lookup<'a> {
+    db: &'a Db,
+    options: &'a Options,
+    queries: &'a [OwnerQuery],
+    source: String,
+    /// The places among a row's values that hold its tenant.
+    tenant_fields: Vec<usize>,
+}
+
+impl Lookup<'_> {
+    /// Fails for the first of `rows` that finds another tenant's data.
+    async fn check(&self, rows: &[MappedRow]) -> Result<()> {
+        let tenants: Vec<_> = rows.iter().map(|row| self.tenant_of(row)).collect();
+        for OwnerQuery { query, places, subject } in self.queries {
+            let column = |&place: &usize| rows.iter().map(|row| &row.values[place]).collect::<Value>();
+            let query = (query.clone().with_list("columns", places.iter().map(column)))
+                .with_list("tenants", tenants.iter().map(Option::as_ref));
+            if let Some(found) = self.db.read(&query).await?.first() {
+                let at: usize = found.get("row")?;
+                let key: Value = places.iter().map(|&place| &rows[at].values[place]).collect();
+                let owner = shown(&found.value("owner")?.plain());
+                let problem = format!("the {subject} with the key {key} belongs to the tenant {owner}");
+                return Err(source::place(
+                    refusal(&problem, tenants[at].as_deref()),
+                    &self.source,
+                    rows[at].line,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The tenant that the flag or the row names, as text.
+    fn tenant_of(&self, row: &MappedRow) -> Option<String> {
+        let of_flag = self.options.tenant.iter().map(|tenant| &tenant.id);
+        let of_row = self.tenant_fields.iter().map(|&field| &row.values[field]);
+        of_flag.chain(of_row).find(|tenant| **tenant != Value::Null).map(Value::plain)
+    }
+}
+
+fn refusal(problem: &str, tenant: Option<&str>) -> Error {
+    match tenant {
+        Some(tenant) => Error::usage(format!("{problem}, and the row to {}; nothing was loaded", shown(tenant))).hint(
+            "correct the row; if tenants may share a key, replace the constraint on the key alone with one that \
+             includes the tenant, and load with --tenant or --tenant-column",
+        ),
+        None => Error::usage(format!("{problem}, and the row names no tenant; nothing was loaded"))
+            .hint("say whose rows these are: add --tenant NAME, or --tenant-column COLUMN"),
+    }
+}

@@ -1,8 +1,13 @@
-// The events to snap. Add your own conditions here. An event without a stamp is pending.
+// The events to snap. Add your own conditions here. An event is pending if it has no stamp or no link, or if it or its
+// road has moved, which shows in the link's length.
 // Returns: node, key, latitude, longitude
 MATCH (e:{{ event_label | name }})
 WHERE {{ in_tenant("e") }}
   AND {{ in_region("e") }}
-  AND ($resnap <> 'none' OR e.{{ snap_run_id | name }} IS NULL)
 WITH e, {{ position("e") }} AS at
+WHERE $resnap <> 'none' OR e.{{ snap_run_id | name }} IS NULL OR NOT EXISTS {
+  MATCH (e)-[link:{{ snapped_to | name }}]->(road)
+  WITH link, CASE WHEN road.{{ road_location | name }} IS :: POINT THEN road.{{ road_location | name }} END AS there
+  WHERE coalesce(abs(link.metres - point.distance(at, there)) < 0.01, true)
+}
 RETURN id(e) AS node, e.{{ key | name }} AS key, at.latitude AS latitude, at.longitude AS longitude

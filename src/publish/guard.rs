@@ -42,6 +42,7 @@ impl Removal {
     pub fn of<'a>(deltas: impl IntoIterator<Item = &'a Delta>) -> Self {
         let mut removal = Self::default();
         for delta in deltas {
+            removal.stored += delta.unread;
             for item in delta.items.iter().filter(|item| delta.is_result(item.before)) {
                 let is_removed = u64::from(!delta.is_result(item.after));
                 if matches!(item.standing, Standing::Own | Standing::Dropped) {
@@ -76,7 +77,7 @@ impl Shrinkage {
     pub fn of(delta: &Delta, sizes: &[u64]) -> Self {
         let Removal { stored, removed, .. } = Removal::of([delta]);
         let title = delta.shape.title();
-        // A job that looks at only a part of its result can shrink only that part.
+        // Such a result only grows, so its earlier sizes are no measure.
         if !delta.is_whole {
             return Self { title, last: stored, least: stored, size: stored - removed };
         }
@@ -120,7 +121,7 @@ impl Regrouping {
             let staying = || delta.items.iter().filter(stays);
             Self {
                 title: delta.shape.title(),
-                staying: staying().count() as u64,
+                staying: staying().count() as u64 + delta.unread,
                 changed: staying().filter(changes).count() as u64,
             }
         })
@@ -131,8 +132,8 @@ impl Regrouping {
         let share = max_changed.or((self.staying >= FEWEST_PROTECTED).then_some(USUAL_MAX_CHANGED))?;
         (self.changed as f64 / self.staying as f64 > share).then(|| {
             format!(
-                "change `{}` for {} of the {} that had one, though no setting or Cypher has changed; \
-                 `max_changed = {share}` allows fewer",
+                "change `{}` for {} of the {} that had one, though no setting or Cypher has changed, and \
+                 `max_changed` is {share}",
                 self.title,
                 text::count(self.changed),
                 text::plural(self.staying, "node")

@@ -213,8 +213,8 @@ impl Hearing<'_> {
 /// Whether the job has written each stored field that an item changes.
 fn is_own(delta: &Delta, item: &Item, written: &[Parameters], trusted: &[String]) -> bool {
     let shape = &delta.shape;
-    // This is a new group, and a node with its id exists already.
-    if item.before.is_none() {
+    // What a group's node says of its members is the job's to keep right, if the job has made that node.
+    if shape.is_groups() {
         return !written.is_empty() || !trusted.is_empty();
     }
     let is_trusted = |field: &String| match shape.kind {

@@ -263,7 +263,9 @@ impl Publisher<'_> {
         };
         (self.announce)("history");
         batch.run_all(&addition.together).await?;
-        (self.announce)("write");
+        if !publication.plan.phases.is_empty() {
+            (self.announce)("write");
+        }
         batch.run(&self.lease.marking(state, last_run, set.next_id)).await?;
         batch.check_epoch().await?;
         Ok(lost)

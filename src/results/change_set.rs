@@ -28,6 +28,8 @@ pub struct Delta {
     /// Whether the items are all of the region's result, the unchanged ones too. If not, the job has looked only at
     /// some nodes, and the others keep what they have.
     pub is_whole: bool,
+    /// How many of those others have a result. It is counted only if an item has one too.
+    pub unread: u64,
     /// The packed keys and values, each after its length.
     bytes: Vec<u8>,
 }
@@ -89,7 +91,7 @@ impl Item {
 
 impl Delta {
     pub fn new(shape: Shape) -> Self {
-        Self { shape, items: Vec::new(), is_whole: true, bytes: Vec::new() }
+        Self { shape, items: Vec::new(), is_whole: true, unread: 0, bytes: Vec::new() }
     }
 
     pub fn pack(&mut self, value: &Value) -> Slot {

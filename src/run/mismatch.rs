@@ -132,7 +132,10 @@ async fn without_nodes(nodes: JobNodes<'_>, job: &dyn JobSpec) -> Result<Option<
             "set it under [schema] in gdsrun.toml, or in the job.toml; {}",
             text::suggest(label, known())
         ));
-    Ok(Some(Mismatch { error, is_fatal: false }))
+    Ok(Some(Mismatch {
+        error,
+        is_fatal: known().any(|known| known != label && text::is_a_slip(label, known)),
+    }))
 }
 
 /// Detects results that were stored by tenant although the settings now have `tenant = false`. The job would

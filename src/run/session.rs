@@ -118,7 +118,15 @@ impl Session {
             let is_the_jobs = self.project.has_regional_settings(self.job.name(), &self.tenant.name, name);
             if is_the_jobs && matches!(self.tenant.scheme, Scheme::Property(_)) {
                 let hint = text::suggest(name, regions.iter().map(|region| region.name.as_str()));
-                tracing::warn!("gdsrun.toml has settings for the region `{name}`, which has no node; {hint}");
+                let message = format!("gdsrun.toml has settings for the region `{name}`, which has no node");
+                let is_meant = |stored: &String| {
+                    stored.to_lowercase() == name.to_lowercase()
+                        && !self.project.has_regional_settings(self.job.name(), &self.tenant.name, stored)
+                };
+                if present.iter().any(is_meant) {
+                    return Err(Error::usage(message).hint(hint));
+                }
+                tracing::warn!("{message}; {hint}");
             }
         }
         let retired = stored.iter().filter(|name| !present.contains(*name));

@@ -39,7 +39,7 @@ for_every_job! {
         trial.change("true", "WITH d MATCH (road:@Road {id: d.id % 4})
             SET d.location = point({latitude: d.location.y, longitude: road.location.x + d.id / 1e6})");
         if trial.kind.has_groups {
-            trial.is_refused(1, "for 180 of the 240 nodes");
+            trial.is_refused(1, "of the 240 nodes that had one");
         }
         trial.project.edit("gdsrun.toml", "schema =", "max_changed = 0.8\nschema =");
         trial.run("").exits(0);

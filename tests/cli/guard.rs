@@ -1,4 +1,4 @@
-//! The removal guard, and what a run says when it selects little.
+//! `max_removed`, small results, and what a run says when it selects little.
 
 use serde_json::json;
 
@@ -21,10 +21,13 @@ fn a_misspelt_property_erases_nothing_and_is_named() {
     let (project, tenant) = clustered(server, 100);
     server.set(&tenant, 0..100, "kilos", "2");
     project.select_only("d.kiloz > 0");
+    project.line(&format!("run cluster --tenant {tenant}")).exits(1).says("did you mean `kilos`?");
+    // Once the database has seen the name, only the result shows the slip.
+    project.edit("queries/cluster/select.cypher", "MATCH", "// gdsrun: allow(unknown-name)\nMATCH");
     project
         .line(&format!("run cluster --tenant {tenant}"))
         .exits(1)
-        .says("would remove 100 of the region's 100 stored results")
+        .says("would shrink `Delivery.cluster_id` from 100 results to 0")
         .says("none of them has `kiloz` (did you mean `kilos`?)")
         .says("--force");
     assert_eq!(assigned(server, &tenant), 100);
@@ -38,7 +41,7 @@ fn a_setting_that_dissolves_every_cluster_is_refused_but_a_dry_run_only_warns() 
     let (project, tenant) = clustered(server, 100);
     let run = format!("run cluster --tenant {tenant} --set min_cluster_size=500");
     project.line(&format!("{run} --dry-run")).exits(0).says("a real run would refuse");
-    project.line(&run).exits(1).says("100 of the region's 100");
+    project.line(&run).exits(1).says("from 100 results to 0");
     assert_eq!(assigned(server, &tenant), 100);
 }
 
@@ -94,7 +97,7 @@ fn deliveries_that_have_lost_their_position_do_count() {
     project.write("gdsrun.toml", format!("tenants.{tenant}.regions.boxes.north = [13, 52, 14, 53]"));
     project.cluster(&tenant, &[]);
     server.set(&tenant, 0..100, "location", "'52.5,13.4'");
-    project.line(&format!("run cluster --tenant {tenant}")).exits(1).says("100 of the region's 100");
+    project.line(&format!("run cluster --tenant {tenant}")).exits(1).says("from 100 results to 0");
 }
 
 #[test]

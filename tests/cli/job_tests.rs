@@ -121,5 +121,5 @@ fn a_dry_run_changes_no_model_pipeline_or_graph_of_anothers() {
             shop.line(command).exits(2).says("changes what the server holds");
         }
     }
-    assert_eq!(shop.value("RETURN gds.pipeline.exists('@')"), false);
+    assert_eq!(shop.value("CALL gds.pipeline.exists('@') YIELD exists RETURN exists"), false);
 }

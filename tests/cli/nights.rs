@@ -110,7 +110,7 @@ fn whatever_differs_from_the_last_run_is_noticed_and_mended() {
         server.assert_sizes_are_right(&tenant);
     }
     assert!(is_unchanged(&project, &tenant, &[]));
-    assert!(!is_unchanged(&project, &tenant, &["--force"]));
+    assert!(!is_unchanged(&project, &tenant, &["--recompute"]));
     assert!(!is_unchanged(&project, &tenant, &["--set", "top_k=7"]));
 }
 

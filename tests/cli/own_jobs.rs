@@ -159,6 +159,8 @@ fn a_projection_of_all_tenants_makes_no_link_between_them() {
     assert_eq!(server.value(&links), 0);
 
     project.edit("queries/similar/project.cypher", "CALL", "// gdsrun: allow(other-tenants-nodes)\nCALL");
+    project.line(&run).exits(2).says("write.cypher would change a node of another tenant");
+    project.edit("queries/similar/write.cypher", "UNWIND", "// gdsrun: allow(other-tenants-nodes)\nUNWIND");
     project.line(&run).exits(0);
     assert_eq!(server.value(&links), 1);
 }

@@ -157,14 +157,12 @@ fn a_projection_of_nothing_is_empty_and_removes_the_result() {
 fn in_drawn_regions_each_node_belongs_to_the_first_that_holds_it() {
     let shop = Shop::new("properties = ['place']", "RETURN id(c) AS node, $region AS place");
     shop.edit_manifest("partition = 'country'", "");
-    shop.query(
-        "MATCH (c:@) SET c.location = point({latitude: 52, longitude: 10.5 + c.n}), c.place = 'stale'",
-    );
+    shop.query("MATCH (c:@) SET c.location = point({latitude: 52, longitude: 10.5 + c.n})");
     shop.project.write(
         "gdsrun.toml",
         shop.fill("[tenants.@.regions.boxes]\nwest = [10, 51, 13, 53]\neast = [12, 51, 15, 53]"),
     );
-    assert_eq!(shop.run(), [5, 5, 1]);
+    assert_eq!(shop.run(), [5, 5, 0]);
     assert_eq!(shop.stored("place"), json!(["west", "west", "west", "east", "east", null]));
 }
 

@@ -44,7 +44,7 @@ fn a_selection_that_misreads_the_stored_ids_replaces_no_cluster() {
     let server = Server::shared();
     let (project, tenant) = small(server);
     project.cluster(&tenant, &[]);
-    project.edit_select("d.{{ cluster_id | name }}", "d.clusterid");
+    project.edit_select("d.{{ cluster_id | name }}", "null");
     project.line(&format!("run cluster --tenant {tenant}")).exits(2).says("every id would be replaced");
     assert_eq!(server.clusters(&tenant)[0].as_deref(), Some("all-1"));
 }

@@ -107,10 +107,10 @@ fn stamps_find_late_arrivals_and_resnap_finds_changes() {
     city.server.add(&city.events, &city.events, &[BERLIN]);
     assert_eq!(city.snap("", figures), [1, 0, 0, 1]);
 
-    // `resnap=changed` repairs a lost link and a doubled one, and `resnap=all` writes every event again.
+    // `resnap=changed` repairs a lost link and, by force, a doubled one. `resnap=all` writes every event again.
     city.query("MATCH (r:ROAD {id: -1}) DETACH DELETE r RETURN 1");
     city.query("MATCH (e:EVENT {id: 0, tenant_id: 'EVENT'})-->(r) CREATE (e)-[:SNAPPED_TO]->(r) RETURN 1");
-    assert_eq!(city.snap("--set resnap=changed", figures), [4, 1, 3, 2]);
+    assert_eq!(city.snap("--set resnap=changed --force", figures), [4, 1, 3, 2]);
     assert_eq!(
         city.snap("--set resnap=all --set pause_ms=5 --set batch_size=2", ["written", "batches"]),
         [5, 3]
@@ -118,8 +118,9 @@ fn stamps_find_late_arrivals_and_resnap_finds_changes() {
     city.assert_exact(60.0);
     assert_eq!(city.query("MATCH (e:EVENT {tenant_id: 'other'}) RETURN count(e.snap_run_id)"), 0);
 
-    // A changed radius is pointed out, and a sweep compares radii.
-    city.project.line(&city.line("--set radius_m=20")).exits(0).says("was 60 in the last run");
+    // A changed radius applies to the stamped events too, and a sweep compares radii.
+    assert_eq!(city.snap("--set radius_m=20", figures), [2, 3, 3, 2]);
+    city.assert_exact(20.0);
     let sweep = city
         .project
         .line(&format!("sweep snap --tenant {} --vary radius_m=20,600 --json", city.events))
@@ -217,4 +218,20 @@ fn an_edited_roads_step_chooses_the_roads() {
     city.project.line("check").exits(0);
     assert_eq!(city.snap("", ["largest_m"]), [20.0]);
     city.project.line(&city.line("-o out.geojson")).exits(2).says("no outlines");
+}
+
+#[test]
+fn the_next_night_mends_what_a_bad_feed_or_road_import_has_left() {
+    let roads: Vec<_> = (0..3).map(|road| offset(BERLIN, 1000.0 * f64::from(road), 0.0)).collect();
+    let events: Vec<_> = roads.iter().flat_map(|&road| disc(road, 20.0, 120)).collect();
+    let city = City::new(Server::shared(), &events, &roads, "");
+    city.query("MATCH (e:EVENT) WHERE e.id < 10 SET e.good = e.location REMOVE e.location RETURN count(*)");
+    assert_eq!(city.snap("", ["snapped", "invalid"]), [350, 10]);
+    assert_eq!(city.snap("", ["points", "written"]), [0, 0]);
+
+    city.query("MATCH (e:EVENT) WHERE e.id < 10 SET e.location = e.good RETURN count(*)");
+    city.query("MATCH (:EVENT {id: 20})-[link]->() DELETE link RETURN 1");
+    city.query("MATCH (e:EVENT), (first:EVENT {id: 0}) WHERE e.id >= 240 SET e.location = first.good RETURN count(*)");
+    assert_eq!(city.snap("", ["points", "written"]), [131, 131]);
+    city.assert_exact(60.0);
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rayon::slice::ParallelSliceMut;
 
-use super::settings::EVENT_LABEL;
+use super::settings::{EVENT_LABEL, Resnap};
 use crate::cypher::Value;
 use crate::db::Cursor;
 use crate::error::Result;
@@ -49,9 +49,9 @@ pub struct Tile<'a> {
 }
 
 impl<'a> Events<'a> {
-    pub async fn open(context: &'a Context) -> Result<Self> {
+    pub async fn open(context: &'a Context, resnap: Resnap) -> Result<Self> {
         // An event without a position lies in no drawn region, so the first region stamps it.
-        let (mut query, takes_unplaced) = match context.target.region.extent {
+        let (query, takes_unplaced) = match context.target.region.extent {
             Extent::Retired => {
                 return Ok(Self { context, cursor: None, takes_unplaced: false, seen: HashSet::new() });
             }
@@ -59,9 +59,8 @@ impl<'a> Events<'a> {
             Extent::Area(..) => (context.selection()?, false),
             _ => (context.query(SELECT), true),
         };
-        if context.is_trial() {
-            query = query.with("resnap", "all");
-        }
+        let resnap = if context.is_trial() { Resnap::All } else { resnap };
+        let query = query.with("resnap", serde_json::json!(resnap).as_str());
         context.step(SELECT);
         let cursor =
             context.cursor(SELECT, &query, context.target.tenant.schema.name(EVENT_LABEL), COLUMNS).await?;

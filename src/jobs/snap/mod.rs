@@ -2,7 +2,7 @@
 //!
 //! `work` drives a region. It reads `events` in pages and tiles, fetches each tile's `roads`, and finds the
 //! `nearest` one for each event. The runner stores the `snapped` events, and stamps each with the run's id. The
-//! next run takes the events that have no stamp.
+//! next run takes the events that have no stamp, and those whose link is missing or no longer fits.
 
 mod events;
 mod export;

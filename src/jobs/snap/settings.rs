@@ -97,7 +97,7 @@ pub struct SnapSettings {
     /// Milliseconds to rest after each batch, to spare a busy server. With a pause, a region writes one batch at a time.
     #[schemars(range(max = 3_600_000))]
     pub pause_ms: u64,
-    /// Which stamped events to snap again: "none", those whose result has "changed", or "all".
+    /// Which events to snap besides the pending ones: "none", those whose result has "changed", or "all".
     pub resnap: Resnap,
     /// Free-form values for your own edits: `days = 30` is `$days` in every template.
     #[schemars(with = "serde_json::Map<String, serde_json::Value>")]

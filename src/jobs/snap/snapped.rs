@@ -52,7 +52,7 @@ impl Snapped<'_> {
     }
 
     /// Whether the database already holds this result.
-    fn is_stored(&self) -> bool {
+    pub fn is_stored(&self) -> bool {
         let stored = self.stored.filter(|stored| !stored.is_untidy).and_then(|stored| stored.value.as_ref());
         match (stored, self.link) {
             (Some(Value::Null), None) => true,

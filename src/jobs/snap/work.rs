@@ -60,7 +60,7 @@ impl Snapping {
         roads::require(context).await?;
         snapping.compare_radius(context).await?;
         if context.is_plan() {
-            let mut events = Events::open(context).await?;
+            let mut events = Events::open(context, snapping.settings.resnap).await?;
             while let Some(page) = events.page().await? {
                 for position in page.iter().filter_map(|event| event.position) {
                     snapping.figures.tally.add(position);
@@ -71,22 +71,20 @@ impl Snapping {
         Ok(snapping)
     }
 
-    /// Warns if `radius_m` differs from the last run's.
-    async fn compare_radius(&self, context: &Context) -> Result<()> {
+    /// Has a new `radius_m` applied to the stamped events too, so that the result is that of one radius.
+    async fn compare_radius(&mut self, context: &Context) -> Result<()> {
         let summary = RegionState::read(&context.data, &context.region_key()).await?.last_run.summary;
-        let last =
-            summary.and_then(|json| serde_json::from_str::<Summary>(&json).ok()).map(|last| last.radius_m);
-        let SnapSettings { radius_m, resnap, .. } = self.settings;
-        if let Some(last) = last
-            && last != radius_m
-            && !context.is_trial()
+        let last = summary.and_then(|json| serde_json::from_str::<Summary>(&json).ok());
+        let SnapSettings { radius_m, resnap, .. } = &mut self.settings;
+        if let Some(Summary { radius_m: last }) = last
+            && last != *radius_m
+            && *resnap == Resnap::None
         {
-            let advice = if resnap == Resnap::None {
-                "; --set resnap=changed applies it to stamped events too"
-            } else {
-                ""
-            };
-            context.warn(format!("`radius_m` is {radius_m}, and was {last} in the last run{advice}"));
+            let region = &context.target.region.name;
+            tracing::info!(
+                "{region}: `radius_m` is {radius_m}, and was {last}, so every event is snapped again"
+            );
+            *resnap = Resnap::Changed;
         }
         Ok(())
     }
@@ -97,10 +95,12 @@ impl Snapping {
             self.drawing.add(network, results);
         }
         let is_tested = context.tests_take_rows();
-        for result in results {
+        // An event that was unmatched is tried again each night, and is no news if it still is.
+        for result in
+            results.iter().filter(|result| self.settings.resnap != Resnap::None || !result.is_stored())
+        {
             self.figures.add(result);
-            self.figures.unchanged +=
-                u64::from(result.add_to(delta, self.settings.resnap == Resnap::Changed));
+            self.figures.unchanged += u64::from(result.add_to(delta, self.settings.resnap != Resnap::All));
             if context.detail() == Detail::Rows {
                 self.table.push(result.row());
             }
@@ -146,10 +146,11 @@ impl Work for Snapping {
     async fn compute(&mut self, context: &Context) -> Result<ChangeSet> {
         let mut delta = Delta::new(context.shapes().remove(0));
         delta.is_whole = false;
-        let mut events = Events::open(context).await?;
-        let radius_m = self.settings.radius_m;
+        let mut events = Events::open(context, self.settings.resnap).await?;
+        let (radius_m, mut read) = (self.settings.radius_m, 0);
         while let Some(page) = events.page().await? {
             let stored = stored(context, &delta.shape, &page).await?;
+            read += stored.len();
             for tile in events::tiles(&page, radius_m) {
                 let (network, matches) = roads::matches(context, &tile, radius_m).await?;
                 let links = matches.into_iter().map(|found| {
@@ -163,6 +164,11 @@ impl Work for Snapping {
                     .collect();
                 self.add(context, &network, &results, &mut delta);
             }
+        }
+        let linked = delta.items.iter().filter(|item| delta.is_result(item.before)).count();
+        if linked > 0 && self.settings.resnap == Resnap::None {
+            let stamped = context.partition().count(&delta.shape, Among::Results).await?;
+            delta.unread = stamped.saturating_sub(read) as u64;
         }
         self.figures.note(context, &Written::default());
         if context.detail() >= Detail::Places

@@ -48,18 +48,20 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
                 findings.push(Finding::error(code, statement.blame(error, calls::span(place))));
             }
         };
-        let is_write =
-            |token: &Token| ["SET", "MERGE", "CREATE", "DELETE", "REMOVE"].iter().any(|word| token.is(word));
-        if let Some(clause) = code.iter().position(is_write)
-            && step.declaration.writes
-            && has_tenants
-            && !statement.uses("tenant")
-        {
-            let error = Error::usage(
-                "this step writes without `$tenant`, so it may find another tenant's nodes and fail",
-            )
-            .hint(r#"add {{ in_tenant("n") }} to the WHERE that finds each node n that it changes"#);
-            found("write-without-tenant", error, &code[clause..][..1]);
+        if step.declaration.writes && has_tenants && !statement.uses("tenant") {
+            let is_write = |token: &Token| {
+                ["SET", "MERGE", "CREATE", "DELETE", "REMOVE"].iter().any(|word| token.is(word))
+            };
+            let clause = code.iter().position(is_write);
+            let writes_back = calls::gds_calls(&code).iter().any(Call::writes_back);
+            if clause.is_some() || !writes_back || !projects_only_the_tenant(steps) {
+                let error =
+                    Error::usage("this step writes without `$tenant`, so it may find another tenant's nodes")
+                        .hint(
+                            r#"add {{ in_tenant("n") }} to the WHERE that finds each node n that it changes"#,
+                        );
+                found("write-without-tenant", error, &code[clause.unwrap_or(0)..][..1]);
+            }
         }
         for call in calls::gds_calls(&code) {
             if let Some(name) =
@@ -75,6 +77,14 @@ pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Whether every projection mentions the tenant or the selection.
+fn projects_only_the_tenant(steps: &[Step]) -> bool {
+    steps.iter().map(|step| &step.query.statement).all(|statement| {
+        let projects = calls::gds_calls(&cypher::code(statement.text())).iter().any(Call::projects);
+        !projects || ["tenant", "nodes", "rows"].iter().any(|name| statement.uses(name))
+    })
 }
 
 /// Logs what `lint` has found before a run, and refuses what would give a wrong result. A write without the tenant is

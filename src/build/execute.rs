@@ -324,7 +324,10 @@ impl<'a> RunningBuild<'a> {
         if found.is_empty() && may_lack_nodes {
             tracing::warn!("`{}` has nothing to do, since no tenant has any of its nodes yet", node.name);
         } else if found.is_empty() {
-            tasks.queue.add(node, None);
+            // Any source may bring the job's nodes, so it is skipped if one has failed, even one that it does not
+            // list among its needs.
+            let ancestors = node.ancestors.iter().chain(project.config.sources.keys()).cloned().collect();
+            tasks.queue.add(&BuildNode { ancestors, ..node.clone() }, None);
             tasks.all.push(BuildTask { node, tenant: None });
         }
         for tenant in found
@@ -430,10 +433,7 @@ impl<'a> RunningBuild<'a> {
             ..request.clone()
         };
         let mut report = run::execute(&job, &session, &request, self.stop).await?;
-        let file_failure = match self.stop.reason() {
-            Some(_) => None,
-            None => destinations.write(&session.tenant, &*job, &mut report),
-        };
+        let file_failure = destinations.write(&session.tenant, &*job, &mut report, self.stop);
         Ok((TaskOutcome::Ran(report.into()), file_failure))
     }
 }

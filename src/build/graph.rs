@@ -140,6 +140,23 @@ impl BuildGraph {
         Ok(Self { nodes: nodes.cloned().collect() })
     }
 
+    /// Leaves out the sources that belong to none of `tenants`, unless that list is empty. A node that needed
+    /// such a source needs what the source needed.
+    pub fn for_tenants(mut self, project: &Project, tenants: &[String]) -> Self {
+        let is_of_another = |node: &BuildNode| {
+            let owner = project.config.sources.get(&node.name).and_then(|source| source.tenant.as_ref());
+            owner.is_some_and(|owner| !tenants.is_empty() && !tenants.contains(owner))
+        };
+        while let Some(at) = self.nodes.iter().position(is_of_another) {
+            let source = self.nodes.remove(at);
+            for node in self.nodes.iter_mut().filter(|node| node.needs.contains(&source.name)) {
+                node.needs.retain(|need| *need != source.name && !source.needs.contains(need));
+                node.needs.extend_from_slice(&source.needs);
+            }
+        }
+        self
+    }
+
     pub fn find(&self, name: &str) -> Option<&BuildNode> {
         self.nodes.iter().find(|node| node.name == name)
     }

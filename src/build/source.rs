@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -74,18 +75,23 @@ pub async fn load(
     }
     if options.dry_run {
         return Ok(TaskOutcome::Loaded(
-            load::run(project, &connections.databases, options, rows).await?.into(),
+            load::run(project, &connections.databases, options, rows, None).await?.into(),
         ));
     }
 
-    // The old record is reset first, since a load that breaks off leaves data that matches neither the old
-    // file nor the new one.
     if !still_holds {
-        db.ensure(&[Wanted::unique("GdsrunSource", &["key"])]).await?;
         record = SourceRecord { fingerprint, ..SourceRecord::default() };
-        record.save(&db, &key).await?;
     }
-    let report = load::run(project, &connections.databases, options.clone(), rows).await?;
+    // The old record is reset before the first row is written, since a load that breaks off leaves data that
+    // matches neither the old file nor the new one. A load that is refused leaves the record as it was.
+    let reset = (!still_holds).then(|| {
+        async {
+            db.ensure(&[Wanted::unique("GdsrunSource", &["key"])]).await?;
+            record.save(&db, &key).await
+        }
+        .boxed()
+    });
+    let report = load::run(project, &connections.databases, options.clone(), rows, reset).await?;
     record.is_whole |= tenants.is_empty();
     record.tenants.extend(tenants.iter().cloned());
     record.total = total(&db, &options).await?;

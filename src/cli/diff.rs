@@ -13,14 +13,15 @@ use super::global::Global;
 use super::{connection, print, subject};
 use crate::error::{Error, Result};
 use crate::jobs;
-use crate::output::results::Destinations;
+use crate::output::file;
+use crate::output::results::{Destination, Destinations};
 use crate::project::Project;
 use crate::review::GitCheckout;
 use crate::review::diff::{self, CaseChange, ChangeGroup, ProjectDiff};
 use crate::review::effect::{self, Effect, Trials};
 use crate::review::markdown::{self, Section};
-use crate::run::Request;
 use crate::run::tenants::Tenants;
+use crate::run::{Connections, Request};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -125,14 +126,49 @@ async fn effects(
     let is_drawn = |name: &&str| jobs::find(after, name).is_ok_and(|job| job.abilities().has_map());
     let drawn = effect::jobs(after, groups).into_iter().filter(is_drawn).count();
     maps.check_apart(drawn > 1, !matches!(&tenants, Tenants::Named(names) if names.len() < 2))?;
-    if drawn == 0 && args.map.is_some() {
-        tracing::warn!("no map is drawn, since no job with positions differs");
-    }
     let request = Request { as_of: args.as_of, wait: args.time_limits.wait(), ..Request::default() };
     let connections = &args.connection.open(after)?;
-    Trials { before, after, connections, request, map: maps.0.first(), stop: &stop }
-        .effects(groups, &tenants)
-        .await
+    let map = maps.0.first();
+    let effects =
+        Trials { before, after, connections, request, map, stop: &stop }.effects(groups, &tenants).await?;
+    if let Some(map) = map {
+        stop.guard(discard_stale(map, &effects, after, connections, &tenants)).await?;
+    }
+    Ok(effects)
+}
+
+/// Removes the maps of the jobs and tenants that do not differ, since they would show an earlier comparison.
+async fn discard_stale(
+    map: &Destination,
+    effects: &[Effect],
+    project: &Project,
+    connections: &Connections,
+    tenants: &Tenants,
+) -> Result<()> {
+    let (mut drawn, mut possible) = (Vec::new(), Vec::new());
+    for name in project.jobs() {
+        let Some(job) = jobs::find(project, name).ok().filter(|job| job.abilities().has_map()) else {
+            continue;
+        };
+        let of_job = effects.iter().filter(|effect| effect.job == name);
+        drawn.extend(of_job.map(|effect| map.named(name, &effect.tenant)));
+        if map.names_tenant() {
+            let found = tenants.of_job(project, connections, &*job).await?;
+            possible.extend(found.iter().map(|tenant| map.named(name, &tenant.name)));
+        } else {
+            possible.push(map.named(name, ""));
+        }
+    }
+    if drawn.is_empty() {
+        tracing::warn!("no map is drawn, since no job with positions differs for these tenants");
+    }
+    for path in possible.iter().map(Destination::path) {
+        if path.is_file() && drawn.iter().all(|fresh| fresh.path() != path) {
+            file::discard(path);
+            tracing::info!("Removed {}, which is out of date", path.display());
+        }
+    }
+    Ok(())
 }
 
 fn heading(group: &ChangeGroup) -> String {

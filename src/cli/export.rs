@@ -1,13 +1,15 @@
 //! `gdsrun export`, which reads a job's stored result from the database and writes it to files.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::global::Global;
 use super::{connection, print, subject};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::history::When;
 use crate::output::results::{Destination, Results};
 use crate::project::Region;
@@ -73,15 +75,11 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
 
     // A write may have begun, or ended, while the result was read.
     let entries = stored.regions.into_iter().chain(ledger.read(&session.data).await?.regions);
-    let mut unfinished: Vec<_> =
-        entries.filter(|entry| entry.is_unfinished).map(|entry| entry.name).collect();
-    unfinished.retain(|name| past.is_none() && regions.iter().any(|(region, _)| region == name));
-    unfinished.sort();
-    unfinished.dedup();
-    for region in &unfinished {
-        tracing::warn!(
-            "{region}: its last write is unfinished, so old and new results are mixed; the next run finishes it"
-        );
+    let is_exported = |name: &String| past.is_none() && regions.iter().any(|(region, _)| region == name);
+    let unfinished: BTreeSet<_> =
+        entries.filter(|entry| entry.is_unfinished).map(|entry| entry.name).filter(is_exported).collect();
+    if !unfinished.is_empty() {
+        return Err(mixed(job.name(), name, &unfinished));
     }
     let clusters: usize = regions.iter().map(|(_, output)| output.picture.clusters.len()).sum();
     let rows: usize = regions.iter().map(|(_, output)| output.rows().count()).sum();
@@ -100,4 +98,15 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         print::json(&json!({ "tenant": name, "clusters": clusters, "rows": rows, "unfinished": unfinished }));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The refusal of regions whose last write has begun and not ended.
+fn mixed(job: &str, tenant: &str, regions: &BTreeSet<String>) -> Error {
+    let regions = regions.iter().map(|region| text::shown(region)).join(", ");
+    let [job, tenant] = [job, tenant].map(text::shell_word);
+    Error::later(format!("the last write of {regions} is unfinished, so old and new results are mixed; no file was written"))
+        .hint(format!(
+            "wait for the run that is writing, or if it has ended, finish the write with `gdsrun run {job} --tenant {tenant}`\n      \
+             --at RUN_ID exports the result of an earlier run, which `gdsrun history` lists"
+        ))
 }

@@ -172,7 +172,7 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
         Some(column) => Rows::ByColumn(column, args.tenant.as_slice()),
         None => Rows::Of(args.tenant.as_deref()),
     };
-    load::run(&project, &args.connection.open(&project)?.databases, options, rows).await
+    load::run(&project, &args.connection.open(&project)?.databases, options, rows, None).await
 }
 
 fn show(name: &str, report: &Report) {

@@ -82,9 +82,7 @@ async fn for_one(args: &Args, tenant: Option<&str>, global: &Global) -> Result<(
         Request { shard: args.shard, detail: destinations.detail_for(&*job), ..args.running.request() };
     let mut report = execute(&job, &session, &request, &stop).await?;
 
-    if stop.reason().is_none()
-        && let Some(failure) = destinations.write(&session.tenant, &*job, &mut report)
-    {
+    if let Some(failure) = destinations.write(&session.tenant, &*job, &mut report, &stop) {
         report.exit_status = failure.exit_status();
     }
     if report.exit_status != 0

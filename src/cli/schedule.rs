@@ -73,9 +73,7 @@ pub fn run(args: Args, global: &Global) -> Result<ExitCode> {
             let folder = worker_project.as_ref().unwrap_or(&here);
             match plan.job {
                 Some(job) => schedule::airflow(&plan, &[], &common.tenants(&project, job)?, folder),
-                None => {
-                    schedule::airflow(&plan, &stages(&BuildGraph::of(&project)?), &common.tenants, folder)
-                }
+                None => schedule::airflow(&plan, &stages(&common.graph(&project)?), &common.tenants, folder),
             }
         }
         Scheduler::Kubernetes { common, image, secret } => {
@@ -133,10 +131,20 @@ fn stages(graph: &BuildGraph) -> Vec<Stage<'_>> {
 }
 
 impl CommonArgs {
+    /// Returns the part of `[build]` that concerns the chosen tenants.
+    fn graph(&self, project: &Project) -> Result<BuildGraph> {
+        let graph = BuildGraph::of(project)?.for_tenants(project, &self.tenants);
+        if graph.nodes.is_empty() {
+            return Err(Error::usage("nothing would run, since [build] has only other tenants' sources")
+                .hint("name one of those tenants with --tenant, or leave the flag out"));
+        }
+        Ok(graph)
+    }
+
     /// Decides how many pods run `[build]`. Several pods divide the tenants among them, unless the graph has
     /// a node that must run only once and that each pod would repeat.
     fn pods_of_the_graph(&self, project: &Project) -> Result<Pods> {
-        let graph = BuildGraph::of(project)?;
+        let graph = self.graph(project)?;
         let is_repeated = |name: &str, kind| match kind {
             NodeKind::Source => project.config.sources[name].url.is_some(),
             kind => kind == NodeKind::SharedJob,

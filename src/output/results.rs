@@ -12,6 +12,7 @@ use crate::results::Output;
 use crate::results::picture::{Cluster, Detail};
 use crate::run::JobSpec;
 use crate::run::report::{RegionReport, Report};
+use crate::stop::Stop;
 use crate::text;
 
 /// What one job found for one tenant, in the form from which files are written.
@@ -166,10 +167,17 @@ impl Destinations {
         self.of_job(job).map(|destination| destination.detail_for(job)).max().unwrap_or_default()
     }
 
-    /// Writes a run's result to each file that the job can fill, unless all its regions failed. Failures to
-    /// write are logged, and the worst kind is returned.
-    pub fn write(&self, tenant: &Tenant, job: &dyn JobSpec, report: &mut Report) -> Option<Kind> {
-        if report.exit_status != 0 && report.regions.iter().all(|region| region.error.is_some()) {
+    /// Writes a run's result to each file that the job can fill, unless all its regions failed or it was
+    /// stopped before its end. Failures to write are logged, and the worst kind is returned.
+    pub fn write(
+        &self,
+        tenant: &Tenant,
+        job: &dyn JobSpec,
+        report: &mut Report,
+        stop: &Stop,
+    ) -> Option<Kind> {
+        let have_all_failed = report.regions.iter().all(|region| region.error.is_some());
+        if report.exit_status != 0 && (have_all_failed || stop.reason().is_some()) {
             return None;
         }
         let results = Results::of_run(tenant, job, report);
@@ -205,6 +213,14 @@ impl Destination {
             self.name().replace("{job}", &text::file_name(job)).replace("{tenant}", &text::file_name(tenant));
         let path = if name == self.name() { self.path.clone() } else { self.path.with_file_name(name) };
         Self { path, ..*self }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn names_tenant(&self) -> bool {
+        self.name().contains("{tenant}")
     }
 
     pub fn map(path: &Path) -> Result<Self> {

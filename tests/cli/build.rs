@@ -191,3 +191,67 @@ fn a_build_that_runs_nothing_fails_and_names_the_source_that_is_left_out() {
     project.edit("gdsrun.toml", "[build]", "[tenants.a]\n[build]");
     project.line("build cluster --all-tenants").exits(2).says("does not name the source `deliveries`");
 }
+
+#[test]
+fn a_refused_source_leaves_the_record_of_its_last_load() {
+    let pipeline = Pipeline::new(Server::shared());
+    let Pipeline { project, server, label, .. } = &pipeline;
+    let records = || {
+        server.value(&format!(
+            "MATCH (s:GdsrunSource) WHERE s.key CONTAINS '\"{label}\"' RETURN collect(properties(s))"
+        ))
+    };
+    let good = project.read("deliveries.csv");
+    for outcome in ["deliveries done", "deliveries done="] {
+        let before = records();
+        project.write("deliveries.csv", format!("{good}7,,52,13\n"));
+        pipeline.build("deliveries", 2);
+        assert_eq!(records(), before);
+        project.write("deliveries.csv", &good);
+        assert_eq!(pipeline.build("deliveries", 0), [outcome]);
+    }
+}
+
+#[test]
+fn a_job_without_tenants_is_skipped_after_a_source_that_is_worth_another_try() {
+    let (project, label) = (Project::new(Server::shared()), unique("Parcel"));
+    // This stands in for a PostgreSQL server that is restarting, and hangs up on every client.
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    for needs in ["['rows']", "[]"] {
+        project.write(
+            "gdsrun.toml",
+            format!(
+                "schema.label = '{label}'
+                 sources.rows = {{ url = 'postgres://me@{address}/shop', query = 'SELECT 1 AS id', label = '{label}', key = 'id' }}
+                 build = {{ rows = [], cluster = {needs} }}"
+            ),
+        );
+        let report = project.line("build --all-tenants --json").exits(75).json();
+        assert_eq!(report["tasks"][1]["status"], "skipped");
+    }
+}
+
+#[test]
+fn a_signal_just_after_a_successful_job_does_not_keep_its_files_from_being_written() {
+    let server = Server::shared();
+    let (project, tenant) = (Project::new(server), server.tenant(&disc(BERLIN, 50.0, 30)));
+    project.write("gdsrun.toml", "build.cluster = []");
+    let finish = include_str!("../../queries/runner/record/finish.cypher").lines().last().unwrap();
+    for command in ["run", "build"] {
+        let proxy = Proxy::to(server);
+        let child = project
+            .start(&format!("{command} cluster --tenant {tenant} --uri {} -o {command}.csv", proxy.uri));
+        // The run's record is finished after its last region, and only a few statements follow.
+        let start = Instant::now();
+        while !proxy.sent().iter().any(|sent| sent.contains(finish)) {
+            assert!(start.elapsed().as_secs() < 120);
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        signal(&child, Signal::TERM);
+        let output = Output::after(child);
+        assert!(output.status == 0 || command == "build" && output.status == 143, "{output}");
+        assert_eq!(project.read(format!("{command}.csv")).lines().count(), 31);
+    }
+}

@@ -58,3 +58,16 @@ fn an_edit_that_fails_is_an_error_and_no_result() {
     project.edit("queries/tens/a.cypher", "/ 10", "/ 0");
     project.line(&format!("diff --results --tenant {tenant}")).exits(1).says("by zero");
 }
+
+#[test]
+fn a_map_of_an_earlier_comparison_is_removed_when_nothing_differs() {
+    let (project, tenant) = committed();
+    project.write("effect-cluster-other.html", "another tenant's");
+    let of_tenant = format!("effect-cluster-{tenant}.html");
+    for (name, file) in [("effect.html", "effect.html"), ("effect-{job}-{tenant}.html", &of_tenant)] {
+        project.write(file, "stale");
+        project.line(&format!("diff --results --tenant {tenant} --map {name}")).exits(0).says("out of date");
+        assert!(!project.path(file).exists());
+    }
+    assert!(project.path("effect-cluster-other.html").exists());
+}

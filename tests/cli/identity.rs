@@ -57,7 +57,7 @@ fn a_cluster_node_has_its_centroid_and_outline() {
 }
 
 #[test]
-fn an_unfinished_write_is_flagged_and_the_next_run_mends_it() {
+fn an_unfinished_write_is_not_exported_and_the_next_run_mends_it() {
     let server = Server::shared();
     let places = town(BERLIN, 1_000);
     let (tenant, undisturbed, project) =
@@ -68,12 +68,13 @@ fn an_unfinished_write_is_flagged_and_the_next_run_mends_it() {
     project.write("gdsrun.toml", "transaction_memory = '1kB'");
     project.run(&["run", "cluster", "--tenant", &tenant, "--set", "batch_size=100"]).exits(1);
     assert!(server.clusters(&tenant).iter().any(Option::is_some));
-    let export = || project.run(&["export", "--tenant", &tenant, "-o", "out.geojson", "--json"]).exits(0);
-    assert_eq!(export().says("unfinished").json()["unfinished"], json!(["all"]));
+    let export = || project.run(&["export", "--tenant", &tenant, "-o", "out.geojson"]);
+    export().exits(75).says("unfinished").says("gdsrun run cluster");
+    assert!(!project.path("out.geojson").exists());
 
     project.write("queries/cluster/write.cypher", write);
     project.cluster(&tenant, &[]);
-    assert_eq!(export().json()["unfinished"], json!([]));
+    export().exits(0);
     assert_eq!(server.clusters(&tenant), server.clusters(&undisturbed));
     assert_eq!(stored(server, &tenant), stored(server, &undisturbed));
 }

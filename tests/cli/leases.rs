@@ -77,7 +77,7 @@ fn a_run_that_has_lost_its_lease_writes_nothing_more() {
     // The partial write is on record until the next run completes it.
     assert_eq!(runs["runs"][0]["written"], before);
     assert_eq!(runs["unfinished"][0]["region"], "all");
-    project.run(&["export", "--tenant", &tenant, "-o", "x.csv"]).exits(0).says("unfinished");
+    project.run(&["export", "--tenant", &tenant, "-o", "x.csv"]).exits(75).says("unfinished");
     project.cluster(&tenant, &[]);
     assert_eq!(project.run(&["runs", "--json", "--tenant", &tenant]).json()["unfinished"], json!([]));
 }

@@ -269,6 +269,15 @@ fn relationships_are_not_loaded_by_another_key_or_type_than_the_stored_ones() {
 }
 
 #[test]
+fn parallel_relationships_are_found_behind_many_others() {
+    let it = Fixture::created(
+        "CREATE (hub:@ {id: '0'}) FOREACH (id IN range(2, 10100) | CREATE (hub)-[:TO_@]->(:@ {id: toString(id)}))
+         CREATE (n:@ {id: '1'})-[:TO_@ {code: 'c'}]->(n), (n)-[:TO_@ {code: 'd'}]->(n)",
+    );
+    it.refuses(LINK).says("overwrite them all");
+}
+
+#[test]
 fn dedupe_refuses_a_part_of_a_constraints_key() {
     let it = Fixture::new();
     it.project.write("in.csv", "id,line\n1,1\n1,2\n");

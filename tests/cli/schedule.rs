@@ -100,3 +100,22 @@ fn shards_side_by_side_give_what_one_process_gives() {
         assert_eq!(server.clusters(&shared), server.clusters(&whole));
     }
 }
+
+#[test]
+fn a_dag_for_one_tenant_leaves_out_the_sources_of_others() {
+    let project = Project::new(Server::shared());
+    let label = unique("Row");
+    project.write("rows.csv", "id\n1\n");
+    let source = format!("path = 'rows.csv', label = '{label}', key = 'id'");
+    let sources =
+        format!("sources.ours = {{ {source}, tenant = 'a' }}\nsources.theirs = {{ {source}, tenant = 'b' }}");
+    project.write("gdsrun.toml", format!("{sources}\nbuild = {{ theirs = ['ours'], cluster = ['theirs'] }}"));
+    project.line("schedule airflow").exits(0).prints(r#""name": "theirs""#);
+    let dag =
+        project.line("schedule airflow --tenant a").exits(0).prints(r#""id": "cluster", "needs": ["ours"]"#);
+    assert!(!dag.stdout.contains("theirs"));
+    project.line("build ours --tenant=a").exits(0);
+
+    project.write("gdsrun.toml", format!("{sources}\nbuild.theirs = []"));
+    project.line("schedule airflow --tenant a").exits(2).says("nothing would run");
+}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures_util::future::BoxFuture;
 use indicatif::ProgressBar;
 use itertools::Itertools;
 
@@ -30,18 +31,26 @@ struct Load<'a> {
     bar: ProgressBar,
 }
 
+/// Work that is awaited once the load has passed its checks, before its first row is written.
+pub type BeforeWrite<'a> = Option<BoxFuture<'a, Result<()>>>;
+
 /// Loads the source that `options` names into `db`.
-pub async fn run(db: &Db, options: &Options) -> Result<Report> {
-    carry_out(db, options, true).await
+pub async fn run(db: &Db, options: &Options, before_write: BeforeWrite<'_>) -> Result<Report> {
+    carry_out(db, options, true, before_write).await
 }
 
 /// Fails for whatever would stop [`run`] before its first write, and changes nothing.
 pub async fn check(db: &Db, options: &Options) -> Result<()> {
-    carry_out(db, &Options { dry_run: true, restart: false, ..options.clone() }, false).await.map(drop)
+    carry_out(db, &Options { dry_run: true, restart: false, ..options.clone() }, false, None).await.map(drop)
 }
 
 /// Checks the source, and then hands its rows to the lanes if `sends_rows` is set.
-async fn carry_out(db: &Db, options: &Options, sends_rows: bool) -> Result<Report> {
+async fn carry_out(
+    db: &Db,
+    options: &Options,
+    sends_rows: bool,
+    before_write: BeforeWrite<'_>,
+) -> Result<Report> {
     let start = Instant::now();
     flags::check(options)?;
     let bar = progress::spinner(&options.name);
@@ -69,6 +78,9 @@ async fn carry_out(db: &Db, options: &Options, sends_rows: bool) -> Result<Repor
 
     load.bar.set_message("making sure of the constraint");
     target.prepare(&properties).await?;
+    if let Some(work) = before_write {
+        work.await?;
+    }
     let before = target.total().await?;
     let Counts { written, created, skipped, .. } = match target.writer(&properties)? {
         Some(writer) if sends_rows => load.write(reader, writer).await?,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::options::{EndKey, Options, TenantColumn};
-use super::pass;
+use super::pass::{self, BeforeWrite};
 use super::report::Report;
 use crate::db::{Databases, Db};
 use crate::error::{Error, Result};
@@ -28,15 +28,23 @@ pub async fn run(
     databases: &Databases,
     options: Options,
     rows: Rows<'_>,
+    before_write: BeforeWrite<'_>,
 ) -> Result<Report> {
     let options = Options { configured: Some(Configured::of(project)?), ..options };
     match rows {
-        Rows::ByColumn(column, only) => by_column(project, databases, &options, column, only).await,
+        Rows::ByColumn(column, only) => {
+            by_column(project, databases, &options, column, only, before_write).await
+        }
         Rows::Of(name) => {
             let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
             let db = databases.get(tenant.as_ref().and_then(|tenant| tenant.database.as_deref())).await?;
             compare::warn_of_idle_tenant(tenant.as_ref());
-            pass::run(&db, &Options { tenant: tenant.as_ref().and_then(TenantFilter::of), ..options }).await
+            pass::run(
+                &db,
+                &Options { tenant: tenant.as_ref().and_then(TenantFilter::of), ..options },
+                before_write,
+            )
+            .await
         }
     }
 }
@@ -49,6 +57,7 @@ async fn by_column(
     options: &Options,
     column: &str,
     only: &[String],
+    mut before_write: BeforeWrite<'_>,
 ) -> Result<Report> {
     let schema = project.schema(None)?;
     let is_apart = |tenant: &project::Tenant| {
@@ -102,7 +111,7 @@ async fn by_column(
     }
     let mut whole: Option<Report> = None;
     for (db, options) in passes {
-        let report = pass::run(&db, &options).await?;
+        let report = pass::run(&db, &options, before_write.take()).await?;
         whole = Some(match whole {
             Some(earlier) => earlier.with(&report),
             None => report,

@@ -107,8 +107,7 @@ impl<'a> RelationshipTarget<'a> {
         Ok(relationships)
     }
 
-    /// Tries the key on a sample of the stored relationships, since they have no constraint to say what their
-    /// key is.
+    /// Tries the key on all the stored relationships, since they have no constraint to say what their key is.
     async fn check_key(&self) -> Result<()> {
         let name = shown(&self.options.name);
         let keys = self.options.own_keys();

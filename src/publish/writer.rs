@@ -145,13 +145,13 @@ impl Statements<'_> {
     async fn write_groups(&self, batch: &mut Batch<'_>, places: &[usize]) -> Result<()> {
         let delta = self.delta;
         let ids = self.items(places).map(|item| delta.value(item.name));
+        // A named group may be passing between two regions, of which one deletes its node and the other takes it.
+        if matches!(delta.shape.kind, Kind::Groups { named_by: Some(_), .. }) {
+            let locking = self.writer.partition.query("publish/lock_groups", &delta.shape, json!({}))?;
+            batch.run(&locking.with_list("ids", ids.clone())).await?;
+        }
         if self.action == Action::Clear {
             let ids: Value = ids.collect();
-            // A named group may be passing to another region, whose run must not lose the node that it has just taken.
-            if matches!(delta.shape.kind, Kind::Groups { named_by: Some(_), .. }) {
-                let locking = self.writer.partition.query("publish/lock_groups", &delta.shape, json!({}))?;
-                batch.run(&locking.with("ids", &ids)).await?;
-            }
             belongings::keep(batch, &self.writer.partition, &delta.shape, &ids).await?;
             return batch.run(&self.own.clone().with("ids", ids)).await.map(drop);
         }

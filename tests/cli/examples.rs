@@ -176,6 +176,8 @@ fn louvain_links_by_a_missing_weight_and_not_by_zero() {
 #[test]
 fn louvain_refuses_a_weight_that_is_text() {
     let example = Example::new("louvain", 2);
+    // A type that the database has never seen would be taken for a slip.
+    Server::shared().query("CREATE (a)-[:CALLED]->(a) DETACH DELETE a");
     example.link("CALLED", json!([[0, 1, "5"]]));
     example.command().exits(1).says("project.cypher");
 }
@@ -183,6 +185,8 @@ fn louvain_refuses_a_weight_that_is_text() {
 #[test]
 fn louvain_without_relationships_leaves_each_node_alone() {
     let example = Example::new("louvain", 2);
+    // A type that the database has never seen would be taken for a slip.
+    Server::shared().query("CREATE (a)-[:CALLED]->(a) DETACH DELETE a");
     example.run();
     assert_eq!(example.groups("community"), json!([[0], [1]]));
 }

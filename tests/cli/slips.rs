@@ -101,9 +101,10 @@ fn check_names_labels_and_properties_that_the_database_has_never_seen() {
     };
     project.select_only(&format!("d.locaton IS NULL AND NOT d:{label}x"));
     let place = "queries/cluster/select.cypher:6: the database has never seen the";
+    let or = "if it is yet to come, add the line `// gdsrun: allow(unknown-name)`";
     let mut expected = vec![
-        [format!("{place} label `{label}x`"), format!("did you mean `{label}`?")],
-        [format!("{place} property `locaton`"), "did you mean `location`?".into()],
+        [format!("{place} label `{label}x`"), format!("did you mean `{label}`? {or}")],
+        [format!("{place} property `locaton`"), format!("did you mean `location`? {or}")],
     ];
     let found = unknown();
     if found[0][1] != expected[0][1] {

@@ -1,4 +1,4 @@
-// Locks the nodes of groups that are about to be deleted, as lock_nodes.cypher does for members.
+// Locks the nodes of groups that are about to be written or deleted, as lock_nodes.cypher does for members.
 UNWIND $ids AS id
 MATCH (c:{{ label | name }} {id: id})
 WHERE {{ in_tenant("c") }}

@@ -29,7 +29,7 @@ const TOPICS: [(&str, Topic, &[usize]); 10] = [
     ("fleet", fleet::measure, &[100_000]),
     ("history", history::measure, &[1_000_000]),
     ("load", load::nodes, &[500_000, 5_000_000]),
-    ("nights", quality::nights, &[30_000]),
+    ("season", quality::season, &[15_000]),
     ("quality", quality::shapes, &[1, 2, 3]),
     ("relationships", load::relationships, &[500_000]),
     ("results", results::measure, &[1_000_000]),

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::harness::labelled::{self, Labelled};
-use crate::harness::window::{Window, steady_days};
+use crate::harness::window::{Season, Window, growing_days};
 use crate::harness::*;
 
 /// Each size is a seed for the generated shapes. If `SHAPES` names a folder, its sets are scored instead.
@@ -25,18 +25,24 @@ pub fn shapes(server: &Server, seeds: &[usize]) {
     println!("{:<28} {rand_index:.3}  {:.0}% of the noise left out", "mean", noise * 100.0);
 }
 
-/// Each size is the number of deliveries in a window of 30 days.
-pub fn nights(server: &Server, sizes: &[usize]) {
+/// Each size is the number of deliveries in the first window of 30 days, which then rolls on for sixty nights.
+pub fn season(server: &Server, sizes: &[usize]) {
     for &size in sizes {
-        for setting in ["detail=1", "max_extent_m=600", "merge=false"] {
-            for inertia in ["inertia=0", "inertia=1"] {
-                let window = Window::new(server, &steady_days(1, 40, size / 30), 30);
-                let [overnight, after_ten] =
-                    window.ids_kept(10, &["--set", setting, "--set", inertia]).map(|share| share * 100.0);
-                println!(
-                    "{size:>9} {setting:<17} {inertia} {overnight:5.1}% keep their id overnight, {after_ten:5.1}% after ten nights"
-                );
-            }
+        let capacity = format!("capacity={}", size / 20);
+        for (job, setting) in [
+            ("cluster", "detail=1"),
+            ("cluster", "max_extent_m=600"),
+            ("cluster", "merge=false"),
+            ("zones", &capacity),
+        ] {
+            let window = Window::new(server, &growing_days(1, 90, size / 30), 30);
+            let Season { overnight, found, groups, distance } =
+                window.season(job, &format!("--set neighbours=exact --set {setting}"));
+            let [overnight, found] = [overnight, found].map(|share| share * 100.0);
+            println!(
+                "{size:>9} {job:<7} {setting:<17} {overnight:5.1}% keep their id overnight, {found:3.0}% of the settled found, \
+                 {groups:.2}× the groups and {distance:.2}× the distance of a fresh run"
+            );
         }
     }
 }

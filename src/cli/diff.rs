@@ -21,7 +21,7 @@ use crate::review::diff::{self, CaseChange, ChangeGroup, ProjectDiff};
 use crate::review::effect::{self, Effect, Trials};
 use crate::review::markdown::{self, Section};
 use crate::run::tenants::Tenants;
-use crate::run::{Connections, Request};
+use crate::run::{Connections, Mode, Request};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +35,9 @@ pub struct Args {
     /// nothing to it
     #[arg(long)]
     results: bool,
+    /// With --results, compare what each version finds afresh, and not what it would make of the stored result
+    #[arg(long, requires = "results")]
+    fresh: bool,
     /// With --results, draw both versions' results on one map; for several maps, put {job} and {tenant} in
     /// the name
     #[arg(long, value_name = "FILE.html", requires = "results")]
@@ -126,7 +129,8 @@ async fn effects(
     let is_drawn = |name: &&str| jobs::find(after, name).is_ok_and(|job| job.abilities().has_map());
     let drawn = effect::jobs(after, groups).into_iter().filter(is_drawn).count();
     maps.check_apart(drawn > 1, !matches!(&tenants, Tenants::Named(names) if names.len() < 2))?;
-    let request = Request { as_of: args.as_of, wait: args.time_limits.wait(), ..Request::default() };
+    let mode = if args.fresh { Mode::Trial } else { Mode::Dry };
+    let request = Request { mode, as_of: args.as_of, wait: args.time_limits.wait(), ..Request::default() };
     let connections = &args.connection.open(after)?;
     let map = maps.0.first();
     let effects =

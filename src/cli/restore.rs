@@ -8,7 +8,7 @@ use super::{connection, print, run, subject};
 use crate::error::Result;
 use crate::history::When;
 use crate::project::Override;
-use crate::run::{Mode, RESTORE_COLUMNS, Request, execute};
+use crate::run::{Mode, Request, execute};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         print::json(&report);
         return Ok(report.exit_status.into());
     }
-    run::print_regions(&report, &RESTORE_COLUMNS);
+    run::print_regions(&report, request.columns().unwrap_or_default());
     let [job, tenant] = [&report.job, &report.tenant].map(|name| text::shell_word(name));
     if report.dry_run {
         print::line("This was a dry run; the database is unchanged.");

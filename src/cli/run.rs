@@ -22,8 +22,17 @@ pub struct Args {
     /// Divide the regions into N shards, and run only shard I, counting from 0
     #[arg(long, value_name = "I/N", conflicts_with = "regions")]
     shard: Option<Shard>,
+    /// Only give each node without a result the stored cluster or zone in which it lies, if that has room; needs no GDS
+    #[arg(long, conflicts_with_all = ["output", "map", "recompute", "repartition"])]
+    new_only: bool,
     #[command(flatten)]
     running: running::Args,
+}
+
+impl Args {
+    fn request(&self) -> Request {
+        Request { shard: self.shard, is_new_only: self.new_only, ..self.running.request() }
+    }
 }
 
 pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
@@ -52,7 +61,11 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         metrics
     })?;
     match job {
-        Some(job) if !global.json => show(&report, &*job),
+        Some(job) if !global.json => {
+            let usual = RegionReport::columns(report.regions.iter(), job.columns(), &*job);
+            print_regions(&report, args.request().columns().unwrap_or(&usual));
+            show_news(&report);
+        }
         _ => print::json(&report),
     }
     Ok(report.exit_status.into())
@@ -78,8 +91,7 @@ async fn for_one(args: &Args, tenant: Option<&str>, global: &Global) -> Result<(
     let (project, destinations) = open(args, global)?;
     let (job, session) = stop.guard(args.running.options.open(project, &args.job, tenant)).await?;
     let session = Arc::new(session);
-    let request =
-        Request { shard: args.shard, detail: destinations.detail_for(&*job), ..args.running.request() };
+    let request = Request { detail: destinations.detail_for(&*job), ..args.request() };
     let mut report = execute(&job, &session, &request, &stop).await?;
 
     if let Some(failure) = destinations.write(&session.tenant, &*job, &mut report, &stop) {
@@ -102,19 +114,12 @@ async fn for_several(args: &Args, global: &Global) -> Result<crate::build::Build
         project,
         tenants: args.running.tenants.chosen(),
         shard: None,
-        request: Request { shard: args.shard, ..args.running.request() },
+        request: args.request(),
         reload: false,
         destinations: &destinations,
         is_exclusive: false,
     };
     build::carry_out(&tasks, &args.running.options.connection, &stop).await
-}
-
-/// Prints a table of the run's regions, followed by the changes that it found.
-pub fn show(report: &Report, job: &dyn Job) {
-    let columns = &RegionReport::columns(report.regions.iter(), job.columns(), job)[..];
-    print_regions(report, columns);
-    show_news(report);
 }
 
 /// Prints a table with these figures of each region.

@@ -93,7 +93,6 @@ impl Bounds {
 
     /// Whether the bounds hold the position, borders included. Longitudes 180 and -180 are the same meridian,
     /// and a pole lies on every meridian.
-    #[cfg(test)]
     pub fn contains(&self, [longitude, latitude]: Position) -> bool {
         let spans = |longitude: f64| {
             if self.west <= self.east {
@@ -108,6 +107,19 @@ impl Bounds {
 
     pub fn centre(&self) -> Position {
         [near(self.west + self.width() / 2.0, 0.0), self.south.midpoint(self.north)]
+    }
+
+    /// The area in square degrees.
+    pub fn area(&self) -> f64 {
+        self.width() * (self.north - self.south)
+    }
+
+    /// The area that two bounds share, divided by the area that they cover together.
+    pub fn likeness(&self, other: &Self) -> f64 {
+        let other_west = near(other.west, self.west);
+        let width = (self.west + self.width()).min(other_west + other.width()) - self.west.max(other_west);
+        let shared = width.max(0.0) * (self.north.min(other.north) - self.south.max(other.south)).max(0.0);
+        shared / (self.area() + other.area() - shared)
     }
 
     /// Returns the width in degrees of longitude.

@@ -33,6 +33,7 @@ pub use neighbours::{Neighbours, Space};
 pub use outline::outline;
 pub use parts::{Part, parts};
 pub use pole::{Pole, Unflattened};
+pub use ring::{Ring, Side};
 pub use sets::DisjointSets;
 pub use sites::Sites;
 pub use sphere::{METRES_PER_DEGREE, Position, centroid, cutoff, distance, is_usable, near, on_sphere};

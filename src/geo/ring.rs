@@ -9,7 +9,7 @@ pub(super) const OVERSHOOT: f64 = 1e-6;
 
 /// Where a point lies relative to a ring.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Side {
+pub enum Side {
     Outside,
     Border,
     Inside,
@@ -20,7 +20,7 @@ pub(super) type Polygon = Vec<Ring>;
 
 /// A closed line, with an index of its edges for fast point-in-polygon tests.
 #[derive(Debug)]
-pub(super) struct Ring {
+pub struct Ring {
     /// The vertices, without the first one repeated at the end. Longitudes are continuous, so they may lie
     /// past ±180°.
     pub points: Vec<Position>,

@@ -36,6 +36,9 @@ pub struct About {
     pub removed: u64,
     /// How many had one afterwards, by the title of each result.
     pub sizes: BTreeMap<String, u64>,
+    /// The sizes that each result had before, the latest first. Runs that only add new nodes do not count.
+    pub earlier_sizes: BTreeMap<String, Vec<u64>>,
+    pub is_new_only: bool,
     /// How many further results are left out, because their keys are missing or shared.
     pub unnamed: u64,
     pub origin: Origin,

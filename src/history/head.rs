@@ -25,8 +25,6 @@ pub struct Head {
     /// This is `None` if the region has no history.
     pub entry: Option<Entry>,
     pub sheets: Sheets,
-    /// The entries before it, newest first.
-    earlier: Vec<Entry>,
 }
 
 /// A new entry, ready to be stored. The default adds nothing.
@@ -42,16 +40,9 @@ pub struct Addition {
 
 impl Head {
     pub async fn read(db: &Db, key: &str, region: &str) -> Result<Self> {
-        let log = Log::read(db, key, RECENT).await?;
+        let mut log = Log::read(db, key, 1).await?;
         let sheets = log.rewind(1, |_, _, _| {}).await?;
-        let mut entries = log.entries.into_iter();
-        Ok(Self {
-            key: key.into(),
-            region: region.into(),
-            entry: entries.next(),
-            sheets,
-            earlier: entries.collect(),
-        })
+        Ok(Self { key: key.into(), region: region.into(), entry: log.entries.pop(), sheets })
     }
 
     pub fn sheet(&self, shape: &Shape) -> &Sheet {
@@ -59,9 +50,14 @@ impl Head {
     }
 
     /// The sizes that a result has had lately, newest first.
-    pub fn sizes(&self, shape: &Shape) -> Vec<u64> {
-        let (entries, title) = (self.entry.iter().chain(&self.earlier), shape.title());
-        entries.map_while(|entry| entry.about.sizes.get(&title).copied()).collect()
+    pub fn sizes(&self, title: &str) -> Vec<u64> {
+        let Some(Entry { about, .. }) = &self.entry else { return Vec::new() };
+        let last = about.sizes.get(title).filter(|_| !about.is_new_only);
+        last.into_iter()
+            .chain(about.earlier_sizes.get(title).into_iter().flatten())
+            .copied()
+            .take(RECENT)
+            .collect()
     }
 
     /// Prepares the entry that follows this one. Without `recorded_at`, it gets the server's time.
@@ -78,6 +74,7 @@ impl Head {
         if self.entry.is_some() {
             about.origin = Origin::Entry;
         }
+        about.earlier_sizes = about.sizes.keys().map(|title| (title.clone(), self.sizes(title))).collect();
         let way_back = |(name, sheet): (&String, &Sheet)| {
             (name.clone(), sheets.get(name).unwrap_or(Sheet::EMPTY).leading_to(sheet))
         };
@@ -110,9 +107,7 @@ impl Head {
             about,
             pages,
         };
-        let earlier = self.entry.iter().chain(&self.earlier).take(RECENT - 1).cloned().collect();
-        let head =
-            Self { key: self.key.clone(), region: self.region.clone(), entry: Some(entry), sheets, earlier };
+        let head = Self { key: self.key.clone(), region: self.region.clone(), entry: Some(entry), sheets };
         Addition { ahead, together, head: Some(head) }
     }
 }

@@ -4,9 +4,11 @@
 //! holds whole sheets, and each older one only the rows that lead back to it. So the room grows with what changes, and
 //! the oldest entry can expire at any time. A [`Head`] adds an entry, and `moment` finds the one that a run id or a
 //! date stands for. `story` and `net` tell people what happened, and `erasure` expires entries and forgets keys.
-//! [`Belongings`] are what users had added to the node of a deleted group. [`Recall`] finds a value in any region.
+//! [`Belongings`] are what users had added to the node of a deleted group. [`Recall`] finds a value in any region, and
+//! `earlier` the last one of a node that has lost it.
 
 mod belongings;
+mod earlier;
 mod entry;
 pub mod erasure;
 mod head;
@@ -19,6 +21,7 @@ mod sheet;
 pub mod story;
 
 pub use belongings::{Belongings, Link};
+pub use earlier::last_values;
 pub use entry::{About, Entry, Origin};
 pub use head::{Addition, Head};
 pub use log::{Log, Past};

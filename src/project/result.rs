@@ -30,6 +30,9 @@ pub struct ResultTable {
     community: Option<String>,
     /// With `community`, the label of a node to store for each community, with its `id`, `region` and `size`.
     community_label: Option<String>,
+    /// With `community`, how long a change must persist before the stored communities follow it, from 0 to 3. With 1 that
+    /// is about twelve days, or less if many nodes come and go. Left out, every run decides afresh.
+    pub inertia: Option<f64>,
     /// Where the table stands in job.toml.
     #[serde(skip)]
     pub(super) path: Vec<String>,
@@ -92,6 +95,11 @@ impl ResultTable {
             Some((if self.to.is_some() { "to" } else { "to_key" }, "this goes only with `relationship`"))
         } else if self.community.is_none() && self.community_label.is_some() {
             Some(("community_label", "this goes only with `community`"))
+        } else if self
+            .inertia
+            .is_some_and(|inertia| self.community.is_none() || !(0.0..=3.0).contains(&inertia))
+        {
+            Some(("inertia", "this goes only with `community`, and lies from 0 to 3"))
         } else if self.properties.is_some() && properties.is_empty() {
             Some(("properties", "name at least one property"))
         } else if properties

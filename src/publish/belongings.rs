@@ -29,7 +29,7 @@ pub async fn warnings(partition: &Partition, set: &ChangeSet) -> Result<Vec<Stri
             let mut ids: Vec<String> = row.get("ids")?;
             ids.sort_unstable();
             warnings.push(format!(
-                "deleting the `{}` of {} also deletes {} of yours, until a restore brings the group back",
+                "deleting the `{}` of {} also deletes {} of yours, until the group comes back or is restored",
                 delta.shape.nodes.label,
                 text::listed(&ids),
                 text::plural(row.get::<u64>("relationships")?, &format!("`{name}` relationship"))

@@ -19,7 +19,7 @@ use crate::cypher::Query;
 use crate::db::{self, Db};
 use crate::error::Result;
 use crate::history::{About, Addition, Entry, Head};
-use crate::results::{ChangeSet, Kind, Shape};
+use crate::results::{ChangeSet, Delta, Kind, Shape};
 use crate::{progress, text};
 
 const LOG_EVERY: Duration = Duration::from_secs(10);
@@ -256,7 +256,10 @@ impl Publisher<'_> {
         addition: &Addition,
     ) -> Result<u64> {
         let Publication { set, purpose, last_run, state, .. } = *publication;
-        let lost = if purpose == Purpose::Run {
+        // A group that comes back takes its old id, and with it what users had added.
+        let is_born =
+            |delta: &Delta| delta.shape.is_groups() && delta.items.iter().any(|item| item.before.is_none());
+        let lost = if purpose == Purpose::Run && !set.deltas.iter().any(is_born) {
             0
         } else {
             belongings::put_back(batch, &self.writer.partition, set).await?

@@ -7,12 +7,15 @@ use serde::Serialize;
 
 use super::ids;
 
+pub type Kept = HashMap<u32, String>;
+
 /// As much of a result as is needed to compare it with another.
 pub enum Comparable {
     /// For each row, a fingerprint of what it is about, and one of its values.
     Rows(Vec<(u64, u64)>),
     /// Each node that has a community, with the number of that community. The numbers themselves mean nothing.
-    Communities(Vec<(i64, u32)>),
+    /// The map has the id of each community that keeps a stored one.
+    Communities(Vec<(i64, u32)>, Kept),
 }
 
 /// How a later result differs from an earlier one. A row is a node, or a pair of nodes.
@@ -22,8 +25,8 @@ pub struct Comparison {
     pub rows_before: usize,
     pub added: usize,
     pub removed: usize,
-    /// How many rows have other values, or are in another community. A community that is only renamed does
-    /// not count.
+    /// How many rows have other values, or are in another community. A community that is only renamed counts
+    /// if it has a stored id.
     pub altered: usize,
     /// The sum of `added`, `removed` and `altered`.
     pub changed: usize,
@@ -48,11 +51,11 @@ impl Comparable {
     /// have no row in common.
     pub fn compare(before: Option<&Self>, after: Option<&Self>) -> Comparison {
         match (before, after) {
-            (Some(Self::Communities(before)), Some(Self::Communities(after))) => {
-                compare_communities(before, after)
+            (Some(Self::Communities(before, old)), Some(Self::Communities(after, new))) => {
+                compare_communities(before, after, [old, new])
             }
-            (Some(Self::Communities(before)), None) => compare_communities(before, &[]),
-            (None, Some(Self::Communities(after))) => compare_communities(&[], after),
+            (Some(Self::Communities(before, kept)), None) => compare_communities(before, &[], [kept; 2]),
+            (None, Some(Self::Communities(after, kept))) => compare_communities(&[], after, [kept; 2]),
             (Some(Self::Rows(before)), Some(Self::Rows(after))) => {
                 compare_rows(before.clone(), after.clone())
             }
@@ -74,7 +77,7 @@ impl Comparable {
     fn len(&self) -> usize {
         match self {
             Self::Rows(rows) => rows.len(),
-            Self::Communities(members) => members.len(),
+            Self::Communities(members, _) => members.len(),
         }
     }
 }
@@ -102,12 +105,23 @@ fn compare_rows<T: Copy + Ord>(mut before: Vec<(T, T)>, mut after: Vec<(T, T)>) 
     }
 }
 
-fn compare_communities(before: &[(i64, u32)], after: &[(i64, u32)]) -> Comparison {
+fn compare_communities(
+    before: &[(i64, u32)],
+    after: &[(i64, u32)],
+    [old_ids, new_ids]: [&Kept; 2],
+) -> Comparison {
     let earlier: HashMap<i64, u32> = before.iter().copied().collect();
     let overlaps = || after.iter().filter_map(|(node, group)| Some((*group, *earlier.get(node)?)));
     let groups = after.iter().map(|&(_, group)| group as usize + 1).max().unwrap_or(0);
-    let numbers =
-        ids::choose(groups, overlaps().map(|(new, old)| (new, i64::from(old))), i64::from(u32::MAX) + 1);
+    // A stored id is the same in both results. Communities with new ids are the same if they overlap most.
+    let with_id: HashMap<_, _> = old_ids.iter().map(|(&old, id)| (id, i64::from(old))).collect();
+    let same = new_ids
+        .iter()
+        .filter_map(|(&new, id)| Some((new, *with_id.get(id)?)))
+        .filter(|&(new, _)| (new as usize) < groups);
+    let are_new = overlaps().filter(|(new, old)| !new_ids.contains_key(new) && !old_ids.contains_key(old));
+    let alike = ids::overlaps(are_new.map(|(new, old)| (new, i64::from(old))));
+    let numbers = ids::choose(groups, same.chain(alike), i64::from(u32::MAX) + 1);
     let rows = compare_rows(
         before.iter().map(|&(node, group)| (node, i64::from(group))).collect(),
         after.iter().map(|&(node, group)| (node, numbers[group as usize])).collect(),
@@ -154,11 +168,22 @@ mod tests {
 
     #[test]
     fn communities_are_kept_split_or_merged() {
-        let of = |groups: &[u32]| Comparable::Communities((0..).zip(groups.iter().copied()).collect());
+        let of = |groups: &[u32]| {
+            Comparable::Communities((0..).zip(groups.iter().copied()).collect(), Kept::new())
+        };
         let found =
             Comparable::compare(Some(&of(&[0, 0, 1, 1, 1, 2, 2, 3])), Some(&of(&[5, 5, 1, 1, 2, 3, 3, 3])));
         assert_eq!(found.communities, Some(Regrouping { before: 4, after: 4, kept: 1, split: 1, merged: 2 }));
         assert_eq!(found.changed, 2);
+    }
+
+    #[test]
+    fn a_community_that_takes_anothers_stored_id_is_altered() {
+        let of = |id: &str| Comparable::Communities(vec![(1, 0), (2, 0)], [(0, id.into())].into());
+        assert_eq!(
+            ["a-1", "a-2"].map(|id| Comparable::compare(Some(&of("a-1")), Some(&of(id))).altered),
+            [0, 2]
+        );
     }
 
     proptest! {
@@ -168,12 +193,12 @@ mod tests {
         fn renaming_communities_changes_no_row_and_moving_a_node_to_a_new_one_at_most_one(
             groups in prop::collection::vec(0..5u32, 1..40),
         ) {
-            let before = Comparable::Communities((0..).zip(groups.iter().copied()).collect());
+            let before = Comparable::Communities((0..).zip(groups.iter().copied()).collect(), Kept::new());
             let mut renamed: Vec<_> = (0..).zip(groups.iter().map(|group| 4 - group)).collect();
-            prop_assert_eq!(Comparable::compare(Some(&before), Some(&Comparable::Communities(renamed.clone()))).changed, 0);
+            prop_assert_eq!(Comparable::compare(Some(&before), Some(&Comparable::Communities(renamed.clone(), Kept::new()))).changed, 0);
             renamed[0].1 = 5;
             let was_alone = !groups[1..].contains(&groups[0]);
-            prop_assert_eq!(Comparable::compare(Some(&before), Some(&Comparable::Communities(renamed))).changed, usize::from(!was_alone));
+            prop_assert_eq!(Comparable::compare(Some(&before), Some(&Comparable::Communities(renamed, Kept::new()))).changed, usize::from(!was_alone));
         }
     }
 }

@@ -2,7 +2,9 @@
 //! twice.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use itertools::Itertools;
 
 pub fn prefix(region: &str) -> String {
     format!("{region}-")
@@ -18,20 +20,19 @@ pub fn number(id: &str, prefix: &str) -> Option<i64> {
         .filter(|number: &i64| *number > 0 && digits.len() <= 15 && number.to_string() == digits)
 }
 
-/// Chooses a number for each of `groups`, given each delivery's group and the stored cluster that it was in.
-///
-/// The largest overlaps are matched first, one to one. The other groups count on from `next`.
-pub fn choose(groups: usize, members: impl Iterator<Item = (u32, i64)>, next: i64) -> Vec<i64> {
-    let mut overlaps: HashMap<(u32, i64), u64> = HashMap::new();
-    for member in members {
-        *overlaps.entry(member).or_default() += 1;
-    }
-    let mut overlaps = Vec::from_iter(overlaps);
-    overlaps.sort_unstable_by_key(|&(pair, shared)| (Reverse(shared), pair));
+/// Lists the distinct pairs of a group and a stored number among `members`, the most frequent first.
+pub fn overlaps(members: impl Iterator<Item = (u32, i64)>) -> Vec<(u32, i64)> {
+    let counted =
+        members.counts().into_iter().sorted_unstable_by_key(|&(pair, shared)| (Reverse(shared), pair));
+    counted.map(|(pair, _)| pair).collect()
+}
 
+/// Chooses a number for each of `groups`. The `preferred` pairs are matched in their order, one to one. The other groups
+/// count on from `next`.
+pub fn choose(groups: usize, preferred: impl IntoIterator<Item = (u32, i64)>, next: i64) -> Vec<i64> {
     let mut numbers = vec![None; groups];
     let mut taken = HashSet::new();
-    for ((group, stored), _) in overlaps {
+    for (group, stored) in preferred {
         if numbers[group as usize].is_none() && taken.insert(stored) {
             numbers[group as usize] = Some(stored);
         }
@@ -45,6 +46,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    fn choose(groups: usize, members: impl Iterator<Item = (u32, i64)>, next: i64) -> Vec<i64> {
+        super::choose(groups, overlaps(members), next)
+    }
 
     #[test]
     fn only_the_regions_own_ids_have_a_number() {

@@ -1,5 +1,5 @@
-//! Measures what an edit does to the results, for `diff --results`. Both versions of each changed job run as
-//! trials, which write nothing, on the same data and with the same `$now`.
+//! Measures what an edit does to the results, for `diff --results`. Both versions of each changed job run
+//! without writing, on the same data and stored result, and with the same `$now`.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::project::{Project, Tenant};
 use crate::results::{Comparable, Comparison};
 use crate::run::report::Report;
 use crate::run::tenants::Tenants;
-use crate::run::{Connections, Job, Mode, Request, Session, execute};
+use crate::run::{Connections, Job, Request, Session, execute};
 use crate::stop::Stop;
 use crate::{jobs, text};
 
@@ -129,7 +129,7 @@ impl Trials<'_> {
             self.stop.guard(Session::open(project.clone(), self.connections, tenant, job.clone())).await?,
         );
         let request = Request {
-            mode: Mode::Trial,
+            is_compared: true,
             sets: job.for_the_whole_result(),
             detail: self.map.map(|map| map.detail_for(&*job)).unwrap_or_default(),
             ..self.request.clone()

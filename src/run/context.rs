@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use chrono::{DateTime, FixedOffset, SubsecRound};
 use indicatif::ProgressBar;
@@ -21,7 +22,7 @@ use crate::project::Target;
 use crate::results::picture::Detail;
 use crate::results::{Kind, Shape};
 use crate::store::{Partition, SharedHoldings};
-use crate::{progress, text};
+use crate::{history, progress, text};
 
 /// A job's view of the run while it works on one region. The context owns the region's connections, which
 /// close when it is dropped.
@@ -53,6 +54,27 @@ impl Context {
         self.run.request.mode == Mode::Trial
     }
 
+    /// Whether the caller compares the result with another.
+    pub fn is_compared(&self) -> bool {
+        self.is_trial() || self.run.request.is_compared
+    }
+
+    pub fn is_new_only(&self) -> bool {
+        self.run.request.is_new_only
+    }
+
+    /// How long the history keeps what has been replaced.
+    pub fn keep_history(&self) -> Duration {
+        self.run.session.project.config.keep_history.0
+    }
+
+    /// For each key, the id that the history last knows it with. That is `Some(None)` for a node that was in no group.
+    pub async fn last_ids(&self, members: &Shape, keys: &[&Value]) -> Result<Vec<Option<Option<String>>>> {
+        let values = history::last_values(&self.data, &self.region_key(), members, keys).await?;
+        let id = |value: Value| (value != Value::Null).then(|| value.plain());
+        Ok(values.into_iter().map(|value| value.map(id)).collect())
+    }
+
     /// Whether the run only shows one step's rows.
     pub fn is_a_show(&self) -> bool {
         self.run.request.show.is_some()
@@ -79,7 +101,7 @@ impl Context {
     }
 
     /// A digest of the region's settings and Cypher.
-    pub(super) fn recipe(&self) -> String {
+    pub fn recipe(&self) -> String {
         let settings = &self.target.settings;
         text::digest(json!([settings.all(), settings.free(), step::fingerprint(&self.steps)]).to_string())
     }

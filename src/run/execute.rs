@@ -109,6 +109,14 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     let Session { project, tenant, job, .. } = &**session;
     let writes = request.mode == Mode::Write;
     let is_restore = request.restore.is_some();
+    let computes = !is_restore && !request.is_new_only;
+    if request.is_new_only && !job.abilities().has_outlines() {
+        return Err(Error::usage(format!(
+            "--new-only places nodes in clusters or zones, and the {} job has neither",
+            job.name()
+        ))
+        .hint("leave it out; snap takes only the pending events anyway"));
+    }
     if session.connections.servers.gds.is_some() && job.abilities().is_users && !is_restore {
         return Err(Error::usage(format!(
             "the {} job projects from the store, so GDS must run there",
@@ -119,7 +127,7 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     let ledger = session.ledger().await?;
     let entries = ledger.read(&session.data).await?;
     let mut planned = Vec::new();
-    let declared = if matches!(request.mode, Mode::Write | Mode::Dry) && !is_restore {
+    let declared = if matches!(request.mode, Mode::Write | Mode::Dry) && computes && !request.is_compared {
         test_declarations(project, &**job)
     } else {
         Vec::new()
@@ -133,13 +141,14 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
     };
     for region in regions {
         let target = project.target(job.name(), tenant, region, &request.sets)?;
-        let steps = if is_restore {
+        let mut steps = if is_restore {
             let storing =
                 job.declarations().into_iter().filter(|step| stores_a_result(step, &session.shapes()));
             storing.map(|step| step.render(project, &target)).collect::<Result<_>>()?
         } else {
             render_steps(project, &**job, &target)?
         };
+        steps.retain(|step| computes || !step.declaration.on_gds);
         check_shown(request, &steps)?;
         // A retired region only has its result removed, which no test may hold up for ever.
         let tests = if matches!(target.region.extent, Extent::Retired) {
@@ -157,7 +166,7 @@ async fn prepare(session: &Arc<Session>, request: &Request, stop: &Stop) -> Resu
         tracing::warn!("{}", mismatch.error);
     }
 
-    let needs_gds = !is_restore && job.declarations().iter().any(|step| step.on_gds);
+    let needs_gds = computes && job.declarations().iter().any(|step| step.on_gds);
     let budget = project.config.memory_budget.map(|size| size.as_u64());
     let (gds, gate) = if needs_gds {
         let (gds, gate) = session.connections.gds(tenant.database.as_deref(), budget).await?;
@@ -258,7 +267,7 @@ async fn find_regions(
 fn choose_regions(session: &Session, request: &Request, mut regions: Vec<Region>) -> Result<Vec<Region>> {
     let is_retired = |region: &Region| matches!(region.extent, Extent::Retired);
     let mut asked = request.regions.clone();
-    if asked.is_empty() && matches!(request.mode, Mode::Plan | Mode::Trial) {
+    if request.is_new_only || asked.is_empty() && matches!(request.mode, Mode::Plan | Mode::Trial) {
         regions.retain(|region| !is_retired(region));
     }
     if request.repartition && !asked.is_empty() {

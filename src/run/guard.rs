@@ -26,7 +26,7 @@ pub async fn enforce(context: &Context, set: &ChangeSet, head: &Head, foreign: &
     let mut objections: Vec<_> = taking.collect();
     let removal = Removal::of(set.of_members());
     // Under new borders, a region's earlier results are no measure.
-    if !context.run.is_repartitioned {
+    if !context.run.is_repartitioned && !context.is_new_only() {
         let config = &context.run.session.project.config;
         let mut smaller = removal.objection(config.max_removed);
         for delta in set.of_members() {
@@ -68,7 +68,7 @@ fn is_emptied(set: &ChangeSet) -> bool {
 
 /// Says what is wrong, if a result would shrink too much. Nodes that another region has now are no loss.
 async fn shrinkage(context: &Context, delta: &Delta, head: &Head) -> Result<Option<String>> {
-    let shrinkage = Shrinkage::of(delta, &head.sizes(&delta.shape));
+    let shrinkage = Shrinkage::of(delta, &head.sizes(&delta.shape.title()));
     let removal = Removal::of([delta]);
     if shrinkage.objection(0).is_none() || !delta.is_whole {
         return Ok(shrinkage.objection(0));

@@ -45,7 +45,6 @@ pub use explain::explain;
 pub use figures::{Memory, Place};
 pub use job::{Export, Exported, Job, Rows, Work};
 pub use request::{Mode, Request, Show};
-pub use restoring::COLUMNS as RESTORE_COLUMNS;
 pub use session::Session;
 pub use shard::Shard;
 pub use spec::{Abilities, Drawing, JobSpec, render_steps, test_declarations};

@@ -127,10 +127,15 @@ impl<'a> Publishing<'a> {
             run_id: run.presence.run_id.clone(),
             as_of: run.request.now(),
             restores,
+            is_new_only: run.request.is_new_only,
             ..About::default()
         };
         let (purpose, last_run) = match &run.restoration {
             Some(restoration) => (Purpose::Restore, restoration.of(region).last_run.clone()),
+            None if run.request.is_new_only => (
+                Purpose::Run,
+                LastRun { recipe: self.found.last_run.recipe.clone(), ..last_run(context, &set) },
+            ),
             None => (Purpose::Run, last_run(context, &set)),
         };
         let has_results = set.deltas.iter().any(|delta| delta.items.iter().any(|item| item.after.is_some()));

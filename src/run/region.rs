@@ -11,7 +11,7 @@ use super::job::{Job, Work};
 use super::publishing::Publishing;
 use super::report::{Notes, RegionReport, Status, seconds};
 use super::request::Mode;
-use super::restoring::{self, Restoring};
+use super::restoring::Restoring;
 use super::shared::{Planned, Run};
 use super::step::{self};
 use super::{guard, ownership, testing};
@@ -46,7 +46,7 @@ pub async fn run(run: &Arc<Run>, job: &Arc<dyn Job>, number: usize, planned: Pla
         Err(_) => Status::Failed,
     };
     let known = notes.figures.all();
-    let columns = if run.restoration.is_some() { &restoring::COLUMNS } else { job.columns() };
+    let columns = run.request.columns().unwrap_or(job.columns());
     for &column in columns.iter().filter(|&&column| !known.contains_key(column)) {
         notes.figures.of_the_job.insert(column.into(), Value::Null);
     }

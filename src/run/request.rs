@@ -47,6 +47,10 @@ pub struct Request {
     pub explain: bool,
     /// With a trial, the step whose rows to keep in place of the result.
     pub show: Option<Show>,
+    /// The result is to be compared with another run's, so no test judges it.
+    pub is_compared: bool,
+    /// Only give nodes without a result one from what is stored.
+    pub is_new_only: bool,
     /// Put back the result of this time, and compute none.
     pub restore: Option<When>,
 }
@@ -61,6 +65,15 @@ pub struct Show {
 }
 
 impl Request {
+    /// The figures that every region reports, if they are not the job's usual ones.
+    pub fn columns(&self) -> Option<&'static [&'static str]> {
+        match self {
+            Self { restore: Some(_), .. } => Some(&["restored_run", "results", "written", "removed", "gone"]),
+            Self { is_new_only: true, .. } => Some(&["points", "added", "waiting"]),
+            _ => None,
+        }
+    }
+
     /// How many regions run at once. The default is one more than the cores, since a small region spends much of
     /// its time waiting for the server's answers.
     pub fn side_by_side(&self) -> usize {

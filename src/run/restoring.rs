@@ -9,9 +9,6 @@ use crate::history::Head;
 use crate::publish::{Written, restore};
 use crate::results::{ChangeSet, Output};
 
-/// The figures that every region of a restore reports.
-pub const COLUMNS: [&str; 5] = ["restored_run", "results", "written", "removed", "gone"];
-
 pub struct Restoring;
 
 #[async_trait]

@@ -20,10 +20,6 @@ use crate::run::step::Declaration;
 /// The steps that find neighbours in GDS. With `neighbours = "exact"`, the step `pairs` replaces them.
 const NEIGHBOURS_BY_GDS: [&str; 3] = ["project", "knn", "mutual"];
 
-/// The steps that project the pairs with a starting community for each site, and detect communities from
-/// there.
-pub const SEEDED: [&str; 2] = ["seeded_pairs", "seeded_communities"];
-
 /// The settings that choose among the steps.
 #[derive(Clone, Copy)]
 pub struct Method {
@@ -81,14 +77,6 @@ pub fn declarations() -> Vec<Declaration> {
         on_graph("pairs").takes(&[("partners", "LIST<LIST<INTEGER>>")]),
         on_graph("louvain").returns(&["site", "community"]),
         on_graph("leiden").returns(&["site", "community"]),
-    ]
-}
-
-pub fn seeded_declarations() -> [Declaration; 2] {
-    let [pairs, communities] = SEEDED.map(|name| Declaration::new(name).on_gds().with_graphs(&["graph"]));
-    [
-        pairs.takes(&[("partners", "LIST<LIST<INTEGER>>"), ("starting_communities", "LIST<INTEGER>")]),
-        communities.returns(&["site", "community"]),
     ]
 }
 
@@ -172,21 +160,9 @@ pub async fn by_pairs(
     part: &Part,
     partners: &[Vec<u32>],
 ) -> Result<Communities> {
-    let steps = PairSteps { projecting: "pairs", detecting: method.algorithm.step() };
-    let in_tile = |tile| among_pairs(context, steps, tiles::pairs_within(partners, &tile), Vec::new());
+    let in_tile = |tile| among_pairs(context, method.algorithm, tiles::pairs_within(partners, &tile));
     let found = tile_by_tile(method, sites, part, in_tile).await?;
     Ok(Communities { edges: count_pairs(partners), ..found })
-}
-
-/// Like `by_pairs`, but uses one graph and starts from a given community for each site. The job must have the
-/// `seeded_declarations`.
-pub async fn by_seeded_pairs(
-    context: &Context,
-    partners: Vec<Vec<u32>>,
-    seeds: Vec<u32>,
-) -> Result<Communities> {
-    let [projecting, detecting] = SEEDED;
-    among_pairs(context, PairSteps { projecting, detecting }, partners, seeds).await
 }
 
 /// Calls `in_tile` for each tile of a part, and puts their communities together.
@@ -211,33 +187,22 @@ fn count_pairs(partners: &[Vec<u32>]) -> u64 {
     partners.iter().map(|others| others.len() as u64).sum()
 }
 
-/// The names of the two steps that lead from given pairs to communities.
-#[derive(Clone, Copy)]
-struct PairSteps {
-    projecting: &'static str,
-    detecting: &'static str,
-}
-
 async fn among_pairs(
     context: &Context,
-    PairSteps { projecting, detecting }: PairSteps,
+    algorithm: Algorithm,
     partners: Vec<Vec<u32>>,
-    seeds: Vec<u32>,
 ) -> Result<Communities> {
     let edges = count_pairs(&partners);
     let mut found = Communities { edges, ..Communities::of_lone_sites(partners.len()) };
     if edges > 0 {
-        let projecting_step = context.side_step(projecting);
+        let projecting_step = context.side_step("pairs");
         let graph = context.graph("mutual");
-        let mut project = projection(context, projecting, &graph)?
+        let project = projection(context, "pairs", &graph)?
             .with_list("partners", partners.into_iter().map(Value::from_iter));
-        if !seeds.is_empty() {
-            project = project.with_list("starting_communities", seeds);
-        }
-        context.read(projecting, &project).await?;
+        context.read("pairs", &project).await?;
         drop(project);
         drop(projecting_step);
-        detect(context, detecting, &graph, &mut found.of_site).await?;
+        detect(context, algorithm.step(), &graph, &mut found.of_site).await?;
         context.drop_graph(&graph).await?;
     }
     Ok(found)

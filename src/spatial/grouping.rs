@@ -5,17 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use async_trait::async_trait;
 use futures_util::future::try_join;
 
-use super::described;
 pub use super::described::number;
 use super::selection::{self, Point};
 use super::survey::Survey;
+use super::{described, ground};
 use crate::cypher::{Columns, Parameters, Value};
 use crate::error::Result;
 use crate::publish::Written;
 use crate::results::change::Change;
-use crate::results::communities::{Naming, Summary, Update};
+use crate::results::communities::lasting::Proposal;
+use crate::results::communities::{Naming, Pending, Summary, Update};
 use crate::results::picture::{Cluster, Detail, Explanation, Layer, Member, Picture};
-use crate::results::{ChangeSet, Comparable, Delta, Kind, Output, Shape, row};
+use crate::results::{ChangeSet, Comparable, Delta, Kind, Output, Shape, ids, row};
 use crate::run::{Context, Rows, Work};
 
 /// A job's own way of dividing a region's sites into groups.
@@ -37,6 +38,10 @@ pub struct Grouped {
     pub names: Option<Vec<String>>,
     /// The figures that only a computation can give, which a repeated run reports again.
     pub figures: BTreeMap<String, u64>,
+    /// For each site, a change that has not persisted for long enough yet. It is empty if there is none.
+    pub proposals: Vec<Option<Proposal>>,
+    /// The total loads of this run and the last ones, for zones.
+    pub loads: Vec<f64>,
     /// For `--explain`, why each site has no group.
     pub reasons: Option<Vec<Option<&'static str>>>,
 }
@@ -86,6 +91,21 @@ impl Grouping {
         }
         let memberships = || survey.memberships(&grouped.of_site);
         (summary.changed_at, summary.figures) = (now, grouped.figures.clone());
+        let proposal =
+            |(point, &site): (&Point, &u32)| Some((point.node, (*grouped.proposals.get(site as usize)?)?));
+        summary.pending = Pending(
+            survey.selection.points.iter().zip(&survey.sites.of_point).filter_map(proposal).collect(),
+        )
+        .text();
+        summary.loads = grouped.loads.clone();
+        let given = (&update.ids[..], &*ids::prefix(&context.target.region.name));
+        summary.lapsed = ground::lapsed(
+            &survey.priors.grounds,
+            survey.past.lapsed(),
+            given,
+            context.now(),
+            context.keep_history(),
+        );
         if !survey.is_a_repeat {
             summary.changes =
                 survey.past.news(&update.stored.nodes, &grouped.groups, &survey.selection, memberships());
@@ -127,8 +147,16 @@ impl Work for Grouping {
             try_join(self.grouper.group(context, survey), survey.store.with_leavers(selection)).await?;
 
         let region = &context.target.region.name;
-        let naming = grouped.names.take().map_or(Naming::ByOverlap(grouped.groups.len()), Naming::Given);
         let group_of = |point: usize| grouped.of_site[survey.sites.of_point[point] as usize];
+        let naming = grouped.names.take().map(Naming::Given).unwrap_or_else(|| {
+            // A group is known by its members' priors, or else by its ground.
+            let prefix = ids::prefix(region);
+            let priors = survey.priors.of_points(|id| ids::number(id, &prefix)).into_iter().enumerate();
+            let mut preferred = ids::overlaps(priors.filter_map(|(point, prior)| group_of(point).zip(prior)));
+            let earlier = ground::by_number(&survey.priors.grounds, survey.past.lapsed(), &prefix);
+            preferred.extend(ground::matches(&grouped.groups, &earlier));
+            Naming::ByOverlap { groups: grouped.groups.len(), preferred }
+        });
         let update = Update::new(stored, region, selection, group_of, naming);
         for (group, id) in grouped.groups.iter_mut().zip(&update.ids) {
             (group.id, group.region) = (id.clone(), region.clone());
@@ -202,7 +230,12 @@ impl Work for Grouping {
             selection.points.iter().zip(&sites.of_point).map(explain).collect()
         });
         let assigned = || self.members().filter_map(|(point, group)| Some((point.node, group?)));
-        let comparable = context.is_trial().then(|| Comparable::Communities(assigned().collect()));
+        let comparable = context.is_compared().then(|| {
+            let sizes = self.survey.past.sizes.as_ref();
+            let ids = (0..).zip(&self.grouped.groups).map(|(group, cluster)| (group, cluster.id.clone()));
+            let kept = ids.filter(|(_, id)| sizes.is_some_and(|sizes| sizes.contains_key(id)));
+            Comparable::Communities(assigned().collect(), kept.collect())
+        });
         if context.detail() > Detail::Nothing {
             // Zones leave no site out, so their map has no such layer.
             if self.grouped.groups.iter().all(|group| group.zone.is_none()) {

@@ -1,18 +1,23 @@
 //! The code that jobs on positions share.
 //!
 //! `selection` reads a region's points, and `survey` gathers them into sites and parts, together with what
-//! the last run stored (`past`). `fingerprint` tells whether anything has changed since then. If so, `memory`
+//! the last run stored (`past`), the `ground` of its groups and each point's `priors`.
+//! `fingerprint` tells whether anything has changed since then. If so, `memory`
 //! estimates the heap that is needed, and `communities` has GDS find communities among mutual nearest
 //! neighbours, in `tiles`. `grouping` is the work that clusters and zones share around that, which ends in a change
-//! set with the groups as they are `described` in the graph. `export` reads a result back without computing.
+//! set with the groups as they are `described` in the graph. `newcomers` adds points to a stored result, and
+//! `export` reads a result back without computing.
 
 pub mod communities;
 mod described;
 pub mod export;
 pub mod fingerprint;
+pub mod ground;
 pub mod grouping;
 pub mod memory;
+pub mod newcomers;
 pub mod past;
+mod priors;
 pub mod selection;
 pub mod settings;
 pub mod survey;

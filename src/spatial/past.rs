@@ -1,6 +1,5 @@
 //! What a region's last run has stored, and how the new result compares with it.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, FixedOffset};
@@ -8,9 +7,8 @@ use serde_json::json;
 
 use super::selection::Selection;
 use crate::cypher::{Parameters, Value};
-use crate::geo::Sites;
 use crate::results::change::Change;
-use crate::results::communities::{self, Now, StoredNode, Summary};
+use crate::results::communities::{self, Lapsed, Now, StoredNode, Summary};
 use crate::results::picture::Cluster;
 use crate::run::Context;
 use crate::store::CommunityStore;
@@ -35,32 +33,6 @@ pub fn shaping(context: &Context, settings: serde_json::Value) -> String {
     text::digest(json!([settings, edits]).to_string())
 }
 
-/// For each site, the id that most of its deliveries hold, as an index into `selection.ids`. Only `own` ids count.
-pub fn held_by_sites(selection: &Selection, sites: &Sites, own: &[bool]) -> Vec<Option<u32>> {
-    let own_ids = || {
-        let held = selection.points.iter().map(|point| point.held.filter(|&id| own[id as usize]));
-        sites.of_point.iter().zip(held).filter_map(|(&site, id)| Some((site as usize, id?)))
-    };
-    let mut held = vec![None; sites.positions.len()];
-    let mut disputed: BTreeMap<usize, BTreeMap<u32, u32>> = BTreeMap::new();
-    for (site, id) in own_ids() {
-        if *held[site].get_or_insert(id) != id {
-            disputed.entry(site).or_default();
-        }
-    }
-    for (site, id) in own_ids() {
-        if let Some(votes) = disputed.get_mut(&site) {
-            *votes.entry(id).or_default() += 1;
-        }
-    }
-    for (site, votes) in disputed {
-        let winner =
-            votes.into_iter().max_by_key(|&(id, votes)| (votes, Reverse(&selection.ids[id as usize])));
-        held[site] = winner.map(|(id, _)| id);
-    }
-    held
-}
-
 impl Past {
     pub fn new(store: &CommunityStore, selection: &Selection) -> Self {
         Self {
@@ -68,6 +40,11 @@ impl Past {
             sizes: store.has_a_past().then(|| sizes(&store.nodes, selection)),
             written_at: store.region.written_at.as_ref().and_then(|time| time.parse().ok()),
         }
+    }
+
+    /// The groups that have gone.
+    pub fn lapsed(&self) -> &[Lapsed] {
+        self.summary.as_ref().map_or(&[], |summary| &summary.lapsed)
     }
 
     /// Whether there are stored clusters, and a run with this `shaping` may use them as its priors.

@@ -1,16 +1,20 @@
 //! All that a job on positions reads of a region before it computes.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::try_join;
 
 use super::fingerprint::Inputs;
-use super::past::{self, Past};
+use super::past::Past;
+use super::priors::Priors;
 use super::selection::{self, Selection};
 use crate::cypher::Columns;
 use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
 use crate::process::blocking;
+use crate::results::communities::lasting::{Member, Patience};
+use crate::results::communities::{Holders, Pending};
 use crate::results::{Shape, ids};
 use crate::run::Context;
 use crate::run::step::SELECT;
@@ -23,6 +27,7 @@ pub struct Survey {
     pub parts: Arc<Vec<Part>>,
     pub store: CommunityStore,
     pub past: Past,
+    pub priors: Priors,
     /// A digest of what the result depends on. It is `None` if the computation can never be skipped.
     pub inputs: Option<Inputs>,
     /// Whether the last run had the same inputs, and the points still hold the ids that it gave them.
@@ -41,6 +46,13 @@ async fn read_store(context: &Context, id_column: &'static str) -> Result<Commun
     Ok(store)
 }
 
+/// Reads the region's points beside its stored groups.
+pub(super) async fn read(context: &Context, columns: Columns) -> Result<(Arc<Selection>, CommunityStore)> {
+    let store = read_store(context, selection::id_column(columns));
+    // Boxed, since the compiler limits how deeply futures nest.
+    try_join(Box::pin(selection::select(context, columns)), Box::pin(store)).await
+}
+
 /// Whether the run compares its result with the stored one.
 fn compares(context: &Context) -> bool {
     !context.is_trial() && !context.is_plan()
@@ -50,10 +62,7 @@ impl Survey {
     /// Reads the region's points beside its stored groups, and gathers them into sites and parts. No part has more than
     /// `max_sites`, where gaps allow.
     pub async fn take(context: &Context, columns: Columns, radius_m: f64, max_sites: usize) -> Result<Self> {
-        let store = read_store(context, selection::id_column(columns));
-        // Boxed, since the compiler limits how deeply futures nest.
-        let (selection, store) =
-            try_join(Box::pin(selection::select(context, columns)), Box::pin(store)).await?;
+        let (selection, store) = read(context, columns).await?;
         context.step("sites");
         let chosen = selection.clone();
         let frame = context.target.frame();
@@ -84,7 +93,9 @@ impl Survey {
             }
             _ => false,
         };
+        let priors = Box::pin(Priors::read(context, &selection, (&store, &past), is_a_repeat)).await?;
         Ok(Self {
+            priors,
             selection,
             sites: Arc::new(sites),
             parts: Arc::new(parts),
@@ -95,16 +106,48 @@ impl Survey {
         })
     }
 
-    /// For each site, the stored id that most of its points hold, as an index into the selection's `ids`.
-    pub fn held_by_sites(&self, is_own: impl Fn(&str) -> bool) -> Vec<Option<u32>> {
-        let own: Vec<_> = self.selection.ids.iter().map(|id| is_own(id)).collect();
-        past::held_by_sites(&self.selection, &self.sites, &own)
+    /// For each site, the N of its prior `REGION-N`.
+    pub fn numbers(&self, region: &str) -> Vec<Option<i64>> {
+        let prefix = ids::prefix(region);
+        self.priors.of_sites(&self.sites, |id| ids::number(id, &prefix))
     }
 
-    /// Like `held_by_sites`, for the ids that are a `REGION-N` of this region.
-    pub fn numbered_by_sites(&self, region: &str) -> Vec<Option<u32>> {
-        let prefix = ids::prefix(region);
-        self.held_by_sites(|id| ids::number(id, &prefix).is_some())
+    /// Labels each site by the first one that has the same prior.
+    pub fn priors_as_labels(&self, region: &str) -> Vec<Option<u32>> {
+        let mut firsts = HashMap::new();
+        self.numbers(region)
+            .into_iter()
+            .zip(0..)
+            .map(|(number, site)| Some(*firsts.entry(number?).or_insert(site)))
+            .collect()
+    }
+
+    /// Each site with its prior, and with the proposal that the last run has left for it.
+    pub fn members(&self, region: &str) -> Vec<Member> {
+        let member = |(held, &weight)| Member { weight, held, ..Member::default() };
+        let mut members: Vec<_> =
+            self.numbers(region).into_iter().zip(&self.sites.weights).map(member).collect();
+        let pending =
+            self.past.summary.as_ref().map(|last| Pending::parse(&last.pending)).unwrap_or_default();
+        for (node, proposal) in pending.0 {
+            if let Some(point) =
+                self.selection.find(node).filter(|&point| self.selection.points[point].held.is_some())
+            {
+                members[self.sites.of_point[point] as usize].proposal = Some(proposal);
+            }
+        }
+        members
+    }
+
+    /// How much has happened since the last run, for clusters with these settings.
+    pub fn patience(&self, context: &Context, inertia: f64, least: u64) -> Patience {
+        let (then, now) =
+            (self.store.region.last_run.points.unwrap_or(0) as f32, self.selection.points.len() as f32);
+        let assigned: u64 = self.past.sizes.iter().flat_map(|sizes| sizes.values()).sum();
+        // Unassigned points are taken to have left as often as the others.
+        let staying = then * self.priors.of_point.iter().flatten().count() as f32 / assigned.max(1) as f32;
+        let days = self.past.summary.as_ref().map_or(0.0, |last| last.days_until(context.now()));
+        Patience { turnover: 1.0 - staying / then.max(now).max(1.0), days, inertia: inertia as f32, least }
     }
 
     /// Each point's group, given each site's.

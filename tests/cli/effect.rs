@@ -71,3 +71,22 @@ fn a_map_of_an_earlier_comparison_is_removed_when_nothing_differs() {
     }
     assert!(project.path("effect-cluster-other.html").exists());
 }
+
+#[test]
+fn an_edit_is_compared_on_the_stored_result_unless_fresh_ones_are_asked_for() {
+    let (project, tenant) = committed();
+    // A street joins the two groups. Once it has gone, only a run without inertia splits the stored cluster at once.
+    let server = Server::shared();
+    let bridge: Vec<_> =
+        (1..15).flat_map(|step| disc(offset(BERLIN, f64::from(step) * 10.0, 0.0), 10.0, 12)).collect();
+    server.add("Delivery", &tenant, &bridge);
+    assert_eq!(project.cluster(&tenant, &[])["regions"][0]["clusters"], 1);
+    server.query(&format!("MATCH (d:Delivery {{tenant_id: '{tenant}'}}) WHERE d.id >= 40 DELETE d"));
+    project.edit("gdsrun.toml", "min_cluster_size = 5", "min_cluster_size = 5, inertia = 0");
+    let changed = |flag: &str| {
+        let line = format!("diff --results --tenant {tenant} --json {flag}");
+        project.line(line.trim_end()).exits(0).json()["results"][0]["changed"].take()
+    };
+    assert_eq!(changed("--fresh"), 0);
+    assert_eq!(changed(""), 20);
+}

@@ -25,6 +25,7 @@ mod format_1;
 mod garbage;
 mod guard;
 pub mod harness;
+mod healing;
 mod history;
 mod identity;
 mod job_tests;

@@ -4,14 +4,24 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::harness::labelled::{blob, patch, rand_index};
-use crate::harness::window::{Window, steady_days};
+use crate::harness::window::{Window, growing_days, steady_days};
 use crate::harness::*;
 
 #[test]
-fn on_steady_demand_ids_last() {
-    let window = Window::new(Server::shared(), &steady_days(1, 34, 120), 30);
-    let [overnight, at_last] = window.ids_kept(4, &[]);
-    assert!(overnight >= 0.985 && at_last >= 0.96, "{overnight} overnight, {at_last} after four nights");
+fn after_a_season_clusters_have_lasted_and_are_still_those_of_the_data() {
+    let season = Window::new(Server::shared(), &growing_days(1, 48, 100), 24)
+        .season("cluster", "--set neighbours=exact");
+    assert!(
+        season.overnight >= 0.985 && season.found >= 0.85 && (0.8..1.25).contains(&season.groups),
+        "{season:?}"
+    );
+}
+
+#[test]
+fn after_a_season_zones_have_lasted_and_are_nearly_as_compact_as_new_ones() {
+    let window = Window::new(Server::shared(), &growing_days(1, 36, 100), 16);
+    let season = window.season("zones", "--set neighbours=exact --set capacity=150");
+    assert!(season.overnight >= 0.97 && season.distance <= 1.1, "{season:?}");
 }
 
 #[test]

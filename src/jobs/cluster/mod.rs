@@ -25,7 +25,7 @@ use crate::publish::Pace;
 use crate::results::{Kind, Nodes, Shape};
 use crate::run::step::{Declaration, Step};
 use crate::run::{Abilities, Context, Drawing, Export, Exported, Job, JobSpec, Work};
-use crate::spatial::{self, communities, selection};
+use crate::spatial::{self, communities, newcomers, selection};
 
 /// The properties that say where a cluster has come from.
 const ORIGINS: &[&str] = &["first_seen", "previous_size", "parents"];
@@ -56,7 +56,6 @@ impl JobSpec for ClusterJob {
         ];
         [selection::declaration(SELECTED_COLUMNS)]
             .into_iter()
-            .chain(communities::seeded_declarations())
             .chain(communities::declarations())
             .chain(writing)
             .collect()
@@ -65,14 +64,7 @@ impl JobSpec for ClusterJob {
     fn steps(&self, project: &Project, target: &Target) -> Result<Vec<Declaration>> {
         let settings: ClusterSettings = target.settings.typed()?;
         settings.method().check_edits(project, NAME)?;
-        let is_taken = |step: &Declaration| {
-            if communities::SEEDED.contains(&step.name.as_str()) {
-                !settings.merge && settings.inertia > 0.0
-            } else {
-                settings.method().takes(step)
-            }
-        };
-        Ok(self.declarations().into_iter().filter(is_taken).collect())
+        Ok(self.declarations().into_iter().filter(|step| settings.method().takes(step)).collect())
     }
 
     fn acts_on(&self, setting: &str, target: &Target) -> bool {
@@ -125,7 +117,11 @@ impl JobSpec for ClusterJob {
 #[async_trait]
 impl Job for ClusterJob {
     async fn estimate(&self, context: &Context) -> Result<Box<dyn Work>> {
-        work::read(context).await
+        if context.is_new_only() {
+            newcomers::read(context, SELECTED_COLUMNS).await
+        } else {
+            work::read(context).await
+        }
     }
 
     async fn export(&self, export: &Export<'_>) -> Result<Exported> {

@@ -69,7 +69,7 @@ spatial_settings! {
         pub max_extent_m: Option<f64> = None,
         /// Merge the communities into the shapes of the demand, and leave outliers out. False keeps them as GDS found them.
         pub merge: bool = true,
-        /// How clear the evidence must be before a stored cluster changes. With 0, every run ignores the stored clusters.
+        /// How long a change must persist before the stored clusters follow it. With 0, every run decides afresh.
         #[schemars(range(min = 0, max = 3))]
         pub inertia: f64 = 1.0,
     }

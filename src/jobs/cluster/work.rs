@@ -75,25 +75,20 @@ fn at_border(extent: &Extent, clusters: &[Cluster], radius_m: f64) -> usize {
 #[async_trait]
 impl Grouper for Clustering {
     async fn group(&self, context: &Context, survey: &Survey) -> Result<Grouped> {
-        let held = if self.has_inertia || survey.is_a_repeat {
-            survey.numbered_by_sites(&context.target.region.name)
-        } else {
-            vec![None; survey.sites.positions.len()]
-        };
         // A repeated run reuses the stored labels and figures.
-        let (labels, figures) = match survey.past.summary.as_ref().filter(|_| survey.is_a_repeat) {
-            Some(last) => (held, last.figures.clone()),
+        let (labels, proposals, figures) = match survey.past.summary.as_ref().filter(|_| survey.is_a_repeat) {
+            Some(last) => {
+                (survey.priors_as_labels(&context.target.region.name), Vec::new(), last.figures.clone())
+            }
             None => {
-                let mut settings = self.settings.clone();
-                if !self.has_inertia {
-                    settings.inertia = 0.0;
-                }
+                let settings = &self.settings;
+                let patience = self
+                    .has_inertia
+                    .then(|| survey.patience(context, settings.inertia, settings.min_cluster_size));
                 let method = Method { lanes: self.reservation.lanes, ..settings.method() };
-                let labels = labels::find(context, &settings, method, survey, &held).await?;
-                (
-                    labels.of_site,
-                    [("edges".into(), labels.edges), ("communities".into(), labels.communities)].into(),
-                )
+                let labels = labels::find(context, settings, method, survey, patience).await?;
+                let figures = [("edges".into(), labels.edges), ("communities".into(), labels.communities)];
+                (labels.of_site, labels.proposals, figures.into())
             }
         };
 
@@ -107,7 +102,17 @@ impl Grouper for Clustering {
             let clusters = groups.describe(&sites);
             let reasons = explains.then(|| reasons::of_sites(&sites, &parts, &groups.of_site, radius_m));
             let touching = at_border(&extent, &clusters, radius_m);
-            (Grouped { of_site: groups.of_site, groups: clusters, names: None, figures, reasons }, touching)
+            (
+                Grouped {
+                    of_site: groups.of_site,
+                    groups: clusters,
+                    figures,
+                    reasons,
+                    proposals,
+                    ..Grouped::default()
+                },
+                touching,
+            )
         })
         .await?;
         context.note("at_border", touching);

@@ -106,7 +106,7 @@ impl Computation {
                 Some(pending) => count += u64::from(pending.take(step, row)?),
                 None if Some(step) != last => {}
                 None if keeps_rows => row.add_to(table)?,
-                None if context.is_trial() => {
+                None if context.is_compared() => {
                     let values: Value = row.values()?.into_values().collect();
                     fingerprints.push((packed::fingerprint(packed::pack(&values)), 0));
                 }
@@ -175,9 +175,9 @@ impl Work for Computation {
     fn output(self: Box<Self>, context: &Context, set: ChangeSet) -> Output {
         let mut output = Output::from(self.table);
         if set.deltas.is_empty() {
-            output.comparable = context.is_trial().then_some(Comparable::Rows(self.fingerprints));
+            output.comparable = context.is_compared().then_some(Comparable::Rows(self.fingerprints));
         } else {
-            output.comparable = context.is_trial().then(|| results::comparable(&set.deltas));
+            output.comparable = context.is_compared().then(|| results::comparable(&set.deltas));
             if context.detail() == Detail::Rows {
                 output.table = results::table(&set.deltas);
             }

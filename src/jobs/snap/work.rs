@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use async_trait::async_trait;
+use futures_util::future::try_join;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -149,10 +150,16 @@ impl Work for Snapping {
         let mut events = Events::open(context, self.settings.resnap).await?;
         let (radius_m, mut read) = (self.settings.radius_m, 0);
         while let Some(page) = events.page().await? {
-            let stored = stored(context, &delta.shape, &page).await?;
+            let matching = async {
+                let mut matched = Vec::new();
+                for tile in events::tiles(&page, radius_m) {
+                    matched.push((roads::matches(context, &tile, radius_m).await?, tile));
+                }
+                Ok(matched)
+            };
+            let (stored, matched) = try_join(stored(context, &delta.shape, &page), matching).await?;
             read += stored.len();
-            for tile in events::tiles(&page, radius_m) {
-                let (network, matches) = roads::matches(context, &tile, radius_m).await?;
+            for ((network, matches), tile) in matched {
                 let links = matches.into_iter().map(|found| {
                     found.map(|(road, metres)| RoadLink { road: &network.roads[road as usize], metres })
                 });
@@ -205,7 +212,7 @@ impl Work for Snapping {
         ];
         let linked = set.deltas.iter().flat_map(|delta| &delta.items).filter(|item| item.other != NO_NODE);
         let ends = linked.map(|item| (item.node as u64, item.other as u64));
-        let comparable = context.is_trial().then(|| Comparable::Rows(ends.collect()));
+        let comparable = context.is_compared().then(|| Comparable::Rows(ends.collect()));
         Output { picture: Picture { layers, links, ..Picture::default() }, table: self.table, comparable }
     }
 }

@@ -38,7 +38,7 @@ impl Loads {
 
     /// Converts a capacity to units. One that is far above the total load never binds, so it is capped to
     /// keep sums of capacities from overflowing.
-    fn units(&self, capacity: f64) -> u64 {
+    pub fn units(&self, capacity: f64) -> u64 {
         (capacity * self.scale).round().min(10f64.powf(DIGITS + 1.0)) as u64
     }
 

@@ -27,7 +27,7 @@ use crate::publish::Pace;
 use crate::results::{Kind, Nodes, Shape};
 use crate::run::step::Declaration;
 use crate::run::{Abilities, Context, Drawing, Export, Exported, Job, JobSpec, Work};
-use crate::spatial::{self, communities, selection};
+use crate::spatial::{self, communities, newcomers, selection};
 
 struct Zones;
 
@@ -95,7 +95,11 @@ impl JobSpec for Zones {
 #[async_trait]
 impl Job for Zones {
     async fn estimate(&self, context: &Context) -> Result<Box<dyn Work>> {
-        work::read(context).await
+        if context.is_new_only() {
+            newcomers::read(context, SELECTED_COLUMNS).await
+        } else {
+            work::read(context).await
+        }
     }
 
     async fn export(&self, export: &Export<'_>) -> Result<Exported> {

@@ -8,17 +8,17 @@ use futures_util::future::try_join;
 use serde_json::json;
 
 use super::demand::{self, Loads};
-use super::depots;
+use super::depots::{self, Depot};
 use super::drawing::{self, Brief, Drawing};
-use super::plan::Start;
+use super::plan::{Start, Stored};
 use super::plane::Plane;
 use super::settings::{SELECTED_COLUMNS, ZonesSettings};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::geo::{Neighbours, Space};
 use crate::process::blocking;
-use crate::results::Delta;
 use crate::results::picture::Cluster;
+use crate::results::{Delta, ids};
 use crate::run::step::SELECT;
 use crate::run::{Context, Work};
 use crate::spatial::communities::{self as gds, by_knn, by_pairs};
@@ -26,8 +26,11 @@ use crate::spatial::grouping::{Grouped, Grouper, Grouping, number};
 use crate::spatial::memory::Reservation;
 use crate::spatial::selection::Selection;
 use crate::spatial::survey::Survey;
-use crate::spatial::{memory, past};
+use crate::spatial::{ground, memory, past};
 use crate::text;
+
+/// A zone is dissolved when none of so many runs has needed it.
+const RECENT_RUNS: usize = 7;
 
 /// The zones job's own part of the work on one region.
 struct Zoning {
@@ -77,16 +80,7 @@ pub async fn read(context: &Context) -> Result<Box<dyn Work>> {
 
     let mut held = None;
     if !settings.redraw && survey.past.summary.is_some() && survey.past.can_steady(&shaping) {
-        let of_depot: HashMap<&str, u32> = depots.iter().map(|depot| depot.id.as_str()).zip(0..).collect();
-        let stored_zones = if depots.is_empty() {
-            survey.numbered_by_sites(&context.target.region.name)
-        } else {
-            let ids = survey.held_by_sites(|id| of_depot.contains_key(id)).into_iter();
-            ids.map(|id| Some(of_depot[survey.selection.ids[id? as usize].as_str()])).collect()
-        };
-        if stored_zones.iter().any(Option::is_some) {
-            held = Some(stored_zones);
-        }
+        held = stored_zones(context, &survey, &depots);
     }
 
     let mut brief = None;
@@ -112,6 +106,32 @@ pub async fn read(context: &Context) -> Result<Box<dyn Work>> {
         shaping,
         bytes,
     ))
+}
+
+/// Each site's stored zone, as its depot's number or as any other. Returns `None` if no site has one.
+fn stored_zones(context: &Context, survey: &Survey, depots: &[Depot]) -> Option<Vec<Option<u32>>> {
+    let (prefix, grounds) = (ids::prefix(&context.target.region.name), &survey.priors.grounds);
+    let of_depot: HashMap<&str, i64> = depots.iter().map(|depot| depot.id.as_str()).zip(0..).collect();
+    let number =
+        |id: &str| if depots.is_empty() { ids::number(id, &prefix) } else { of_depot.get(id).copied() };
+    let mut numbers = survey.priors.of_sites(&survey.sites, number);
+    // A new site usually joins the nearest old one. Where those are too few to show the borders, the outlines do.
+    if 2 * numbers.iter().flatten().count() < numbers.len() {
+        for (own, ground) in numbers.iter_mut().zip(ground::locate(grounds, survey.sites.positions.clone())) {
+            *own = own.or_else(|| number(&grounds[ground?].id));
+        }
+    }
+    numbers
+        .iter()
+        .any(Option::is_some)
+        .then(|| numbers.iter().map(|number| Some((*number)? as u32)).collect())
+}
+
+/// The total loads of the last runs, tonight's first.
+fn recent_loads(survey: &Survey) -> Vec<f64> {
+    let tonight = survey.selection.points.iter().map(|point| survey.selection.weight(point)).sum();
+    let earlier = survey.past.summary.iter().flat_map(|last| last.loads.iter().copied());
+    [tonight].into_iter().chain(earlier).take(RECENT_RUNS).collect()
 }
 
 impl Zoning {
@@ -165,9 +185,12 @@ impl Zoning {
         let sites = survey.sites.clone();
         let held = self.held.clone();
         let seed = self.settings.seed as u64;
+        let recent_load = brief.loads.units(recent_loads(survey).into_iter().fold(0.0, f64::max));
+        let is_a_repeat = survey.is_a_repeat;
         let (drawing, near) = blocking(move || {
             let afresh = Start::Afresh { partners: &near.partners, communities: &near.communities, seed };
-            (drawing::draw(&sites, &brief, held.as_deref().map_or(afresh, Start::From)), near)
+            let stored = held.as_deref().map(|held| Stored { held, recent_load, is_a_repeat });
+            (drawing::draw(&sites, &brief, stored.map_or(afresh, Start::From)), near)
         })
         .await?;
         if self.held.is_none() {
@@ -215,7 +238,7 @@ impl Grouper for Zoning {
             );
         }
         let names = with_depots.map(|brief| brief.depots.iter().map(|depot| depot.id.clone()).collect());
-        Ok(Grouped { of_site, groups: zones, names, ..Grouped::default() })
+        Ok(Grouped { of_site, groups: zones, names, loads: recent_loads(survey), ..Grouped::default() })
     }
 
     fn report(&self, context: &Context, _: &Survey, zones: &[Cluster], members: Option<&Delta>) {

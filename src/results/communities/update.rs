@@ -25,8 +25,9 @@ pub struct Update {
 
 /// How the groups of a result get their ids.
 pub enum Naming {
-    /// Each of so many groups takes the stored `REGION-N` that it overlaps most, or a new one.
-    ByOverlap(usize),
+    /// Each of so many groups takes the first number that is free: of those that are preferred for it, then of the
+    /// stored ones that it overlaps, and then a new one.
+    ByOverlap { groups: usize, preferred: Vec<(u32, i64)> },
     /// The user has named each group.
     Given(Vec<String>),
 }
@@ -50,10 +51,11 @@ impl Update {
 
         let ids: Vec<String> = match naming {
             Naming::Given(ids) => ids,
-            Naming::ByOverlap(groups) => {
+            Naming::ByOverlap { groups, preferred } => {
                 let of_id: Vec<_> = holders.ids().iter().map(number).collect();
                 let overlap = |place| Some((group_of(place)?, of_id[holders.at(place).held? as usize]?));
-                let numbers = ids::choose(groups, (0..holders.count()).filter_map(overlap), next);
+                let overlapping = ids::overlaps((0..holders.count()).filter_map(overlap));
+                let numbers = ids::choose(groups, preferred.into_iter().chain(overlapping), next);
                 numbers.iter().map(|number| format!("{prefix}{number}")).collect()
             }
         };

@@ -12,9 +12,6 @@ pub struct Basin {
     pub weight: u64,
     /// How many sites it has.
     pub sites: f32,
-    /// The prior (see `Inertia`) of most of its deliveries. This is approximate: at each join, the heavier
-    /// basin's prior wins.
-    pub prior: Option<u32>,
     /// The weighted mean of its sites' sparsities, in which dense sites weigh more.
     pub level: f32,
     /// The mean of [`SiteGraph::dimension`] over its sites.
@@ -37,7 +34,6 @@ impl Basin {
         Self {
             weight: u64::from(graph.weights[site]),
             sites: 1.0,
-            prior: graph.inertia.prior(site),
             level: sparsity,
             dimension: graph.dimension(site),
             room: graph.room(site),
@@ -59,7 +55,6 @@ impl Basin {
         Self {
             weight: self.weight + other.weight,
             sites,
-            prior: if other.weight > self.weight { other.prior } else { self.prior },
             level: blend(self.level, other.level, (other.level_weight / level_weight) as f32),
             dimension: blend(self.dimension, other.dimension, share),
             room: blend(self.room, other.room, share),

@@ -5,22 +5,13 @@
 
 use rayon::prelude::*;
 
-use super::inertia::Inertia;
 use super::rules::{NEIGHBOURS, ShapeSettings};
+use super::tuning::TUNING;
 use crate::geo::{Neighbours, Space};
 
 /// This many metres are added to every spacing, to keep logarithms and ratios finite where sites almost
 /// coincide.
 const LEAST_METRES: f32 = 0.001;
-/// The cap on a site's estimated dimension. A higher estimate comes from chance, or from a distant clump
-/// whose sites are all about equally far away.
-const MOST_DIMENSIONS: f32 = 3.0;
-/// How many nearest neighbours count as a site's immediate surroundings.
-pub const CLOSE: usize = 8;
-
-/// How many of the busiest addresses around a site have their weight capped at that of the next busiest.
-/// Otherwise one block of flats would be a step in density, and cut its blob into a core and a ring.
-const BUSIEST: usize = 2;
 
 /// The sites, linked to their nearest neighbours, with the settings that every stage needs. It lives in the
 /// runner's memory and is not a GDS graph.
@@ -29,7 +20,6 @@ pub struct SiteGraph<'a> {
     /// How many deliveries each site has.
     pub weights: &'a [u32],
     pub rules: ShapeSettings,
-    pub inertia: &'a Inertia,
     /// The correction from the spacing of sites to that of deliveries: half the logarithm of the mean weight
     /// around each site. Four deliveries at every site count like half the spacing.
     pub crowd: Vec<f32>,
@@ -41,14 +31,13 @@ impl<'a> SiteGraph<'a> {
         space: &'a Space,
         neighbours: &'a Neighbours,
         weights: &'a [u32],
-        inertia: &'a Inertia,
         rules: ShapeSettings,
     ) -> Self {
-        let mut graph = Self { space, weights, rules, inertia, crowd: Vec::new(), neighbours };
+        let mut graph = Self { space, weights, rules, crowd: Vec::new(), neighbours };
         graph.crowd = graph.each(|site| {
             let around = graph.near(site, NEIGHBOURS).map(|(other, _)| other).chain([site]);
             let mut weights: Vec<_> = around.map(|site| weights[site]).collect();
-            let rank = BUSIEST.min(weights.len() - 1);
+            let rank = TUNING.busiest.min(weights.len() - 1);
             let most = *weights.select_nth_unstable_by(rank, |a, b| b.cmp(a)).1;
             mean(weights.into_iter().map(|weight| weight.min(most) as f32)).ln() / 2.0
         });
@@ -93,19 +82,19 @@ impl<'a> SiteGraph<'a> {
     /// grow. It is about 1 along a road and 2 in a plane.
     pub fn dimension(&self, site: usize) -> f32 {
         let growth = self.spacing(site, NEIGHBOURS) / self.spacing(site, NEIGHBOURS / 2);
-        1.0 / growth.log2().max(1.0 / MOST_DIMENSIONS)
+        1.0 / growth.log2().max(1.0 / TUNING.most_dimensions)
     }
 
     /// The logarithm of the area, in square metres, that a site has to itself.
     pub fn room(&self, site: usize) -> f32 {
         // Among random points in a plane, the squared spacing is 4 / 3 of the area per point.
-        (0.75 * self.spacing(site, CLOSE).powi(2)).ln()
+        (0.75 * self.spacing(site, TUNING.close).powi(2)).ln()
     }
 
     /// Averages each site's value with the values of its close neighbours in the same cluster.
     pub fn smooth(&self, values: &[f32], clusters: &[u32]) -> Vec<f32> {
         self.each(|site| {
-            let around = self.near(site, CLOSE).map(|(other, _)| other).chain([site]);
+            let around = self.near(site, TUNING.close).map(|(other, _)| other).chain([site]);
             mean(around.filter(|&other| clusters[other] == clusters[site]).map(|other| values[other]))
         })
     }

@@ -1,21 +1,17 @@
 //! Cuts clusters that reach further than `max_extent_m`.
 
-use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
-use super::inertia::Inertia;
+use super::tuning::TUNING;
 use crate::geo::Space;
 
 /// How many directions a cluster's width is measured in. This many bound its diameter to within 0.5%.
 const DIRECTIONS: u32 = 16;
-/// A cut may move by this share of the cluster's length to pass through a gap.
-const LEEWAY: f64 = 0.05;
 
 type Vector = [f64; 3];
 
-/// Cuts clusters in two until no two sites of one label are more than `limit` metres apart. Cuts follow the
-/// borders between stored clusters if there are any.
-pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: f64) {
+/// Cuts clusters in two until no two sites of one label are more than `limit` metres apart.
+pub fn cut(space: &Space, labels: &mut [Option<u32>], limit: f64) {
     let place = |site: u32| {
         let point = &space.point(site as usize)[..space.place];
         std::array::from_fn(|axis| point.get(axis).copied().unwrap_or(0.0))
@@ -26,10 +22,7 @@ pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: 
     let mut pending = Vec::from_iter(sites.chunk_by_mut(|&a, &b| labels[a as usize] == labels[b as usize]));
     while let Some(members) = pending.pop() {
         let (direction, extent) = longest(&members.iter().map(|&site| place(site)).collect::<Vec<_>>());
-        let prior = |site: u32| inertia.prior(site as usize);
-        let has_borders = members.iter().any(|&site| prior(site) != prior(members[0]));
-        let allowed = if has_borders { inertia.extent_to_join(limit) } else { limit };
-        if extent <= allowed || members.len() == 1 {
+        if extent <= limit || members.len() == 1 {
             let first = members.iter().min().copied();
             for &site in members.iter() {
                 labels[site as usize] = first;
@@ -38,31 +31,11 @@ pub fn cut(space: &Space, labels: &mut [Option<u32>], inertia: &Inertia, limit: 
         }
         let along = |site: u32| dot(place(site), direction);
         members.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
-        let at = if has_borders {
-            gather_priors(members, prior)
-        } else {
-            where_to_cut(&members.iter().map(|&site| along(site)).collect::<Vec<_>>(), extent / limit)
-        };
+        let at = where_to_cut(&members.iter().map(|&site| along(site)).collect::<Vec<_>>(), extent / limit);
         let (first_side, second_side) = members.split_at_mut(at);
         pending.push(first_side);
         pending.push(second_side);
     }
-}
-
-/// Reorders `members`, which are sorted along the cluster, so that the sites of each prior are adjacent and
-/// stand where their median site stood. Returns the index of the border between priors that is nearest the
-/// middle.
-fn gather_priors(members: &mut [u32], prior: impl Fn(u32) -> Option<u32>) -> usize {
-    let mut places: BTreeMap<Option<u32>, Vec<usize>> = BTreeMap::new();
-    for (place, &site) in members.iter().enumerate() {
-        places.entry(prior(site)).or_default().push(place);
-    }
-    members.sort_by_cached_key(|&site| {
-        let own = &places[&prior(site)];
-        own[own.len() / 2]
-    });
-    let borders = (1..members.len()).filter(|&at| prior(members[at]) != prior(members[at - 1]));
-    borders.min_by_key(|at| at.abs_diff(members.len() / 2)).unwrap_or(members.len() / 2)
 }
 
 /// Returns how many of the sorted `offsets` go to the first side of a cut. `limits` is the cluster's length
@@ -72,7 +45,7 @@ fn where_to_cut(offsets: &[f64], limits: f64) -> usize {
     let pieces = limits.ceil().clamp(2.0, 1e6);
     let aim = start + length * (pieces / 2.0).floor() / pieces;
     // Only spare length may be spent on a gap, or the cut would cost one more piece.
-    let leeway = length * ((pieces - limits) / (2.0 * limits)).clamp(0.0, LEEWAY);
+    let leeway = length * ((pieces - limits) / (2.0 * limits)).clamp(0.0, TUNING.leeway);
     let gap = |at: usize| offsets[at] - offsets[at - 1];
     let near =
         (1..offsets.len()).filter(|&at| offsets[at] >= aim - leeway && offsets[at - 1] <= aim + leeway);

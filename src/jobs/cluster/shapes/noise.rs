@@ -5,36 +5,20 @@
 //! any sparse sites beyond that number prove a floor. Their number decides how many of the sparsest sites are
 //! unassigned, so one more delivery changes the result only a little.
 
-use super::density::{CLOSE, SiteGraph};
-
-/// The quantile of a cluster's sparsities that counts as its typical level.
-const TYPICAL: f32 = 0.4;
-/// A step in sparsity above the level. The tail is counted beyond one, two and four steps, and each count
-/// predicts the tail twice as far out.
-const TAIL_STEP: f32 = 0.25;
-/// A site whose sparsity is at most this far above the level always stays, whatever the floor.
-const CORE: f32 = 0.5;
-/// A site whose sparsity is more than this above the level is noise, with or without a floor.
-const FAR: f32 = 2.5;
-/// How many standard deviations a tail's count may exceed its prediction by chance.
-const DEVIATIONS: f32 = 2.0;
-/// How many sites are unassigned for each that is proven to be floor. The proof undercounts: it misses the
-/// share that is put down to chance, and all floor sites near the core.
-const GAIN: f32 = 4.0;
-/// A site that is this much less sparse than the floor's median site stands out from the floor, and stays.
-const ABOVE_FLOOR: f32 = 1.1;
+use super::density::SiteGraph;
+use super::tuning::TUNING;
 
 /// Returns each site's cluster, or `None` if it is noise. An address that is busy enough to be a cluster by
 /// itself is never noise.
 pub fn unassign(graph: &SiteGraph, clusters: &[u32]) -> Vec<Option<u32>> {
-    let sparsity = graph.each(|site| graph.spacing(site, CLOSE).ln());
+    let sparsity = graph.each(|site| graph.spacing(site, TUNING.close).ln());
     let mut sites: Vec<_> = (0..clusters.len()).collect();
     sites.sort_unstable_by(|&a, &b| clusters[a].cmp(&clusters[b]).then(sparsity[a].total_cmp(&sparsity[b])));
     let mut labels = vec![None; clusters.len()];
     for members in sites.chunk_by(|&a, &b| clusters[a] == clusters[b]) {
         let limit = limit(&members.iter().map(|&site| sparsity[site]).collect::<Vec<_>>());
         for &site in members {
-            let is_dense = sparsity[site] <= limit + graph.inertia.noise_margin(site);
+            let is_dense = sparsity[site] <= limit;
             let is_busy = u64::from(graph.weights[site]) >= graph.least();
             if is_dense || is_busy {
                 labels[site] = Some(clusters[site]);
@@ -46,7 +30,7 @@ pub fn unassign(graph: &SiteGraph, clusters: &[u32]) -> Vec<Option<u32>> {
 
 /// Returns the sparsity above which a site is noise, given its cluster's sparsities in ascending order.
 fn limit(sparsities: &[f32]) -> f32 {
-    let level = sparsities[(sparsities.len() as f32 * TYPICAL) as usize];
+    let level = sparsities[(sparsities.len() as f32 * TUNING.typical) as usize];
     let beyond =
         |step: f32| (sparsities.len() - sparsities.partition_point(|&own| own <= level + step)) as f32;
     let floor_at = |step: f32| {
@@ -54,12 +38,15 @@ fn limit(sparsities: &[f32]) -> f32 {
         let gaussian = (-2.0 * step).exp();
         let thinning = (beyond(step) / beyond(0.0).max(1.0)).min(gaussian);
         let tail = beyond(step) * thinning;
-        (beyond(2.0 * step) - tail - DEVIATIONS * (tail + 1.0).sqrt()) / (1.0 - thinning)
+        (beyond(2.0 * step) - tail - TUNING.deviations * (tail + 1.0).sqrt()) / (1.0 - thinning)
     };
-    let floor = [1.0, 2.0, 4.0].map(|times| floor_at(times * TAIL_STEP)).into_iter().fold(0.0, f32::max);
+    let floor =
+        [1.0, 2.0, 4.0].map(|times| floor_at(times * TUNING.tail_step)).into_iter().fold(0.0, f32::max);
     if floor < 1.0 {
-        return level + FAR;
+        return level + TUNING.far;
     }
     let sparsest_but = |sites: f32| sparsities[sparsities.len().saturating_sub(sites as usize + 1)];
-    sparsest_but(GAIN * floor).max(sparsest_but(floor / 2.0) - ABOVE_FLOOR).clamp(level + CORE, level + FAR)
+    sparsest_but(TUNING.gain * floor)
+        .max(sparsest_but(floor / 2.0) - TUNING.above_floor)
+        .clamp(level, level + TUNING.far)
 }

@@ -4,10 +4,8 @@ use rayon::prelude::*;
 
 use super::basin::Basin;
 use super::density::SiteGraph;
+use super::tuning::TUNING;
 use crate::geo::DisjointSets;
-
-/// How many of its nearest neighbours a site is linked to. Pieces form and touch through these links.
-pub const LINKS: usize = 10;
 
 /// A *saddle* is the lowest link between two pieces: the densest place at which one can cross from one to the
 /// other. The dip in density there is called a *valley*, and a higher saddle means a deeper valley.
@@ -15,8 +13,6 @@ pub const LINKS: usize = 10;
 pub struct Saddle {
     /// The sparsity at the link.
     pub height: f32,
-    /// Whether the two pieces have different priors (see `Inertia`).
-    crosses_priors: bool,
     pub pieces: [u32; 2],
 }
 
@@ -24,13 +20,11 @@ pub struct Saddle {
 pub struct Terrain<'a> {
     pub graph: &'a SiteGraph<'a>,
     pub sparsity: &'a [f32],
-    /// How many of its nearest neighbours each site is linked to.
-    pub links: usize,
     /// Each site's cluster, if links between different clusters are to be ignored.
     pub within: Option<&'a [u32]>,
 }
 
-/// The sites, divided into pieces. A *piece* is the set of sites, of one community and one prior, that lead
+/// The sites, divided into pieces. A *piece* is the set of sites, of one community, that lead
 /// to the same peak of density by stepping to ever denser neighbours.
 pub struct Pieces {
     /// Every site with its piece, sorted by piece.
@@ -48,17 +42,16 @@ struct SiteInPiece {
 impl Terrain<'_> {
     fn links(&self, site: usize) -> impl Iterator<Item = (usize, f32)> {
         let inside = move |other: usize| self.within.is_none_or(|clusters| clusters[other] == clusters[site]);
-        self.graph.near(site, self.links).filter(move |&(other, _)| inside(other))
+        self.graph.near(site, TUNING.links).filter(move |&(other, _)| inside(other))
     }
 
     /// Divides the sites into pieces. A site joins its nearest denser neighbour, unless that neighbour has
-    /// another community or another prior.
+    /// another community.
     pub fn pieces(&self, communities: &[u32]) -> Pieces {
         let mut sets = DisjointSets::new(communities.len());
-        let side = |site: usize| (communities[site], self.graph.inertia.prior(site));
         for (site, &own) in self.sparsity.iter().enumerate() {
             let denser = self.links(site).find(|&(other, _)| self.sparsity[other] < own);
-            if let Some((other, _)) = denser.filter(|&(other, _)| side(other) == side(site)) {
+            if let Some((other, _)) = denser.filter(|&(other, _)| communities[other] == communities[site]) {
                 sets.join(site, other);
             }
         }
@@ -81,8 +74,7 @@ impl Terrain<'_> {
             .collect()
     }
 
-    /// Returns the saddles in the order in which to try them: those within one prior before those between
-    /// two, and otherwise the lowest first.
+    /// Returns the saddles in the order in which to try them: the lowest first.
     ///
     /// A link's height is the sparsity of its sparser end, or `gap(site, other, metres)` if that is greater.
     pub fn saddles(&self, pieces: &Pieces, gap: impl Fn(usize, usize, f32) -> f32) -> Vec<Saddle> {
@@ -93,20 +85,14 @@ impl Terrain<'_> {
                 let site = site as usize;
                 for (other, metres) in self.links(site).filter(|&(other, _)| pieces.of_site[other] != piece) {
                     let height = self.sparsity[site].max(self.sparsity[other]).max(gap(site, other, metres));
-                    let crosses_priors = self.graph.inertia.prior(site) != self.graph.inertia.prior(other);
-                    own.push(Saddle { height, crosses_priors, pieces: [piece, pieces.of_site[other]] });
+                    own.push(Saddle { height, pieces: [piece, pieces.of_site[other]] });
                 }
             }
             own.sort_unstable_by(|a, b| a.pieces[1].cmp(&b.pieces[1]).then(a.height.total_cmp(&b.height)));
             own.dedup_by_key(|saddle| saddle.pieces);
             saddles.append(&mut own);
         }
-        saddles.par_sort_unstable_by(|a, b| {
-            a.crosses_priors
-                .cmp(&b.crosses_priors)
-                .then(a.height.total_cmp(&b.height))
-                .then(a.pieces.cmp(&b.pieces))
-        });
+        saddles.par_sort_unstable_by(|a, b| a.height.total_cmp(&b.height).then(a.pieces.cmp(&b.pieces)));
         saddles
     }
 }

@@ -11,19 +11,8 @@ type Metres = [f64; 2];
 const USUAL: ShapeSettings =
     ShapeSettings { radius_m: 200.0, min_cluster_size: 5, detail: 1.0, max_extent_m: None };
 
+/// Squares of 150 m stand in for the communities, which likewise cut across the shapes.
 fn find(points: &[Metres], weights: &[u32], rules: ShapeSettings) -> Vec<Option<u32>> {
-    find_after(&vec![None; points.len()], 0.0, points, weights, rules)
-}
-
-/// Finds the clusters, given each site's stored one in `held`. Squares of 150 m stand in for the communities,
-/// which likewise cut across the shapes.
-fn find_after(
-    held: &[Option<u32>],
-    inertia: f64,
-    points: &[Metres],
-    weights: &[u32],
-    rules: ShapeSettings,
-) -> Vec<Option<u32>> {
     let space = Space { dimensions: 2, place: 2, coordinates: points.concat() };
     let mut squares = HashMap::new();
     let community = |(point, site): (&Metres, u32)| {
@@ -31,8 +20,7 @@ fn find_after(
     };
     let communities: Vec<_> = points.iter().zip(0..).map(community).collect();
     let neighbours = Neighbours::find(&space, NEIGHBOURS, rules.radius_m);
-    let inertia = Inertia::new(held.to_vec(), &neighbours, inertia);
-    clusters(&space, &neighbours, weights, &communities, &inertia, rules)
+    clusters(&space, &neighbours, weights, &communities, rules)
 }
 
 /// How many sites each cluster has, the largest first.
@@ -124,39 +112,6 @@ fn busy_addresses_do_not_cut_their_blob_into_core_and_ring() {
 }
 
 #[test]
-fn a_doubtful_valley_is_left_as_it_was_and_a_clear_one_is_not() {
-    let clusters_at = |apart: f64, was_parted: bool| {
-        let rng = &mut Rng::with_seed(1);
-        let points = [blob(rng, [0.0, 0.0], 60.0, 500), blob(rng, [apart, 0.0], 60.0, 500)].concat();
-        let held: Vec<_> =
-            points.iter().map(|point| Some(u32::from(was_parted && point[0] > apart / 2.0))).collect();
-        sizes(&find_after(&held, 1.0, &points, &[1; 1000], USUAL)).iter().filter(|&&size| size > 100).count()
-    };
-    assert_eq!([clusters_at(180.0, false), clusters_at(180.0, true)], [1, 2]);
-    assert_eq!([clusters_at(0.0, true), clusters_at(400.0, false)], [1, 2]);
-}
-
-#[test]
-fn a_newborn_cluster_needs_twice_the_deliveries_of_one_that_goes_on() {
-    let points = patch(&mut Rng::with_seed(1), [50.0, 50.0], 10);
-    let count = |held: Option<u32>, sites: usize| {
-        sizes(&find_after(&vec![held; sites], 1.0, &points[..sites], &vec![1; sites], USUAL)).len()
-    };
-    assert_eq!([count(Some(0), 4), count(Some(0), 5), count(None, 9), count(None, 10)], [0, 1, 0, 1]);
-}
-
-#[test]
-fn cuts_for_the_extent_stay_where_they_were() {
-    let rules = ShapeSettings { max_extent_m: Some(700.0), ..USUAL };
-    let points = patch(&mut Rng::with_seed(1), [3000.0, 20.0], 900);
-    let before = find(&points, &[1; 900], rules);
-    let shorter: Vec<_> = (0..900).filter(|&site| points[site][0] > 200.0).collect();
-    let (held, points): (Vec<_>, Vec<_>) = shorter.iter().map(|&site| (before[site], points[site])).unzip();
-    let after = find_after(&held, 1.0, &points, &vec![1; points.len()], rules);
-    assert_eq!(sizes(&after), sizes(&held));
-}
-
-#[test]
 fn more_detail_gives_more_clusters() {
     let rng = &mut Rng::with_seed(1);
     let centres = patch(rng, [1500.0, 1500.0], 40);
@@ -170,24 +125,22 @@ proptest! {
     #![proptest_config(crate::seeded(60))]
 
     #[test]
-    fn whatever_is_stored_clusters_are_heavy_close_and_within_their_extent(
+    fn clusters_are_heavy_close_and_within_their_extent(
         seed: u64,
         count in 1..300usize,
         side in prop::sample::select(vec![0.001, 300.0, 3000.0]),
         min_cluster_size in 1..20u64,
         max_extent_m in prop::option::of(50.0..1000.0),
-        inertia in prop::sample::select(vec![0.0, 0.3, 1.0, 3.0]),
     ) {
         let rng = &mut Rng::with_seed(seed);
         let (points, rules) = (patch(rng, [side, side / 3.0], count), ShapeSettings { min_cluster_size, max_extent_m, ..USUAL });
         let weights: Vec<_> = (0..count).map(|_| if rng.u8(..10) == 0 { rng.u32(2..40) } else { 1 }).collect();
-        let held: Vec<_> = (0..count).map(|_| rng.choice([None, Some(1), Some(2), Some(9)]).flatten()).collect();
-        let labels = find_after(&held, inertia, &points, &weights, rules);
+        let labels = find(&points, &weights, rules);
         for (site, label) in labels.iter().enumerate() {
             let members: Vec<_> = (0..count).filter(|&other| labels[other] == *label).collect();
             let distances = || members.iter().filter(|&&other| other != site).map(|&other| apart(points[site], points[other]));
             if label.is_none() {
-                let least = min_cluster_size.max(2) * if inertia > 0.0 { 2 } else { 1 };
+                let least = min_cluster_size.max(2);
                 prop_assert!(u64::from(weights[site]) < least);
                 continue;
             }
@@ -195,31 +148,5 @@ proptest! {
             prop_assert!(members.len() == 1 || distances().any(|metres| metres <= rules.radius_m));
             prop_assert!(distances().all(|metres| max_extent_m.is_none_or(|limit| metres <= limit)));
         }
-    }
-
-    #[test]
-    fn only_the_grouping_of_what_is_stored_counts_and_without_inertia_not_even_that(seed: u64, count in 1..200usize) {
-        let rng = &mut Rng::with_seed(seed);
-        let (points, weights) = (patch(rng, [900.0, 300.0], count), vec![1; count]);
-        let rules = ShapeSettings { max_extent_m: Some(500.0), ..USUAL };
-        let held: Vec<_> = points.iter().map(|point| rng.bool().then_some((point[0] / 200.0) as u32)).collect();
-        let renamed: Vec<_> = held.iter().map(|id| id.map(|id| 100 - id)).collect();
-        let after = |held, inertia| find_after(held, inertia, &points, &weights, rules);
-        prop_assert_eq!(after(&held, 1.0), after(&renamed, 1.0));
-        prop_assert_eq!(after(&held, 0.0), find(&points, &weights, rules));
-    }
-
-    #[test]
-    fn the_same_data_again_moves_hardly_a_site(seed: u64) {
-        let rng = &mut Rng::with_seed(seed);
-        let centres = patch(rng, [900.0, 900.0], 6);
-        let points: Vec<_> = centres.into_iter().flat_map(|centre| blob(rng, centre, 60.0, 60)).collect();
-        let first = find(&points, &[1; 360], USUAL);
-        let second = find_after(&first, 1.0, &points, &[1; 360], USUAL);
-        let mut shared: HashMap<_, usize> = HashMap::new();
-        first.iter().zip(&second).for_each(|pair| *shared.entry(pair).or_default() += 1);
-        let staying = |old| shared.iter().filter(|((from, _), _)| *from == old).map(|(_, count)| *count).max().unwrap();
-        let staying: usize = std::collections::HashSet::<_>::from_iter(&first).into_iter().map(staying).sum();
-        prop_assert!(staying >= 350, "{:?} became {:?}", sizes(&first), sizes(&second));
     }
 }

@@ -4,6 +4,7 @@ use super::step::ResultStep;
 use crate::cypher::Value;
 use crate::db::Row;
 use crate::error::Result;
+use crate::project::ResultTable;
 use crate::results::{Delta, Item, Kind, Shape, packed};
 use crate::store::{Among, Partition, Stored};
 
@@ -11,6 +12,8 @@ pub struct Collected {
     pub shape: Shape,
     /// Where communities have their own nodes, if they do.
     pub groups: Option<Shape>,
+    /// How long a change to communities must persist.
+    pub inertia: f64,
     pub source: ResultStep,
     /// The nodes in the order of their ids, in which a write touches each page of the store once. A node that has had
     /// its row has that row's properties, or its `community`, as its value after.
@@ -25,7 +28,7 @@ impl Collected {
     pub async fn read(
         partition: &Partition,
         shape: Shape,
-        groups: Option<Shape>,
+        table: &ResultTable,
         source: ResultStep,
     ) -> Result<Self> {
         let of_nodes = if shape.link().is_some() { Shape::bare(&shape.nodes) } else { shape.clone() };
@@ -37,7 +40,8 @@ impl Collected {
         partition.read(&of_nodes, Among::Region, take).await?;
         nodes.items.sort_unstable_by_key(|item| item.node);
         nodes.items.shrink_to_fit();
-        Ok(Self { pairs: Delta::new(shape.clone()), shape, groups, source, nodes, columns: None })
+        let (groups, inertia) = (table.groups(), table.inertia.unwrap_or(0.0));
+        Ok(Self { pairs: Delta::new(shape.clone()), shape, groups, inertia, source, nodes, columns: None })
     }
 
     pub fn find(&self, node: i64) -> Option<usize> {

@@ -1,15 +1,16 @@
 //! Gives the communities of a user's rows their stable ids. Their members may have several labels.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
 use super::collected::Collected;
 use crate::cypher::Value;
 use crate::error::Result;
-use crate::results::ChangeSet;
-use crate::results::communities::{Holder, Holders, Naming, Update};
+use crate::results::communities::lasting::{self, Patience};
+use crate::results::communities::{Holder, Holders, Naming, Pending, Summary, Update};
+use crate::results::{ChangeSet, ids};
 use crate::run::Context;
 use crate::store::CommunityStore;
 
@@ -27,6 +28,10 @@ struct Member {
     label: usize,
     /// The id that the node holds now, as an index into `Members::ids`.
     held: Option<u32>,
+    /// The N of the `REGION-N` that it holds, or else of the one that the history knows for its key.
+    prior: Option<i64>,
+    /// Whether the result has a row for it.
+    has_a_row: bool,
     group: Option<u32>,
 }
 
@@ -70,12 +75,62 @@ impl Members {
                     key: nodes.value(item.name),
                     label,
                     held,
+                    prior: None,
+                    has_a_row: item.after.is_some(),
                     group,
                 });
             }
         }
         members.list.sort_by_key(|member| member.node);
         members
+    }
+
+    async fn find_priors(&mut self, context: &Context, results: &[Collected]) -> Result<()> {
+        let prefix = ids::prefix(&context.target.region.name);
+        for member in &mut self.list {
+            member.prior = member.held.and_then(|id| ids::number(&self.ids[id as usize], &prefix));
+        }
+        for (label, result) in results.iter().enumerate() {
+            let has_none =
+                |member: &Member| member.label == label && member.held.is_none() && member.group.is_some();
+            let without: Vec<_> = self.list.iter().positions(has_none).collect();
+            let keys: Vec<_> = without.iter().map(|&place| &self.list[place].key).collect();
+            for (place, id) in without.into_iter().zip(context.last_ids(&result.shape, &keys).await?) {
+                self.list[place].prior = id.flatten().and_then(|id| ids::number(&id, &prefix));
+            }
+        }
+        Ok(())
+    }
+
+    /// Holds back the changes that have not persisted since the `last` run, and returns what the next needs to know.
+    fn steady(&mut self, context: &Context, last: Option<&Summary>, inertia: f64) -> Summary {
+        let mut summary = Summary {
+            shaping: context.recipe(),
+            changed_at: context.now().to_rfc3339(),
+            ..Summary::default()
+        };
+        let rows: Vec<_> = self.list.iter_mut().filter(|member| member.has_a_row).collect();
+        summary.figures.insert("rows".into(), rows.len() as u64);
+        let Some(last) = last.filter(|last| last.shaping == summary.shaping) else { return summary };
+        let pending = Pending::parse(&last.pending);
+        let member = |member: &&mut Member| {
+            let proposal = member.held.and(pending.of(member.node));
+            lasting::Member { weight: 1, held: member.prior, proposal, fresh: member.group }
+        };
+        let members: Vec<_> = rows.iter().map(member).collect();
+        let staying = members.iter().filter(|member| member.held.is_some() || member.fresh.is_none()).count();
+        let most = last.figures.get("rows").copied().unwrap_or(0).max(members.len() as u64).max(1);
+        let turnover = 1.0 - staying as f32 / most as f32;
+        let patience =
+            Patience { turnover, days: last.days_until(context.now()), inertia: inertia as f32, least: 1 };
+        let settled = lasting::settle(&members, patience, |_| std::iter::empty());
+        let proposals =
+            rows.iter().zip(&settled).filter_map(|(member, (_, proposal))| Some((member.node, (*proposal)?)));
+        summary.pending = Pending(proposals.collect()).text();
+        for (member, label) in rows.into_iter().zip(lasting::labels(&settled)) {
+            member.group = label;
+        }
+        summary
     }
 
     /// Numbers the groups by size, and then by their first node, so that the algorithm's own numbers do not matter.
@@ -96,7 +151,6 @@ impl Members {
 /// Adds the deltas of `results`, which share their communities, to a change set.
 pub async fn compare(context: &Context, results: Vec<Collected>, set: &mut ChangeSet) -> Result<()> {
     let mut members = Members::of(&results, context.is_trial());
-    let sizes = members.renumber();
     let groups = results.iter().find_map(|result| result.groups.clone());
     let store = if context.is_trial() {
         CommunityStore::empty(context.partition())
@@ -104,12 +158,36 @@ pub async fn compare(context: &Context, results: Vec<Collected>, set: &mut Chang
         let shapes = results.iter().map(|result| result.shape.clone()).collect();
         CommunityStore::read(context.partition(), shapes, groups.as_ref()).await?
     };
+    if store.has_a_past() {
+        members.find_priors(context, &results).await?;
+    }
+    // The job's summary has one for each property whose communities last.
+    let inertia = results.iter().map(|result| result.inertia).fold(0.0, f64::max);
+    if inertia > 0.0 {
+        let parse = |json: &Option<String>| -> BTreeMap<String, Summary> {
+            json.as_deref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+        };
+        let (property, last, mut all) = (
+            results[0].shape.properties().remove(0),
+            parse(&store.region.last_run.summary),
+            parse(&set.summary),
+        );
+        all.insert(property.clone(), members.steady(context, last.get(&property), inertia));
+        set.summary = Some(serde_json::json!(all).to_string());
+    }
+    let sizes = members.renumber();
     let mut stored = store.with_leavers(&members).await?;
     stored.next_id = stored.next_id.max(set.next_id.unwrap_or(0));
 
     let group_of = |place: usize| members.list[place].group;
-    let update =
-        Update::new(stored, &context.target.region.name, &members, group_of, Naming::ByOverlap(sizes.len()));
+    let preferred = ids::overlaps(members.list.iter().filter_map(|member| member.group.zip(member.prior)));
+    let update = Update::new(
+        stored,
+        &context.target.region.name,
+        &members,
+        group_of,
+        Naming::ByOverlap { groups: sizes.len(), preferred },
+    );
     for (label, result) in results.into_iter().enumerate() {
         let mut delta = update.members(result.shape, label, &members, group_of);
         // A node that has had no row is no part of the result.

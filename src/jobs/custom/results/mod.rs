@@ -66,8 +66,7 @@ impl Pending {
         {
             let source = ResultStep(context.query(step_name(&manifest.steps[step].file)).statement);
             let shape = result.shape(&context.target.tenant.schema);
-            results
-                .push((step, Collected::read(&context.partition(), shape, result.groups(), source).await?));
+            results.push((step, Collected::read(&context.partition(), shape, result, source).await?));
         }
         Ok(Self { results, unknown: BTreeMap::new(), unknown_rows: HashMap::new() })
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use crate::cypher::{Parameters, Value};
-use crate::results::packed::fingerprint;
+use crate::results::packed::{self, fingerprint};
 use crate::results::{Comparable, Delta, Item, Kind, Rows, Table};
 
 /// The deltas of the user's nodes, each with its title if there are several.
@@ -89,7 +89,12 @@ pub fn comparable(deltas: &[Delta]) -> Comparable {
             let next = groups.len() as u32;
             (item.node, *groups.entry(id).or_insert(next))
         };
-        return Comparable::Communities(items.map(member).collect());
+        let members = items.map(member).collect();
+        let held = titled
+            .iter()
+            .flat_map(|&(delta, _)| delta.items.iter().filter_map(|item| Some(delta.bytes(item.before?))));
+        let kept = held.dedup().filter_map(|id| Some((*groups.get(id)?, packed::unpack(id).plain())));
+        return Comparable::Communities(members, kept.collect());
     }
     let row = |(number, item, value): (usize, &Item, &[u8])| {
         (fingerprint((number, item.node, item.other)), fingerprint(value))

@@ -40,6 +40,7 @@ pub struct DraftZone {
 
 /// A plan in progress, in which every site has a zone but the limits may not hold yet. Move sites only with
 /// `move_site`, which keeps the zones' members and loads in step.
+#[derive(Clone)]
 pub struct DraftPlan<'a> {
     pub ground: &'a Ground,
     pub zones: Vec<DraftZone>,
@@ -138,6 +139,16 @@ impl<'a> DraftPlan<'a> {
                 zone.members.iter().map(|&site| (points[site as usize], f64::from(counts[site as usize])));
             zone.centre = mean(members).unwrap_or(zone.centre);
         }
+    }
+
+    /// The sum of the distances from a zone's deliveries to its centre.
+    pub fn ways(&self, zone: usize) -> f64 {
+        let (DraftZone { members, centre, .. }, Ground { points, counts, .. }) =
+            (&self.zones[zone], self.ground);
+        members
+            .iter()
+            .map(|&site| f64::from(counts[site as usize]) * apart(points[site as usize], *centre))
+            .sum()
     }
 
     /// The sites whose cells touch that of `site`.

@@ -1,29 +1,27 @@
 //! Divides sites into zones of a bounded load. It needs no database, and docs/zones.md describes the method.
 //!
 //! A first plan gets its `centres` from k-means, is brought within the load limits by `balance`, and has its
-//! borders bent around communities by `refine`. A later plan starts from the stored zones, and is only
-//! balanced. `draft` holds the unfinished plan that these stages change.
+//! borders bent around communities by `refine`. A later plan has the stored zones `follow` the
+//! demand, and is balanced too. `draft` holds the unfinished plan that these stages change.
 
 mod balance;
 mod centres;
 mod draft;
+mod follow;
 mod refine;
 #[cfg(test)]
 mod tests;
+mod trade;
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use self::balance::Balancer;
 use self::draft::{DraftPlan, DraftZone, LoadLimits};
 pub use self::draft::{Ground, NOWHERE, PlanePoint};
-use crate::geo::{Nearest, Tree};
+pub use self::follow::Stored;
 
 /// k-means uses this share of the room between the mean load and the limit. The rest lets borders bend.
 const ROOM_FOR_CENTRES: f64 = 0.8;
-/// Zones are added when their mean load is above this share of the capacity.
-const FULLEST: f64 = 0.98;
-/// Zones are dissolved when fewer would hold the load even at this share of `fill`.
-const EMPTIEST: f64 = 0.95;
 
 /// What decides the number of zones and their limits. Loads are in the units of [`Ground`].
 pub enum Demand {
@@ -39,10 +37,12 @@ pub enum Demand {
 pub enum Start<'a> {
     /// Draw new zones. `partners` lists each mutual pair of sites once, and `communities` has each site's
     /// community.
-    Afresh { partners: &'a [Vec<u32>], communities: &'a [u32], seed: u64 },
-    /// Continue from each site's stored zone. With depots that is its depot's number, and otherwise any
-    /// number.
-    From(&'a [Option<u32>]),
+    Afresh {
+        partners: &'a [Vec<u32>],
+        communities: &'a [u32],
+        seed: u64,
+    },
+    From(Stored<'a>),
 }
 
 /// The finished division of the sites into zones.
@@ -72,21 +72,14 @@ struct Quota {
     zones: Vec<DraftZone>,
 }
 
-/// What the sites of one stored zone add up to.
-struct ZoneTotal {
-    load: u64,
-    /// The lowest site number. It orders zones of equal load, since their own numbers are arbitrary.
-    first_site: usize,
-}
-
 /// Gives every site a zone. There must be at least one site, and no fewer than a `Demand::Count` asks for.
 pub fn plan(ground: &Ground, demand: &Demand, start: Start) -> Plan {
     let quota = Quota::of(ground, demand);
-    let (mut draft, held) = match start {
+    let ((mut draft, quota), held) = match start {
         Start::Afresh { partners, communities, seed } => {
-            (afresh(ground, &quota, partners, communities, seed), None)
+            ((afresh(ground, &quota, partners, communities, seed), quota), None)
         }
-        Start::From(held) => (resumed(ground, demand, &quota, held), Some(held)),
+        Start::From(stored) => (follow::follow(ground, demand, quota, &stored), Some(stored.held)),
     };
     let is_settled = |site: u32| held.is_some_and(|held| held[site as usize].is_some());
     Balancer { draft: &mut draft, is_settled: &is_settled }.balance();
@@ -210,7 +203,7 @@ fn afresh<'a>(
     }
     let light: Vec<_> = (0..is_light.len() as u32).filter(|&site| is_light[site as usize]).collect();
     let mut zones = quota.narrowed(ROOM_FOR_CENTRES);
-    let mut of_site = vec![0; is_light.len()];
+    let mut of_site = vec![0; ground.loads.len()];
     if !light.is_empty() {
         // Prices enforce only upper limits, so an even load needs an upper limit that leaves no slack.
         let mut priced = if zones[0].limits.least > 0 { quota.narrowed(0.1) } else { zones.clone() };
@@ -246,58 +239,4 @@ fn fill_empty_zones(draft: &mut DraftPlan) {
         }
     }
     draft.recentre();
-}
-
-/// Drafts a plan from the stored zones in `held`. Zones are added or dissolved only if the total load demands
-/// it. A new site joins the zone of the nearest stored site.
-fn resumed<'a>(ground: &'a Ground, demand: &Demand, quota: &Quota, held: &[Option<u32>]) -> DraftPlan<'a> {
-    let mut held = held.to_vec();
-    let mut zones = quota.zones.clone();
-    for &site in &quota.too_heavy {
-        held[site as usize] = None;
-    }
-    if !matches!(demand, Demand::Depots(_)) {
-        let mut stored: BTreeMap<u32, ZoneTotal> = BTreeMap::new();
-        for (site, &zone) in held.iter().enumerate() {
-            if let Some(zone) = zone {
-                let total = stored.entry(zone).or_insert(ZoneTotal { load: 0, first_site: site });
-                total.load += ground.loads[site];
-            }
-        }
-        let count = match *demand {
-            Demand::Capacity { most, .. }
-                if quota.load as f64 > FULLEST * most as f64 * stored.len() as f64 =>
-            {
-                zones.len().max(stored.len())
-            }
-            Demand::Capacity { most, fill } => {
-                stored.len().min(wanted(quota.load, most, fill * EMPTIEST)).max(1)
-            }
-            _ => zones.len(),
-        };
-        let mut lasting = Vec::from_iter(stored);
-        lasting.sort_unstable_by_key(|(_, total)| (std::cmp::Reverse(total.load), total.first_site));
-        let numbers: BTreeMap<_, _> = lasting.iter().take(count).map(|(zone, _)| *zone).zip(0u32..).collect();
-        for zone in &mut held {
-            *zone = zone.and_then(|zone| numbers.get(&zone).copied());
-        }
-        zones = vec![zones[0].clone(); count];
-    }
-    let mut draft = quota.draft(ground, zones, nearest_held(ground, &held));
-    fill_empty_zones(&mut draft);
-    draft
-}
-
-/// Returns each site's stored zone, or else that of the nearest site which has one. That is the zone whose
-/// outline the site lay in.
-fn nearest_held(ground: &Ground, held: &[Option<u32>]) -> Vec<u32> {
-    let stored: Vec<_> =
-        held.iter().zip(&ground.points).filter_map(|(zone, point)| Some(((*zone)?, *point))).collect();
-    let tree = Tree::new(&stored.iter().flat_map(|(_, point)| *point).collect::<Vec<_>>(), 2);
-    let mut nearest = Nearest::new(1);
-    let mut search = |point: &PlanePoint| {
-        tree.search(point, f64::INFINITY, &mut nearest);
-        nearest.found.first().map_or(0, |&(_, at)| stored[at as usize].0)
-    };
-    held.iter().zip(&ground.points).map(|(zone, point)| zone.unwrap_or_else(|| search(point))).collect()
 }

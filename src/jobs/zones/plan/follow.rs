@@ -1,0 +1,144 @@
+//! Takes the stored zones one small step towards tonight's demand.
+//!
+//! The zones `trade` the sites that gain more than a change upsets. A zone that is added, or that moves to a place which is
+//! served badly, takes half of another. Each such plan is tried, and the one with the shortest ways is kept.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::balance::Balancer;
+use super::draft::{DraftPlan, Ground, PlanePoint};
+use super::trade::{Loyalty, trade};
+use super::{Demand, Quota, fill_empty_zones, refine, wanted};
+use crate::geo::{Nearest, Tree};
+
+/// What a delivery that changes its zone costs, as a share of the mean distance to a centre.
+const UPSET: f64 = 0.7;
+/// A zone is added when the mean load lies this far on the way from `fill` to the capacity.
+const FULLEST: f64 = 0.1;
+/// A zone is dissolved when fewer would hold the load even at this share of `fill`.
+const EMPTIEST: f64 = 0.95;
+
+/// The zones that a plan goes on from.
+pub struct Stored<'a> {
+    /// Each site's zone. With depots that is its depot's number, and otherwise any number.
+    pub held: &'a [Option<u32>],
+    /// The greatest total load of the last runs. A zone is dissolved only if that needs it no more.
+    pub recent_load: u64,
+    /// Whether the sites and loads are the last run's, which give no reason for a step.
+    pub is_a_repeat: bool,
+}
+
+/// Drafts tonight's plan. Also returns the quota with tonight's number of zones.
+pub fn follow<'a>(
+    ground: &'a Ground,
+    demand: &Demand,
+    mut quota: Quota,
+    stored: &Stored,
+) -> (DraftPlan<'a>, Quota) {
+    let mut held = stored.held.to_vec();
+    for &site in &quota.too_heavy {
+        held[site as usize] = None;
+    }
+    if !matches!(demand, Demand::Depots(_)) {
+        let count = renumber(ground, &mut held, |zones| match *demand {
+            Demand::Capacity { most, fill } => {
+                let fewest = wanted(quota.load, most, fill + FULLEST * (1.0 - fill));
+                let needed = wanted(quota.load.max(stored.recent_load), most, fill * EMPTIEST);
+                zones.min(needed).max(fewest).min(quota.sites).max(1)
+            }
+            _ => quota.zones.len(),
+        });
+        quota.zones = vec![quota.zones[0].clone(); count];
+    }
+    let drafted = |held: &[Option<u32>]| quota.draft(ground, quota.zones.clone(), nearest_held(ground, held));
+    let start = drafted(&held);
+    if stored.is_a_repeat || quota.sites == 0 {
+        let mut draft = start;
+        fill_empty_zones(&mut draft);
+        return (draft, quota);
+    }
+    let deliveries: f64 = ground.counts.iter().map(|&count| f64::from(count)).sum();
+    let mean = (0..start.zones.len()).map(|zone| start.ways(zone)).sum::<f64>() / deliveries;
+    let loyalty = Loyalty { homes: &held, upset: UPSET * mean };
+
+    // The lightest zone may serve better as half of the one with the longest ways, or of the heaviest.
+    let mut trials = Vec::new();
+    let free = 0..if start.zones[0].is_fixed { 0 } else { quota.zones.len() };
+    if let Some(lightest) = free.clone().min_by_key(|&zone| start.zones[zone].load).filter(|_| free.len() > 1)
+    {
+        let others: Vec<_> = held.iter().map(|zone| zone.filter(|&zone| zone as usize != lightest)).collect();
+        let emptied = drafted(&others);
+        let divisible =
+            || free.clone().filter(|&zone| zone != lightest && emptied.zones[zone].members.len() > 1);
+        let worst = divisible().max_by(|&a, &b| start.ways(a).total_cmp(&start.ways(b)));
+        let heaviest = divisible().max_by_key(|&zone| start.zones[zone].load);
+        for halved in
+            worst.into_iter().chain(heaviest).dedup().filter(|_| emptied.zones[lightest].members.is_empty())
+        {
+            let mut trial = emptied.clone();
+            trial.halve(halved, lightest);
+            trials.push(trial);
+        }
+    }
+    trials.insert(0, start);
+    let stepped = |mut draft: DraftPlan<'a>| {
+        step(&mut draft, &loyalty);
+        let has_moved = |site: &usize| held[*site].is_some_and(|zone| zone != draft.of_site[*site]);
+        let moved: f64 = (0..held.len()).filter(has_moved).map(|site| f64::from(ground.counts[site])).sum();
+        ((0..draft.zones.len()).map(|zone| draft.ways(zone)).sum::<f64>() + loyalty.upset * moved, draft)
+    };
+    let tried: Vec<_> = trials.into_par_iter().map(stepped).collect();
+    let (_, best) =
+        tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("the stored plan is always tried");
+    (best, quota)
+}
+
+/// Makes a draft's zones whole and brings them within their limits, with the trades that gain.
+fn step(draft: &mut DraftPlan, loyalty: &Loyalty) {
+    let is_settled = |site: u32| loyalty.homes[site as usize].is_some();
+    fill_empty_zones(draft);
+    let mend = |draft: &mut DraftPlan| {
+        refine::join_pieces(draft);
+        Balancer { draft, is_settled: &is_settled }.along_borders();
+        draft.recentre();
+    };
+    mend(draft);
+    trade(draft, loyalty);
+    mend(draft);
+}
+
+/// Numbers the stored zones from 0, and dissolves the lightest if `count`, which gets their number, returns fewer.
+fn renumber(ground: &Ground, held: &mut [Option<u32>], count: impl Fn(usize) -> usize) -> usize {
+    // Each zone's load, and its first site, which orders zones of equal load.
+    let mut totals: BTreeMap<u32, (u64, usize)> = BTreeMap::new();
+    for (site, &zone) in held.iter().enumerate() {
+        if let Some(zone) = zone {
+            totals.entry(zone).or_insert((0, site)).0 += ground.loads[site];
+        }
+    }
+    let count = count(totals.len());
+    let mut lasting = Vec::from_iter(totals);
+    lasting.sort_unstable_by_key(|&(_, (load, first_site))| (Reverse(load), first_site));
+    let numbers: BTreeMap<_, _> = lasting.iter().take(count).map(|(zone, _)| *zone).zip(0u32..).collect();
+    for zone in held {
+        *zone = zone.and_then(|zone| numbers.get(&zone).copied());
+    }
+    count
+}
+
+/// Returns each site's stored zone, or else that of the nearest site which has one.
+fn nearest_held(ground: &Ground, held: &[Option<u32>]) -> Vec<u32> {
+    let stored: Vec<_> =
+        held.iter().zip(&ground.points).filter_map(|(zone, point)| Some(((*zone)?, *point))).collect();
+    let tree = Tree::new(&stored.iter().flat_map(|(_, point)| *point).collect::<Vec<_>>(), 2);
+    let mut nearest = Nearest::new(1);
+    let mut search = |point: &PlanePoint| {
+        tree.search(point, f64::INFINITY, &mut nearest);
+        nearest.found.first().map_or(0, |&(_, at)| stored[at as usize].0)
+    };
+    held.iter().zip(&ground.points).map(|(zone, point)| zone.unwrap_or_else(|| search(point))).collect()
+}

@@ -1,0 +1,153 @@
+//! The work of `--new-only`: points without a result join the stored cluster or zone in which they lie.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use itertools::Itertools;
+
+use super::described::number;
+use super::ground::{self, Ground};
+use super::selection::Selection;
+use super::survey;
+use crate::cypher::{Columns, Value};
+use crate::error::{Error, Result};
+use crate::publish::Written;
+use crate::results::communities::{Naming, StoredNode, Summary, Update};
+use crate::results::{ChangeSet, Output};
+use crate::run::{Context, Rows, Work};
+use crate::store::CommunityStore;
+use crate::text;
+
+struct Newcomers {
+    selection: Arc<Selection>,
+    store: CommunityStore,
+}
+
+/// What one stored group has been given.
+#[derive(Clone, Copy, Default)]
+struct Gain {
+    points: u64,
+    load: f64,
+}
+
+pub async fn read(context: &Context, columns: Columns) -> Result<Box<dyn Work>> {
+    let (selection, store) = survey::read(context, columns).await?;
+    if !store.has_a_past() && !selection.points.is_empty() {
+        return Err(Error::failed("--new-only adds to a stored result, and this region has none")
+            .hint("run the job without it first"));
+    }
+    Ok(Box::new(Newcomers { selection, store }))
+}
+
+fn amount(node: &StoredNode, property: &str) -> Option<f64> {
+    node.properties.get(property)?.as_number()
+}
+
+impl Newcomers {
+    /// Gives each of the `new` points the group in which it lies, as an index into the stored nodes, if that has room.
+    /// Also counts the points for which it has none.
+    fn place(
+        &self,
+        context: &Context,
+        new: &[usize],
+        gains: &mut [Gain],
+    ) -> Result<(HashMap<usize, usize>, u64)> {
+        let (nodes, points) = (&self.store.nodes, &self.selection.points);
+        let grounds = Ground::of(nodes);
+        if grounds.len() < nodes.iter().filter(|node| node.size() != Some(0)).count() {
+            let label = &context.shapes()[1].nodes.label;
+            return Err(Error::usage(format!("some `{label}` nodes do not say where they lie, which --new-only needs"))
+                .hint("have the edited step store `centroid`, `outline` and a zone's `geometry`, as the built-in one does"));
+        }
+        let places: HashMap<_, _> = nodes.iter().map(|node| &node.id).zip(0..).collect();
+        let located = ground::locate(&grounds, new.iter().map(|&point| points[point].position).collect_vec());
+        let (mut placed, mut without_room) = (HashMap::new(), 0);
+        for (&point, ground) in new.iter().zip(located) {
+            let Some(group) = ground.map(|ground| places[&grounds[ground].id]) else { continue };
+            let (gain, weight): (&mut Gain, _) = (&mut gains[group], self.selection.weight(&points[point]));
+            let room = amount(&nodes[group], "capacity")
+                .zip(amount(&nodes[group], "load"))
+                .map(|(most, load)| most - load);
+            if room.is_some_and(|room| gain.load + weight > room + 1e-9) {
+                without_room += 1;
+                continue;
+            }
+            *gain = Gain { points: gain.points + 1, load: gain.load + weight };
+            placed.insert(point, group);
+        }
+        Ok((placed, without_room))
+    }
+}
+
+#[async_trait]
+impl Work for Newcomers {
+    fn bytes(&self) -> Option<u64> {
+        Some(0)
+    }
+
+    async fn compute(&mut self, context: &Context) -> Result<ChangeSet> {
+        let (selection, nodes) = (&*self.selection, &self.store.nodes);
+        let [of_members, of_groups] = [0, 1].map(|at| context.shapes()[at].clone());
+        context.step("place");
+        // A delivery that a whole run has left out has its result, which is none.
+        let without: Vec<_> = selection.points.iter().positions(|point| point.held.is_none()).collect();
+        let keys: Vec<_> = without.iter().map(|&point| &selection.points[point].key).collect();
+        let last = context.last_ids(&of_members, &keys).await?;
+        let new: Vec<_> = without
+            .into_iter()
+            .zip(last)
+            .filter(|(_, id)| *id != Some(None))
+            .map(|(point, _)| point)
+            .collect();
+        let mut gains = vec![Gain::default(); nodes.len()];
+        let (placed, without_room) = self.place(context, &new, &mut gains)?;
+
+        let group_of = |point: usize| placed.get(&point).map(|&group| group as u32);
+        let naming = Naming::Given(nodes.iter().map(|node| node.id.clone()).collect());
+        let stored = self.store.with_leavers(selection).await?;
+        let update = Update::new(stored, &context.target.region.name, selection, group_of, naming);
+        let mut members = update.members(of_members, 0, selection, group_of);
+        for item in members.items.iter_mut().filter(|item| item.before.is_some()) {
+            item.after = item.before;
+        }
+        // The others are not yet decided, so a later run tries them again.
+        for point in new.iter().filter(|point| !placed.contains_key(point)) {
+            members.items[*point].after = None;
+        }
+        let groups = update.groups(of_groups, |group, stored| {
+            let (node, gain) = (&nodes[group], gains[group]);
+            let mut properties = stored.cloned().unwrap_or_default();
+            if gain.points > 0 {
+                properties.extend(node.size().map(|size| ("size".into(), (size + gain.points).into())));
+                properties.extend(amount(node, "load").map(|load| ("load".into(), number(load + gain.load))));
+            }
+            Value::Map(properties)
+        });
+
+        context.note("added", placed.len());
+        context.note("waiting", new.len() - placed.len());
+        if without_room > 0 {
+            let deliveries = text::plural(without_room, "delivery");
+            context.warn(format!(
+                "no room for {deliveries} in the zone where they lie; a run without --new-only makes room"
+            ));
+        }
+        let summary = self.store.region.last_run.summary.as_deref().and_then(Summary::parse);
+        let summary =
+            summary.map(|last| Summary { unchanged_at: Some(context.now().to_rfc3339()), ..last }.json());
+        Ok(ChangeSet { deltas: vec![members, groups], summary, next_id: None })
+    }
+
+    fn rows<'a>(&'a self, _: &'a ChangeSet) -> Rows<'a> {
+        Box::new(std::iter::empty())
+    }
+
+    fn note_written(&mut self, context: &Context, written: &Written) {
+        context.note("written", written.set);
+    }
+
+    fn output(self: Box<Self>, _: &Context, _: ChangeSet) -> Output {
+        Output::default()
+    }
+}

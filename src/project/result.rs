@@ -31,7 +31,7 @@ pub struct ResultTable {
     /// With `community`, the label of a node to store for each community, with its `id`, `region` and `size`.
     community_label: Option<String>,
     /// With `community`, how long a change must persist before the stored communities follow it, from 0 to 3. With 1 that
-    /// is about twelve days, or less if many nodes come and go. Left out, every run decides afresh.
+    /// is about twelve days, or less if many nodes are new. Left out, every run decides afresh.
     pub inertia: Option<f64>,
     /// Where the table stands in job.toml.
     #[serde(skip)]

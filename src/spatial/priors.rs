@@ -22,6 +22,8 @@ pub struct Priors {
     /// For each point, an index into `ids`.
     pub of_point: Vec<Option<u32>>,
     pub grounds: Vec<Ground>,
+    /// How many points are new to the region, or have moved.
+    pub new: usize,
 }
 
 impl Priors {
@@ -33,7 +35,7 @@ impl Priors {
         is_a_repeat: bool,
     ) -> Result<Self> {
         let of_point = selection.points.iter().map(|point| point.held).collect();
-        let mut priors = Self { ids: selection.ids.clone(), of_point, grounds: Vec::new() };
+        let mut priors = Self { ids: selection.ids.clone(), of_point, ..Self::default() };
         if is_a_repeat || !store.has_a_past() {
             return Ok(priors);
         }
@@ -42,6 +44,7 @@ impl Priors {
         let keys: Vec<_> = without.iter().map(|&point| &selection.points[point].key).collect();
         let mut places: HashMap<_, _> = selection.ids.iter().cloned().zip(0u32..).collect();
         for (point, id) in without.into_iter().zip(context.last_ids(&context.shapes()[0], &keys).await?) {
+            priors.new += usize::from(id.is_none());
             priors.of_point[point] = id.flatten().map(|id| {
                 *places.entry(id).or_insert_with_key(|id| {
                     priors.ids.push(id.clone());
@@ -58,8 +61,9 @@ impl Priors {
         let of_id = |id: &String| stored.get(id).or_else(|| lapsed.get(&ids::number(id, &prefix)?)).copied();
         let bounds: Vec<_> = priors.ids.iter().map(of_id).collect();
         for (prior, point) in priors.of_point.iter_mut().zip(&selection.points) {
-            *prior =
-                prior.filter(|&id| bounds[id as usize].is_none_or(|bounds| bounds.contains(point.position)));
+            let has_moved =
+                |id: &mut u32| bounds[*id as usize].is_some_and(|bounds| !bounds.contains(point.position));
+            priors.new += usize::from(prior.take_if(has_moved).is_some());
         }
         Ok(priors)
     }

@@ -141,13 +141,9 @@ impl Survey {
 
     /// How much has happened since the last run, for clusters with these settings.
     pub fn patience(&self, context: &Context, inertia: f64, least: u64) -> Patience {
-        let (then, now) =
-            (self.store.region.last_run.points.unwrap_or(0) as f32, self.selection.points.len() as f32);
-        let assigned: u64 = self.past.sizes.iter().flat_map(|sizes| sizes.values()).sum();
-        // Unassigned points are taken to have left as often as the others.
-        let staying = then * self.priors.of_point.iter().flatten().count() as f32 / assigned.max(1) as f32;
+        let turnover = self.priors.new as f32 / self.selection.points.len().max(1) as f32;
         let days = self.past.summary.as_ref().map_or(0.0, |last| last.days_until(context.now()));
-        Patience { turnover: 1.0 - staying / then.max(now).max(1.0), days, inertia: inertia as f32, least }
+        Patience { turnover, days, inertia: inertia as f32, least }
     }
 
     /// Each point's group, given each site's.

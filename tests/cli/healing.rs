@@ -104,14 +104,14 @@ fn a_depot_that_was_idle_gets_the_deliveries_that_come_near_it() {
 fn a_users_communities_follow_a_change_only_once_it_has_stood() {
     let shop = Shop::new(
         "community = 'segment'\ninertia = 1",
-        "RETURN id(c) AS node, coalesce(c.side, 0) AS community",
+        "RETURN id(c) AS node, coalesce(c.faction, 0) AS community",
     );
     let night = |day: u32| {
         shop.line(&format!("run @ --as-of 2026-01-{day:02}")).exits(0);
         shop.stored("segment")[2].clone()
     };
     assert_eq!(night(1), "NL-1");
-    shop.query("MATCH (c:@ {n: 2}) SET c.side = 1");
+    shop.query("MATCH (c:@ {n: 2}) SET c.faction = 1");
     assert_eq!([2, 2, 6, 10].map(night), ["NL-1", "NL-1", "NL-1", "NL-2"]);
 }
 

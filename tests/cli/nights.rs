@@ -45,9 +45,9 @@ fn a_gap_that_opens_and_blobs_that_become_one_both_show() {
         };
         street.chain(blobs).collect::<Vec<_>>()
     };
-    let days: Vec<_> = (0..9).map(|number| day(number >= 4)).collect();
+    let days: Vec<_> = (0..11).map(|number| day(number >= 4)).collect();
     let window = Window::new(Server::shared(), &days, 4);
-    let kinds: Vec<_> = (4..=9)
+    let kinds: Vec<_> = (4..=11)
         .flat_map(|night| {
             let changes = window.run(night, &["--set", "neighbours=exact"])["changes"].take();
             changes.as_array().unwrap().iter().map(|change| change["kind"].clone()).collect::<Vec<_>>()
@@ -55,7 +55,7 @@ fn a_gap_that_opens_and_blobs_that_become_one_both_show() {
         .collect();
     assert!(kinds.contains(&json!("split")) && kinds.contains(&json!("merged")), "{kinds:?}");
     let planted = |(point, day): (&[f64; 2], &usize)| match point {
-        _ if *day < 5 => 0,
+        _ if *day < 7 => 0,
         [_, north] if *north < 4000.0 => 1,
         [east, _] => 2 + u32::from(*east > 0.0),
     };

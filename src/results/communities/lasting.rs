@@ -2,7 +2,7 @@
 //!
 //! In a city, hundreds of borders are so doubtful that a few new deliveries tip them either way. So where the fresh
 //! result has a member elsewhere, that is only a *proposal*, and the member moves when the same proposal has stood for
-//! long enough. That time is counted in *turnover*, the share of the members that have come or gone, since the same data
+//! long enough. That time is counted in *turnover*, the share of the members that are new, since the same data
 //! twice is no new evidence.
 
 use std::cmp::Reverse;
@@ -15,8 +15,8 @@ const WAIT: f32 = 0.2;
 const USUAL_SIZE: f32 = 50.0;
 /// The wait grows with this power of a change's size, since a large one upsets more. It doubles at 5,000 members.
 const GROWTH: f32 = 0.15;
-/// No run counts for more turnover than this, so that one bad night decides nothing.
-const MOST_A_RUN: f32 = 0.12;
+/// No run counts for more turnover than this, so that one night's data does not decide everything.
+const MOST_A_RUN: f32 = 0.25;
 /// Data can change while its members stay, so this many days count as a whole turnover if there is less.
 const DAYS_A_TURNOVER: f32 = 60.0;
 
@@ -50,7 +50,7 @@ pub struct Proposal {
 
 #[derive(Clone, Copy)]
 pub struct Patience {
-    /// The share of the members that have come or gone since the last run.
+    /// The share of the members that are new since the last run.
     pub turnover: f32,
     pub days: f32,
     /// The `inertia` setting, which scales the wait.
@@ -205,7 +205,7 @@ mod tests {
                 .find(|_| night(&mut members, |at| Some(u32::from(at < size)), patience)[2 * size] != Some(0))
         };
         assert_eq!([40, 2_000].map(|size| nights_to_split(size, NIGHTLY)), [Some(7), Some(12)]);
-        assert_eq!(nights_to_split(40, Patience { turnover: 1.0, ..NIGHTLY }), Some(3));
+        assert_eq!(nights_to_split(40, Patience { turnover: 1.0, ..NIGHTLY }), Some(2));
         assert_eq!(nights_to_split(40, Patience { turnover: 0.0, days: 0.0, ..NIGHTLY }), None);
     }
 

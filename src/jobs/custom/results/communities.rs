@@ -110,7 +110,6 @@ impl Members {
             ..Summary::default()
         };
         let rows: Vec<_> = self.list.iter_mut().filter(|member| member.has_a_row).collect();
-        summary.figures.insert("rows".into(), rows.len() as u64);
         let Some(last) = last.filter(|last| last.shaping == summary.shaping) else { return summary };
         let pending = Pending::parse(&last.pending);
         let member = |member: &&mut Member| {
@@ -118,9 +117,8 @@ impl Members {
             lasting::Member { weight: 1, held: member.prior, proposal, fresh: member.group }
         };
         let members: Vec<_> = rows.iter().map(member).collect();
-        let staying = members.iter().filter(|member| member.held.is_some() || member.fresh.is_none()).count();
-        let most = last.figures.get("rows").copied().unwrap_or(0).max(members.len() as u64).max(1);
-        let turnover = 1.0 - staying as f32 / most as f32;
+        let new = members.iter().filter(|member| member.held.is_none() && member.fresh.is_some()).count();
+        let turnover = new as f32 / members.len().max(1) as f32;
         let patience =
             Patience { turnover, days: last.days_until(context.now()), inertia: inertia as f32, least: 1 };
         let settled = lasting::settle(&members, patience, |_| std::iter::empty());

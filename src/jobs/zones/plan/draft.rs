@@ -172,6 +172,19 @@ impl<'a> DraftPlan<'a> {
         (0..ring.len()).filter(|&at| is_own(at) && !is_own(at + 1)).count() <= 1
     }
 
+    /// Gives each empty zone half of the heaviest one that can be divided.
+    pub fn fill_empty_zones(&mut self) {
+        for empty in 0..self.zones.len() {
+            if self.zones[empty].members.is_empty() && !self.zones[empty].is_fixed {
+                let divisible = (0..self.zones.len()).filter(|&zone| self.zones[zone].members.len() > 1);
+                if let Some(heaviest) = divisible.max_by_key(|&zone| self.zones[zone].load) {
+                    self.halve(heaviest, empty);
+                }
+            }
+        }
+        self.recentre();
+    }
+
     /// Moves about half of the load of `from`, taken from one end, into the empty zone `to`. `from` must have
     /// several sites.
     pub fn halve(&mut self, from: usize, to: usize) {

@@ -11,14 +11,19 @@ use rayon::prelude::*;
 
 use super::balance::Balancer;
 use super::draft::{DraftPlan, Ground, PlanePoint};
+use super::quota::{Demand, Quota, wanted};
+use super::refine;
 use super::trade::{Loyalty, trade};
-use super::{Demand, Quota, fill_empty_zones, refine, wanted};
 use crate::geo::{Nearest, Tree};
 
 /// What a delivery that changes its zone costs, as a share of the mean distance to a centre.
 const UPSET: f64 = 0.7;
-/// A zone is added when the mean load lies this far on the way from `fill` to the capacity.
-const FULLEST: f64 = 0.1;
+/// A zone is added when a first plan would need this much more than there are, or when the zones are this full.
+const LACKING_ZONES: f64 = 0.25;
+const FULLEST: f64 = 0.98;
+/// Trading is repeated, from the new centres, at most so often and while it shortens the ways by this share.
+const MOST_ROUNDS: usize = 5;
+const WORTH_A_ROUND: f64 = 0.03;
 /// A zone is dissolved when fewer would hold the load even at this share of `fill`.
 const EMPTIEST: f64 = 0.95;
 
@@ -46,7 +51,12 @@ pub fn follow<'a>(
     if !matches!(demand, Demand::Depots(_)) {
         let count = renumber(ground, &mut held, |zones| match *demand {
             Demand::Capacity { most, fill } => {
-                let fewest = wanted(quota.load, most, fill + FULLEST * (1.0 - fill));
+                let tolerated = (LACKING_ZONES * fill * most as f64) as u64;
+                let fewest = wanted(quota.load.saturating_sub(tolerated), most, fill).max(wanted(
+                    quota.load,
+                    most,
+                    fill.max(FULLEST),
+                ));
                 let needed = wanted(quota.load.max(stored.recent_load), most, fill * EMPTIEST);
                 zones.min(needed).max(fewest).min(quota.sites).max(1)
             }
@@ -58,12 +68,12 @@ pub fn follow<'a>(
     let start = drafted(&held);
     if stored.is_a_repeat || quota.sites == 0 {
         let mut draft = start;
-        fill_empty_zones(&mut draft);
+        draft.fill_empty_zones();
         return (draft, quota);
     }
     let deliveries: f64 = ground.counts.iter().map(|&count| f64::from(count)).sum();
-    let mean = (0..start.zones.len()).map(|zone| start.ways(zone)).sum::<f64>() / deliveries;
-    let loyalty = Loyalty { homes: &held, upset: UPSET * mean };
+    let mean = all_ways(&start) / deliveries;
+    let upset = UPSET * mean;
 
     // The lightest zone may serve better as half of the one with the longest ways, or of the heaviest.
     let mut trials = Vec::new();
@@ -86,10 +96,10 @@ pub fn follow<'a>(
     }
     trials.insert(0, start);
     let stepped = |mut draft: DraftPlan<'a>| {
-        step(&mut draft, &loyalty);
+        step(&mut draft, &held, upset);
         let has_moved = |site: &usize| held[*site].is_some_and(|zone| zone != draft.of_site[*site]);
         let moved: f64 = (0..held.len()).filter(has_moved).map(|site| f64::from(ground.counts[site])).sum();
-        ((0..draft.zones.len()).map(|zone| draft.ways(zone)).sum::<f64>() + loyalty.upset * moved, draft)
+        (all_ways(&draft) + upset * moved, draft)
     };
     let tried: Vec<_> = trials.into_par_iter().map(stepped).collect();
     let (_, best) =
@@ -98,17 +108,29 @@ pub fn follow<'a>(
 }
 
 /// Makes a draft's zones whole and brings them within their limits, with the trades that gain.
-fn step(draft: &mut DraftPlan, loyalty: &Loyalty) {
-    let is_settled = |site: u32| loyalty.homes[site as usize].is_some();
-    fill_empty_zones(draft);
+fn step(draft: &mut DraftPlan, held: &[Option<u32>], upset: f64) {
+    draft.fill_empty_zones();
+    // The sites of a zone that has just been made are at home there, or they would all go back.
+    let homes: Vec<_> = held.iter().zip(&draft.of_site).map(|(held, &zone)| held.and(Some(zone))).collect();
+    let is_settled = |site: u32| held[site as usize].is_some();
     let mend = |draft: &mut DraftPlan| {
         refine::join_pieces(draft);
         Balancer { draft, is_settled: &is_settled }.along_borders();
         draft.recentre();
     };
     mend(draft);
-    trade(draft, loyalty);
-    mend(draft);
+    for _ in 0..MOST_ROUNDS {
+        let before = all_ways(draft);
+        trade(draft, &Loyalty { homes: &homes, upset });
+        mend(draft);
+        if all_ways(draft) >= (1.0 - WORTH_A_ROUND) * before {
+            break;
+        }
+    }
+}
+
+fn all_ways(draft: &DraftPlan) -> f64 {
+    (0..draft.zones.len()).map(|zone| draft.ways(zone)).sum()
 }
 
 /// Numbers the stored zones from 0, and dissolves the lightest if `count`, which gets their number, returns fewer.

@@ -2,36 +2,28 @@
 //!
 //! A first plan gets its `centres` from k-means, is brought within the load limits by `balance`, and has its
 //! borders bent around communities by `refine`. A later plan has the stored zones `follow` the
-//! demand, and is balanced too. `draft` holds the unfinished plan that these stages change.
+//! demand, and is balanced too. The `quota` says how many zones there are, and `draft` holds the
+//! unfinished plan that these stages change.
 
 mod balance;
 mod centres;
 mod draft;
 mod follow;
+mod quota;
 mod refine;
 #[cfg(test)]
 mod tests;
 mod trade;
 
-use std::collections::BinaryHeap;
-
 use self::balance::Balancer;
-use self::draft::{DraftPlan, DraftZone, LoadLimits};
+use self::draft::{DraftPlan, DraftZone};
 pub use self::draft::{Ground, NOWHERE, PlanePoint};
 pub use self::follow::Stored;
+pub use self::quota::Demand;
+use self::quota::Quota;
 
 /// k-means uses this share of the room between the mean load and the limit. The rest lets borders bend.
 const ROOM_FOR_CENTRES: f64 = 0.8;
-
-/// What decides the number of zones and their limits. Loads are in the units of [`Ground`].
-pub enum Demand {
-    /// Use as many zones as it takes, none heavier than `most`. At first they are filled to the share `fill`.
-    Capacity { most: u64, fill: f64 },
-    /// Use this many zones, the lightest with at least `fill` of the load of the heaviest.
-    Count { zones: usize, fill: f64 },
-    /// Use one zone for each depot, given as its position and its capacity.
-    Depots(Vec<(PlanePoint, u64)>),
-}
 
 /// What a plan starts from.
 pub enum Start<'a> {
@@ -58,18 +50,6 @@ pub struct Plan {
     pub most: u64,
     /// Whether all other zones are within their upper limit. Under `Demand::Capacity` they always are.
     pub fits: bool,
-}
-
-/// The zones and limits that a `Demand` comes to, once the sites that are too heavy for any zone are set
-/// aside.
-struct Quota {
-    too_heavy: Vec<u32>,
-    /// The total load of the remaining sites.
-    load: u64,
-    /// How many sites remain.
-    sites: usize,
-    /// The zones of a first plan, with their limits and no members yet.
-    zones: Vec<DraftZone>,
 }
 
 /// Gives every site a zone. There must be at least one site, and no fewer than a `Demand::Count` asks for.
@@ -105,90 +85,6 @@ pub fn plan(ground: &Ground, demand: &Demand, start: Start) -> Plan {
     Plan { of_site, zones, most: quota.zones[0].limits.most, too_heavy: quota.too_heavy, fits }
 }
 
-impl Quota {
-    /// Sets the heaviest site aside for as long as it exceeds the limit, and computes the limits anew each
-    /// time.
-    fn of(ground: &Ground, demand: &Demand) -> Self {
-        let mut heaviest = BinaryHeap::from_iter(ground.loads.iter().copied().zip(0u32..));
-        let mut quota = Self {
-            too_heavy: Vec::new(),
-            load: ground.loads.iter().sum(),
-            sites: ground.loads.len(),
-            zones: Vec::new(),
-        };
-        loop {
-            let (count, limits) = match *demand {
-                Demand::Capacity { most, fill } => {
-                    (wanted(quota.load, most, fill).min(quota.sites).max(1), LoadLimits { least: 0, most })
-                }
-                Demand::Count { zones, fill } => {
-                    let count = zones - quota.too_heavy.len();
-                    let mean = quota.load as f64 / count as f64;
-                    (
-                        count,
-                        LoadLimits {
-                            least: (mean * fill.sqrt()).ceil() as u64,
-                            most: (mean / fill.sqrt()).ceil() as u64,
-                        },
-                    )
-                }
-                Demand::Depots(ref depots) => {
-                    quota.zones.extend(
-                        depots.iter().map(|&(centre, most)| {
-                            DraftZone::new(LoadLimits { least: 0, most }, centre, true)
-                        }),
-                    );
-                    return quota;
-                }
-            };
-            let Some((load, site)) = heaviest.pop().filter(|(load, _)| *load > limits.most) else {
-                quota.zones = vec![DraftZone::new(limits, [0.0; 2], false); count];
-                return quota;
-            };
-            quota.too_heavy.push(site);
-            quota.load -= load;
-            quota.sites -= 1;
-        }
-    }
-
-    /// Builds a draft of `zones`, followed by a zone of its own for each site that is too heavy.
-    fn draft<'a>(
-        &self,
-        ground: &'a Ground,
-        mut zones: Vec<DraftZone>,
-        mut of_site: Vec<u32>,
-    ) -> DraftPlan<'a> {
-        for &site in &self.too_heavy {
-            of_site[site as usize] = zones.len() as u32;
-            let load = ground.loads[site as usize];
-            zones.push(DraftZone::new(LoadLimits { least: load, most: load }, [0.0; 2], false));
-        }
-        DraftPlan::new(ground, zones, of_site)
-    }
-
-    /// Returns the zones with tighter limits, which lie only `share` of the way from an even load to the real
-    /// limits.
-    fn narrowed(&self, share: f64) -> Vec<DraftZone> {
-        let capacity: f64 = self.zones.iter().map(|zone| zone.limits.most as f64).sum();
-        let narrow = |zone: &DraftZone| {
-            let LoadLimits { least, most } = zone.limits;
-            let even = most as f64 * self.load as f64 / capacity.max(1.0);
-            // However much room there is, no more than a tenth of the limit is in question.
-            let even_enough = even.max(0.9 * most as f64);
-            let most = ((even_enough + share * (most as f64 - even_enough)).ceil() as u64).min(most);
-            let least = if least == 0 { 0 } else { (even - share * (even - least as f64)) as u64 };
-            DraftZone { limits: LoadLimits { least, most }, ..zone.clone() }
-        };
-        self.zones.iter().map(narrow).collect()
-    }
-}
-
-/// How many zones of capacity `most` it takes to hold `load`, if each is filled to the share `fill`.
-fn wanted(load: u64, most: u64, fill: f64) -> usize {
-    // Without the margin, rounding would turn a whole number of zones into one more.
-    (load as f64 / most as f64 / fill - 1e-9).ceil() as usize
-}
-
 /// Drafts a first plan: places the centres, balances within narrowed limits, and then bends the borders.
 fn afresh<'a>(
     ground: &'a Ground,
@@ -215,7 +111,7 @@ fn afresh<'a>(
         }
     }
     let mut draft = quota.draft(ground, zones, of_site);
-    fill_empty_zones(&mut draft);
+    draft.fill_empty_zones();
     refine::join_pieces(&mut draft);
     Balancer { draft: &mut draft, is_settled: &|_| false }.along_borders();
     draft.recentre();
@@ -226,17 +122,4 @@ fn afresh<'a>(
     refine::along_communities(&mut draft, partners, communities);
     refine::join_pieces(&mut draft);
     draft
-}
-
-/// Gives each empty zone half of the heaviest one that can be divided.
-fn fill_empty_zones(draft: &mut DraftPlan) {
-    for empty in 0..draft.zones.len() {
-        if draft.zones[empty].members.is_empty() && !draft.zones[empty].is_fixed {
-            let divisible = (0..draft.zones.len()).filter(|&zone| draft.zones[zone].members.len() > 1);
-            if let Some(heaviest) = divisible.max_by_key(|&zone| draft.zones[zone].load) {
-                draft.halve(heaviest, empty);
-            }
-        }
-    }
-    draft.recentre();
 }

@@ -84,7 +84,7 @@ fn zones_are_added_and_dissolved_only_when_the_total_load_demands_it() {
         last.map_or_else(|| first(&ground, &demand), |last| next(&ground, &demand, last))
     };
     let start = zones_at(100, None);
-    assert_eq!([100, 101, 96, 130, 60].map(|load| zones_at(load, Some(&start)).zones), [5, 5, 5, 7, 4]);
+    assert_eq!([100, 104, 96, 130, 60].map(|load| zones_at(load, Some(&start)).zones), [5, 5, 5, 7, 4]);
 }
 
 proptest! {

@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::draft::DraftPlan;
@@ -52,12 +53,14 @@ pub fn trade(draft: &mut DraftPlan, loyalty: &Loyalty) {
     let lot = ((LOT * total as f64 / draft.zones.len() as f64) as u64).max(of_a_site).max(1);
     let mut borders = borders(draft, loyalty);
     // A site that gains by itself, and fits, needs no ring.
-    for Border { from, to, offers, .. } in &borders {
-        for &(_, site) in offers.iter().rev().take_while(|(cost, _)| *cost < 0.0) {
-            let load = draft.ground.loads[site as usize];
-            if draft.zone_of(site) == *from && can_take(draft, *to, load) && can_give(draft, *from, load) {
-                draft.move_site(site, *to);
-            }
+    let gaining = borders.iter().flat_map(|border| {
+        let offers = border.offers.iter().rev().take_while(|(cost, _)| *cost < 0.0);
+        offers.map(|&(cost, site)| (cost, site, border.from, border.to))
+    });
+    for (_, site, from, to) in gaining.sorted_by(|a, b| a.0.total_cmp(&b.0)) {
+        let load = draft.ground.loads[site as usize];
+        if draft.zone_of(site) == from && can_take(draft, to, load) && can_give(draft, from, load) {
+            draft.move_site(site, to);
         }
     }
     borders.iter_mut().for_each(|border| border.price(draft, lot));

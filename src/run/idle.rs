@@ -1,4 +1,4 @@
-//! Says which of a run's flags have no effect, since a user who passes one expects one.
+//! Says which of a run's `--set` flags have no effect, since a user who passes one expects one.
 
 use super::request::Request;
 use super::session::Session;
@@ -10,7 +10,7 @@ use crate::project::Override;
 /// How many regions are rendered again to test each `--set`. The other regions are assumed to be like them.
 const REGIONS_TRIED: usize = 20;
 
-/// Logs a message for each `--set` or `--as-of` that has no effect on the planned regions.
+/// Logs a message for each `--set` that has no effect on the planned regions.
 pub fn mention(session: &Session, request: &Request, planned: &[Planned]) {
     for (at, set) in request.sets.iter().enumerate() {
         if let Some(later) = request.sets[at + 1..].iter().find(|later| later.name() == set.name()) {
@@ -20,14 +20,6 @@ pub fn mention(session: &Session, request: &Request, planned: &[Planned]) {
         } else if is_idle(session, request, set, &planned[..planned.len().min(REGIONS_TRIED)]) {
             tracing::warn!("--set {set} has no effect: with these settings no step uses `{}`", set.name());
         }
-    }
-    let steps = || planned.iter().flat_map(|planned| planned.steps.iter().chain(&planned.tests));
-    // Schedulers pass `--as-of` to every job, so this is not a warning.
-    if request.as_of.is_some()
-        && steps().next().is_some()
-        && !steps().any(|step| step.query.statement.uses("now"))
-    {
-        tracing::info!("--as-of has no effect, since no step uses `$now`");
     }
 }
 

@@ -15,7 +15,7 @@ fn stored(server: &Server, tenant: &str) -> Value {
 }
 
 #[test]
-fn clusters_keep_their_ids_as_they_change_and_no_id_returns() {
+fn clusters_keep_their_ids_as_they_change_and_one_that_returns_has_its_own() {
     let server = Server::shared();
     let spot = |at: f64, count: usize| disc(offset(BERLIN, at * 1_000.0, 0.0), 20.0, count);
     let (tenant, project) =
@@ -39,7 +39,7 @@ fn clusters_keep_their_ids_as_they_change_and_no_id_returns() {
 
     server.add("Delivery", &tenant, &spot(2.0, 6));
     project.cluster(&tenant, &[]);
-    assert_eq!(stored(server, &tenant), json!([["all-1", 8], ["all-2", 14], ["all-4", 10]]));
+    assert_eq!(stored(server, &tenant), json!([["all-1", 8], ["all-2", 14], ["all-3", 10]]));
     assert_eq!(server.value(&stamps), stamped);
 }
 

@@ -170,7 +170,6 @@ fn a_flag_without_effect_gets_a_word() {
     for (flags, word) in [
         ("--set neighbours=exact --set sample_rate=0.5", "--set sample_rate=0.5 has no effect"),
         ("--set top_k=3 --set top_k=4", "--set top_k=3 has no effect"),
-        ("--as-of 2026-03-01", "--as-of has no effect"),
     ] {
         project.line(&format!("{plan} {flags}")).exits(0).says(word);
     }

@@ -17,7 +17,7 @@ use super::trade::{Loyalty, trade};
 use crate::geo::{Nearest, Tree};
 
 /// What a delivery that changes its zone costs, as a share of the mean distance to a centre.
-const UPSET: f64 = 0.7;
+const UPSET: f64 = 1.0;
 /// A zone is added when a first plan would need this much more than there are, or when the zones are this full.
 const LACKING_ZONES: f64 = 0.25;
 const FULLEST: f64 = 0.98;

@@ -24,7 +24,7 @@ use self::harness::Server;
 
 type Topic = fn(&Server, &[usize]);
 
-const TOPICS: [(&str, Topic, &[usize]); 10] = [
+const TOPICS: [(&str, Topic, &[usize]); 11] = [
     ("cluster", cluster::measure, &[100_000, 1_000_000, 10_000_000]),
     ("fleet", fleet::measure, &[100_000]),
     ("history", history::measure, &[1_000_000]),
@@ -33,6 +33,7 @@ const TOPICS: [(&str, Topic, &[usize]); 10] = [
     ("quality", quality::shapes, &[1, 2, 3]),
     ("relationships", load::relationships, &[500_000]),
     ("results", results::measure, &[1_000_000]),
+    ("roads", zones::by_road, &[50_000, 500_000]),
     ("snap", snap::measure, &[100_000, 1_000_000]),
     ("zones", zones::measure, &[100_000, 1_000_000]),
 ];

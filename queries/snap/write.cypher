@@ -1,4 +1,5 @@
-// Stamps one batch of events and replaces their links; an unmatched event's road is null.
+// Stamps one batch of events and replaces their links; an unmatched event's road is null. Only a link to a
+// segment has a `foot`, its nearest point, and the `other_key` of its further end.
 // Neo4j reuses node ids, so labels, tenant and keys are checked again. An event whose road has gone stays as it is.
 // The plan seeks by id whatever the statistics say, so it is kept while the links multiply.
 // Returns: written
@@ -14,5 +15,5 @@ WHERE e:{{ event_label | name }} AND {{ in_tenant("e") }}
 SET e.{{ snap_run_id | name }} = $run_id
 FOREACH (old IN [(e)-[link:{{ snapped_to | name }}]->() | link] | DELETE old)
 FOREACH (found IN CASE WHEN road IS NOT NULL THEN [road] END |
-  CREATE (e)-[:{{ snapped_to | name }} {metres: $metres[i], run_id: $run_id}]->(found))
+  CREATE (e)-[:{{ snapped_to | name }} {metres: $metres[i], foot: $feet[i], other_key: $other_keys[i], run_id: $run_id}]->(found))
 RETURN count(*) AS written

@@ -3,4 +3,5 @@
 UNWIND $zones AS zone
 MERGE (z:{{ zone_label | name }} { {% if tenant %}{{ tenant | name }}: $tenant, {% endif %}id: zone.id })
 SET z.region = $region, z.size = zone.size, z.load = zone.load, z.capacity = zone.capacity, z.pieces = zone.pieces,
-    z.centroid = zone.centroid, z.depot = zone.depot, z.outline = zone.outline, z.geometry = zone.geometry
+    z.centroid = zone.centroid, z.depot = zone.depot, z.outline = zone.outline, z.geometry = zone.geometry,
+    z.load_by_kind = zone.load_by_kind

@@ -67,7 +67,7 @@ pub async fn load(
     // loaded again.
     let still_holds = fingerprint.is_some()
         && record.fingerprint == fingerprint
-        && total(&db, &options).await? >= record.total;
+        && total(project, &db, &options).await? >= record.total;
     let covers =
         record.is_whole || !tenants.is_empty() && tenants.iter().all(|name| record.tenants.contains(name));
     if still_holds && covers && !reload {
@@ -94,7 +94,7 @@ pub async fn load(
     let report = load::run(project, &connections.databases, options.clone(), rows, reset).await?;
     record.is_whole |= tenants.is_empty();
     record.tenants.extend(tenants.iter().cloned());
-    record.total = total(&db, &options).await?;
+    record.total = total(project, &db, &options).await?;
     record.load_id = Some(activity::new_run_id());
     record.save(&db, &key).await?;
     Ok(TaskOutcome::Loaded(report.into()))
@@ -102,7 +102,9 @@ pub async fn load(
 
 /// Returns whether the database has nothing of the label or type that the source `name` loads.
 pub async fn is_target_empty(project: &Project, connections: &Connections, name: &str) -> Result<bool> {
-    Ok(total(&database(project, connections, name).await?, &Options::of_source(project, name)?).await? == 0)
+    Ok(total(project, &database(project, connections, name).await?, &Options::of_source(project, name)?)
+        .await?
+        == 0)
 }
 
 /// Returns the database that holds the source's record.
@@ -141,7 +143,9 @@ async fn fingerprint(
 }
 
 /// Counts the nodes of the source's label, or the relationships of its type.
-async fn total(db: &Db, options: &Options) -> Result<u64> {
+async fn total(project: &Project, db: &Db, options: &Options) -> Result<u64> {
+    let [_, segments] = options.of_roads(&project.schema(None)?);
+    let options = if options.is_of_roads() { &segments } else { options };
     if options.ends.is_none() {
         return db.count(&options.name).await;
     }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use encoding_rs::Encoding;
+use itertools::Itertools;
 
 use super::global::Global;
 use super::{connection, monitoring, print};
@@ -18,14 +19,14 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file; `-` for standard input; or
-    /// postgres://user@host/database
+    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file; `-` for standard input;
+    /// postgres://user@host/database; or an .osm.pbf file, which gives the roads and needs no flag
     source: PathBuf,
     /// The SELECT statement to load from PostgreSQL. The password is read from PGPASSWORD
     #[arg(long, value_name = "SQL")]
     query: Option<String>,
     /// Load nodes of this label
-    #[arg(long, value_parser = NonEmptyStringValueParser::new(), required_unless_present = "relationship")]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     label: Option<String>,
     /// Load relationships of this type, between nodes that exist
     #[arg(long, value_name = "TYPE", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "label", requires_all = ["from", "to"])]
@@ -126,7 +127,7 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     if global.json {
         print::json(&report)
     } else {
-        show(&name, &report)
+        show(&report)
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -175,7 +176,8 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
     load::run(&project, &args.connection.open(&project)?.databases, options, rows, None).await
 }
 
-fn show(name: &str, report: &Report) {
+fn show(report: &Report) {
+    let name = report.label.iter().chain(&report.relationship).join(" and ");
     let others = [
         (report.repeated, "repeating a key of the same file"),
         (report.rejected, "rejected"),

@@ -167,6 +167,11 @@ pub struct Query {
 }
 
 impl Query {
+    /// Whether both have the same text and the same parameters.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.statement.text() == other.statement.text() && self.parameters == other.parameters
+    }
+
     /// Binds `$name`, if the statement uses it.
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
         if self.statement.uses(name) {

@@ -36,5 +36,7 @@ pub use pole::{Pole, Unflattened};
 pub use ring::{Ring, Side};
 pub use sets::DisjointSets;
 pub use sites::Sites;
-pub use sphere::{METRES_PER_DEGREE, Position, centroid, cutoff, distance, is_usable, near, on_sphere};
+pub use sphere::{
+    METRES_PER_DEGREE, Position, above, centroid, cutoff, distance, is_usable, near, on_sphere,
+};
 pub use tree::{Nearest, Tree};

@@ -49,6 +49,11 @@ pub fn centroid(points: &[Position], weights: &[u32]) -> Position {
     if x.hypot(y).hypot(z) < 1e-3 {
         return first;
     }
+    above(sum)
+}
+
+/// Returns the position that lies straight above three-dimensional coordinates.
+pub fn above([x, y, z]: [f64; 3]) -> Position {
     [y.atan2(x), z.atan2(x.hypot(y))].map(f64::to_degrees)
 }
 

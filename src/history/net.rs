@@ -40,7 +40,7 @@ impl NetRow {
                 Value::map(names.iter().map(String::as_str).zip(values))
             }
             (Kind::Nearest { .. }, Value::List(link)) => {
-                Value::map(["other_key", "metres"].into_iter().zip(link))
+                Value::map(["other_key", "metres", "foot", "further_key"].into_iter().zip(link))
             }
             (_, value) => value,
         };

@@ -1,6 +1,7 @@
 //! Writes clusters as an RFC 7946 feature collection. Every geometry is a `MultiPolygon`, since QGIS splits a
 //! file of mixed types into layers.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
 use geo::orient::Direction;
@@ -11,7 +12,7 @@ use geo::{
 use serde::Serialize;
 
 use crate::geo::{Bounds, Pole, Position, Unflattened};
-use crate::results::picture::Cluster;
+use crate::results::picture::{Cluster, Filling};
 
 /// How far an outline that is only a point or a line is widened on each side, in degrees. This is about half
 /// a metre.
@@ -40,6 +41,8 @@ struct FeatureProperties<'a> {
 struct ZoneProperties {
     load: f64,
     capacity: f64,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    load_by_kind: BTreeMap<String, Filling>,
     pieces: u64,
     depot_latitude: Option<f64>,
     depot_longitude: Option<f64>,
@@ -67,6 +70,7 @@ pub fn write(out: impl Write, tenant: &str, clusters: &[Cluster]) -> io::Result<
             zone: cluster.zone.as_ref().map(|zone| ZoneProperties {
                 load: zone.load,
                 capacity: zone.capacity,
+                load_by_kind: zone.kinds.clone(),
                 pieces: zone.pieces,
                 depot_latitude: zone.depot.map(|[_, latitude]| latitude),
                 depot_longitude: zone.depot.map(|[longitude, _]| longitude),

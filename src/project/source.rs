@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SourceConfig {
-    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file, relative to gdsrun.toml.
+    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file, relative to gdsrun.toml. An .osm.pbf file needs no other key, and gives the roads.
     pub path: Option<PathBuf>,
     /// A PostgreSQL URL to read instead of `path`, such as postgres://user@host/database. It may not hold the
     /// password, which is read from PGPASSWORD.

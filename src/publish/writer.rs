@@ -204,7 +204,9 @@ impl Statements<'_> {
         let (keys, other_keys): (Vec<_>, Vec<_>) = self.items(places).map(|item| delta.keys(item)).unzip();
         let others: Value =
             self.items(places).map(|item| Some(item.other).filter(|&other| other >= 0)).collect();
-        let mut columns = vec![Vec::new(); self.properties.len()];
+        // A link's value is its other end's key, and up to three properties.
+        let width = if let Kind::Nearest { .. } = delta.shape.kind { 3 } else { self.properties.len() };
+        let mut columns = vec![Vec::new(); width];
         for item in self.items(places) {
             let mut values = match (&delta.shape.kind, delta.value(item.after)) {
                 (Kind::Members { .. }, id) => vec![id],

@@ -1,6 +1,8 @@
 //! A run's results, for maps and files. Positions are `[longitude, latitude]`.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 
 use super::change::Change;
 use crate::cypher::Value;
@@ -25,12 +27,20 @@ pub struct Picture {
     pub layers: Vec<Layer>,
     /// Short segments, such as from an event to its road.
     pub links: Vec<[Position; 2]>,
+    pub roads: RoadMap,
     /// The clusters' members. This is `None` unless they are the job's rows.
     pub members: Option<Vec<Member>>,
     /// The name of the column that holds a member's cluster id.
     pub id_column: Option<&'static str>,
     /// One explanation for each member, if the user has asked for them.
     pub explanations: Option<Vec<Explanation>>,
+}
+
+/// The road segments that a map draws under everything else.
+#[derive(Clone, Default)]
+pub struct RoadMap {
+    pub lines: Vec<[Position; 2]>,
+    pub is_from_osm: bool,
 }
 
 /// A cluster or a zone, as it is drawn and exported.
@@ -59,9 +69,17 @@ pub struct Zone {
     pub load: f64,
     /// The highest load that the zone may have.
     pub capacity: f64,
+    /// Each kind of load by its name, if there are several. `load` and `capacity` are then those of the first.
+    pub kinds: BTreeMap<String, Filling>,
     /// The number of separate areas into which the zone's deliveries fall.
     pub pieces: u64,
     pub depot: Option<Position>,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Filling {
+    pub load: f64,
+    pub capacity: f64,
 }
 
 /// Points outside clusters, which a map's legend shows and hides. Later layers lie on top.

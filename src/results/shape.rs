@@ -47,7 +47,8 @@ pub enum Kind {
     /// At most one relationship for each pair of nodes, named by both keys. A value is the map of its properties.
     Relationships { name: String, to: Nodes },
     /// A `stamp` on each node, and at most one relationship from it. A value is the key of the other end with the
-    /// distance in metres, or null for a stamped node without a relationship.
+    /// distance in metres and, on a segment, the foot and the key of its further end. It is null for
+    /// a stamped node without a relationship.
     Nearest { stamp: String, name: String, to: Nodes },
 }
 

@@ -173,10 +173,7 @@ impl Context {
     ) -> Result<Arc<T>> {
         let Some(memo) = &self.run.session.memo else { return Ok(Arc::new(read.await?)) };
         let region = &self.target.region.name;
-        let is_same = |known: &Query| {
-            known.statement.text() == query.statement.text() && known.parameters == query.parameters
-        };
-        let known = memo.lock().await.remove(region).filter(|(known, _)| is_same(known));
+        let known = memo.lock().await.remove(region).filter(|(known, _)| known.is_same_as(query));
         let found = match known.and_then(|(_, found)| found.downcast().ok()) {
             Some(found) => found,
             None => Arc::new(read.await?),

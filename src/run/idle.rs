@@ -27,10 +27,7 @@ pub fn mention(session: &Session, request: &Request, planned: &[Planned]) {
 fn is_idle(session: &Session, request: &Request, set: &Override, planned: &[Planned]) -> bool {
     let Session { project, job, tenant, .. } = session;
     let others: Vec<_> = request.sets.iter().filter(|other| other.name() != set.name()).cloned().collect();
-    let is_same = |(one, other): (&Step, &Step)| {
-        one.query.statement.text() == other.query.statement.text()
-            && one.query.parameters == other.query.parameters
-    };
+    let is_same = |(one, other): (&Step, &Step)| one.query.is_same_as(&other.query);
     let is_idle_in = |Planned { target, steps, tests }: &Planned| {
         let Ok(without) = project.target(job.name(), tenant, target.region.clone(), &others) else {
             return false;

@@ -1,5 +1,7 @@
 //! A cluster or a zone as the properties of its node, and back.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::json;
 
@@ -7,7 +9,7 @@ use crate::cypher::{Parameters, Value};
 use crate::error::{Error, Result};
 use crate::geo::Position;
 use crate::results::communities::position;
-use crate::results::picture::{Cluster, Zone};
+use crate::results::picture::{Cluster, Filling, Zone};
 
 /// The GeoJSON MultiPolygon in a zone's `geometry`.
 #[derive(Deserialize)]
@@ -18,6 +20,19 @@ struct Geometry {
 /// Converts a load to a value. A whole load becomes an integer, as it is when deliveries are counted.
 pub fn number(load: f64) -> Value {
     if load.fract() == 0.0 && load < 1e15 { Value::Integer(load as i64) } else { load.into() }
+}
+
+/// A zone's several loads as JSON text, since no property holds a map.
+pub fn by_kind(kinds: &BTreeMap<String, Filling>) -> Value {
+    (!kinds.is_empty()).then(|| json!(kinds).to_string()).into()
+}
+
+/// The several loads of a zone whose node has these properties.
+pub fn kinds(properties: &Parameters) -> BTreeMap<String, Filling> {
+    properties
+        .get("load_by_kind")
+        .and_then(|text| serde_json::from_str(&text.plain()).ok())
+        .unwrap_or_default()
 }
 
 /// The properties that a writing step gets for a group, besides its id.
@@ -32,6 +47,7 @@ pub fn properties(group: &Cluster) -> Vec<(&'static str, Value)> {
         properties.extend([
             ("load", number(zone.load)),
             ("capacity", number(zone.capacity)),
+            ("load_by_kind", by_kind(&zone.kinds)),
             ("pieces", zone.pieces.into()),
             ("depot", zone.depot.map(point).into()),
             ("geometry", json!({ "type": "MultiPolygon", "coordinates": zone.polygons }).to_string().into()),
@@ -47,6 +63,7 @@ pub fn group(
     mut properties: Parameters,
     is_zone: bool,
 ) -> Result<Option<Cluster>> {
+    let kinds = kinds(&properties);
     let mut take = |name: &str| Value::from(properties.remove(name));
     let Some(centroid) = position(&take("centroid")) else { return Ok(None) };
     let zone = match take("geometry") {
@@ -60,7 +77,7 @@ pub fn group(
                 })?;
             let [load, capacity] = ["load", "capacity"].map(|name| take(name).as_number().unwrap_or(0.0));
             let pieces = take("pieces").as_number().unwrap_or(1.0) as u64;
-            Some(Zone { polygons, load, capacity, pieces, depot: position(&take("depot")) })
+            Some(Zone { polygons, load, capacity, kinds, pieces, depot: position(&take("depot")) })
         }
     };
     let size = take("size").as_number().unwrap_or(0.0) as u64;

@@ -32,14 +32,20 @@ impl Inputs {
             for point in points {
                 bytes.extend_from_slice(&point.node.to_le_bytes());
                 for value in
-                    point.position.iter().chain(selection.features(point)).chain(&[selection.weight(point)])
+                    point.position.iter().chain(selection.features(point)).chain(selection.weights(point))
                 {
                     bytes.extend_from_slice(&value.to_le_bytes());
                 }
+                bytes.extend(selection.pin(point).into_iter().flat_map(String::into_bytes));
             }
             hash.update(bytes);
         }
         Some(Self(text::digest(hash.finalize())))
+    }
+
+    /// These inputs and one more.
+    pub fn and(&self, bytes: &[u8]) -> Self {
+        Self(text::digest([self.0.as_bytes(), bytes].concat()))
     }
 
     /// Returns the fingerprint of these inputs together with the id that each point holds. `of_points` gives

@@ -15,7 +15,7 @@ use crate::publish::Written;
 use crate::results::change::Change;
 use crate::results::communities::lasting::Proposal;
 use crate::results::communities::{Naming, Pending, Summary, Update};
-use crate::results::picture::{Cluster, Detail, Explanation, Layer, Member, Picture};
+use crate::results::picture::{Cluster, Detail, Explanation, Layer, Member, Picture, RoadMap};
 use crate::results::{ChangeSet, Comparable, Delta, Kind, Output, Shape, ids, row};
 use crate::run::{Context, Rows, Work};
 
@@ -36,6 +36,10 @@ pub struct Grouped {
     pub groups: Vec<Cluster>,
     /// The groups' ids, if the user has named them.
     pub names: Option<Vec<String>>,
+    /// The groups that must get `REGION-N`, each with its N.
+    pub pinned: Vec<(u32, i64)>,
+    /// The roads that a map of the groups shows.
+    pub roads: RoadMap,
     /// The figures that only a computation can give, which a repeated run reports again.
     pub figures: BTreeMap<String, u64>,
     /// For each site, a change that has not persisted for long enough yet. It is empty if there is none.
@@ -152,7 +156,8 @@ impl Work for Grouping {
             // A group is known by its members' priors, or else by its ground.
             let prefix = ids::prefix(region);
             let priors = survey.priors.of_points(|id| ids::number(id, &prefix)).into_iter().enumerate();
-            let mut preferred = ids::overlaps(priors.filter_map(|(point, prior)| group_of(point).zip(prior)));
+            let mut preferred = grouped.pinned.clone();
+            preferred.extend(ids::overlaps(priors.filter_map(|(point, prior)| group_of(point).zip(prior))));
             let earlier = ground::by_number(&survey.priors.grounds, survey.past.lapsed(), &prefix);
             preferred.extend(ground::matches(&grouped.groups, &earlier));
             Naming::ByOverlap { groups: grouped.groups.len(), preferred }
@@ -245,7 +250,7 @@ impl Work for Grouping {
                     .layers
                     .push(Layer::unassigned(count as u64, alone.map(|(&position, _)| position).collect()));
             }
-            picture.clusters = self.grouped.groups;
+            (picture.clusters, picture.roads) = (self.grouped.groups, self.grouped.roads);
         }
         Output { comparable, ..picture.into() }
     }

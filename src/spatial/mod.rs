@@ -6,7 +6,7 @@
 //! estimates the heap that is needed, and `communities` has GDS find communities among mutual nearest
 //! neighbours, in `tiles`. `grouping` is the work that clusters and zones share around that, which ends in a change
 //! set with the groups as they are `described` in the graph. `newcomers` adds points to a stored result, and
-//! `export` reads a result back without computing.
+//! `export` reads a result back without computing. `roads` is the road network.
 
 pub mod communities;
 mod described;
@@ -18,18 +18,24 @@ pub mod memory;
 pub mod newcomers;
 pub mod past;
 mod priors;
+pub mod roads;
 pub mod selection;
 pub mod settings;
 pub mod survey;
 mod tiles;
 
-use crate::cypher::Parameters;
+use crate::cypher::{Parameters, Value};
 use crate::geo;
 use crate::project::Settings;
 
 /// The distance within which positions are neighbours, if the job has such a setting.
 pub fn radius_m(settings: &Settings) -> Option<f64> {
     settings.number("radius_m")
+}
+
+/// The names in the job's `capacity`, if that is a table.
+pub fn kinds_of_load(settings: &Settings) -> Vec<String> {
+    Value::from(settings.own().remove("capacity")).into_entries().into_keys().collect()
 }
 
 /// Any job with a radius gets `$cutoff`, the similarity that GDS gives two positions so far apart.

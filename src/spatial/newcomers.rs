@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use itertools::Itertools;
 
-use super::described::number;
+use super::described::{self, number};
 use super::ground::{self, Ground};
 use super::selection::Selection;
 use super::survey;
@@ -14,6 +14,7 @@ use crate::cypher::{Columns, Value};
 use crate::error::{Error, Result};
 use crate::publish::Written;
 use crate::results::communities::{Naming, StoredNode, Summary, Update};
+use crate::results::picture::Filling;
 use crate::results::{ChangeSet, Output};
 use crate::run::{Context, Rows, Work};
 use crate::store::CommunityStore;
@@ -25,10 +26,10 @@ struct Newcomers {
 }
 
 /// What one stored group has been given.
-#[derive(Clone, Copy, Default)]
 struct Gain {
     points: u64,
-    load: f64,
+    /// Each kind of load that the group has now, in the selection's order. A cluster has none.
+    fillings: Vec<Filling>,
 }
 
 pub async fn read(context: &Context, columns: Columns) -> Result<Box<dyn Work>> {
@@ -40,8 +41,19 @@ pub async fn read(context: &Context, columns: Columns) -> Result<Box<dyn Work>> 
     Ok(Box::new(Newcomers { selection, store }))
 }
 
-fn amount(node: &StoredNode, property: &str) -> Option<f64> {
-    node.properties.get(property)?.as_number()
+/// A stored group's load of each of these kinds, or its one load if none is named.
+fn fillings(node: &StoredNode, kinds: &[String]) -> Result<Vec<Filling>> {
+    let stored = described::kinds(&node.properties);
+    if !stored.keys().eq(kinds) {
+        return Err(Error::usage(format!(
+            "the zone `{}` is stored with other loads than `capacity` names",
+            node.id
+        ))
+        .hint("run the job without --new-only first; an edited zones.cypher must store `load_by_kind`"));
+    }
+    let amount = |property: &str| node.properties.get(property)?.as_number();
+    let single = amount("load").zip(amount("capacity")).map(|(load, capacity)| Filling { load, capacity });
+    Ok(if kinds.is_empty() { single.into_iter().collect() } else { stored.into_values().collect() })
 }
 
 impl Newcomers {
@@ -64,16 +76,19 @@ impl Newcomers {
         let located = ground::locate(&grounds, new.iter().map(|&point| points[point].position).collect_vec());
         let (mut placed, mut without_room) = (HashMap::new(), 0);
         for (&point, ground) in new.iter().zip(located) {
-            let Some(group) = ground.map(|ground| places[&grounds[ground].id]) else { continue };
-            let (gain, weight): (&mut Gain, _) = (&mut gains[group], self.selection.weight(&points[point]));
-            let room = amount(&nodes[group], "capacity")
-                .zip(amount(&nodes[group], "load"))
-                .map(|(most, load)| most - load);
-            if room.is_some_and(|room| gain.load + weight > room + 1e-9) {
+            let group = match self.selection.pin(&points[point]) {
+                Some(id) => places.get(&id).copied(),
+                None => ground.map(|ground| places[&grounds[ground].id]),
+            };
+            let Some(group) = group else { continue };
+            let (gain, weights): (&mut Gain, _) = (&mut gains[group], self.selection.weights(&points[point]));
+            if gain.fillings.iter().zip(weights).any(|(own, weight)| own.load + weight > own.capacity + 1e-9)
+            {
                 without_room += 1;
                 continue;
             }
-            *gain = Gain { points: gain.points + 1, load: gain.load + weight };
+            gain.points += 1;
+            gain.fillings.iter_mut().zip(weights).for_each(|(own, weight)| own.load += weight);
             placed.insert(point, group);
         }
         Ok((placed, without_room))
@@ -100,7 +115,8 @@ impl Work for Newcomers {
             .filter(|(_, id)| *id != Some(None))
             .map(|(point, _)| point)
             .collect();
-        let mut gains = vec![Gain::default(); nodes.len()];
+        let gain = |node| Ok(Gain { points: 0, fillings: fillings(node, &selection.kinds)? });
+        let mut gains = nodes.iter().map(gain).collect::<Result<Vec<_>>>()?;
         let (placed, without_room) = self.place(context, &new, &mut gains)?;
 
         let group_of = |point: usize| placed.get(&point).map(|&group| group as u32);
@@ -116,11 +132,15 @@ impl Work for Newcomers {
             members.items[*point].after = None;
         }
         let groups = update.groups(of_groups, |group, stored| {
-            let (node, gain) = (&nodes[group], gains[group]);
+            let (node, gain) = (&nodes[group], &gains[group]);
             let mut properties = stored.cloned().unwrap_or_default();
             if gain.points > 0 {
                 properties.extend(node.size().map(|size| ("size".into(), (size + gain.points).into())));
-                properties.extend(amount(node, "load").map(|load| ("load".into(), number(load + gain.load))));
+                properties.extend(gain.fillings.first().map(|first| ("load".into(), number(first.load))));
+                if !selection.kinds.is_empty() {
+                    let kinds = selection.kinds.iter().cloned().zip(gain.fillings.iter().copied()).collect();
+                    properties.insert("load_by_kind".into(), described::by_kind(&kinds));
+                }
             }
             Value::Map(properties)
         });

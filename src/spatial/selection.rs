@@ -30,8 +30,12 @@ pub struct Selection {
     /// How many features each point has.
     pub dimensions: usize,
     features: Vec<f64>,
-    /// The weight of each row, if the rows have a `weight` column.
+    /// The kinds of load, each a column, if `capacity` names several. Otherwise the one load is the column `weight`.
+    pub kinds: Vec<String>,
+    /// The loads of each row, if the rows have their columns.
     weights: Vec<f64>,
+    /// The values of the column `pinned`, by row. Null and false are left out.
+    pins: HashMap<u32, Value>,
     /// What is wrong with the first unusable weight. Only a job that weighs its points treats this as an
     /// error.
     pub bad_weight: Option<String>,
@@ -61,6 +65,7 @@ struct Reading<'a> {
     /// Whether the rows have a `features` column. This is `None` before the first row.
     has_features: Option<bool>,
     has_weight: Option<bool>,
+    has_pins: Option<bool>,
 }
 
 /// The last of a job's columns, which has the id that each node holds.
@@ -101,6 +106,7 @@ async fn read_for(context: &Context, query: &Query, columns: Columns) -> Result<
     let room = context.room_to_pack().await?;
     let query = if room.is_some() { query.packed(columns)? } else { query.clone() };
     let mut reading = Reading::new(&query, region, columns);
+    reading.selection.kinds = super::kinds_of_load(&context.target.settings);
     let take = |row: Row| {
         let count = reading.selection.points.len();
         if count.is_multiple_of(10_000) {
@@ -131,6 +137,7 @@ impl<'a> Reading<'a> {
             ids: HashMap::new(),
             has_features: None,
             has_weight: None,
+            has_pins: None,
         }
     }
 
@@ -153,22 +160,29 @@ impl<'a> Reading<'a> {
             self.selection.invalid += 1;
             return Ok(());
         };
-        if *self.has_weight.get_or_insert_with(|| row.has("weight")) {
-            let value = row.value("weight")?;
+        let Selection { kinds, weights, bad_weight, pins, points, .. } = &mut self.selection;
+        let has_weight = kinds.is_empty() && *self.has_weight.get_or_insert_with(|| row.has("weight"));
+        for column in kinds.iter().map(String::as_str).chain(has_weight.then_some("weight")) {
+            let value = row.value(column).map_err(|error| {
+                error
+                    .hint(format!("`capacity` names it, so return it; `1 AS {column}` counts the deliveries"))
+            })?;
             let weight = value.as_number().filter(|weight| (0.0..=HEAVIEST).contains(weight));
-            if weight.is_none() && self.selection.bad_weight.is_none() {
+            if weight.is_none() && bad_weight.is_none() {
                 let value = text::shown(&value.to_string());
-                let key = row.key()?;
-                self.selection.bad_weight =
-                    Some(format!("`weight` is {value} for the node with the key {key}"));
+                *bad_weight = Some(format!("`{column}` is {value} for the node with the key {}", row.key()?));
             }
-            self.selection.weights.push(weight.unwrap_or(0.0));
+            weights.push(weight.unwrap_or(0.0));
+        }
+        if *self.has_pins.get_or_insert_with(|| row.has("pinned")) {
+            let pin =
+                Some(row.value("pinned")?).filter(|pin| !matches!(pin, Value::Null | Value::Boolean(false)));
+            pins.extend(pin.map(|pin| (points.len() as u32, pin)));
         }
         let id =
             self.held_column.map(|column| row.value(column)).transpose()?.filter(|id| *id != Value::Null);
         let next = self.ids.len() as u32;
         let held = id.map(|id| *self.ids.entry(id.plain()).or_insert(next));
-        let points = &mut self.selection.points;
         points.push(Point { node, key: row.key()?, position, held, row: points.len() as u32 });
         Ok(())
     }
@@ -249,8 +263,18 @@ impl Selection {
         Ok(true)
     }
 
-    pub fn weight(&self, point: &Point) -> f64 {
-        self.weights.get(point.row as usize).copied().unwrap_or(1.0)
+    /// The point's load of each kind. There is always one.
+    pub fn weights(&self, point: &Point) -> &[f64] {
+        let kinds = self.kinds.len().max(1);
+        self.weights.get(point.row as usize * kinds..(point.row as usize + 1) * kinds).unwrap_or(&[1.0])
+    }
+
+    /// The id of the zone that the point is pinned to. The pin `true` stands for the one that it holds, if any.
+    pub fn pin(&self, point: &Point) -> Option<String> {
+        match self.pins.get(&point.row)? {
+            Value::Boolean(_) => point.held.map(|id| self.ids[id as usize].clone()),
+            id => Some(id.plain()),
+        }
     }
 
     pub fn features(&self, point: &Point) -> &[f64] {

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
 use crate::process::blocking;
 use crate::results::communities::lasting::{Member, Patience};
-use crate::results::communities::{Holders, Pending};
+use crate::results::communities::{Holders, Pending, Summary};
 use crate::results::{Shape, ids};
 use crate::run::Context;
 use crate::run::step::SELECT;
@@ -58,6 +58,13 @@ fn compares(context: &Context) -> bool {
     !context.is_trial() && !context.is_plan()
 }
 
+fn is_a_repeat(context: &Context, inputs: Option<&Inputs>, past: &Past, selection: &Selection) -> bool {
+    let held = selection.points.iter().map(|point| point.held);
+    let is_same =
+        |(inputs, last): (&Inputs, &Summary)| inputs.with_ids(&selection.ids, held) == last.fingerprint;
+    !context.recomputes() && inputs.zip(past.summary.as_ref()).is_some_and(is_same)
+}
+
 impl Survey {
     /// Reads the region's points beside its stored groups, and gathers them into sites and parts. No part has more than
     /// `max_sites`, where gaps allow.
@@ -86,13 +93,7 @@ impl Survey {
         context.note("parts", parts.len());
 
         let past = Past::new(&store, &selection);
-        let held = selection.points.iter().map(|point| point.held);
-        let is_a_repeat = match (&inputs, &past.summary) {
-            (Some(inputs), Some(last)) if !context.recomputes() => {
-                inputs.with_ids(&selection.ids, held) == last.fingerprint
-            }
-            _ => false,
-        };
+        let is_a_repeat = is_a_repeat(context, inputs.as_ref(), &past, &selection);
         let priors = Box::pin(Priors::read(context, &selection, (&store, &past), is_a_repeat)).await?;
         Ok(Self {
             priors,
@@ -104,6 +105,12 @@ impl Survey {
             inputs,
             is_a_repeat,
         })
+    }
+
+    /// Makes something else that the job has read a part of the inputs.
+    pub fn depend_on(&mut self, context: &Context, bytes: &[u8]) {
+        self.inputs = self.inputs.as_ref().map(|inputs| inputs.and(bytes));
+        self.is_a_repeat = is_a_repeat(context, self.inputs.as_ref(), &self.past, &self.selection);
     }
 
     /// For each site, the N of its prior `REGION-N`.

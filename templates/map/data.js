@@ -8,7 +8,7 @@
  * @typedef {{points: Span, counts: number[] | null, keys: string[][] | null}} PackedPoints
  */
 /** @typedef {PackedPoints & {id: string, region: string, size: number, colour: number, centroid: Span, outline: Span, zone?: PackedZone}} PackedCluster */
-/** @typedef {{rings: Span[], depot: Span, load: number, capacity: number | null, pieces: number}} PackedZone JSON has null for an infinite capacity. */
+/** @typedef {{rings: Span[], depot: Span, load: number, capacity: number | null, kinds: Record<string, {load: number, capacity: number}>, pieces: number}} PackedZone JSON has null for an infinite capacity. */
 /** @typedef {"pocket" | "grew" | "shrank" | "split" | "merged" | "gone"} ChangeKind */
 /** @typedef {(typeof clusters)[number]} Cluster */
 /** @typedef {(typeof layers)[number]} Layer */
@@ -24,6 +24,7 @@ function element(id) {
 /**
  * @typedef {{
  *   meridian: number, unitsPerDegree: number, palette: string[], clusters: PackedCluster[], links: Span,
+ *   roads: Span, areRoadsFromOsm: boolean,
  *   layers: (PackedPoints & {name: string, tone: keyof typeof TONES, count: number})[],
  *   changes: {id: string, region: string, kind: ChangeKind, sentence: string, position: Span}[],
  *   undrawn: {name: string, count: number}[],
@@ -38,6 +39,7 @@ let data = JSON.parse(element("data").textContent);
 const TONES = { muted: "#6b7891", normal: "#4fd2f7", alert: "#ff5d5d" };
 const BORDER_COLOUR = "#51648a";
 const LINK_COLOUR = "#c3cee2";
+const ROAD_COLOUR = "#8fa0bd";
 const EQUATOR_METRES = 40075017;
 const RADIANS = Math.PI / 180;
 const MERCATOR_LIMIT = 89.9;
@@ -119,12 +121,12 @@ function lengthOf(spans) {
 }
 
 /** @param {PackedZone} packed */
-function unpackZone({ rings, depot, load, capacity: limit, pieces }) {
+function unpackZone({ rings, depot, load, capacity: limit, kinds, pieces }) {
   const capacity = limit ?? Infinity;
   const share = load ? load / capacity : 0;
   // A sum of fractional weights may pass the capacity by a rounding error alone.
   const isOver = share > 1 + 1e-9;
-  return { rings, load, capacity, pieces, share, isOver, box: boxOf(rings), depot: lengthOf([depot]) ? placeAt(depot[0]) : undefined };
+  return { rings, load, capacity, kinds, pieces, share, isOver, box: boxOf(rings), depot: lengthOf([depot]) ? placeAt(depot[0]) : undefined };
 }
 
 /** A zone's polygons may reach far into empty land, so its box is that of its points and depot. @param {PackedCluster} cluster */
@@ -166,4 +168,5 @@ const parts = {
   changes: { shown: true },
   borders: { shown: true },
   links: { shown: true },
+  roads: { shown: true },
 };

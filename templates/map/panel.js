@@ -66,6 +66,7 @@ function showLegend() {
   if (zones.some(({ zone }) => zone.depot)) add(parts.depots, "Depots", "#ffffff", "house");
   if (zones.length) element("base-map-switch").before(zoneKey());
   if (clusters.length > zones.length) add(parts.outlines, "Outlines", `linear-gradient(90deg, ${data.palette.join()})`, "line");
+  if (lengthOf([data.roads])) add(parts.roads, "Roads", ROAD_COLOUR, "line");
   if (lengthOf([data.links])) add(parts.links, "Links, when zoomed in", LINK_COLOUR, "line");
   if (borders.length) add(parts.borders, "Region borders", BORDER_COLOUR, "line");
   if (changes.length) {

@@ -1,9 +1,10 @@
-// Borders, outlines and links are drawn under the points.
+// Roads, borders, outlines and links are drawn under the points.
 
 const shapeContext = contextOf("shapes");
 // Past these the screen is a tangle, and drawing is slow.
 const MAX_OUTLINES = 600;
 const MAX_LINKS = 20000;
+const MAX_ROADS = 150000;
 
 /** Adds a ring, without the vertices that are too close together or too far off screen to matter. @param {Path2D} path @param {Span} ring */
 function trace(path, [start, end]) {
@@ -43,22 +44,26 @@ function drawOutline(cluster) {
   else paint(path, `${colour}12`, colour + (selection.cluster ? "38" : "70"), 1);
 }
 
-function drawLinks() {
-  const METRES_PER_PIXEL = 4;
-  if (metresAt(view.y) / view.scale > METRES_PER_PIXEL) return;
+/** Draws the segments that are in view, unless there are too many. @param {Span} span @param {number} most @param {string} colour */
+function drawSegments([start, end], most, colour) {
   const visible = [];
-  for (let at = data.links[0]; at < data.links[1]; at += 2) {
+  for (let at = start; at < end; at += 2) {
     const [left, right] = [Math.min(xs[at], xs[at + 1]), Math.max(xs[at], xs[at + 1])];
     const [top, bottom] = [Math.min(ys[at], ys[at + 1]), Math.max(ys[at], ys[at + 1])];
-    if (inView({ left, right, top, bottom }) && visible.push(at) > MAX_LINKS) return;
+    if (inView({ left, right, top, bottom }) && visible.push(at) > most) return;
   }
-  Object.assign(shapeContext, { strokeStyle: `${LINK_COLOUR}90`, lineWidth: 1 / view.density });
+  Object.assign(shapeContext, { strokeStyle: colour, lineWidth: 1 / view.density });
   shapeContext.beginPath();
   for (const at of visible) {
     shapeContext.moveTo(pixelX(xs[at]), pixelY(ys[at]));
     shapeContext.lineTo(pixelX(xs[at + 1]), pixelY(ys[at + 1]));
   }
   shapeContext.stroke();
+}
+
+function drawLinks() {
+  const METRES_PER_PIXEL = 4;
+  if (metresAt(view.y) / view.scale <= METRES_PER_PIXEL) drawSegments(data.links, MAX_LINKS, `${LINK_COLOUR}90`);
 }
 
 /** The clusters whose outlines are on screen, largest first. */
@@ -72,6 +77,7 @@ function outlinedClusters() {
 function drawShapes() {
   shapeContext.clearRect(0, 0, view.width, view.height);
   drawZones();
+  if (parts.roads.shown) drawSegments(data.roads, MAX_ROADS, `${ROAD_COLOUR}80`);
   for (const border of parts.borders.shown ? borders : []) {
     const path = new Path2D();
     for (const ring of border.rings) if (inView(ring.box)) trace(path, ring.span);

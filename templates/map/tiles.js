@@ -39,7 +39,8 @@ function requestTile(name) {
 
 function drawTiles() {
   clearTimeout(tileTimer);
-  element("attribution").hidden = tileContext.canvas.hidden = !baseMap.checked;
+  tileContext.canvas.hidden = !baseMap.checked;
+  element("attribution").hidden = !baseMap.checked && !data.areRoadsFromOsm;
   if (!baseMap.checked) return;
   tileContext.clearRect(0, 0, view.width, view.height);
   const level = clamp(Math.round(Math.log2(view.scale / 256)), 0, MAX_TILE_ZOOM);

@@ -46,12 +46,14 @@ function markedShareText(zone) {
 
 /** @param {Cluster} cluster @param {Zone} zone @returns {Facts} */
 function zoneFacts({ region, size }, zone) {
-  const { load, capacity, pieces, depot } = zone;
+  const { load, capacity, kinds, pieces, depot } = zone;
+  /** @param {(kind: {load: number, capacity: number}) => number} amount */
+  const each = (amount) => Object.entries(kinds).map(([name, kind]) => `${amountText(amount(kind))} ${name}`).join(", ");
   return {
     Region: region,
     Deliveries: countText(size),
-    Load: amountText(load),
-    Capacity: Number.isFinite(capacity) ? amountText(capacity) : "unlimited",
+    Load: each((kind) => kind.load) || amountText(load),
+    Capacity: each((kind) => kind.capacity) || (Number.isFinite(capacity) ? amountText(capacity) : "unlimited"),
     Share: shareText(zone) + (zone.isOver ? ` ${OVER_MARK} over by ${amountText(load - capacity)}` : ""),
     Pieces: pieces > 1 ? countText(pieces) : undefined,
     Depot: depot && placeText(depot),

@@ -27,7 +27,8 @@ WITH n, {% if with_positions %}{{ position("n") }}{% else %}null{% endif %} AS a
 RETURN id(n) AS node, n.{{ key | name }} AS key,
        [{% for property in properties %}n.{{ property | name }}{% if not loop.last %}, {% endif %}{% endfor %}] AS stored
 {% if type %}
-       , [(n)-[link:{{ type | name }}]->(other) | [other.{{ to_key | name }}, link.metres]] AS links
+       , [(n)-[link:{{ type | name }}]->(other) | [other.{{ to_key | name }}, link.metres]
+           + CASE WHEN link.foot IS NULL THEN [] ELSE [link.foot, link.other_key] END] AS links
 {% endif %}
 {% if with_positions %}
        , at.latitude AS latitude, at.longitude AS longitude

@@ -11,7 +11,9 @@ pub struct City {
     pub deliveries: Vec<([f64; 2], u32)>,
     /// The positions of the road nodes along the streets. One neighbourhood has none.
     pub roads: Vec<[f64; 2]>,
-    /// The two regions, one on each bank of a river. Each has a name and a ring that is not closed.
+    /// The segments between them, as their two indexes and their length in metres.
+    pub segments: Vec<([usize; 2], f64)>,
+    /// The two regions, west and east. Each has a name and a ring that is not closed.
     pub regions: Vec<(String, Vec<[f64; 2]>)>,
 }
 
@@ -67,7 +69,7 @@ const RIBBONS: [([Metres; 4], usize); 6] = [
     ([[2650.0, -900.0], [3000.0, -100.0], [3400.0, -1100.0], [3850.0, -250.0]], 520),
 ];
 
-/// Roads without houses, which join the rest and bridge the river.
+/// Roads without houses, which join the rest.
 const THROUGH_ROADS: [[Metres; 4]; 9] = [
     [[-3600.0, 0.0], [-2800.0, -100.0], [-2000.0, 100.0], [-1250.0, 350.0]],
     [[-1250.0, 350.0], [-400.0, 600.0], [300.0, 0.0], [750.0, 500.0]],
@@ -79,6 +81,12 @@ const THROUGH_ROADS: [[Metres; 4]; 9] = [
     [[-350.0, 1600.0], [400.0, 1900.0], [1300.0, 2600.0], [2000.0, 1650.0]],
     [[2000.0, 1650.0], [2100.0, 900.0], [1700.0, 100.0], [1450.0, -650.0]],
 ];
+
+/// A river runs through the largest neighbourhood, between two rows of its streets. In that neighbourhood's own axes,
+/// this is how far north it lies, how far it reaches to each side, and where its two bridges are.
+const RIVER_NORTH: f64 = 187.5;
+const RIVER_REACH: f64 = 900.0;
+const BRIDGES: [f64; 2] = [-450.0, 450.0];
 
 /// Deliveries that lie outside both regions.
 const OUT_OF_TOWN: [Metres; 6] = [
@@ -92,22 +100,25 @@ const OUT_OF_TOWN: [Metres; 6] = [
 
 pub fn generate() -> City {
     let mut rng = Rng::with_seed(7);
-    let banks = [("Westside", bank(-1.0)), ("Eastside", bank(1.0))];
+    let sides = [("Westside", side_of_town(-1.0)), ("Eastside", side_of_town(1.0))];
     let mut deliveries = features(&mut rng).concat();
     let pocket = deliver(&mut rng, POCKET.deliveries, |rng| POCKET.address(rng));
     deliveries.extend(scatter(
         &mut rng,
         &[&deliveries[..], &pocket].concat(),
-        &banks.each_ref().map(|(_, ring)| polygon(ring)),
+        &sides.each_ref().map(|(_, ring)| polygon(ring)),
     ));
     deliveries.extend(OUT_OF_TOWN);
     rng.shuffle(&mut deliveries);
+    deliveries.iter_mut().for_each(keep_dry);
+    let roads = roads();
     City {
+        segments: segments(&roads),
         deliveries: (degrees(&deliveries).into_iter().zip((1..=LAST_DAY).cycle()))
             .chain(degrees(&pocket).into_iter().map(|position| (position, LAST_DAY)))
             .collect(),
-        roads: degrees(&roads()),
-        regions: banks.iter().map(|(name, ring)| (name.to_string(), degrees(ring))).collect(),
+        roads: degrees(&roads),
+        regions: sides.iter().map(|(name, ring)| (name.to_string(), degrees(ring))).collect(),
     }
 }
 
@@ -170,6 +181,12 @@ impl Neighbourhood {
         [self.centre[0] + x * cos - y * sin, self.centre[1] + x * sin + y * cos]
     }
 
+    /// The reverse of `place`.
+    fn local(&self, [east, north]: Metres) -> Metres {
+        let ((sin, cos), [x, y]) = (self.turn.sin_cos(), [east - self.centre[0], north - self.centre[1]]);
+        [x * cos + y * sin, y * cos - x * sin]
+    }
+
     fn streets(&self) -> impl Iterator<Item = Metres> {
         let steps = (1.2 * self.radii[0] / ROAD_STEP) as i32;
         let per_block = (BLOCK / ROAD_STEP) as i32;
@@ -186,13 +203,39 @@ fn roads() -> Vec<Metres> {
     let curves = RIBBONS.iter().map(|(curve, _)| curve).chain(&THROUGH_ROADS);
     let served = NEIGHBOURHOODS.iter().enumerate().filter(|(at, _)| *at != WITHOUT_ROADS);
     let mut nodes: Vec<Metres> = curves
-        .flat_map(|curve| along(curve, ROAD_STEP))
+        .flat_map(|curve| along(curve, ROAD_STEP).into_iter().chain([curve[3]]))
         .chain(served.flat_map(|(_, area)| area.streets()))
         .collect();
     // Roads that meet share the node at their junction.
     nodes.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
     nodes.dedup();
     nodes
+}
+
+/// Joins the road nodes that are a step apart or less, except across the river. They must be sorted from west to east.
+fn segments(nodes: &[Metres]) -> Vec<([usize; 2], f64)> {
+    let longest = ROAD_STEP + 1.0;
+    let is_over_water = |ends: [usize; 2]| {
+        let [[x, one], [_, other]] = ends.map(|end| NEIGHBOURHOODS[0].local(nodes[end]));
+        let is_a_bridge = BRIDGES.iter().any(|bridge| (x - bridge).abs() < 1.0);
+        (one < RIVER_NORTH) != (other < RIVER_NORTH) && x.abs() < RIVER_REACH && !is_a_bridge
+    };
+    let pairs = (0..nodes.len()).flat_map(|from| {
+        (from + 1..nodes.len())
+            .take_while(move |&to| nodes[to][0] - nodes[from][0] < longest)
+            .map(move |to| [from, to])
+    });
+    let measured = pairs.map(|ends| (ends, distance(nodes[ends[0]], nodes[ends[1]])));
+    measured.filter(|&(ends, metres)| metres < longest && !is_over_water(ends)).collect()
+}
+
+/// Moves an address that lies in the river to its nearer bank.
+fn keep_dry(address: &mut Metres) {
+    const HALF_ITS_WIDTH: f64 = 9.0;
+    let [x, y] = NEIGHBOURHOODS[0].local(*address);
+    if x.abs() < RIVER_REACH && (y - RIVER_NORTH).abs() < HALF_ITS_WIDTH {
+        *address = NEIGHBOURHOODS[0].place([x, RIVER_NORTH + HALF_ITS_WIDTH.copysign(y - RIVER_NORTH)]);
+    }
 }
 
 /// Returns points about `step` metres apart on a cubic Bézier curve.
@@ -212,18 +255,18 @@ fn along(curve: &[Metres; 4], step: f64) -> Vec<Metres> {
 }
 
 /// Generates lone deliveries inside the regions, clear of those in `built`.
-fn scatter(rng: &mut Rng, built: &[Metres], banks: &[Polygon]) -> Vec<Metres> {
+fn scatter(rng: &mut Rng, built: &[Metres], sides: &[Polygon]) -> Vec<Metres> {
     std::iter::repeat_with(|| [4300.0 * signed(rng), 2900.0 * signed(rng)])
-        .filter(|&point| banks.iter().any(|bank| bank.contains(&Coord::from(point))))
+        .filter(|&point| sides.iter().any(|side| side.contains(&Coord::from(point))))
         .filter(|&point| built.iter().all(|&other| distance(point, other) > CLEARANCE))
         .take(SCATTERED)
         .collect()
 }
 
-/// Returns the outline of one bank, which runs up the river and then round the city limits. `side` is -1 for
+/// Returns the outline of one region, which runs up the border between the two and then round the city limits. `side` is -1 for
 /// the west and 1 for the east.
-fn bank(side: f64) -> Vec<Metres> {
-    let river = (-56..=56).map(|step| {
+fn side_of_town(side: f64) -> Vec<Metres> {
+    let border = (-56..=56).map(|step| {
         let y = f64::from(step) * 50.0;
         [280.0 * (y / 850.0).sin() + 90.0 * (y / 330.0).cos() + 55.0 * side, y]
     });
@@ -233,7 +276,7 @@ fn bank(side: f64) -> Vec<Metres> {
         let bulge = 1.0 + 0.02 * (angle * 7.0 + side).sin() + 0.012 * (angle * TAU * 2.0).cos();
         [side * 4200.0 * bulge * squared(angle.sin()), 2800.0 * bulge * squared(angle.cos())]
     });
-    river.chain(limits).collect()
+    border.chain(limits).collect()
 }
 
 fn polygon(ring: &[Metres]) -> Polygon {
@@ -287,8 +330,8 @@ mod tests {
         let city = generate();
         let [west, east] = [0, 1].map(|at| polygon(&city.regions[at].1));
         assert!(west.is_valid() && east.is_valid() && !west.intersects(&east));
-        let inside = |bank: &Polygon| {
-            city.deliveries.iter().filter(|(at, _)| bank.contains(&Coord::from(*at))).count()
+        let inside = |side: &Polygon| {
+            city.deliveries.iter().filter(|(at, _)| side.contains(&Coord::from(*at))).count()
         };
         let (west, east) = (inside(&west), inside(&east));
         assert!(west > 5000 && east > 5000);
@@ -304,6 +347,16 @@ mod tests {
                 assert!(gap(point, &later) >= 400.0, "feature {at} at {point:?}");
             }
         }
+    }
+
+    #[test]
+    fn two_bridges_cross_the_river() {
+        let roads = roads();
+        let crosses = |(ends, _): &&([usize; 2], f64)| {
+            let [[x, one], [_, other]] = ends.map(|end| NEIGHBOURHOODS[0].local(roads[end]));
+            x.abs() < RIVER_REACH && (one - RIVER_NORTH) * (other - RIVER_NORTH) < 0.0
+        };
+        assert_eq!(segments(&roads).iter().filter(crosses).count(), 2);
     }
 
     #[test]

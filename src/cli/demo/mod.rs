@@ -168,6 +168,7 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
             csv("delivery", ",day", city.deliveries.iter().map(|(at, day)| (at, format!(",{day}")))),
         ),
         ("roads.csv", csv("road", "", city.roads.iter().map(|at| (at, String::new())))),
+        ("segments.csv", segments_csv(city)),
     ];
     files.extend(QUERIES.map(|(name, text)| (name, text.into())));
 
@@ -187,6 +188,13 @@ fn scaffold(folder: &Path, city: &City) -> Result<()> {
 fn csv<'a>(noun: &str, more: &str, rows: impl Iterator<Item = (&'a Position, String)>) -> String {
     rows.zip(1..).fold(format!("id,lat,lon{more}\n"), |mut csv, (([longitude, latitude], cells), number)| {
         let _ = writeln!(csv, "{TENANT}-{noun}-{number},{latitude:.6},{longitude:.6}{cells}");
+        csv
+    })
+}
+
+fn segments_csv(city: &City) -> String {
+    city.segments.iter().fold("source,target,metres\n".into(), |mut csv: String, ([from, to], metres)| {
+        let _ = writeln!(csv, "{TENANT}-road-{},{TENANT}-road-{},{metres:.1}", from + 1, to + 1);
         csv
     })
 }

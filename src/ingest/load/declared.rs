@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::flags;
 use super::options::{self, BATCH_SIZE, Format, Options};
+use super::{flags, roads};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::project::source::{SourceConfig, Texts};
@@ -24,7 +24,8 @@ impl Options {
         let declared = Declared { project, name, source: &project.config.sources[name] };
         declared.check_keys()?;
         let options = declared.options()?;
-        flags::check(&options).map_err(|error| project.blame(&["sources", name], error))?;
+        let checked = if options.is_of_roads() { roads::check(&options) } else { flags::check(&options) };
+        checked.map_err(|error| project.blame(&["sources", name], error))?;
         Ok(options)
     }
 }
@@ -57,7 +58,9 @@ impl Declared<'_> {
         if source.url.is_some() != source.query.is_some() {
             return Err(self.wrong("query", "`url` and `query` go together"));
         }
-        if source.label.is_some() == source.relationship.is_some() {
+        let is_of_roads = source.path.as_deref().is_some_and(roads::is_their_file);
+        if source.label.is_some() == source.relationship.is_some() && (source.label.is_some() || !is_of_roads)
+        {
             return Err(self.wrong("label", "give one of `label` and `relationship`"));
         }
         if source.label.is_some() && !has_key && source.generate_key.is_none() {

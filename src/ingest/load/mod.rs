@@ -30,6 +30,7 @@ mod position;
 mod reader;
 mod rejects;
 mod report;
+mod roads;
 mod source;
 mod survey;
 mod target;

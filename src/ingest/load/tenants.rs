@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::options::{EndKey, Options, TenantColumn};
 use super::pass::{self, BeforeWrite};
 use super::report::Report;
+use super::roads;
 use crate::db::{Databases, Db};
 use crate::error::{Error, Result};
 use crate::ingest::TenantFilter;
@@ -32,6 +33,13 @@ pub async fn run(
 ) -> Result<Report> {
     let options = Options { configured: Some(Configured::of(project)?), ..options };
     match rows {
+        Rows::Of(None) if options.is_of_roads() => {
+            roads::run(&databases.get(None).await?, &options, &project.schema(None)?, before_write).await
+        }
+        _ if options.is_of_roads() => {
+            roads::check(&options)?;
+            Err(Error::usage("all tenants share the roads").hint("leave out --tenant and --tenant-column"))
+        }
         Rows::ByColumn(column, only) => {
             by_column(project, databases, &options, column, only, before_write).await
         }

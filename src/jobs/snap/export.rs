@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::snapped::COLUMNS;
+use super::settings::{Onto, Summary};
+use super::snapped;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::results::picture::Detail;
@@ -17,13 +18,12 @@ pub async fn tables(export: &Export<'_>) -> Result<Exported> {
     }
     let shape = &export.session.shapes().remove(0);
     let mut exported = Exported::new();
+    let mut summaries =
+        export.regions.iter().filter_map(|region| Summary::of(export.last_run(&region.name)?));
+    let to = if summaries.any(|last| last.to == Onto::Segment) { Onto::Segment } else { Onto::Node };
     for region in export.regions {
-        let mut table = Table::new(COLUMNS);
-        let mut add = |key: Value, link: Value, position: Option<[f64; 2]>| {
-            let (longitude, latitude) = position.map(<(f64, f64)>::from).unzip();
-            let mut link = link.into_items().into_iter();
-            table.push([key, link.next().into(), link.next().into(), latitude.into(), longitude.into()]);
-        };
+        let mut table = Table::new(snapped::columns(to));
+        let mut add = |key: Value, link: Value, position| table.push(snapped::row(to, key, link, position));
         if export.past.is_none() {
             let take = |Stored { name, value, position, .. }| add(name, value.into(), position);
             export.session.partition(region).await?.read(shape, Among::Results, take).await?;

@@ -1,22 +1,16 @@
 //! Finds an event's nearest road node, or the few candidates whose distances differ only by rounding.
 
-use crate::cypher::Value;
 use crate::geo::{self, Nearest, Position, Tree};
+use crate::spatial::roads::RoadNode;
 
 /// Distances that differ by less than this many metres count as a tie. Two machines' results for one distance
 /// differ by far less.
 pub const DOUBT_M: f64 = 1e-6;
 
-pub struct Road {
-    pub node: i64,
-    pub key: Value,
-    pub position: Position,
-}
-
 /// A tile's road nodes, indexed for searching.
 pub struct Network {
     /// One road node for each position, namely that with the lowest key. They are sorted by key.
-    pub roads: Vec<Road>,
+    pub roads: Vec<RoadNode>,
     tree: Tree,
 }
 
@@ -32,9 +26,10 @@ pub enum Found {
 }
 
 impl Network {
-    pub fn new(mut roads: Vec<Road>) -> Self {
-        let by_key = |one: &Road, other: &Road| one.key.order(&other.key).then(one.node.cmp(&other.node));
-        let spot = |road: &Road| road.position.map(f64::to_bits);
+    pub fn new(mut roads: Vec<RoadNode>) -> Self {
+        let by_key =
+            |one: &RoadNode, other: &RoadNode| one.key.order(&other.key).then(one.node.cmp(&other.node));
+        let spot = |road: &RoadNode| road.position.map(f64::to_bits);
         roads.sort_unstable_by(|one, other| spot(one).cmp(&spot(other)).then_with(|| by_key(one, other)));
         roads.dedup_by_key(|road| spot(road));
         roads.sort_unstable_by(by_key);
@@ -88,7 +83,7 @@ mod tests {
             };
             let (event, positions) = (place(east, north), spots.iter().map(|&(x, y)| place(2 * x, 2 * y)).collect::<Vec<_>>());
             let radius_m = geo::distance(event, *at_the_radius.get(&positions));
-            let roads = (0..).zip(&positions).map(|(node, &position)| Road { node: -node, key: node.into(), position });
+            let roads = (0..).zip(&positions).map(|(node, &position)| RoadNode { node: -node, key: node.into(), position });
             let network = Network::new(roads.collect());
             let measured = |road: u32| (road, geo::distance(event, network.roads[road as usize].position));
             let found = match network.find(event, radius_m) {

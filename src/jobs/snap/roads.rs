@@ -1,16 +1,20 @@
 //! A tile's road nodes, and each event's match among them.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::events::Tile;
-use super::nearest::{self, Found, Match, Network, Road};
+use super::nearest::{self, Found, Network};
 use super::settings::{ROAD_COLUMNS, ROAD_LABEL, ROAD_LOCATION};
+use super::snapped::{Matched, RoadLink};
 use crate::cypher::templates::runner;
 use crate::cypher::{Query, Value};
 use crate::error::{Error, Result};
 use crate::geo::{Bounds, Position};
 use crate::process::blocking;
 use crate::run::Context;
+use crate::spatial::roads::{RoadNode, Roads};
 
 const DOUBTS_A_QUERY: usize = 5_000;
 
@@ -40,13 +44,9 @@ pub async fn require(context: &Context) -> Result<()> {
     ))
 }
 
-/// Fetches the tile's roads, and returns them with a match or `None` for each of its events. Near ties are
+/// Fetches the tile's roads, and matches each of its events. Near ties are
 /// settled by the distances that the server measures.
-pub async fn matches(
-    context: &Context,
-    tile: &Tile<'_>,
-    radius_m: f64,
-) -> Result<(Network, Vec<Option<Match>>)> {
+pub async fn matches(context: &Context, tile: &Tile<'_>, radius_m: f64) -> Result<Matched> {
     context.step("roads");
     let mut roads = Vec::new();
     let label = context.target.tenant.schema.name(ROAD_LABEL);
@@ -54,7 +54,7 @@ pub async fn matches(
     while let Some(row) = cursor.next().await? {
         context.observe("roads", &row)?;
         if let Some(position) = row.position()? {
-            roads.push(Road { node: row.get("node")?, key: row.key()?, position });
+            roads.push(RoadNode { node: row.get("node")?, key: row.key()?, position });
         }
     }
     cursor.close().await;
@@ -96,5 +96,10 @@ pub async fn matches(
             matches[*event] = nearest::best(roads.iter().copied().zip(&mut metres), radius_m);
         }
     }
-    Ok((network, matches))
+    let links =
+        matches.into_iter().map(|found| found.map(|(road, metres)| RoadLink { road, metres, foot: None }));
+    Ok(Matched {
+        links: links.collect(),
+        roads: Arc::new(Roads { nodes: network.roads, ..Roads::default() }),
+    })
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::coordination::ledger::LastRun;
 use crate::cypher::Columns;
 use crate::project::SettingRules;
 use crate::project::catalog::{AuditCheck, Definition, KeyedLabel, NameRole, SchemaName};
@@ -20,7 +21,7 @@ pub fn definition() -> Definition {
         name: NAME,
         rules: SettingRules::of::<SnapSettings>(),
         needs_settings: false,
-        has_shared_steps: false,
+        has_shared_steps: true,
         json_schema: |generator| generator.subschema_for::<Option<SnapSettings>>(),
         names: &[
             SchemaName {
@@ -45,6 +46,12 @@ pub fn definition() -> Definition {
                 key: ROAD_LOCATION,
                 default: "location",
                 description: "A road node's point property.",
+                role: NameRole::Free,
+            },
+            SchemaName {
+                key: "road_type",
+                default: "ROAD",
+                description: "The type of the road segments, which are relationships between road nodes.",
                 role: NameRole::Free,
             },
             SchemaName {
@@ -88,7 +95,9 @@ pub fn definition() -> Definition {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SnapSettings {
-    /// An event joins no road node that is further away than this, in metres.
+    /// What an event joins: the nearest road "node", or the nearest "segment" between two.
+    pub to: Onto,
+    /// An event joins no road that is further away than this, in metres.
     #[schemars(range(min = 0, max = 50_000))]
     pub radius_m: f64,
     /// How many nodes one statement writes, and one transaction of a write that is too large to go whole.
@@ -107,6 +116,7 @@ pub struct SnapSettings {
 impl Default for SnapSettings {
     fn default() -> Self {
         Self {
+            to: Onto::Node,
             radius_m: 60.0,
             batch_size: 2_000,
             pause_ms: 0,
@@ -122,4 +132,26 @@ pub enum Resnap {
     None,
     Changed,
     All,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Onto {
+    #[default]
+    Node,
+    Segment,
+}
+
+/// The settings of a region's last run, which it leaves for the next one.
+#[derive(PartialEq, Deserialize, Serialize)]
+pub struct Summary {
+    pub radius_m: f64,
+    #[serde(default)]
+    pub to: Onto,
+}
+
+impl Summary {
+    pub fn of(last_run: &LastRun) -> Option<Self> {
+        serde_json::from_str(last_run.summary.as_ref()?).ok()
+    }
 }

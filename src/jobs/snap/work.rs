@@ -5,28 +5,24 @@ use std::collections::{HashMap, HashSet};
 use async_trait::async_trait;
 use futures_util::future::try_join;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::events::{self, Event, Events};
 use super::figures::SnapFigures;
-use super::nearest::Network;
-use super::roads;
-use super::settings::{Resnap, SnapSettings};
-use super::snapped::{COLUMNS, RoadLink, Snapped};
+use super::settings::{Onto, Resnap, SnapSettings, Summary};
+use super::snapped::{self, Matched, Snapped};
+use super::{roads, segments};
 use crate::coordination::ledger::RegionState;
 use crate::error::Result;
-use crate::geo::Position;
+use crate::geo::{Bounds, Position};
 use crate::publish::Written;
-use crate::results::picture::{Detail, Layer, Picture, Tone};
+use crate::results::picture::{Detail, Layer, Picture, RoadMap, Tone};
 use crate::results::{ChangeSet, Comparable, Delta, NO_NODE, Output, Shape, Table};
 use crate::run::{Context, Rows, Work};
+use crate::spatial::roads::Roads;
 use crate::store::{Among, Stored};
 
-/// What a run leaves for the region's next one.
-#[derive(Deserialize, Serialize)]
-struct Summary {
-    radius_m: f64,
-}
+/// The map has the segments up to this far around the events.
+const SHOWN_AROUND_M: f64 = 500.0;
 
 /// The snap job's work on one region.
 pub struct Snapping {
@@ -46,20 +42,25 @@ struct MapLayers {
     roads: HashSet<[u64; 2]>,
     unmatched: HashSet<[u64; 2]>,
     links: HashSet<[[u64; 2]; 2]>,
+    segments: RoadMap,
 }
 
 impl Snapping {
     pub async fn new(context: &Context) -> Result<Self> {
+        let settings: SnapSettings = context.target.settings.typed()?;
+        context.step("roads");
+        match settings.to {
+            Onto::Node => roads::require(context).await?,
+            Onto::Segment => segments::require(context).await?,
+        }
         let mut snapping = Self {
-            settings: context.target.settings.typed()?,
             figures: SnapFigures::default(),
             drawing: MapLayers::default(),
-            table: Table::new(COLUMNS),
-            tested: Table::new(["node"].into_iter().chain(COLUMNS)),
+            table: Table::new(snapped::columns(settings.to)),
+            tested: Table::new(["node"].into_iter().chain(snapped::columns(settings.to))),
+            settings,
         };
-        context.step("roads");
-        roads::require(context).await?;
-        snapping.compare_radius(context).await?;
+        snapping.compare_settings(context).await?;
         if context.is_plan() {
             let mut events = Events::open(context, snapping.settings.resnap).await?;
             while let Some(page) = events.page().await? {
@@ -72,28 +73,27 @@ impl Snapping {
         Ok(snapping)
     }
 
-    /// Has a new `radius_m` applied to the stamped events too, so that the result is that of one radius.
-    async fn compare_radius(&mut self, context: &Context) -> Result<()> {
-        let summary = RegionState::read(&context.data, &context.region_key()).await?.last_run.summary;
-        let last = summary.and_then(|json| serde_json::from_str::<Summary>(&json).ok());
-        let SnapSettings { radius_m, resnap, .. } = &mut self.settings;
-        if let Some(Summary { radius_m: last }) = last
-            && last != *radius_m
-            && *resnap == Resnap::None
-        {
+    fn summary(&self) -> Summary {
+        Summary { radius_m: self.settings.radius_m, to: self.settings.to }
+    }
+
+    /// Has a new `radius_m` or `to` applied to the stamped events too, so that the whole result has the same.
+    async fn compare_settings(&mut self, context: &Context) -> Result<()> {
+        let last = Summary::of(&RegionState::read(&context.data, &context.region_key()).await?.last_run);
+        if last.is_some_and(|last| last != self.summary()) && self.settings.resnap == Resnap::None {
             let region = &context.target.region.name;
             tracing::info!(
-                "{region}: `radius_m` is {radius_m}, and was {last}, so every event is snapped again"
+                "{region}: `radius_m` or `to` is not the last run's, so every event is snapped again"
             );
-            *resnap = Resnap::Changed;
+            self.settings.resnap = Resnap::Changed;
         }
         Ok(())
     }
 
-    /// Takes the results of one tile.
-    fn add(&mut self, context: &Context, network: &Network, results: &[Snapped], delta: &mut Delta) {
+    /// Takes the results of some events.
+    fn add(&mut self, context: &Context, roads: &Roads, results: &[Snapped], delta: &mut Delta) {
         if context.detail() >= Detail::Places {
-            self.drawing.add(network, results);
+            self.drawing.add(roads, results);
         }
         let is_tested = context.tests_take_rows();
         // An event that was unmatched is tried again each night, and is no news if it still is.
@@ -102,11 +102,19 @@ impl Snapping {
         {
             self.figures.add(result);
             self.figures.unchanged += u64::from(result.add_to(delta, self.settings.resnap != Resnap::All));
+            let row = || {
+                snapped::row(
+                    self.settings.to,
+                    result.event.key.clone(),
+                    result.value(),
+                    result.event.position,
+                )
+            };
             if context.detail() == Detail::Rows {
-                self.table.push(result.row());
+                self.table.push(row());
             }
             if is_tested {
-                self.tested.push([result.event.node.into()].into_iter().chain(result.row()));
+                self.tested.push([result.event.node.into()].into_iter().chain(row()));
             }
         }
     }
@@ -124,15 +132,19 @@ async fn stored(context: &Context, shape: &Shape, events: &[Event]) -> Result<Ha
 }
 
 impl MapLayers {
-    fn add(&mut self, network: &Network, results: &[Snapped]) {
+    fn add(&mut self, roads: &Roads, results: &[Snapped]) {
         let bits = |position: Position| position.map(f64::to_bits);
-        self.roads.extend(network.roads.iter().map(|road| bits(road.position)));
-        for (position, link) in
-            results.iter().filter_map(|result| Some((bits(result.event.position?), result.link)))
-        {
-            match link {
-                Some(link) => self.links.insert([position, bits(link.road.position)]),
-                None => self.unmatched.insert(position),
+        let placed = || results.iter().filter_map(|result| Some((result.event.position?, result.meeting())));
+        if roads.edges.is_empty() {
+            self.roads.extend(roads.nodes.iter().map(|road| bits(road.position)));
+        } else if let Some(bounds) = Bounds::around(placed().map(|(position, _)| position)) {
+            self.segments.lines.extend(roads.map(bounds.grown(SHOWN_AROUND_M)).lines);
+            self.segments.is_from_osm |= roads.is_from_osm;
+        }
+        for (position, meeting) in placed() {
+            match meeting {
+                Some(meeting) => self.links.insert([position, meeting].map(bits)),
+                None => self.unmatched.insert(bits(position)),
             };
         }
     }
@@ -148,28 +160,29 @@ impl Work for Snapping {
         let mut delta = Delta::new(context.shapes().remove(0));
         delta.is_whole = false;
         let mut events = Events::open(context, self.settings.resnap).await?;
-        let (radius_m, mut read) = (self.settings.radius_m, 0);
+        let (radius_m, to, mut read) = (self.settings.radius_m, self.settings.to, 0);
         while let Some(page) = events.page().await? {
             let matching = async {
+                if to == Onto::Segment {
+                    return Ok(vec![(segments::matches(context, &page, radius_m).await?, &page[..])]);
+                }
                 let mut matched = Vec::new();
                 for tile in events::tiles(&page, radius_m) {
-                    matched.push((roads::matches(context, &tile, radius_m).await?, tile));
+                    matched.push((roads::matches(context, &tile, radius_m).await?, tile.events));
                 }
                 Ok(matched)
             };
             let (stored, matched) = try_join(stored(context, &delta.shape, &page), matching).await?;
             read += stored.len();
-            for ((network, matches), tile) in matched {
-                let links = matches.into_iter().map(|found| {
-                    found.map(|(road, metres)| RoadLink { road: &network.roads[road as usize], metres })
-                });
-                let results: Vec<_> = tile
-                    .events
-                    .iter()
-                    .zip(links)
-                    .map(|(event, link)| Snapped { event, link, stored: stored.get(&event.node) })
-                    .collect();
-                self.add(context, &network, &results, &mut delta);
+            for (Matched { roads, links }, events) in matched {
+                let snapped = |(event, link)| Snapped {
+                    event,
+                    link,
+                    nodes: &roads.nodes,
+                    stored: stored.get(&event.node),
+                };
+                let results: Vec<_> = events.iter().zip(links).map(snapped).collect();
+                self.add(context, &roads, &results, &mut delta);
             }
         }
         let linked = delta.items.iter().filter(|item| delta.is_result(item.before)).count();
@@ -187,7 +200,7 @@ impl Work for Snapping {
                     .into(),
             );
         }
-        let summary = Some(serde_json::json!(Summary { radius_m }).to_string());
+        let summary = Some(serde_json::json!(self.summary()).to_string());
         Ok(ChangeSet { summary, ..ChangeSet::of(vec![delta]) })
     }
 
@@ -200,19 +213,26 @@ impl Work for Snapping {
     }
 
     fn output(self: Box<Self>, context: &Context, set: ChangeSet) -> Output {
-        let MapLayers { roads, unmatched, links } = self.drawing;
+        let MapLayers { roads, unmatched, links, segments } = self.drawing;
         let figures = self.figures;
         let position = |bits: [u64; 2]| bits.map(f64::from_bits);
         let links: Vec<_> = links.into_iter().map(|link| link.map(position)).collect();
         let layer = |name: &str, tone, count, points| Layer { name: name.into(), tone, count, points };
-        let layers = vec![
+        let mut layers = vec![
             layer("Road nodes", Tone::Muted, roads.len() as u64, roads.into_iter().map(position).collect()),
             layer("Snapped", Tone::Normal, figures.snapped(), links.iter().map(|link| link[0]).collect()),
             layer("Unmatched", Tone::Alert, figures.unmatched, unmatched.into_iter().map(position).collect()),
         ];
+        if self.settings.to == Onto::Segment {
+            layers.remove(0);
+        }
         let linked = set.deltas.iter().flat_map(|delta| &delta.items).filter(|item| item.other != NO_NODE);
         let ends = linked.map(|item| (item.node as u64, item.other as u64));
         let comparable = context.is_compared().then(|| Comparable::Rows(ends.collect()));
-        Output { picture: Picture { layers, links, ..Picture::default() }, table: self.table, comparable }
+        Output {
+            picture: Picture { layers, links, roads: segments, ..Picture::default() },
+            table: self.table,
+            comparable,
+        }
     }
 }

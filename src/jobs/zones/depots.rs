@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::settings::{ZONE_LABEL, ZonesSettings};
+use super::settings::{Capacity, ZONE_LABEL, ZonesSettings};
 use crate::cypher::templates::built_in;
 use crate::cypher::{self, Statement, Value};
 use crate::db::names::NameKind;
@@ -22,7 +22,10 @@ pub struct Depot {
     /// The depot's key as text, which becomes its zone's id.
     pub id: String,
     pub position: Position,
-    pub capacity: f64,
+    pub capacity: Capacity,
+    /// Whether it stays open whatever `open` would choose.
+    #[serde(skip)]
+    pub is_required: bool,
 }
 
 /// For each depot's id, the regions that depots.cypher gives it to.
@@ -47,16 +50,20 @@ pub async fn read(context: &Context, settings: &ZonesSettings) -> Result<Vec<Dep
         let position = row.position()?.ok_or_else(|| {
             wrong(format!("the depot {key} has no position"), "return its `latitude` and `longitude`")
         })?;
-        let capacity = if given == Value::Null { settings.capacity } else { given.as_number() };
-        let capacity =
-            capacity.filter(|capacity| capacity.is_finite() && *capacity >= 0.0).ok_or_else(|| {
-                wrong(
-                    format!("the depot {key} has the capacity {given}"),
-                    "return a number that is not negative, or set `capacity` for those that have none",
-                )
-            })?;
+        let capacity = capacity(&given, settings.capacity.as_ref()).ok_or_else(|| {
+            let hint = match settings.capacity {
+                Some(Capacity::Several(_)) => {
+                    "return null, or a map of numbers with names that `capacity` has"
+                }
+                _ => "return a number that is not negative, or set `capacity` for those that have none",
+            };
+            wrong(format!("the depot {key} has the capacity {given}"), hint)
+        })?;
+        let is_required = row.has("required") && row.get::<Option<bool>>("required")? == Some(true);
         if region.holds(position)
-            && depots.insert(key.plain(), Depot { id: key.plain(), position, capacity }).is_some()
+            && depots
+                .insert(key.plain(), Depot { id: key.plain(), position, capacity, is_required })
+                .is_some()
         {
             return Err(wrong(format!("two depots have the key {key}"), "return each depot once"));
         }
@@ -81,6 +88,23 @@ pub async fn read(context: &Context, settings: &ZonesSettings) -> Result<Vec<Dep
         check_regions(context, &depots).await?;
     }
     Ok(depots)
+}
+
+/// A depot's capacity, from what its row has `given` and the setting. Returns `None` if that is unusable.
+fn capacity(given: &Value, setting: Option<&Capacity>) -> Option<Capacity> {
+    let amount = |value: &Value| value.as_number().filter(|amount| (0.0..=f64::MAX).contains(amount));
+    match (given, setting) {
+        (Value::Null, _) => setting.cloned(),
+        (Value::Map(own), Some(Capacity::Several(usual))) => {
+            let mut amounts = usual.clone();
+            for (name, value) in own.iter().filter(|(_, value)| **value != Value::Null) {
+                *amounts.get_mut(name)? = amount(value)?;
+            }
+            Some(Capacity::Several(amounts))
+        }
+        (_, Some(Capacity::Several(_))) => None,
+        _ => amount(given).map(Capacity::One),
+    }
 }
 
 /// Refuses a depot that another region has too. Its zone has one node, which each would take from the other.

@@ -2,26 +2,34 @@
 //! seconds.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use geo::{Intersects, MultiPolygon};
 use rayon::prelude::*;
 
 use super::cells;
-use super::demand::Loads;
+use super::demand::{Asked, Loads};
 use super::depots::Depot;
-use super::plan::{self, Demand, Ground, Start};
+use super::plan::{self, Ground, Measure, Start};
 use super::plane::Plane;
-use crate::geo::{Position, Sites, centroid, distance};
+use super::routes::Routes;
+use super::settings::Capacity;
+use super::stops;
+use crate::geo::{Sites, centroid, distance};
 use crate::project::Extent;
-use crate::results::picture::{Cluster, Zone};
+use crate::results::picture::{Cluster, Filling, Zone};
 
 /// Everything that `draw` needs to know about a region, besides its sites.
 pub struct Brief {
     pub plane: Plane,
     pub loads: Loads,
-    pub demand: Demand,
+    pub asked: Asked,
+    /// Each site's pin.
+    pub pins: Vec<Option<u32>>,
+    /// The roads, if ways are measured on them.
+    pub routes: Option<Arc<Routes>>,
     /// The `capacity` setting, in the scale of the user's weights.
-    pub capacity: Option<f64>,
+    pub capacity: Option<Capacity>,
     pub depots: Vec<Depot>,
     /// What the region covers. If it is a drawn area, the outlines are clipped to it.
     pub extent: Extent,
@@ -36,23 +44,37 @@ pub struct Drawing {
     pub of_site: Vec<Option<u32>>,
     /// The zones, still without ids. They are in the order of their depots, or else the largest is first.
     pub zones: Vec<Cluster>,
-    /// The positions that are too heavy for any zone, with their loads.
-    pub too_heavy: Vec<(Position, f64)>,
+    /// The sites that are too heavy for any zone, the heaviest first.
+    pub too_heavy: Vec<u32>,
     /// Whether every zone is within its capacity, apart from those of `too_heavy`.
     pub fits: bool,
     /// The mean distance from a delivery to its zone's depot, or to its centroid if there is no depot.
     pub mean_distance_m: f64,
+    /// The mean cost by road from a zone's centre to a delivery.
+    pub mean_cost: Option<f64>,
 }
 
 /// Gives each site a zone, and each zone its outline and figures. There must be at least one site.
 pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
-    let Brief { plane, loads, depots, radius_m, .. } = brief;
+    let Brief { plane, loads, asked, depots, routes, radius_m, .. } = brief;
     let points: Vec<_> =
         (0..sites.positions.len() as u32).map(|site| plane.point(sites.untied(site))).collect();
     let hull = cells::hull(&points, *radius_m);
-    let touching = cells::touching(&points, &hull, *radius_m);
-    let ground = Ground { points, loads: loads.of_site.clone(), counts: sites.weights.clone(), touching };
-    let plan = plan::plan(&ground, &brief.demand, start);
+    let mut ground = Ground {
+        points,
+        loads: asked.loads.clone(),
+        counts: sites.weights.clone(),
+        touching: Vec::new(),
+        measure: Measure::Straight,
+        kinds: asked.kinds.clone(),
+        pins: brief.pins.clone(),
+    };
+    let plan = if let Some(routes) = routes {
+        stops::plan(&ground, routes, depots, &asked.demand, start)
+    } else {
+        ground.touching = cells::touching(&ground.points, &hull, *radius_m);
+        plan::plan(&ground, &asked.demand, start)
+    };
 
     let Ground { points, .. } = ground;
     let area = match &brief.extent {
@@ -77,6 +99,10 @@ pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
         let is_served = |polygon: &&geo::Polygon| {
             members.iter().any(|&site| polygon.intersects(&geo::Coord::from(points[site])))
         };
+        let capacity = depot.map(|depot| &depot.capacity).or(brief.capacity.as_ref());
+        let capacities = capacity.map_or_else(|| vec![loads.weight(plan.most)], Capacity::amounts);
+        let weights = loads.weights(members.iter().copied());
+        let fillings = weights.iter().zip(&capacities).map(|(&load, &capacity)| Filling { load, capacity });
         Cluster {
             size: counts.iter().map(|&count| u64::from(count)).sum(),
             centroid,
@@ -84,12 +110,15 @@ pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
             points: positions,
             zone: Some(Zone {
                 polygons: plane.polygons(outline),
-                load: loads.weight(members.iter().map(|&site| loads.of_site[site]).sum()),
-                capacity: depot.map_or_else(
-                    || brief.capacity.unwrap_or(loads.weight(plan.most)),
-                    |depot| depot.capacity,
-                ),
-                pieces: outline.iter().filter(is_served).count() as u64,
+                load: weights[0],
+                capacity: capacities[0],
+                kinds: loads.names.iter().cloned().zip(fillings).collect(),
+                // Two streets that meet may have another zone's between their houses.
+                pieces: if routes.is_some() {
+                    plan.pieces[zone]
+                } else {
+                    outline.iter().filter(is_served).count() as u64
+                },
                 depot: depot.map(|depot| depot.position),
             }),
             ..Cluster::default()
@@ -111,11 +140,11 @@ pub fn draw(sites: &Sites, brief: &Brief, start: Start) -> Drawing {
     for (rank, (zone, _)) in (0u32..).zip(&zones) {
         ranks[*zone] = rank;
     }
-    let heavy = |&site: &u32| (sites.positions[site as usize], loads.weight(loads.of_site[site as usize]));
     Drawing {
         of_site: plan.of_site.iter().map(|&zone| Some(ranks[zone as usize])).collect(),
         zones: zones.into_iter().map(|(_, zone)| zone).collect(),
-        too_heavy: plan.too_heavy.iter().map(heavy).collect(),
+        too_heavy: plan.too_heavy,
+        mean_cost: routes.as_ref().map(|_| plan.mean_way),
         fits: plan.fits,
         mean_distance_m,
     }
@@ -126,7 +155,9 @@ mod tests {
     use geo::{Area, Polygon, Validation, unary_union};
     use proptest::prelude::*;
 
+    use super::super::plan::Demand;
     use super::*;
+    use crate::geo::Position;
 
     proptest! {
         #![proptest_config(crate::seeded(60))]
@@ -143,9 +174,10 @@ mod tests {
             let loads = Loads::counting(&sites);
             let demand = Demand::Capacity { most: capacity.into(), fill: 0.9 };
             let plane = Plane::around(&sites.positions);
-            let brief = Brief { plane, loads, demand, capacity: None, depots: Vec::new(), extent: Extent::Everything, radius_m: 200.0 };
-            let count = sites.positions.len();
-            let drawing = draw(&sites, &brief, Start::Afresh { partners: &vec![Vec::new(); count], communities: &vec![0; count], seed: 1 });
+            let asked = Asked { demand, loads: sites.weights.iter().map(|&count| count.into()).collect(), kinds: None };
+            let pins = vec![None; sites.positions.len()];
+            let brief = Brief { plane, loads, asked, pins, routes: None, capacity: None, depots: Vec::new(), extent: Extent::Everything, radius_m: 200.0 };
+            let drawing = draw(&sites, &brief, Start::Afresh { partners: &[], communities: &[], seed: 1 });
 
             let mut all = Vec::new();
             for zone in &drawing.zones {

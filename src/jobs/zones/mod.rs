@@ -3,23 +3,29 @@
 //! `work` reads the deliveries and the `depots`, and `demand` works out their loads and what the settings and depots ask of
 //! the zones. `work` then has GDS find communities, and calls `drawing`. That projects the sites onto a
 //! `plane`, has `plan` give each site a zone, and builds the outlines from the sites' Voronoi `cells`.
-//! A *site* is all deliveries at one position. docs/zones.md describes the
+//! The `opening` chooses among depots as `medians`, and `pins` keep deliveries in a zone. By road, `routes` joins the sites to
+//! the network, and they are planned as `stops`. A *site* is all deliveries at one position. docs/zones.md describes the
 //! method.
 
 mod cells;
 mod demand;
 mod depots;
 mod drawing;
+mod medians;
+mod opening;
+mod pins;
 mod plan;
 mod plane;
+mod routes;
 mod settings;
+mod stops;
 mod work;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use self::settings::{NAME, SELECTED_COLUMNS, ZONE_ID, ZONE_LABEL, ZonesSettings};
+use self::settings::{Distance, NAME, SELECTED_COLUMNS, ZONE_ID, ZONE_LABEL, ZonesSettings};
 use crate::error::Result;
 use crate::project::catalog::Definition;
 use crate::project::{Project, Schema, Target};
@@ -27,7 +33,7 @@ use crate::publish::Pace;
 use crate::results::{Kind, Nodes, Shape};
 use crate::run::step::Declaration;
 use crate::run::{Abilities, Context, Drawing, Export, Exported, Job, JobSpec, Work};
-use crate::spatial::{self, communities, newcomers, selection};
+use crate::spatial::{self, communities, newcomers, roads, selection};
 
 struct Zones;
 
@@ -49,6 +55,7 @@ impl JobSpec for Zones {
         let reading = [
             selection::declaration(SELECTED_COLUMNS),
             Declaration::new("depots").returns(&["key", "latitude", "longitude", "capacity"]),
+            roads::declaration(),
         ];
         let batch = [("nodes", "LIST<INTEGER>"), ("keys", "LIST<ANY>"), ("zone_ids", "LIST<STRING>")];
         let writing = [
@@ -59,9 +66,16 @@ impl JobSpec for Zones {
     }
 
     fn steps(&self, project: &Project, target: &Target) -> Result<Vec<Declaration>> {
-        let method = target.settings.typed::<ZonesSettings>()?.method();
-        method.check_edits(project, NAME)?;
-        Ok(self.declarations().into_iter().filter(|step| method.takes(step)).collect())
+        let settings: ZonesSettings = target.settings.typed()?;
+        settings.check()?;
+        let mut steps = self.declarations();
+        if settings.distance == Distance::Road {
+            steps.retain(|step| !step.on_gds);
+        } else {
+            settings.method().check_edits(project, NAME)?;
+            steps.retain(|step| step.name != roads::EDGES && settings.method().takes(step));
+        }
+        Ok(steps)
     }
 
     fn acts_on(&self, setting: &str, target: &Target) -> bool {
@@ -71,7 +85,17 @@ impl JobSpec for Zones {
 
     fn shapes(&self, schema: &Schema) -> Vec<Shape> {
         let members = Kind::Members { property: schema.name(ZONE_ID).into() };
-        let given = &["size", "centroid", "outline", "load", "capacity", "pieces", "depot", "geometry"];
+        let given = &[
+            "size",
+            "centroid",
+            "outline",
+            "load",
+            "capacity",
+            "pieces",
+            "depot",
+            "geometry",
+            "load_by_kind",
+        ];
         let groups = Kind::Groups { given, added: &[], named_by: Some("depot") };
         vec![
             Shape::new(Nodes::new(&schema.label, &schema.key), members).written_by("write", &["zone_ids"]),

@@ -5,19 +5,23 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::future::try_join;
+use itertools::Itertools;
 use serde_json::json;
 
 use super::demand::{self, Loads};
 use super::depots::{self, Depot};
 use super::drawing::{self, Brief, Drawing};
+use super::opening::Opening;
+use super::pins;
 use super::plan::{Start, Stored};
 use super::plane::Plane;
-use super::settings::{SELECTED_COLUMNS, ZonesSettings};
+use super::routes::Routes;
+use super::settings::{Distance, SELECTED_COLUMNS, ZonesSettings};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
 use crate::geo::{Neighbours, Space};
 use crate::process::blocking;
-use crate::results::picture::Cluster;
+use crate::results::picture::{Cluster, Zone};
 use crate::results::{Delta, ids};
 use crate::run::step::SELECT;
 use crate::run::{Context, Work};
@@ -67,34 +71,29 @@ fn check(context: &Context, selection: &Selection) -> Result<()> {
 
 pub async fn read(context: &Context) -> Result<Box<dyn Work>> {
     let settings: ZonesSettings = context.target.settings.typed()?;
-    let (capacity, count, fill, radius_m) =
-        (settings.capacity, settings.count, settings.fill, settings.radius_m);
-    let mut survey = Survey::take(context, SELECTED_COLUMNS, radius_m, settings.max_sites).await?;
+    let mut survey = Survey::take(context, SELECTED_COLUMNS, settings.radius_m, settings.max_sites).await?;
     // `gdsrun show` must be able to print a faulty selection, so the selection is not checked then.
     let has_work = !survey.selection.points.is_empty() && !context.shows(SELECT);
     if has_work {
         check(context, &survey.selection)?;
     }
     let depots = if has_work { depots::read(context, &settings).await? } else { Vec::new() };
-    let shaping = past::shaping(context, json!([capacity, count, fill, depots]));
+    let mut shaped_by =
+        vec![json!(settings.capacity), json!(settings.count), json!(settings.fill), json!(depots)];
+    shaped_by.extend((settings.distance == Distance::Road).then(|| json!(settings.distance)));
+    shaped_by.extend(settings.open.map(|open| json!(open)));
+    let shaping = past::shaping(context, shaped_by.into());
+    let goes_on = !settings.redraw && survey.past.summary.is_some() && survey.past.can_steady(&shaping);
 
-    let mut held = None;
-    if !settings.redraw && survey.past.summary.is_some() && survey.past.can_steady(&shaping) {
-        held = stored_zones(context, &survey, &depots);
-    }
-
-    let mut brief = None;
-    let mut reservation = Reservation::NOTHING;
+    let (mut brief, mut held, mut reservation) = (None, None, Reservation::NOTHING);
     if has_work && !context.shows("depots") {
-        let plane = Plane::around(&survey.sites.positions);
-        let loads = Loads::of(&survey);
-        let demand = demand::demand(&settings, &depots, &loads, &plane)?;
-        let extent = context.target.region.extent.clone();
-        brief = Some(Arc::new(Brief { plane, loads, demand, capacity, depots, extent, radius_m }));
-        if held.is_none() {
+        let own = Box::pin(self::brief(context, &mut survey, &settings, depots, goes_on)).await?;
+        held = goes_on.then(|| stored_zones(context, &survey, &own)).flatten();
+        if held.is_none() && own.routes.is_none() {
             context.step("estimate");
             reservation = memory::reservation(context, settings.method(), &survey).await?;
         }
+        brief = Some(Arc::new(own));
     }
     // Zones that are drawn afresh repeat nothing, whatever the inputs.
     survey.is_a_repeat &= held.is_some();
@@ -108,8 +107,36 @@ pub async fn read(context: &Context) -> Result<Box<dyn Work>> {
     ))
 }
 
+/// Reads the roads and the pins, and chooses among the depots.
+async fn brief(
+    context: &Context,
+    survey: &mut Survey,
+    settings: &ZonesSettings,
+    mut depots: Vec<Depot>,
+    goes_on: bool,
+) -> Result<Brief> {
+    let mut routes = None;
+    if settings.distance == Distance::Road {
+        routes = Some(Arc::new(Routes::read(context, survey, &depots).await?));
+    }
+    let (plane, loads) = (Plane::around(&survey.sites.positions), Loads::of(survey));
+    if let Some(count) = settings.open {
+        let opening = Opening { count, goes_on, seed: settings.seed as u64 };
+        depots = opening.choose(context, survey, depots, &loads, routes.clone()).await?;
+        survey.depend_on(context, json!(depots).to_string().as_bytes());
+    }
+    if let Some(routes) = &routes {
+        routes.report_unreached(context, survey, &depots);
+    }
+    let asked = demand::ask(settings, &depots, &loads, &plane)?;
+    let pins = pins::read(context, survey, settings, &depots, &loads)?;
+    let (capacity, extent) = (settings.capacity.clone(), context.target.region.extent.clone());
+    Ok(Brief { plane, loads, asked, pins, routes, capacity, depots, extent, radius_m: settings.radius_m })
+}
+
 /// Each site's stored zone, as its depot's number or as any other. Returns `None` if no site has one.
-fn stored_zones(context: &Context, survey: &Survey, depots: &[Depot]) -> Option<Vec<Option<u32>>> {
+fn stored_zones(context: &Context, survey: &Survey, brief: &Brief) -> Option<Vec<Option<u32>>> {
+    let depots = &brief.depots;
     let (prefix, grounds) = (ids::prefix(&context.target.region.name), &survey.priors.grounds);
     let of_depot: HashMap<&str, i64> = depots.iter().map(|depot| depot.id.as_str()).zip(0..).collect();
     let number =
@@ -121,15 +148,14 @@ fn stored_zones(context: &Context, survey: &Survey, depots: &[Depot]) -> Option<
             *own = own.or_else(|| number(&grounds[ground?].id));
         }
     }
-    numbers
-        .iter()
-        .any(Option::is_some)
-        .then(|| numbers.iter().map(|number| Some((*number)? as u32)).collect())
+    numbers.iter().any(Option::is_some).then(|| {
+        numbers.iter().zip(&brief.pins).map(|(number, pin)| pin.or(number.map(|own| own as u32))).collect()
+    })
 }
 
 /// The total loads of the last runs, tonight's first.
 fn recent_loads(survey: &Survey) -> Vec<f64> {
-    let tonight = survey.selection.points.iter().map(|point| survey.selection.weight(point)).sum();
+    let tonight = survey.selection.points.iter().map(|point| survey.selection.weights(point)[0]).sum();
     let earlier = survey.past.summary.iter().flat_map(|last| last.loads.iter().copied());
     [tonight].into_iter().chain(earlier).take(RECENT_RUNS).collect()
 }
@@ -176,7 +202,8 @@ impl Zoning {
                 ..Drawing::default()
             });
         };
-        let near = if self.held.is_some() {
+        let has_neighbourhoods = self.held.is_none() && brief.routes.is_none();
+        let near = if !has_neighbourhoods {
             Neighbourhoods::default()
         } else {
             self.neighbourhoods(context, survey).await?
@@ -185,7 +212,10 @@ impl Zoning {
         let sites = survey.sites.clone();
         let held = self.held.clone();
         let seed = self.settings.seed as u64;
-        let recent_load = brief.loads.units(recent_loads(survey).into_iter().fold(0.0, f64::max));
+        let recent = recent_loads(survey);
+        let times_tonights =
+            recent.iter().map(|load| load / recent[0]).filter(|times| times.is_finite()).fold(1.0, f64::max);
+        let recent_load = (brief.asked.loads.iter().sum::<u64>() as f64 * times_tonights) as u64;
         let is_a_repeat = survey.is_a_repeat;
         let (drawing, near) = blocking(move || {
             let afresh = Start::Afresh { partners: &near.partners, communities: &near.communities, seed };
@@ -193,7 +223,7 @@ impl Zoning {
             (drawing::draw(&sites, &brief, stored.map_or(afresh, Start::From)), near)
         })
         .await?;
-        if self.held.is_none() {
+        if has_neighbourhoods {
             let pairs = || {
                 near.partners
                     .iter()
@@ -215,17 +245,28 @@ impl Zoning {
 #[async_trait]
 impl Grouper for Zoning {
     async fn group(&self, context: &Context, survey: &Survey) -> Result<Grouped> {
-        let Drawing { of_site, zones, too_heavy, fits, mean_distance_m } = self.draw(context, survey).await?;
+        let Drawing { of_site, zones, too_heavy, fits, mean_distance_m, mean_cost } =
+            self.draw(context, survey).await?;
         let with_depots = self.brief.as_ref().filter(|brief| !brief.depots.is_empty());
         if let Some(brief) = with_depots.filter(|_| !fits) {
             let heaviest =
-                brief.loads.of_site.iter().map(|&units| brief.loads.weight(units)).fold(0.0, f64::max);
+                (0..of_site.len()).map(|site| brief.loads.weights([site].into_iter())[0]).fold(0.0, f64::max);
             return Err(Error::failed("the depots' capacities add up, but no division of the positions keeps them all").hint(
                 format!("deliveries at one position share a depot, and the heaviest has a load of {heaviest}; raise a capacity"),
             ));
         }
         context.note("mean_distance_m", mean_distance_m.round() as u64);
-        if let Some(([longitude, latitude], load)) = too_heavy.first() {
+        if let Some(cost) = mean_cost {
+            context.note("mean_cost", (cost * 100.0).round() / 100.0);
+        }
+        if let Some((&site, brief)) = too_heavy.first().zip(self.brief.as_ref()) {
+            let [longitude, latitude] = survey.sites.positions[site as usize];
+            let loads = brief.loads.weights([site as usize].into_iter()).into_iter().enumerate();
+            let load = loads.map(|(kind, load)| format!("{load}{}", brief.loads.unit(kind))).join(" and ");
+            if too_heavy.iter().any(|&site| brief.pins[site as usize].is_some()) {
+                return Err(Error::failed("a pinned position is too heavy to share a zone")
+                    .hint("remove its pin, or lower `count`"));
+            }
             let count = text::plural(too_heavy.len(), "position");
             context.warn(format!(
                 "too heavy for any zone, and so a zone each: {count}; the heaviest has a load of {load}, at {latitude:.6}, {longitude:.6}"
@@ -238,7 +279,24 @@ impl Grouper for Zoning {
             );
         }
         let names = with_depots.map(|brief| brief.depots.iter().map(|depot| depot.id.clone()).collect());
-        Ok(Grouped { of_site, groups: zones, names, loads: recent_loads(survey), ..Grouped::default() })
+        let pins = self.brief.iter().flat_map(|brief| &brief.pins);
+        let pinned = of_site
+            .iter()
+            .zip(pins)
+            .filter_map(|(zone, pin)| zone.zip(pin.map(i64::from)))
+            .unique()
+            .collect();
+        let routes = self.brief.as_ref().and_then(|brief| brief.routes.as_ref());
+        let roads = routes.map(|routes| routes.map(context)).unwrap_or_default();
+        Ok(Grouped {
+            of_site,
+            groups: zones,
+            names,
+            pinned,
+            roads,
+            loads: recent_loads(survey),
+            ..Grouped::default()
+        })
     }
 
     fn report(&self, context: &Context, _: &Survey, zones: &[Cluster], members: Option<&Delta>) {
@@ -248,7 +306,11 @@ impl Grouper for Zoning {
         context.note("zones", zones.len());
         context.note("lightest", facts().map(|(_, zone)| zone.load).reduce(f64::min).map(number));
         context.note("heaviest", facts().map(|(_, zone)| zone.load).reduce(f64::max).map(number));
-        context.note("loads", Value::map(facts().map(|(id, zone)| (id.as_str(), number(zone.load)))));
+        let load = |zone: &Zone| match zone.kinds.len() {
+            0 => number(zone.load),
+            _ => Value::map(zone.kinds.iter().map(|(name, own)| (name.as_str(), number(own.load)))),
+        };
+        context.note("loads", Value::map(facts().map(|(id, zone)| (id.as_str(), load(zone)))));
         context.note("in_pieces", in_pieces.len());
         context.note("pieces", Value::map(broken().map(|(id, zone)| (id.as_str(), zone.pieces.into()))));
         if !in_pieces.is_empty() {

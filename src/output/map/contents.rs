@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::results::change::Change;
-use crate::results::picture::{Cluster, Layer, Picture};
+use crate::results::picture::{Cluster, Layer, Picture, RoadMap};
 
 /// What the map calls the deliveries that lie in no region.
 pub const OUTSIDE: &str = "Outside all regions";
@@ -17,6 +17,7 @@ pub struct Map {
     pub layers: Vec<Layer>,
     /// Short segments, drawn once the view is close enough to tell their ends apart.
     pub links: Vec<[[f64; 2]; 2]>,
+    pub roads: RoadMap,
     /// What has happened since the last run, region by region. Each region's most important change is first.
     pub changes: Vec<(String, Vec<Change>)>,
     /// The deliveries that the points stand for. This is empty if the job does not list them.
@@ -52,6 +53,8 @@ impl Map {
         let placed = picture.changes.iter().filter(|change| change.position().is_some());
         self.changes.push((region.into(), placed.cloned().collect()));
         self.links.extend(&picture.links);
+        self.roads.lines.extend(&picture.roads.lines);
+        self.roads.is_from_osm |= picture.roads.is_from_osm;
         // An export of clusters lists the deliveries that lie in no region under the empty name.
         let is_outside = region.is_empty() && picture.members.is_some();
         for layer in &picture.layers {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::colours::PALETTE;
@@ -72,7 +73,12 @@ impl Map {
             .collect();
         let links: Vec<_> = self.links.iter().filter(|link| link.iter().all(is_finite)).copied().collect();
         let links = packer.pack(links.as_flattened());
+        // Neighbouring regions have many roads in common.
+        let roads: Vec<_> =
+            self.roads.lines.iter().unique_by(|line| line.map(|end| units(0.0, end))).copied().collect();
+        let roads = packer.pack(roads.as_flattened());
         json!({
+            "roads": roads, "areRoadsFromOsm": self.roads.is_from_osm,
             "meridian": packer.meridian, "unitsPerDegree": UNITS_PER_DEGREE, "palette": PALETTE,
             "clusters": clusters, "layers": layers, "borders": borders, "links": links,
             "changes": changes, "undrawn": undrawn,
@@ -84,9 +90,12 @@ impl Map {
 /// holes or which piece they belong to.
 fn describe_zone(zone: &Zone, packer: &mut Packer) -> serde_json::Value {
     let rings: Vec<_> = zone.polygons.iter().flatten().map(|ring| packer.pack(ring)).collect();
+    // Of several loads, the fullest says how full the zone is.
+    let fullest = zone.kinds.values().max_by(|a, b| (a.load * b.capacity).total_cmp(&(b.load * a.capacity)));
+    let (load, capacity) = fullest.map_or((zone.load, zone.capacity), |own| (own.load, own.capacity));
     json!({
         "rings": rings, "depot": packer.pack(zone.depot.as_slice()),
-        "load": zone.load, "capacity": zone.capacity, "pieces": zone.pieces,
+        "load": load, "capacity": capacity, "kinds": zone.kinds, "pieces": zone.pieces,
     })
 }
 

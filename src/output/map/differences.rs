@@ -112,6 +112,7 @@ fn map_of(after: &Map, names: [&str; 4], found: &[(Difference, Position)]) -> Ma
         layers: layers.into(),
         clusters: outlines.collect(),
         borders: after.borders.clone(),
+        roads: after.roads.clone(),
         ..Map::default()
     }
 }

@@ -13,6 +13,7 @@ mod project;
 mod proxy;
 mod server;
 mod shop;
+mod streets;
 mod tls;
 pub mod window;
 
@@ -32,6 +33,7 @@ pub use proxy::Proxy;
 pub use rustix::process::Signal;
 pub use server::Server;
 pub use shop::Shop;
+pub use streets::grid_of_streets;
 pub use tls::certify;
 
 /// A name for a tenant or a label that no other test has, and that is no other's prefix.

@@ -1,7 +1,7 @@
 //! Where rows come from. Every source can be read again, so that all rows are checked before any is written.
 //!
 //! An `input` gives the bytes, and two readers turn those into a [`Source`]: `csv` and `json_lines`. The
-//! other formats (`json_document`, `parquet` and `postgres`) are first copied to a scratch file as JSON
+//! other formats (`json_document`, `osm`, `parquet` and `postgres`) are first copied to a scratch file as JSON
 //! Lines. `generated_key` can add a key column to any source.
 
 mod csv;
@@ -13,6 +13,7 @@ mod json_document;
 mod json_fields;
 mod json_lines;
 mod json_types;
+mod osm;
 mod parquet;
 pub mod postgres;
 
@@ -40,6 +41,10 @@ pub fn open(options: &Options) -> Result<Box<dyn Source>> {
     if start.starts_with(parquet::MAGIC) {
         warn_of_csv_flags(options, "Parquet");
         return parquet::open(input, text, options);
+    }
+    if osm::is_pbf(&start) {
+        warn_of_csv_flags(options, "OpenStreetMap's PBF");
+        return osm::open(input, text, options);
     }
     let opening = String::from_utf8_lossy(&start[..start.len().min(4096)])
         .replace(['\u{feff}', RECORD_SEPARATOR, ' ', '\t', '\r', '\n'], "");

@@ -161,16 +161,18 @@ impl Balancer<'_, '_> {
         let mut border = BinaryHeap::from_iter(bordering.map(|site| rank(draft, site)));
         while moved < wanted && draft.zones[from].members.len() > 1 {
             let Some(Reverse(BorderSite { site, .. })) = border.pop() else { break };
-            let load = draft.ground.loads[site as usize];
-            if draft.zone_of(site) == from && moved + load <= most && draft.can_spare(site) {
-                draft.move_site(site, to);
+            if draft.zone_of(site) != from {
+                continue;
+            }
+            let Some(leaving) = draft.leaving_with(site) else { continue };
+            let load = draft.ground.load(&leaving);
+            let stays = leaving.len() == draft.zones[from].members.len()
+                || leaving.iter().any(|&site| !draft.is_free(site));
+            if moved + load <= most && !stays {
+                leaving.iter().for_each(|&site| draft.move_site(site, to));
                 moved += load;
-                border.extend(
-                    draft
-                        .around(site)
-                        .filter(|&other| draft.zone_of(other) == from)
-                        .map(|other| rank(draft, other)),
-                );
+                let behind = draft.around(site).filter(|&other| draft.zone_of(other) == from);
+                border.extend(behind.map(|other| rank(draft, other)));
             }
         }
         moved
@@ -185,8 +187,9 @@ impl Balancer<'_, '_> {
                 let open: Vec<_> =
                     (0..draft.zones.len()).filter(|&other| draft.zones[other].room() > 0).collect();
                 let best = |&site: &u32| {
-                    let load = draft.ground.loads[site as usize];
-                    let fitting = open.iter().filter(|&&other| 0 < load && load <= draft.zones[other].room());
+                    let helps = draft.is_free(site)
+                        && (draft.ground.kinds.is_some() || draft.ground.load(&[site]) > 0);
+                    let fitting = open.iter().filter(|&&other| helps && draft.fits(other, &[site]));
                     fitting
                         .map(|&other| (draft.detour(site, other), site, other))
                         .min_by(|a, b| a.0.total_cmp(&b.0))
@@ -197,9 +200,7 @@ impl Balancer<'_, '_> {
                 }
                 moves.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
                 for (_, site, other) in moves {
-                    if draft.zones[zone].excess() > 0
-                        && draft.ground.loads[site as usize] <= draft.zones[other].room()
-                    {
+                    if draft.zones[zone].excess() > 0 && draft.fits(other, &[site]) {
                         draft.move_site(site, other);
                     }
                 }

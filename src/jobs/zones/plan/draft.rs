@@ -1,5 +1,11 @@
 //! The unfinished plan that the stages change, and the plane geometry that they share.
 
+use std::sync::Arc;
+
+use super::kinds::Kinds;
+use super::measure::Measure;
+use super::streets::Reach;
+
 /// A position on the region's plane: metres east and north of its origin.
 pub type PlanePoint = [f64; 2];
 
@@ -14,8 +20,13 @@ pub struct Ground {
     pub loads: Vec<u64>,
     /// How many deliveries each site has. A site's distance to its centre counts once for each.
     pub counts: Vec<u32>,
-    /// For each site, the sites whose Voronoi cells touch its own, in order around it.
+    /// For each site, the sites that it touches. As the crow flies, their Voronoi cells do, and they are in order around it.
     pub touching: Vec<Vec<u32>>,
+    pub measure: Measure,
+    /// The several loads, if there are several. `loads` then only steers the search.
+    pub kinds: Option<Kinds>,
+    /// For each site, the zone that it must be in, numbered as the stored zones are.
+    pub pins: Vec<Option<u32>>,
 }
 
 /// The range of loads that a zone may have. `most` is a hard limit, and `least` only an aim.
@@ -32,8 +43,12 @@ pub struct DraftZone {
     pub centre: PlanePoint,
     /// Whether the centre is a depot, and so never moves.
     pub is_fixed: bool,
+    /// The costs by road from the centre.
+    pub reach: Option<Arc<Reach>>,
     /// The total load of `members`.
     pub load: u64,
+    /// Their total of each kind, if there are several.
+    pub totals: Vec<u64>,
     /// The zone's sites, in no particular order.
     pub members: Vec<u32>,
 }
@@ -81,9 +96,19 @@ pub fn widest_axis(points: impl Iterator<Item = PlanePoint> + Clone) -> (usize, 
     (axis, ranges[axis].0.midpoint(ranges[axis].1))
 }
 
+impl Ground {
+    pub fn load(&self, sites: &[u32]) -> u64 {
+        sites.iter().map(|&site| self.loads[site as usize]).sum()
+    }
+
+    pub fn deliveries(&self) -> f64 {
+        self.counts.iter().map(|&count| f64::from(count)).sum()
+    }
+}
+
 impl DraftZone {
     pub fn new(limits: LoadLimits, centre: PlanePoint, is_fixed: bool) -> Self {
-        Self { limits, centre, is_fixed, load: 0, members: Vec::new() }
+        Self { limits, centre, is_fixed, reach: None, load: 0, totals: Vec::new(), members: Vec::new() }
     }
 
     /// How much more load the zone can take.
@@ -116,7 +141,47 @@ impl<'a> DraftPlan<'a> {
         self.of_site[site as usize] = zone as u32;
         self.places[site as usize] = self.zones[zone].members.len() as u32;
         self.zones[zone].members.push(site);
-        self.zones[zone].load += self.ground.loads[site as usize];
+        self.count(site, zone, u64::wrapping_add);
+    }
+
+    /// Adds a site's load to a zone's, or subtracts it.
+    fn count(&mut self, site: u32, at: usize, apply: fn(u64, u64) -> u64) {
+        let zone = &mut self.zones[at];
+        zone.load = match &self.ground.kinds {
+            None => apply(zone.load, self.ground.loads[site as usize]),
+            Some(kinds) => {
+                let loads = &kinds.loads[site as usize];
+                zone.totals.resize(loads.len(), 0);
+                zone.totals.iter_mut().zip(loads).for_each(|(total, &load)| *total = apply(*total, load));
+                kinds.load(at, zone.totals.iter().copied())
+            }
+        };
+    }
+
+    /// What the load of the zone `to` would be with these sites too.
+    pub fn load_with(&self, to: usize, sites: &[u32]) -> u64 {
+        let zone = &self.zones[to];
+        let Some(kinds) = &self.ground.kinds else { return zone.load + self.ground.load(sites) };
+        let total = |kind: usize| {
+            let added: u64 = sites.iter().map(|&site| kinds.loads[site as usize][kind]).sum();
+            added + zone.totals.get(kind).unwrap_or(&0)
+        };
+        kinds.load(to, (0..kinds.loads[0].len()).map(total))
+    }
+
+    pub fn fits(&self, to: usize, sites: &[u32]) -> bool {
+        self.load_with(to, sites) <= self.zones[to].limits.most
+    }
+
+    /// Whether a site may change its zone.
+    pub fn is_free(&self, site: u32) -> bool {
+        self.ground.pins[site as usize].is_none()
+    }
+
+    /// Whether `halve` can take a site from the zone.
+    pub fn is_divisible(&self, zone: usize) -> bool {
+        let members = &self.zones[zone].members;
+        members.len() > 1 && members.iter().any(|&site| self.is_free(site))
     }
 
     pub fn move_site(&mut self, site: u32, to: usize) {
@@ -124,59 +189,39 @@ impl<'a> DraftPlan<'a> {
         let place = self.places[site as usize];
         let zone = &mut self.zones[from];
         zone.members.swap_remove(place as usize);
-        zone.load -= self.ground.loads[site as usize];
         if let Some(&shifted) = zone.members.get(place as usize) {
             self.places[shifted as usize] = place;
         }
+        self.count(site, from, u64::wrapping_sub);
         self.enter(site, to);
     }
 
-    /// Moves each centre, except a depot, to the mean position of its zone's deliveries.
-    pub fn recentre(&mut self) {
-        let Ground { points, counts, .. } = self.ground;
-        for zone in self.zones.iter_mut().filter(|zone| !zone.is_fixed) {
-            let members =
-                zone.members.iter().map(|&site| (points[site as usize], f64::from(counts[site as usize])));
-            zone.centre = mean(members).unwrap_or(zone.centre);
-        }
-    }
-
-    /// The sum of the distances from a zone's deliveries to its centre.
+    /// The sum of the ways from a zone's centre to its deliveries.
     pub fn ways(&self, zone: usize) -> f64 {
-        let (DraftZone { members, centre, .. }, Ground { points, counts, .. }) =
-            (&self.zones[zone], self.ground);
-        members
-            .iter()
-            .map(|&site| f64::from(counts[site as usize]) * apart(points[site as usize], *centre))
-            .sum()
+        let of_site = |&site: &u32| f64::from(self.ground.counts[site as usize]) * self.way(site, zone);
+        self.zones[zone].members.iter().map(of_site).sum()
     }
 
-    /// The sites whose cells touch that of `site`.
+    /// The mean way from a centre to a delivery.
+    pub fn mean_way(&self) -> f64 {
+        (0..self.zones.len()).map(|zone| self.ways(zone)).sum::<f64>() / self.ground.deliveries()
+    }
+
+    /// The sites that touch `site`.
     pub fn around(&self, site: u32) -> impl Iterator<Item = u32> + use<'a> {
         self.ground.touching[site as usize].iter().copied().filter(|&other| other != NOWHERE)
     }
 
     /// How much further a site is from the centre of `to` than from that of its own zone.
     pub fn detour(&self, site: u32, to: usize) -> f64 {
-        let point = self.ground.points[site as usize];
-        apart(point, self.zones[to].centre) - apart(point, self.zones[self.zone_of(site)].centre)
-    }
-
-    /// Whether the site's zone stays connected without it. That is certain if the zone's sites around it form
-    /// one unbroken arc.
-    pub fn can_spare(&self, site: u32) -> bool {
-        let ring = &self.ground.touching[site as usize];
-        let is_own = |at: usize| {
-            ring[at % ring.len()] != NOWHERE && self.zone_of(ring[at % ring.len()]) == self.zone_of(site)
-        };
-        (0..ring.len()).filter(|&at| is_own(at) && !is_own(at + 1)).count() <= 1
+        self.way(site, to) - self.way(site, self.zone_of(site))
     }
 
     /// Gives each empty zone half of the heaviest one that can be divided.
     pub fn fill_empty_zones(&mut self) {
         for empty in 0..self.zones.len() {
             if self.zones[empty].members.is_empty() && !self.zones[empty].is_fixed {
-                let divisible = (0..self.zones.len()).filter(|&zone| self.zones[zone].members.len() > 1);
+                let divisible = (0..self.zones.len()).filter(|&zone| self.is_divisible(zone));
                 if let Some(heaviest) = divisible.max_by_key(|&zone| self.zones[zone].load) {
                     self.halve(heaviest, empty);
                 }
@@ -185,16 +230,18 @@ impl<'a> DraftPlan<'a> {
         self.recentre();
     }
 
-    /// Moves about half of the load of `from`, taken from one end, into the empty zone `to`. `from` must have
-    /// several sites.
+    /// Moves about half of the load of `from`, taken from one end, into the empty zone `to`. `from` must be
+    /// divisible.
     pub fn halve(&mut self, from: usize, to: usize) {
         let points = &self.ground.points;
         let mut members = self.zones[from].members.clone();
         let (axis, _) = widest_axis(members.iter().map(|&site| points[site as usize]));
         members
             .sort_by(|&a, &b| points[a as usize][axis].total_cmp(&points[b as usize][axis]).then(a.cmp(&b)));
-        for (count, &site) in members[..members.len() - 1].iter().enumerate() {
-            if count > 0 && self.zones[to].load + self.ground.loads[site as usize] >= self.zones[from].load {
+        members.retain(|&site| self.is_free(site));
+        for (count, &site) in members.iter().enumerate() {
+            let is_even = count > 0 && self.load_with(to, &[site]) >= self.zones[from].load;
+            if is_even || self.zones[from].members.len() == 1 {
                 break;
             }
             self.move_site(site, to);

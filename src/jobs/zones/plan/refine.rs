@@ -6,7 +6,9 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::{DraftPlan, apart};
+use itertools::Itertools;
+
+use super::draft::DraftPlan;
 use crate::geo::DisjointSets;
 
 /// The cost of one cut pair, in multiples of the deliveries' mean distance to their centre.
@@ -26,11 +28,7 @@ pub fn along_communities(draft: &mut DraftPlan, partners: &[Vec<u32>], communiti
             pairs[other as usize].push(site);
         }
     }
-    let ground = draft.ground;
-    let distance = |site: usize| apart(ground.points[site], draft.zones[draft.zone_of(site as u32)].centre);
-    let deliveries: f64 = ground.counts.iter().map(|&count| f64::from(count)).sum();
-    let mean = (0..pairs.len()).map(|site| f64::from(ground.counts[site]) * distance(site)).sum::<f64>()
-        / deliveries;
+    let mean = draft.mean_way();
 
     for _ in 0..PASSES {
         for run in RUNS {
@@ -82,9 +80,8 @@ fn border_groups(
 fn try_to_move(draft: &mut DraftPlan, pairs: &[Vec<u32>], group: &[u32], price: f64) {
     let ground = draft.ground;
     let from = draft.zone_of(group[0]);
-    let load: u64 = group.iter().map(|&site| ground.loads[site as usize]).sum();
     let own = &draft.zones[from];
-    if group.len() == own.members.len() || own.load - load < own.limits.least {
+    if group.len() == own.members.len() || own.load.saturating_sub(ground.load(group)) < own.limits.least {
         return;
     }
     let mut leaving: BTreeMap<usize, f64> = BTreeMap::new();
@@ -101,7 +98,7 @@ fn try_to_move(draft: &mut DraftPlan, pairs: &[Vec<u32>], group: &[u32], price: 
             group.iter().map(|&site| f64::from(ground.counts[site as usize]) * draft.detour(site, to));
         (price * (joined - newly_cut) - detours.sum::<f64>(), to)
     };
-    let gains = leaving.into_iter().filter(|&(to, _)| load <= draft.zones[to].room()).map(gain);
+    let gains = leaving.into_iter().filter(|&(to, _)| draft.fits(to, group)).map(gain);
     if let Some((_, to)) = gains.filter(|(gain, _)| *gain > 0.0).max_by(|a, b| a.0.total_cmp(&b.0)) {
         for &site in group {
             draft.move_site(site, to);
@@ -109,9 +106,8 @@ fn try_to_move(draft: &mut DraftPlan, pairs: &[Vec<u32>], group: &[u32], price: 
     }
 }
 
-/// Gives each disconnected piece of a zone, except its heaviest, to the zone that the piece touches most.
-/// That may overfill the receiving zone.
-pub fn join_pieces(draft: &mut DraftPlan) {
+/// Each zone's connected pieces, the heaviest last.
+pub fn pieces(draft: &DraftPlan) -> Vec<Vec<Vec<u32>>> {
     let sites = draft.of_site.len();
     let mut sets = DisjointSets::new(sites);
     for site in 0..sites as u32 {
@@ -120,27 +116,28 @@ pub fn join_pieces(draft: &mut DraftPlan) {
         }
     }
     let names = sets.into_names();
-    let members: Vec<_> = draft.zones.iter().map(|zone| zone.members.clone()).collect();
-    for (zone, members) in members.into_iter().enumerate() {
+    let of_zone = |members: &[u32]| {
         let mut pieces: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-        for site in members {
+        for &site in members {
             pieces.entry(names[site as usize]).or_default().push(site);
         }
-        let load =
-            |piece: &Vec<u32>| piece.iter().map(|&site| draft.ground.loads[site as usize]).sum::<u64>();
-        let mut pieces: Vec<_> = pieces.into_values().collect();
-        pieces.sort_by_cached_key(load);
+        pieces.into_values().sorted_by_cached_key(|piece| draft.ground.load(piece)).collect()
+    };
+    draft.zones.iter().map(|zone| of_zone(&zone.members)).collect()
+}
+
+/// Gives each disconnected piece of a zone, except its heaviest, to the nearest of the zones that it touches. That may
+/// overfill the receiving zone.
+pub fn join_pieces(draft: &mut DraftPlan) {
+    for (zone, mut pieces) in pieces(draft).into_iter().enumerate() {
         pieces.pop();
-        for piece in pieces {
-            let mut contacts: BTreeMap<usize, usize> = BTreeMap::new();
-            for other in piece.iter().flat_map(|&site| draft.around(site)) {
-                *contacts.entry(draft.zone_of(other)).or_default() += 1;
-            }
-            contacts.remove(&zone);
-            if let Some((to, _)) = contacts.into_iter().max_by_key(|(_, contacts)| *contacts) {
-                for site in piece {
-                    draft.move_site(site, to);
-                }
+        for mut piece in pieces {
+            piece.retain(|&site| draft.is_free(site));
+            let touched = piece.iter().flat_map(|&site| draft.around(site)).map(|other| draft.zone_of(other));
+            let ways = |to: usize| piece.iter().map(|&site| draft.way(site, to)).sum::<f64>();
+            let offers = touched.filter(|&to| to != zone).sorted().dedup().map(|to| (ways(to), to));
+            if let Some((_, to)) = offers.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                piece.into_iter().for_each(|site| draft.move_site(site, to));
             }
         }
     }

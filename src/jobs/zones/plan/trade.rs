@@ -10,21 +10,20 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::draft::DraftPlan;
-use crate::geo::{Nearest, Tree};
 
 /// A lot is this share of a zone's mean load.
 const LOT: f64 = 0.01;
-/// A trade leaves this share of a zone's limit free, for tomorrow's deliveries.
-const SPARE: f64 = 0.03;
 /// How many rings are traded at most, for each zone.
 const RINGS_A_ZONE: usize = 40;
 
-/// What holds sites in their stored zones.
-pub struct Loyalty<'a> {
+/// What a trade must respect.
+pub struct Terms<'a> {
     /// Each site's stored zone.
     pub homes: &'a [Option<u32>],
-    /// What a delivery that leaves its stored zone counts for, in metres.
+    /// What a delivery that leaves its stored zone counts for, as a length of way.
     pub upset: f64,
+    /// The share of a zone's limit that a trade leaves free.
+    pub spare: f64,
 }
 
 /// The sites that one zone could hand to another.
@@ -37,21 +36,26 @@ struct Border {
     cost: f64,
 }
 
-impl Loyalty<'_> {
-    /// What it costs to move a site to another zone, in metres. A gain is negative.
+impl Terms<'_> {
+    /// What it costs to move a site to another zone. A gain is negative.
     fn cost(&self, draft: &DraftPlan, site: u32, to: usize) -> f64 {
         let is_home = |zone: usize| f64::from(self.homes[site as usize] == Some(zone as u32));
         let each = draft.detour(site, to) + self.upset * (is_home(draft.zone_of(site)) - is_home(to));
         each * f64::from(draft.ground.counts[site as usize])
     }
+
+    fn can_take(&self, draft: &DraftPlan, zone: usize, load: u64) -> bool {
+        let zone = &draft.zones[zone];
+        zone.room() >= load + (self.spare * zone.limits.most as f64) as u64
+    }
 }
 
 /// Makes the trades that gain, with the centres as they are.
-pub fn trade(draft: &mut DraftPlan, loyalty: &Loyalty) {
+pub fn trade(draft: &mut DraftPlan, terms: &Terms) {
     let total = draft.ground.loads.iter().sum::<u64>();
     let of_a_site = total.div_ceil(draft.of_site.len() as u64);
     let lot = ((LOT * total as f64 / draft.zones.len() as f64) as u64).max(of_a_site).max(1);
-    let mut borders = borders(draft, loyalty);
+    let mut borders = borders(draft, terms);
     // A site that gains by itself, and fits, needs no ring.
     let gaining = borders.iter().flat_map(|border| {
         let offers = border.offers.iter().rev().take_while(|(cost, _)| *cost < 0.0);
@@ -59,14 +63,15 @@ pub fn trade(draft: &mut DraftPlan, loyalty: &Loyalty) {
     });
     for (_, site, from, to) in gaining.sorted_by(|a, b| a.0.total_cmp(&b.0)) {
         let load = draft.ground.loads[site as usize];
-        if draft.zone_of(site) == from && can_take(draft, to, load) && can_give(draft, from, load) {
+        let added = draft.load_with(to, &[site]) - draft.zones[to].load;
+        if draft.zone_of(site) == from && terms.can_take(draft, to, added) && can_give(draft, from, load) {
             draft.move_site(site, to);
         }
     }
     borders.iter_mut().for_each(|border| border.price(draft, lot));
 
     for _ in 0..RINGS_A_ZONE * draft.zones.len() {
-        let Some(ring) = gaining_ring(draft, &borders, lot) else { break };
+        let Some(ring) = gaining_ring(draft, terms, &borders, lot) else { break };
         for &at in &ring {
             let (border, mut moved) = (&mut borders[at], 0);
             while moved < lot
@@ -86,32 +91,25 @@ pub fn trade(draft: &mut DraftPlan, loyalty: &Loyalty) {
     }
 }
 
-fn can_take(draft: &DraftPlan, zone: usize, load: u64) -> bool {
-    let zone = &draft.zones[zone];
-    zone.room() >= load + (SPARE * zone.limits.most as f64) as u64
-}
-
 fn can_give(draft: &DraftPlan, zone: usize, load: u64) -> bool {
     let zone = &draft.zones[zone];
     zone.load >= zone.limits.least + load && (zone.is_fixed || zone.members.len() > 1)
 }
 
 /// Offers each zone's sites to the zones that it touches, and to those whose centre is nearest to one of them.
-fn borders(draft: &DraftPlan, loyalty: &Loyalty) -> Vec<Border> {
-    let centres = Tree::new(&draft.zones.iter().flat_map(|zone| zone.centre).collect::<Vec<_>>(), 2);
+fn borders(draft: &DraftPlan, terms: &Terms) -> Vec<Border> {
+    let nearest = draft.nearest_zones();
     let of_zone = |from: usize| {
-        let (members, mut nearest) = (&draft.zones[from].members, Nearest::new(1));
+        let members: Vec<_> =
+            draft.zones[from].members.iter().copied().filter(|&site| draft.is_free(site)).collect();
         let mut takers = BTreeSet::new();
-        for &site in members {
-            centres.search(&draft.ground.points[site as usize], f64::INFINITY, &mut nearest);
-            takers.extend(
-                draft.around(site).map(|other| draft.zone_of(other)).chain([nearest.found[0].1 as usize]),
-            );
+        for &site in &members {
+            takers.extend(draft.around(site).map(|other| draft.zone_of(other)).chain(nearest[site as usize]));
         }
         takers.remove(&from);
         let border = |to: usize| {
             let offer = |&site: &u32| {
-                (loyalty.cost(draft, site, to) / draft.ground.loads[site as usize].max(1) as f64, site)
+                (terms.cost(draft, site, to) / draft.ground.loads[site as usize].max(1) as f64, site)
             };
             let mut offers: Vec<_> = members.iter().map(offer).collect();
             offers.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
@@ -139,12 +137,13 @@ impl Border {
 }
 
 /// Finds a ring whose costs add up to less than nothing, by the method of Bellman and Ford, and returns its borders.
-fn gaining_ring(draft: &DraftPlan, borders: &[Border], lot: u64) -> Option<Vec<usize>> {
+fn gaining_ring(draft: &DraftPlan, terms: &Terms, borders: &[Border], lot: u64) -> Option<Vec<usize>> {
     let pool = draft.zones.len();
     let across =
         borders.iter().enumerate().map(|(at, border)| (border.from, border.to, border.cost, Some(at)));
     let giving = (0..pool).filter(|&zone| can_give(draft, zone, lot)).map(|zone| (pool, zone, 0.0, None));
-    let taking = (0..pool).filter(|&zone| can_take(draft, zone, lot)).map(|zone| (zone, pool, 0.0, None));
+    let taking =
+        (0..pool).filter(|&zone| terms.can_take(draft, zone, lot)).map(|zone| (zone, pool, 0.0, None));
     let steps: Vec<_> = across.chain(giving).chain(taking).collect();
 
     let mut costs = vec![0.0; pool + 1];

@@ -16,7 +16,14 @@ fn zoned() -> Map {
     map.clusters.push(Cluster { id: "idle".into(), centroid: [f64::NAN; 2], ..Cluster::default() });
     let zones = [(west, 150.0, None), (east, 250.0, Some(EAST)), (Vec::new(), 0.0, Some(DEPOT))];
     for (cluster, (polygons, load, depot)) in map.clusters.iter_mut().zip(zones) {
-        cluster.zone = Some(Zone { pieces: polygons.len() as u64, polygons, load, capacity: 200.0, depot });
+        cluster.zone = Some(Zone {
+            pieces: polygons.len() as u64,
+            polygons,
+            load,
+            capacity: 200.0,
+            depot,
+            ..Zone::default()
+        });
     }
     map
 }

@@ -47,6 +47,8 @@ pub enum Situation {
     Busy,
     /// The run no longer holds its region's lease, and so may not write.
     LostLease,
+    /// A kept model that the job uses is no longer in the catalog, as after a restart of the server.
+    LostModel,
     /// `show` has the rows that it came for, so the later steps need not run.
     Shown,
 }

@@ -47,3 +47,6 @@ fn restyle(bar: &ProgressBar, template: &str) {
     let style = ProgressStyle::with_template(template).expect("the templates above are valid");
     bar.set_style(style.progress_chars("=> "));
 }
+
+/// The target of the log lines that say which step has begun. Only `--log-steps` shows them.
+pub const STEPS: &str = "steps";

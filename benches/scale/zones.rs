@@ -40,7 +40,9 @@ pub fn by_road(server: &Server, sizes: &[usize]) {
         let project = Project::new(server);
         let tenant = create(server, "Delivery", &town(BERLIN, size));
         let run = |more: &str| {
-            let line = format!("run zones --tenant {tenant} --json --force --set redraw=true --set capacity=1000 {more}");
+            let line = format!(
+                "run zones --tenant {tenant} --json --force --set redraw=true --set capacity=1000 {more}"
+            );
             timed(|| project.line(&line).exits(0).json())
         };
         let (baseline, report) = run("");
@@ -48,10 +50,15 @@ pub fn by_road(server: &Server, sizes: &[usize]) {
         for (way, junctions) in [("by road", size), ("fewer roads", size / 10)] {
             let (side, width, name) = (junctions.isqrt(), 120.0 * (size as f64).sqrt(), unique("Road"));
             let metres = |steps: usize| width * (steps as f64 / (side - 1) as f64 - 0.5);
-            let nodes: Vec<_> = (0..side * side).map(|node| offset(BERLIN, metres(node % side), metres(node / side))).collect();
-            let has = |column: usize, row: usize| fastrand::Rng::with_seed((row * side + column) as u64).u8(..5) > 0;
+            let nodes: Vec<_> = (0..side * side)
+                .map(|node| offset(BERLIN, metres(node % side), metres(node / side)))
+                .collect();
+            let has = |column: usize, row: usize| {
+                fastrand::Rng::with_seed((row * side + column) as u64).u8(..5) > 0
+            };
             server.add_roads(&name, &name, &nodes, &grid_of_streets(side, has));
-            project.write("gdsrun.toml", format!("schema = {{ road_label = '{name}', road_type = '{name}' }}"));
+            project
+                .write("gdsrun.toml", format!("schema = {{ road_label = '{name}', road_type = '{name}' }}"));
             let (seconds, report) = run("--set distance=road");
             lines.push((way, seconds, report));
         }

@@ -10,12 +10,12 @@ use indicatif::ProgressBar;
 use serde_json::json;
 use tracing::Instrument;
 
-use super::graph::{BuildGraph, BuildNode, NodeKind};
+use super::graph::{self, BuildGraph, BuildNode, NodeKind};
 use super::queue::{Next, Queue};
 use super::report::{BuildReport, TaskOutcome, TaskReport};
 use super::source;
 use crate::coordination::Turns;
-use crate::error::{self, Error, Result};
+use crate::error::{self, Error, Result, Situation};
 use crate::output::results::Destinations;
 use crate::process::peak_memory;
 use crate::project::{Override, Project, Tenant};
@@ -168,7 +168,9 @@ impl Build<'_> {
         match set.key.strip_prefix(job).and_then(|rest| rest.strip_prefix('.')) {
             Some(key) => Some(Override { key: key.into(), ..set.clone() }),
             // A single job gets every override, since its own message about a wrong key is the better one.
-            None if self.graph.nodes.len() == 1 || self.project.has_setting(job, set.name()) => {
+            None if matches!(&self.graph.nodes[..], [only] if only.name == job)
+                || self.project.has_setting(job, set.name()) =>
+            {
                 Some(set.clone())
             }
             None => None,
@@ -385,7 +387,7 @@ impl<'a> RunningBuild<'a> {
                 self.stop.guard(self.load(task.node)).await.map(|outcome| (outcome, None))
             }
             None => Err(self.build.no_tenants(&task.node.name)),
-            Some(tenant) => self.run_job(task.node, tenant).await,
+            Some(tenant) => self.run_with_models(&task.node.name, tenant).await,
         };
         let (outcome, file_failure) = outcome.unwrap_or_else(|error| {
             if self.stop.reason().as_ref() == Some(&error) {
@@ -420,14 +422,42 @@ impl<'a> RunningBuild<'a> {
         outcome
     }
 
+    /// Like `run_job`. If the server has lost a model that the job uses, that is trained again, and the job is repeated.
+    async fn run_with_models(
+        &self,
+        name: &str,
+        tenant: &Tenant,
+    ) -> Result<(TaskOutcome, Option<error::Kind>)> {
+        let Build { project, destinations, .. } = self.build;
+        let first = self.run_job(name, tenant, destinations).await?;
+        let TaskOutcome::Ran(report) = &first.0 else { return Ok(first) };
+        let mut errors = report.regions.iter().filter_map(|region| region.error.as_ref());
+        // Only a real build takes turns, and `run` for several tenants runs no other job than it was asked to.
+        if self.turns.is_none() || !errors.any(|error| error.is(Situation::LostModel)) {
+            return Ok(first);
+        }
+        for trainer in graph::trainers(project, name) {
+            tracing::info!("Running `{trainer}` for the lost model");
+            let is_shared = jobs::find(project, &trainer)?.abilities().is_shared;
+            let tenant = if is_shared { &project.unnamed_tenant()? } else { tenant };
+            self.run_job(&trainer, tenant, &Destinations::default()).await?;
+        }
+        self.run_job(name, tenant, destinations).await
+    }
+
     /// Runs a job for one tenant and writes its output files. Also returns the worst failure to write one.
-    async fn run_job(&self, node: &BuildNode, tenant: &Tenant) -> Result<(TaskOutcome, Option<error::Kind>)> {
-        let Build { project, request, destinations, .. } = self.build;
-        let job = jobs::find(project, &node.name)?;
+    async fn run_job(
+        &self,
+        name: &str,
+        tenant: &Tenant,
+        destinations: &Destinations,
+    ) -> Result<(TaskOutcome, Option<error::Kind>)> {
+        let Build { project, request, .. } = self.build;
+        let job = jobs::find(project, name)?;
         let opening = Session::open(project.clone(), self.connections, tenant.clone(), job.clone());
         let session = Arc::new(self.stop.guard(opening).await?);
         let request = Request {
-            sets: self.build.sets_of(&node.name),
+            sets: self.build.sets_of(name),
             regions: if job.abilities().is_regional { request.regions.clone() } else { Vec::new() },
             detail: destinations.detail_for(&*job),
             ..request.clone()

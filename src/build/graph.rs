@@ -40,6 +40,16 @@ pub struct BuildGraph {
     pub nodes: Vec<BuildNode>,
 }
 
+/// The jobs whose kept models `job` uses.
+pub fn trainers(project: &Project, job: &str) -> BTreeSet<String> {
+    project
+        .manifest(job)
+        .ok()
+        .flatten()
+        .map(|manifest| manifest.uses.values().cloned().collect())
+        .unwrap_or_default()
+}
+
 impl NodeKind {
     /// Returns whether such a node runs once in a build, rather than once for each tenant.
     pub fn runs_once(self) -> bool {
@@ -67,13 +77,17 @@ impl BuildGraph {
         for name in project.config.sources.keys() {
             Options::of_source(project, name)?;
         }
-        let node = |(name, kind): (&str, NodeKind)| BuildNode {
-            name: name.into(),
-            kind,
-            needs: listed.get(name).cloned().unwrap_or_default(),
-            ancestors: BTreeSet::new(),
+        let node = |(&name, &kind): (&&str, &NodeKind)| {
+            let mut needs = listed.get(name).cloned().unwrap_or_default();
+            // A job needs those whose models it uses, whether it lists them or not.
+            for trainer in trainers(project, name) {
+                if kinds.contains_key(trainer.as_str()) && !needs.contains(&trainer) {
+                    needs.push(trainer);
+                }
+            }
+            BuildNode { name: name.into(), kind, needs, ancestors: BTreeSet::new() }
         };
-        Self::in_order(kinds.into_iter().map(node).collect()).map_err(|cycle| {
+        Self::in_order(kinds.iter().map(node).collect()).map_err(|cycle| {
             let error = Error::usage(format!("[build] has a cycle: `{}`", cycle.join("` needs `")));
             project.blame(&["build", &cycle[0]], error.hint("take one of these needs out"))
         })

@@ -1,4 +1,4 @@
-//! `gdsrun clean`, which removes the graphs and transactions that dead runs have left on the servers.
+//! `gdsrun clean`, which removes the graphs, models and transactions that dead runs have left on the servers.
 
 use std::process::ExitCode;
 
@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::global::Global;
 use super::{connection, print};
-use crate::coordination::activity;
 use crate::coordination::cleanup::{self, Collected};
+use crate::coordination::{activity, models};
 use crate::error::Result;
 use crate::run::connect_gds;
 use crate::text;
@@ -35,6 +35,9 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
             Some(run) => cleanup::end_run(server, has_gds, run).await?,
             None => cleanup::collect_garbage(server, has_gds, |_| true).await?,
         };
+        let models = if has_gds { models::sweep(server, None).await? } else { Vec::new() };
+        all.runs.extend(models.iter().filter_map(|name| Some(activity::Owner::of(name)?.run.to_owned())));
+        all.models.extend(models);
         all.runs.extend(collected.runs);
         all.graphs.extend(collected.graphs);
         all.transactions += collected.transactions;
@@ -54,7 +57,15 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
     } else {
         let (graphs, ended) =
             (text::plural(all.graphs.len(), "graph"), text::plural(all.transactions, "transaction"));
-        print::line(format_args!("Dropped {graphs} and ended {ended} of {}.", all.runs.iter().join(", ")));
+        let models = if all.models.is_empty() {
+            String::new()
+        } else {
+            format!(", {} of pipelines and models,", all.models.len())
+        };
+        print::line(format_args!(
+            "Dropped {graphs}{models} and ended {ended} of {}.",
+            all.runs.iter().join(", ")
+        ));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -26,6 +26,9 @@ pub struct Global {
     /// Log each Cypher statement and how long it took
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    /// Log each step as it begins, for a program that shows the progress
+    #[arg(long, global = true, hide = true)]
+    pub log_steps: bool,
     /// The format of the log lines on stderr
     #[arg(long, global = true, value_name = "FORMAT", env = "GDSRUN_LOG_FORMAT", default_value = "text")]
     pub log_format: log::LogFormat,

@@ -21,9 +21,10 @@ pub enum LogFormat {
 }
 
 /// Installs the process's logger, which shows gdsrun's own events of `level` or higher.
-pub fn start(format: LogFormat, level: Level) {
+pub fn start(format: LogFormat, level: Level, with_steps: bool) {
+    let of_steps = if with_steps { "info" } else { "off" };
     let logs = tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::new(format!("gdsrun={level}")))
+        .with_env_filter(EnvFilter::new(format!("gdsrun={level},{}={of_steps}", progress::STEPS)))
         .with_writer(|| AboveBars);
     match format {
         LogFormat::Text => logs.event_format(Plain).init(),

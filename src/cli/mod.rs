@@ -24,11 +24,13 @@ mod monitoring;
 mod new;
 mod plan;
 mod print;
+mod query;
 #[cfg(test)]
 mod reference;
 mod regions;
 mod render;
 mod restore;
+mod rows;
 mod run;
 mod running;
 mod runs;
@@ -87,6 +89,8 @@ enum Command {
     Restore(restore::Args),
     /// Run a job up to a given step, and print or save that step's rows; writes nothing to the database
     Show(show::Args),
+    /// Run a Cypher read with the project's macros and parameters, and print or save its rows
+    Query(query::Args),
     /// Try several values of a setting, and compare the results; writes nothing
     Sweep(sweep::Args),
     /// Write a job's stored result, or an earlier one, as CSV, JSON Lines or Parquet, and clusters and zones also as
@@ -94,7 +98,7 @@ enum Command {
     Export(export::Args),
     /// List past, live and abandoned runs
     Runs(runs::Args),
-    /// Remove the graphs and transactions left by dead runs; leaves those of live runs and other programs
+    /// Remove the graphs, models and transactions left by dead runs; leaves those of live runs and other programs
     /// alone
     Clean(clean::Args),
     /// Show the final Cypher with its parameters; needs no server
@@ -129,7 +133,7 @@ pub fn main() -> ExitCode {
         (_, true) => Level::DEBUG,
         _ => Level::INFO,
     };
-    log::start(global.log_format, level);
+    log::start(global.log_format, level, global.log_steps);
     if !global.quiet && global.log_format == log::LogFormat::Text {
         progress::show();
     }
@@ -166,6 +170,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<ExitCode> {
         Command::History(args) => history::run(args, global).await,
         Command::Restore(args) => restore::run(args, global).await,
         Command::Show(args) => show::run(args, global).await,
+        Command::Query(args) => query::run(args, global).await,
         Command::Sweep(args) => sweep::run(args, global).await,
         Command::Export(args) => export::run(args, global).await,
         Command::Load(args) => load::run(*args, global).await,

@@ -34,7 +34,8 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let queries = Project::find_root(global.project.as_deref())?.join("queries");
     copy(example, &queries, name)?;
 
-    let created: Vec<_> = example.files().map(|file| format!("queries/{name}/{}", name_of(file))).collect();
+    let created: Vec<_> =
+        files(example).map(|(path, _)| format!("queries/{name}/{}", path.display())).collect();
     if global.json {
         print::json(&json!({ "job": name, "example": args.from, "created": created }));
     } else {
@@ -99,7 +100,7 @@ fn summary(example: &str) -> &'static str {
 
 /// Copies the example to `queries/NAME`. Creating that folder fails if it exists, so nothing can be
 /// overwritten.
-fn copy(example: &Dir, queries: &Path, name: &str) -> Result<()> {
+fn copy(example: &'static Dir, queries: &Path, name: &str) -> Result<()> {
     let folder = queries.join(name);
     std::fs::create_dir_all(queries).map_err(|cause| Error::file("create", queries, cause))?;
     std::fs::create_dir(&folder).map_err(|cause| match cause.kind() {
@@ -107,9 +108,8 @@ fn copy(example: &Dir, queries: &Path, name: &str) -> Result<()> {
             .hint("choose another name, or move it away first"),
         _ => Error::file("create", &folder, cause),
     })?;
-    let copied = example.files().try_for_each(|source| {
-        file::write(&folder.join(name_of(source)), |out| out.write_all(source.contents()))
-    });
+    let copied =
+        files(example).try_for_each(|(path, text)| file::write_with_folders(&folder.join(path), text));
     if copied.is_err() {
         // A partly copied folder would make the next attempt fail with "already exists".
         let _ = std::fs::remove_dir_all(&folder);
@@ -117,6 +117,8 @@ fn copy(example: &Dir, queries: &Path, name: &str) -> Result<()> {
     copied
 }
 
-fn name_of<'a>(file: &File<'a>) -> &'a str {
-    file.path().file_name().and_then(|name| name.to_str()).unwrap_or_default()
+/// The example's files and tests, each with its path within the example and its text.
+fn files(example: &'static Dir) -> impl Iterator<Item = (&'static Path, &'static str)> {
+    let all = example.files().chain(example.dirs().flat_map(Dir::files));
+    all.filter_map(|file| Some((file.path().strip_prefix(example.path()).ok()?, file.contents_utf8()?)))
 }

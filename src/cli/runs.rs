@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::process::ExitCode;
 
+use itertools::{Itertools, MinMaxResult};
 use serde_json::json;
 
 use super::global::Global;
@@ -87,8 +88,25 @@ fn show_all(runs: &[Record]) {
             text::count(run.written),
         ]
     };
-    let header = ["run", "job", "tenant", "regions", "status", "started (UTC)", "time", "written"];
-    print::table(&header, &runs.iter().map(row).collect::<Vec<_>>());
+    let mut header = vec!["run", "job", "tenant", "regions", "status", "started (UTC)", "time", "written"];
+    let mut rows: Vec<_> = runs.iter().map(row).collect();
+    let regions = runs.iter().flat_map(|run| &run.regions);
+    for score in
+        regions.filter_map(|region| region["scores"].as_object()).flat_map(|scores| scores.keys()).unique()
+    {
+        header.push(score);
+        rows.iter_mut().zip(runs).for_each(|(row, run)| row.push(range_of(score, run)));
+    }
+    print::table(&header, &rows);
+}
+
+/// A training's score, or the lowest and highest of the run's regions.
+fn range_of(score: &str, run: &Record) -> String {
+    match run.regions.iter().filter_map(|region| region["scores"][score].as_f64()).minmax() {
+        MinMaxResult::NoElements => "-".into(),
+        MinMaxResult::OneElement(only) => format!("{only:.3}"),
+        MinMaxResult::MinMax(lowest, highest) => format!("{lowest:.3} to {highest:.3}"),
+    }
 }
 
 fn show_one(run: &Record) {

@@ -1,6 +1,8 @@
 //! What a server shows of the runs that use it: their tagged transactions, and the graphs that are named
 //! after them.
 
+use std::collections::BTreeSet;
+
 use chrono::{NaiveDateTime, Utc};
 use serde::Deserialize;
 
@@ -22,6 +24,8 @@ pub enum Role {
     Lease,
     /// The transaction reserves heap, or waits in the queue for it.
     Memory,
+    /// The transaction claims places in the catalog of models, or keeps the models that its region uses from being dropped.
+    Models,
     /// The transaction runs a step. A role that only a later release knows is read as this one.
     #[serde(other)]
     Work,
@@ -48,6 +52,10 @@ pub struct Activity {
     pub bytes: u64,
     /// Whether `bytes` have been granted. If not, the reservation is still waiting in the queue.
     pub granted: bool,
+    /// The kind of each model that the transaction's region trains.
+    pub trains: Vec<String>,
+    /// The names of the kept models that its region uses.
+    pub uses: Vec<String>,
     /// Whether the transaction was opened for reading, and so will commit nothing.
     pub reads: bool,
     pub terminated: bool,
@@ -78,6 +86,7 @@ impl Role {
             Role::Presence => "presence",
             Role::Lease => "lease",
             Role::Memory => "memory",
+            Role::Models => "models",
             Role::Work => "work",
         }
     }
@@ -114,24 +123,33 @@ pub fn tags(run: &str, role: Role, scope: Option<usize>) -> Parameters {
     tags
 }
 
-impl Owner<'_> {
-    /// The prefix of the names of all this owner's graphs.
-    pub fn graph_prefix(self) -> String {
+impl<'a> Owner<'a> {
+    /// The prefix of the names of all this owner's graphs, pipelines and models.
+    pub fn prefix(self) -> String {
         format!("gdsrun-{}-{}-", self.run, self.scope)
     }
-}
 
-impl Graph {
-    /// Reads the run and the scope from the graph's name. Returns `None` for a graph that gdsrun did not
-    /// name.
-    pub fn owner(&self) -> Option<Owner<'_>> {
-        let (run, rest) = self.name.strip_prefix("gdsrun-")?.split_at_checked(ID_LENGTH)?;
+    /// Reads the run and the scope from a name. Returns `None` for a name that gdsrun did not give.
+    pub fn of(name: &'a str) -> Option<Self> {
+        let (run, rest) = name.strip_prefix("gdsrun-")?.split_at_checked(ID_LENGTH)?;
         let (scope, _) = rest.strip_prefix('-')?.split_once('-')?;
         if !is_run_id(run) {
             return None;
         }
         Some(Owner { run, scope: scope.parse().ok()? })
     }
+}
+
+impl Graph {
+    pub fn owner(&self) -> Option<Owner<'_>> {
+        Owner::of(&self.name)
+    }
+}
+
+/// The runs that show their presence.
+pub fn alive(transactions: &[Activity]) -> BTreeSet<&str> {
+    let is_presence = |other: &&Activity| other.role == Role::Presence && !other.terminated;
+    transactions.iter().filter(is_presence).map(|other| other.run.as_str()).collect()
 }
 
 /// The tagged transactions that this account can see, oldest first.
@@ -163,6 +181,8 @@ pub mod samples {
             scheme: None,
             bytes,
             granted: false,
+            trains: Vec::new(),
+            uses: Vec::new(),
             reads: false,
             terminated: false,
             blocked: false,
@@ -175,7 +195,7 @@ pub mod samples {
     }
 
     pub fn graph(run: usize, scope: usize) -> Graph {
-        named(&format!("{}0-sites", Owner { run: &run_id(run), scope }.graph_prefix()))
+        named(&format!("{}0-sites", Owner { run: &run_id(run), scope }.prefix()))
     }
 
     /// Transactions of the runs 0 to 3, in any state.
@@ -207,7 +227,7 @@ mod tests {
     fn only_names_from_a_scope_have_an_owner() {
         let id = new_run_id();
         let owner = Owner { run: &id, scope: 13 };
-        assert_eq!(named(&format!("{}0-sites", owner.graph_prefix())).owner(), Some(owner));
+        assert_eq!(named(&format!("{}0-sites", owner.prefix())).owner(), Some(owner));
         for name in [
             "gdsrun",
             "gdsrun-my-own-experiment-numb-7-a",

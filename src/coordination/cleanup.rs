@@ -26,6 +26,8 @@ const WAIT_FOR_THE_DEAD: Duration = Duration::from_secs(14);
 pub struct Collected {
     pub runs: BTreeSet<String>,
     pub graphs: Vec<String>,
+    /// The pipelines and models.
+    pub models: Vec<String>,
     pub transactions: usize,
     /// Terminated transactions whose statement has not ended yet. The gate counts their heap.
     pub still_running: Vec<String>,
@@ -146,5 +148,5 @@ async fn remove(
     let is_theirs = |graph: &Graph| graph.owner().is_some_and(|owner| runs.contains(owner.run));
     let graphs = if has_gds { drop_graphs(db, is_theirs).await? } else { Vec::new() };
     let still_running = ended.running.into_iter().map(|other| other.id).collect();
-    Ok(Collected { transactions: ended.count, still_running, graphs, runs })
+    Ok(Collected { transactions: ended.count, still_running, graphs, runs, models: Vec::new() })
 }

@@ -2,16 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::activity::{Activity, Graph, Role};
+use super::activity::{self, Activity, Graph};
 
 /// The runs that have left a graph or a transaction, and are no longer present.
 ///
 /// List the graphs before the transactions. A run shows its presence before it projects, so in that order a
 /// live run's graph is never seen without its presence.
 pub fn dead_runs(graphs: &[Graph], transactions: &[Activity]) -> BTreeSet<String> {
-    let is_presence = |other: &&Activity| other.role == Role::Presence && !other.terminated;
-    let alive: BTreeSet<_> =
-        transactions.iter().filter(is_presence).map(|other| other.run.as_str()).collect();
+    let alive = activity::alive(transactions);
     let with_graphs = graphs.iter().filter_map(Graph::owner).map(|owner| owner.run);
     let with_transactions = transactions.iter().map(|other| other.run.as_str());
     with_graphs.chain(with_transactions).filter(|run| !alive.contains(run)).map(String::from).collect()
@@ -41,6 +39,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::coordination::activity::Role;
     use crate::coordination::activity::samples::{self, activity, run_id};
 
     #[test]

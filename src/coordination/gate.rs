@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 use super::activity::{self, Activity, Graph, Owner, Role};
 use super::admission::{self, Decision, Limits, Snapshot};
 use super::hold::Hold;
-use super::{catalog, cleanup, garbage};
+use super::{catalog, cleanup, garbage, places};
 use crate::cypher::templates::runner;
 use crate::db::{Db, Row};
 use crate::error::{Error, Kind, Result};
@@ -131,6 +131,12 @@ impl Gate {
         };
         Err(Error::usage(format!("the work needs {needed}, and {limit}"))
             .hint(format!("raise {raise}; or use smaller regions, or settings that need less; `gdsrun plan` shows what each needs")))
+    }
+
+    /// Reserves a place in the catalog for a model of each of these kinds, waiting as `admit` does.
+    pub async fn admit_models(&self, applicant: Owner<'_>, kinds: &[String], wait: Duration) -> Result<Hold> {
+        self.own_runs.lock().await.insert(applicant.run.into());
+        places::claim(&self.db, applicant, kinds, &self.own_runs, wait).await
     }
 
     /// Reserves `bytes` of heap, first come first served. The reservation lasts as long as the returned hold.

@@ -10,7 +10,7 @@ use super::ledger::{FORMAT, LastRun, Ledger, State};
 use super::presence::Presence;
 use super::{cleanup, record};
 use crate::cypher::templates::runner;
-use crate::cypher::{Parameters, Query};
+use crate::cypher::{Parameters, Query, Value};
 use crate::db::{self, Db, Outcome, Transaction};
 use crate::error::Situation;
 use crate::error::{Error, Result};
@@ -182,6 +182,7 @@ impl Lease {
             .with_list("sets", &run.sets)
             .with("recipe", run.recipe.as_ref())
             .with_list("claims", &run.claims)
+            .with("models", run.models.as_ref().map(Value::from_iter))
             .with("next_id", next_id)
     }
 

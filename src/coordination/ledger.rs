@@ -82,6 +82,9 @@ pub struct LastRun {
     pub recipe: Option<String>,
     /// The labels and properties of its results, such as `Customer.rank`.
     pub claims: Vec<String>,
+    /// The models that the region is to keep from now on. `None` leaves those that it has, as a restore does.
+    #[serde(skip)]
+    pub models: Option<Vec<String>>,
 }
 
 /// What the last write left on a region's own node.
@@ -94,6 +97,8 @@ pub struct RegionState {
     pub written_at: Option<String>,
     /// The lowest number that no group of the region has had.
     pub next_id: i64,
+    /// The names of the models that the region keeps.
+    pub models: Vec<String>,
     pub last_run: LastRun,
 }
 

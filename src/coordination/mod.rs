@@ -6,7 +6,8 @@
 //!
 //! Runs see each other only through those transactions' tags and the graphs' names (`activity`). From these,
 //! `admission` decides who may start and `garbage` what may be removed; both are pure. The `ledger` and the
-//! run `record` are what stays in the database from one run to the next.
+//! run `record` are what stays in the database from one run to the next. `models` are owned as graphs are, and
+//! queue for the few `places` in their catalog.
 
 pub mod activity;
 mod admission;
@@ -18,6 +19,8 @@ mod hold;
 mod lease;
 pub mod ledger;
 pub mod migration;
+pub mod models;
+mod places;
 mod presence;
 pub mod record;
 mod scope;

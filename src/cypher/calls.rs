@@ -96,8 +96,21 @@ impl<'a> Call<'a> {
         self.name.eq_ignore_ascii_case("gds.graph.drop")
     }
 
+    /// The kind of model that the call trains, in lower case, such as `graphsage`.
+    pub fn trains(&self) -> Option<String> {
+        let name = self.name.to_lowercase();
+        Some(name.strip_suffix(".train")?.rsplit('.').next()?.to_owned())
+    }
+
+    /// Whether the call makes a pipeline or adds to one. Its first argument is then the pipeline's name.
+    pub fn builds_pipeline(&self) -> bool {
+        let builds = |verb| self.last_word().starts_with(verb);
+        self.name.to_lowercase().contains(".pipeline.")
+            && ["create", "add", "select", "configure"].into_iter().any(builds)
+    }
+
     /// Whether the call may change one of the server's catalogs or its files. `is_private` says whether an argument
-    /// names one of the run's own graphs, which it is free to change.
+    /// names one of the run's own graphs, pipelines or models, which it is free to change.
     pub fn changes_the_server(&self, is_private: impl Fn(&[Token]) -> bool) -> bool {
         const READING: [&str; 10] = [
             "stream",
@@ -112,10 +125,13 @@ impl<'a> Call<'a> {
             "summary",
         ];
         let (last, name) = (self.last_word(), self.name.to_lowercase());
-        let outlives_the_graph = last == "train" || name.contains(".export");
+        let changed =
+            if last == "train" { self.setting(1, "modelName") } else { self.arguments.first().copied() };
         self.is_procedure
             && !READING.iter().any(|word| last.starts_with(word))
-            && (outlives_the_graph || !self.arguments.first().is_some_and(|graph| is_private(graph)))
+            && (name.contains(".export")
+                || ["store", "publish"].contains(&last.as_str())
+                || !changed.is_some_and(is_private))
     }
 
     /// Whether the call runs an algorithm. Its arguments are then a graph's name and a configuration.
@@ -130,8 +146,20 @@ impl<'a> Call<'a> {
 
     /// The keys and values of the second argument, if that is written as a map.
     pub fn configuration(&self) -> Vec<(&'a Token<'a>, &'a [Token<'a>])> {
-        let entries = self.arguments.get(1).and_then(|map| items(map, "{")).unwrap_or_default();
-        entries.into_iter().filter_map(|entry| Some((entry.first()?, entry.get(2..)?))).collect()
+        self.entries(1).unwrap_or_default()
+    }
+
+    /// The keys and values of an argument. Returns `None` unless it is written as a map.
+    pub fn entries(&self, argument: usize) -> Option<Vec<(&'a Token<'a>, &'a [Token<'a>])>> {
+        let entries = items(self.arguments.get(argument)?, "{")?;
+        Some(entries.into_iter().filter_map(|entry| Some((entry.first()?, entry.get(2..)?))).collect())
+    }
+
+    /// The value of a key in an argument that is written as a map.
+    pub fn setting(&self, argument: usize, key: &str) -> Option<&'a [Token<'a>]> {
+        let is_wanted =
+            |(own, value): &(&Token, &[Token])| own.name().eq_ignore_ascii_case(key) && !value.is_empty();
+        self.entries(argument)?.into_iter().find(is_wanted).map(|(_, value)| value)
     }
 }
 

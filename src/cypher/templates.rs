@@ -102,6 +102,15 @@ impl Templates {
         Self { environment, has_folder }
     }
 
+    /// Adds a template that has no file.
+    pub fn with(mut self, name: &str, source: &str) -> Result<Self> {
+        nesting::check_jinja(name, source)?;
+        let source = format!("{PRELUDE}{}", keep_first_line(source.into()));
+        let added = self.environment.add_template_owned(name.to_owned(), source);
+        added.map_err(|error| explain(name, &error, &minijinja::Value::UNDEFINED))?;
+        Ok(self)
+    }
+
     /// Renders the template `name`, such as `cluster/select.cypher`, with `context` as its Jinja variables.
     pub fn render(&self, name: &str, context: impl Serialize) -> Result<Statement> {
         let context = minijinja::Value::from(Serde(context));

@@ -281,7 +281,7 @@ impl Destination {
                 Err(Error::usage(format!("the {} job has no outlines to write as GeoJSON", job.name()))
                     .hint("end the name in .csv, .jsonl or .parquet for its rows, or .html for a map"))
             }
-            FileFormat::Map if !abilities.has_map() => {
+            FileFormat::Map if !abilities.has_map() && self.is_filled_by(job) => {
                 tracing::warn!("the map will be empty, since the {} job selects no positions", job.name());
                 Ok(())
             }

@@ -59,6 +59,12 @@ impl fmt::Display for Override {
 }
 
 impl Override {
+    /// The value as TOML reads it, or else as text.
+    pub fn typed(&self) -> Result<Value> {
+        Ok(super::document::parse_value(&self.key, &self.value)?
+            .map_or_else(|_| (&self.value).into(), |value| (&value).into()))
+    }
+
     /// Returns the setting's name, without the optional prefix `params.`.
     pub fn name(&self) -> &str {
         self.key.strip_prefix("params.").unwrap_or(&self.key)

@@ -1,5 +1,6 @@
 //! The `job.toml` of a user's own job. The comments here become the reference's descriptions.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use schemars::JsonSchema;
@@ -42,6 +43,18 @@ pub struct Manifest {
     /// The names of parameters that each hold a graph's name. These graphs are always dropped afterwards.
     #[serde(default)]
     pub graphs: Vec<String>,
+    /// The same for pipelines.
+    #[serde(default)]
+    pub pipelines: Vec<String>,
+    /// The same for the models that the job trains.
+    #[serde(default)]
+    pub models: Vec<String>,
+    /// Those of the `models` that outlive a successful run, until the next one for this tenant and partition.
+    #[serde(default)]
+    pub keep: Vec<String>,
+    /// Parameters that hold a model which another job keeps, each with that job's name, as in { model = "train" }.
+    #[serde(default)]
+    pub uses: BTreeMap<String, String>,
     /// The job's data belongs to no tenant, so it needs neither --tenant nor `$tenant`.
     #[serde(default)]
     pub shared: bool,
@@ -130,6 +143,13 @@ impl Manifest {
             }
             None => self.last_reading_step(),
         }
+    }
+
+    /// Each parameter that names a graph, a pipeline or a model, with the key that declares it.
+    pub fn catalog_entries(&self) -> impl Iterator<Item = (&String, &'static str)> {
+        let own = [(&self.graphs, "graphs"), (&self.pipelines, "pipelines"), (&self.models, "models")];
+        let own = own.into_iter().flat_map(|(names, key)| names.iter().map(move |name| (name, key)));
+        own.chain(self.uses.keys().map(|name| (name, "uses")))
     }
 
     /// Whether the job runs on partitions whose nodes the runner reads itself.
@@ -242,8 +262,15 @@ impl Manifest {
 
     fn check_parameters(&self, document: &Document) -> Result<()> {
         let mut taken = Vec::new();
-        let graphs = self.graphs.iter().map(|name| (name, vec!["graphs"]));
-        for (name, path) in graphs.chain(self.settings.keys().map(|name| (name, vec!["settings", name]))) {
+        if let Some(name) = self.keep.iter().find(|name| !self.models.contains(name)) {
+            let hint = text::suggest(name, self.models.iter().map(String::as_str));
+            return Err(document.blame(
+                &["keep"],
+                Error::usage(format!("`{name}` is none of the job's `models`")).hint(hint),
+            ));
+        }
+        let entries = self.catalog_entries().map(|(name, key)| (name, vec![key]));
+        for (name, path) in entries.chain(self.settings.keys().map(|name| (name, vec!["settings", name]))) {
             limits::check_name(name).map_err(|error| document.blame(&path, error))?;
             let is_taken = reserved::is_parameter_of_a_manifest(name) || taken.contains(&name);
             if is_taken || name.is_empty() || cypher::name(name) != *name {

@@ -144,9 +144,9 @@ impl Context {
         partition
     }
 
-    /// A name for a graph, which is dropped at the latest when the region ends.
+    /// A name for a graph, pipeline or model, which is dropped at the latest when the region ends.
     pub fn graph(&self, purpose: &str) -> String {
-        self.scope.graph(purpose)
+        self.scope.name(purpose)
     }
 
     /// Frees a graph's memory early.
@@ -188,6 +188,7 @@ impl Context {
     /// Starts the clock of the next step.
     pub fn step(&self, name: &str) {
         self.announce(name);
+        tracing::info!(target: progress::STEPS, region = self.target.region.name, step = name);
         self.notes().clock.start(name);
     }
 

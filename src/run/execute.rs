@@ -23,7 +23,7 @@ use super::step::{self, Step};
 use super::unknown::{self, Unknown};
 use super::{access, idle, region};
 use crate::coordination::ledger::{self, Entries};
-use crate::coordination::{Ledger, Presence, record};
+use crate::coordination::{Ledger, Presence, models, record};
 use crate::db::Db;
 use crate::db::names::NameKind;
 use crate::error::{Error, Kind, Result};
@@ -99,6 +99,9 @@ pub async fn execute(
     if request.mode != Mode::Plan && report.exit_status == 0 {
         // A dead run's projection that was still running at the start has become a graph by now.
         let _ = stop.guard(run.presence.collect_garbage(|_| false)).await;
+        if let Some(gds) = &run.presence.gds {
+            let _ = stop.guard(models::sweep(gds, None)).await;
+        }
     }
     run.presence.release().await;
     Ok(report)

@@ -57,6 +57,11 @@ pub trait Work: Send + Sync {
     /// Returns the computed result as a test gets it. The runner calls this only if `Context::tests_take_rows`.
     fn rows<'a>(&'a self, set: &'a ChangeSet) -> Rows<'a>;
 
+    /// The models that the region keeps once the result is published. `None` leaves those that it has.
+    fn kept_models(&self) -> Option<Vec<String>> {
+        None
+    }
+
     /// Puts what the runner has written into the report.
     fn note_written(&mut self, context: &Context, written: &Written);
 

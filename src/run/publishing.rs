@@ -136,7 +136,7 @@ impl<'a> Publishing<'a> {
                 Purpose::Run,
                 LastRun { recipe: self.found.last_run.recipe.clone(), ..last_run(context, &set) },
             ),
-            None => (Purpose::Run, last_run(context, &set)),
+            None => (Purpose::Run, LastRun { models: work.kept_models(), ..last_run(context, &set) }),
         };
         let has_results = set.deltas.iter().any(|delta| delta.items.iter().any(|item| item.after.is_some()));
         let end = if is_retired && !has_results { State::Retired } else { State::Complete };
@@ -187,7 +187,7 @@ impl<'a> Publishing<'a> {
         let Some(gate) = gate else { return Ok(true) };
         // A region that waited for more heap while it held some could wait for ever for one that does the same.
         if self.writing_steps().is_empty() {
-            scope.end(false).await?;
+            scope.free(false).await?;
         }
         self.context.step("memory");
         let reserving = scope.reserve(&gate, &self.context.data, bytes, WAIT_FOR_HEAP);
@@ -204,6 +204,7 @@ fn last_run(context: &Context, set: &ChangeSet) -> LastRun {
         sets: request.sets.iter().map(Override::to_string).collect(),
         recipe: Some(context.recipe()),
         claims: context.run.session.job.results(&context.target.tenant.schema),
+        models: None,
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::cypher::calls::{self, Call};
+use crate::cypher::calls;
+use crate::cypher::templates::Templates;
 use crate::cypher::{self, Parameters, Query, Statement, Token, TokenKind, Value};
 use crate::error::{Error, Result};
 use crate::project::Extent;
@@ -32,6 +33,10 @@ pub struct Declaration {
     pub inputs: BTreeMap<String, &'static str>,
     /// The inputs that name a graph of the region's scope.
     pub graphs: Vec<String>,
+    /// The inputs that name one of its pipelines or models.
+    pub models: Vec<String>,
+    /// The template's text, for a statement that has no file.
+    pub source: Option<String>,
     /// In a drawn region, `in_region` tests whether a node is among `$nodes`, and not only the region's bounds.
     pub tests_region_by_nodes: bool,
 }
@@ -77,6 +82,12 @@ impl Declaration {
         declaration
     }
 
+    pub fn with_models(mut self, pipelines: &[String], models: &[String]) -> Self {
+        self.models = [pipelines, models].concat();
+        self.inputs.extend(self.models.iter().map(|name| (name.clone(), "STRING")));
+        self
+    }
+
     /// The path within `queries/` of the job's own file for this step. See also [`Project::template`].
     pub fn path(&self, job: &str) -> String {
         format!("{job}/{}", self.file)
@@ -90,8 +101,16 @@ impl Declaration {
         if self.tests_region_by_nodes && matches!(target.region.extent, Extent::Area(..)) {
             variables.insert("selection".into(), "nodes".into());
         }
-        let key = serde_json::json!([file, self.returns, variables, namesakes]).to_string();
+        let key = serde_json::json!([file, self.source, self.returns, variables, namesakes]).to_string();
         let RenderedStep { statement, is_users } = project.remembered(key, || {
+            if let Some(source) = &self.source {
+                let statement = Templates::new(Some(project.queries()))
+                    .with(&self.file, source)?
+                    .render(&self.file, &variables)?;
+                self.check_graphs(&statement)?;
+                self.check_changes_nothing(&statement)?;
+                return Ok(RenderedStep { statement, is_users: true });
+            }
             let file = project.template(&file)?;
             let is_users = project.copy(&file)?.edited;
             let statement = project.templates.render(&file, &variables)?;
@@ -161,33 +180,41 @@ impl Declaration {
         statement.blame(error, place.map_or(0..0, |token| token.span.clone()))
     }
 
-    /// Refuses to create a graph whose name does not begin with one of the scope's, since it would never be
-    /// dropped.
+    /// Refuses to create a graph, a pipeline or a model whose name does not begin with one of the scope's, since it would
+    /// never be dropped.
     fn check_graphs(&self, statement: &Statement) -> Result<()> {
         let code = cypher::code(statement.text());
-        let created = calls::gds_calls(&code).into_iter().filter(Call::creates_graph);
-        let mut names = created.filter_map(|call| call.arguments.first().copied());
-        match names.find(|name| !self.is_own_graph(&code, name)) {
-            Some(name) => Err(statement.blame(self.unscoped_graph(), calls::span(name))),
-            None => Ok(()),
+        for call in calls::gds_calls(&code) {
+            let first = call.arguments.first().copied();
+            let (name, error) = match call.trains() {
+                Some(_) => (call.setting(1, "modelName"), unscoped("model")),
+                None if call.builds_pipeline() => (first, unscoped("pipeline")),
+                None if call.creates_graph() && first.is_some() => (first, self.unscoped_graph()),
+                None => continue,
+            };
+            if !name.is_some_and(|name| self.is_own(&code, name)) {
+                return Err(statement.blame(error, name.map_or(call.span.clone(), calls::span)));
+            }
         }
+        Ok(())
     }
 
-    /// Whether an `argument` in the step's `code` begins with the name of one of the scope's graphs.
-    fn is_own_graph(&self, code: &[Token], argument: &[Token]) -> bool {
-        let is_scoped =
-            |token: &Token| token.kind == TokenKind::Parameter && self.graphs.contains(&token.name());
+    /// Whether an `argument` in the step's `code` begins with one of the scope's names.
+    fn is_own(&self, code: &[Token], argument: &[Token]) -> bool {
+        let is_scoped = |token: &Token| {
+            token.kind == TokenKind::Parameter
+                && self.graphs.iter().chain(&self.models).any(|name| *name == token.name())
+        };
         let is_alias =
             |three: &[Token]| is_scoped(&three[0]) && three[1].is("AS") && three[2].text == argument[0].text;
         is_scoped(&argument[0]) || code.windows(3).any(is_alias)
     }
 
-    /// Refuses a call that changes a model, a pipeline or another's graph. `EXPLAIN` takes those for reads.
+    /// Refuses a call that changes another's model, pipeline or graph. `EXPLAIN` takes those for reads.
     pub(super) fn check_changes_nothing(&self, statement: &Statement) -> Result<()> {
         let code = cypher::code(statement.text());
         let calls = calls::gds_calls(&code);
-        let Some(call) =
-            calls.iter().find(|call| call.changes_the_server(|graph| self.is_own_graph(&code, graph)))
+        let Some(call) = calls.iter().find(|call| call.changes_the_server(|graph| self.is_own(&code, graph)))
         else {
             return Ok(());
         };
@@ -204,6 +231,13 @@ impl Declaration {
         Error::usage("this graph's name is not the run's, so other runs share it and none drops it")
             .hint(hint)
     }
+}
+
+/// The error for a pipeline or model of a fixed name.
+fn unscoped(kind: &str) -> Error {
+    let keep = if kind == "model" { " as `modelName`; `keep` has it outlive the run" } else { "" };
+    Error::usage(format!("this {kind}'s name is not the run's, so other runs share it and none drops it"))
+        .hint(format!("add {kind}s = [\"{kind}\"] to the job.toml, and use ${kind}{keep}"))
 }
 
 /// Refuses a template whose `statement` would differ if one of the user's `namesakes` stood for the key of

@@ -73,6 +73,8 @@ function choose(choice) {
   const isSame = fragmentOf(choice) === fragmentOf(selection);
   showSelection(choice);
   if (choice.place) reveal(choice.place);
+  // A map that a notebook embeds has no address of its own.
+  if (location.protocol === "about:") return;
   const address = addressOf(choice);
   if (isSame || isSameGroup) history.replaceState(null, "", address);
   else history.pushState(null, "", address);

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const EXAMPLES: [&str; 4] = ["components", "louvain", "pagerank", "recommend"];
+const EXAMPLES: [&str; 6] = ["classify", "components", "links", "louvain", "pagerank", "recommend"];
 
 /// A copy of an example as the job `mine`, on labels and a tenant that no other test has.
 struct Example {

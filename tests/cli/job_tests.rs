@@ -113,7 +113,7 @@ fn a_dry_run_changes_no_model_pipeline_or_graph_of_anothers() {
     shop.edit_manifest("[result]", "");
     for call in [
         "gds.model.drop('@', false) YIELD modelName AS done",
-        "gds.beta.pipeline.nodeClassification.create('@') YIELD name AS done",
+        "gds.pipeline.drop('@', false) YIELD pipelineName AS done",
         "gds.graph.drop('@', false) YIELD graphName AS done",
     ] {
         shop.compute(&format!("WITH count(c) AS nodes CALL {call} RETURN done"));
@@ -121,5 +121,4 @@ fn a_dry_run_changes_no_model_pipeline_or_graph_of_anothers() {
             shop.line(command).exits(2).says("changes what the server holds");
         }
     }
-    assert_eq!(shop.value("CALL gds.pipeline.exists('@') YIELD exists RETURN exists"), false);
 }

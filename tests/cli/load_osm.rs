@@ -34,7 +34,10 @@ fn blob(kind: &str, content: &[u8]) -> Vec<u8> {
 
 /// A file with the nodes 1 to 5, a thousandth of a degree apart from south to north, and these ways.
 fn pbf(ways: &[(&str, &[i64])]) -> Vec<u8> {
-    let node = |id: i64| [(1, id), (8, 525_000_000 + id * 10_000), (9, 134_000_000)].map(|(field, value)| number(field, zigzag(value)));
+    let node = |id: i64| {
+        [(1, id), (8, 525_000_000 + id * 10_000), (9, 134_000_000)]
+            .map(|(field, value)| number(field, zigzag(value)))
+    };
     let nodes: Vec<_> = (1..=5).flat_map(|id| bytes(1, &node(id).concat())).collect();
     let (mut texts, mut group) = (vec![""], Vec::new());
     for (id, (tags, nodes)) in (1..).zip(ways) {
@@ -44,8 +47,15 @@ fn pbf(ways: &[(&str, &[i64])]) -> Vec<u8> {
             values.push(texts.len() as u8 + 1);
             texts.extend([key, value]);
         }
-        let steps: Vec<_> = nodes.iter().zip([0].iter().chain(*nodes)).flat_map(|(node, last)| varint(zigzag(node - last))).collect();
-        group.extend(bytes(3, &[number(1, id), bytes(2, &keys), bytes(3, &values), bytes(8, &steps)].concat()));
+        let steps: Vec<_> = nodes
+            .iter()
+            .zip([0].iter().chain(*nodes))
+            .flat_map(|(node, last)| varint(zigzag(node - last)))
+            .collect();
+        group.extend(bytes(
+            3,
+            &[number(1, id), bytes(2, &keys), bytes(3, &values), bytes(8, &steps)].concat(),
+        ));
     }
     let texts: Vec<_> = texts.iter().flat_map(|text| bytes(1, text.as_bytes())).collect();
     let block = [bytes(1, &texts), bytes(2, &nodes), bytes(2, &group)].concat();
@@ -56,7 +66,9 @@ fn pbf(ways: &[(&str, &[i64])]) -> Vec<u8> {
 fn the_drivable_roads_get_lengths_directions_classes_and_minutes() {
     let (server, label) = (Server::shared(), unique("Osm"));
     let project = Project::new(server);
-    let settings = format!("sources.roads.path = 'city.osm.pbf'\nbuild.roads = []\n[schema]\nroad_label = '{label}'\nroad_key = 'osm'\nroad_type = '{label}_ROAD'");
+    let settings = format!(
+        "sources.roads.path = 'city.osm.pbf'\nbuild.roads = []\n[schema]\nroad_label = '{label}'\nroad_key = 'osm'\nroad_type = '{label}_ROAD'"
+    );
     project.write("gdsrun.toml", settings);
     let file = pbf(&[
         ("highway=primary,maxspeed=60", &[1, 2, 3, 99]),
@@ -76,10 +88,16 @@ fn the_drivable_roads_get_lengths_directions_classes_and_minutes() {
         "MATCH (a:{label})-[r]->(b) WITH a, r, b ORDER BY a.osm
          RETURN collect([a.osm, b.osm, r.highway, r.oneway, round(r.metres, 1), round(r.minutes, 3)])"
     );
-    let expected = json!([[1, 2, "primary", false, 111.3, 0.111], [2, 3, "primary", false, 111.3, 0.111], [4, 3, "service", true, 111.3, 0.445]]);
+    let expected = json!([
+        [1, 2, "primary", false, 111.3, 0.111],
+        [2, 3, "primary", false, 111.3, 0.111],
+        [4, 3, "service", true, 111.3, 0.445]
+    ]);
     assert_eq!(server.value(&roads), expected);
 
     let tenant = server.tenant(&[(52.5015, 13.4001)]);
-    project.line(&format!("run zones --tenant {tenant} --set distance=road --set count=1 --map zones.html")).exits(0);
+    project
+        .line(&format!("run zones --tenant {tenant} --set distance=road --set count=1 --map zones.html"))
+        .exits(0);
     assert!(project.read("zones.html").contains(r#""areRoadsFromOsm":true"#));
 }

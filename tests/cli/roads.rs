@@ -48,19 +48,27 @@ impl RiverTown {
     }
 
     fn zones(&self) -> Vec<String> {
-        serde_json::from_value(self.query("MATCH (d:@) WITH d ORDER BY d.id RETURN collect(d.zone_id)")).unwrap()
+        serde_json::from_value(self.query("MATCH (d:@) WITH d ORDER BY d.id RETURN collect(d.zone_id)"))
+            .unwrap()
     }
 
     /// Depots at these junctions, which are their keys. `more` has their further columns.
     fn depots(&self, junctions: &[usize], more: &str) {
-        let rows: Vec<_> = junctions.iter().map(|&node| json!([node, junction(node).0, junction(node).1])).collect();
-        let cypher = format!("UNWIND {} AS d RETURN d[0] AS key, d[1] AS latitude, d[2] AS longitude, {more}", json!(rows));
+        let rows: Vec<_> =
+            junctions.iter().map(|&node| json!([node, junction(node).0, junction(node).1])).collect();
+        let cypher = format!(
+            "UNWIND {} AS d RETURN d[0] AS key, d[1] AS latitude, d[2] AS longitude, {more}",
+            json!(rows)
+        );
         self.project.write("queries/zones/depots.cypher", cypher);
     }
 
     fn select(&self, more: &str) {
         let select = include_str!("../../queries/zones/select.cypher");
-        self.project.write("queries/zones/select.cypher", select.replace("AS zone_id", &format!("AS zone_id, {more}")));
+        self.project.write(
+            "queries/zones/select.cypher",
+            select.replace("AS zone_id", &format!("AS zone_id, {more}")),
+        );
     }
 }
 
@@ -68,7 +76,10 @@ impl RiverTown {
 fn zones_cross_the_river_only_at_its_bridge_and_last() {
     let town = RiverTown::new();
     let report = town.report("run zones --set capacity=27 --map zones.html");
-    assert!(report["in_pieces"] == 0 && report["unreached"] == 0 && report["steps"]["louvain"].is_null(), "{report}");
+    assert!(
+        report["in_pieces"] == 0 && report["unreached"] == 0 && report["steps"]["louvain"].is_null(),
+        "{report}"
+    );
     let zones = town.zones();
     let (south, north) = zones.split_at((SOUTH_BANK + 1) * SIDE);
     assert!(south.iter().all(|zone| !north.contains(zone) || *zone == north[0]), "{zones:?}");
@@ -77,7 +88,10 @@ fn zones_cross_the_river_only_at_its_bridge_and_last() {
 
     Server::shared().add(&town.name, &town.name, &[offset(BERLIN, -3_000.0, 0.0)]);
     let report = town.report("run zones --set capacity=27");
-    assert!(report["unreached"] == 1 && report["warnings"].to_string().contains("no road reaches 1 delivery"), "{report}");
+    assert!(
+        report["unreached"] == 1 && report["warnings"].to_string().contains("no road reaches 1 delivery"),
+        "{report}"
+    );
     assert_eq!(town.zones(), [&zones[..], &zones[..1]].concat());
 }
 
@@ -102,7 +116,10 @@ fn open_chooses_a_depot_on_each_bank_and_keeps_a_required_one() {
     let report = town.report("run zones --set open=2");
     assert_eq!(HashSet::<String>::from_iter(town.zones()).len(), 2);
     let saves = report["saves"].as_object().unwrap();
-    assert!(saves["101"].as_f64() > Some(50_000.0) && saves.keys().any(|key| ["17", "29"].contains(&&**key)), "{report}");
+    assert!(
+        saves["101"].as_f64() > Some(50_000.0) && saves.keys().any(|key| ["17", "29"].contains(&&**key)),
+        "{report}"
+    );
     town.depots(&[0, 17, 29, 53, 101, 143], "144 AS capacity, d[0] = 143 AS required");
     assert!(town.report("run zones --set open=2 --force")["saves"].get("143").is_some());
 }
@@ -130,7 +147,8 @@ fn several_capacities_all_hold_at_night_and_at_noon() {
                    WITH d.zone_id AS zone, sum(CASE WHEN d.id < 24 THEN 10 ELSE 1 END) AS kg, count(*) AS stops
                    RETURN [max(kg) <= 100, max(stops), count(*) <= 9]";
     let report = town.report("run zones");
-    let stops = report["loads"].as_object().unwrap().values().map(|loads| loads["stops"].as_u64().unwrap()).max();
+    let stops =
+        report["loads"].as_object().unwrap().values().map(|loads| loads["stops"].as_u64().unwrap()).max();
     assert_eq!(town.query(fullest), json!([true, stops.unwrap().min(30), true]), "{report}");
     Server::shared().add(&town.name, &town.name, &disc(junction(130), 5.0, 30));
     town.report("run zones --new-only");
@@ -157,7 +175,9 @@ fn what_cannot_be_driven_or_kept_is_refused_and_the_stored_zones_stay() {
         ("REMOVE r.metres", "`cost` is null"),
         ("MATCH (:@Road)-[all]->() DELETE all", "there are no roads"),
     ] {
-        town.query(&format!("MATCH (:@Road {{id: 0}})-[r]->(:@Road {{id: 1}}) WITH r {change} RETURN count(*)"));
+        town.query(&format!(
+            "MATCH (:@Road {{id: 0}})-[r]->(:@Road {{id: 1}}) WITH r {change} RETURN count(*)"
+        ));
         town.line("run zones").exits(2).says(cause);
     }
     town.line("run snap --set to=segment").exits(2).says("there are no roads");
@@ -176,7 +196,9 @@ fn events_snap_to_segments_follow_a_moved_road_and_are_restored() {
     assert_eq!(town.report("run snap --set to=segment")["step_rows"]["select"], Value::Null);
     town.line("export --job snap -o stored.csv").exits(0);
     let lines = |file: &str| HashSet::<String>::from_iter(town.project.read(file).lines().map(String::from));
-    assert!(lines("run.csv") == lines("stored.csv") && town.project.read("run.csv").contains("foot_latitude"));
+    assert!(
+        lines("run.csv") == lines("stored.csv") && town.project.read("run.csv").contains("foot_latitude")
+    );
 
     town.query("MATCH (r:@Road {id: 14}) SET r.location = point({latitude: r.location.y + 0.0002, longitude: r.location.x}) RETURN 1");
     town.report("run snap --set to=segment");
@@ -188,9 +210,14 @@ fn events_snap_to_segments_follow_a_moved_road_and_are_restored() {
 #[test]
 fn a_long_segment_is_found_far_from_both_its_ends() {
     let town = RiverTown::new();
-    let ends = [-40_000.0, 40_000.0].map(|north| offset(BERLIN, 0.0, north)).map(|(north, _)| (north, offset(BERLIN, 22.0, 0.0).1));
+    let ends = [-40_000.0, 40_000.0]
+        .map(|north| offset(BERLIN, 0.0, north))
+        .map(|(north, _)| (north, offset(BERLIN, 22.0, 0.0).1));
     Server::shared().add(&format!("{}Road", town.name), "anyone", &ends);
     town.query("MATCH (a:@Road {id: 144}), (b:@Road {id: 145}) CREATE (a)-[:STREET]->(b) RETURN 1");
     town.report("run snap --set to=segment");
-    assert_eq!(town.query("MATCH (:@ {id: 0})-[link]->(road) RETURN [road.id, round(link.metres)]"), json!([144, 2.0]));
+    assert_eq!(
+        town.query("MATCH (:@ {id: 0})-[link]->(road) RETURN [road.id, round(link.metres)]"),
+        json!([144, 2.0])
+    );
 }

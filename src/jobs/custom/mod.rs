@@ -3,8 +3,9 @@
 //! `spec` describes the job to the runner before anything runs, and `work` runs it on one region. `work`
 //! reads the job's nodes through `selected`, has `steps` send the statements, and gives their rows to `results`. Two checks guard against
 //! mistakes in the user's Cypher: `rows` finds columns that a step reads but is not given, and `tenancy`
-//! finds graphs that hold other tenants' nodes.
+//! finds graphs that hold other tenants' nodes. `learning` has the job's pipelines and models.
 
+mod learning;
 mod results;
 mod rows;
 mod selected;

@@ -26,6 +26,24 @@ pub struct Custom {
 }
 
 impl Custom {
+    /// Finds the job that a `user` names for a parameter under `uses`, and what that job calls the model.
+    pub(super) fn trainer(project: &Project, user: &Manifest, parameter: &str) -> Result<(Self, String)> {
+        let name = &user.uses[parameter];
+        let wrong = |error: Error| user.blame(&["uses", parameter], error);
+        let manifest = project.manifest(name).map_err(wrong)?;
+        let kept = manifest.as_ref().and_then(|manifest| match &manifest.keep[..] {
+            [only] => Some(only.clone()),
+            all => all.iter().find(|kept| *kept == parameter).cloned(),
+        });
+        let Some((manifest, kept)) = manifest.zip(kept) else {
+            let error = Error::usage(format!("the job `{name}` keeps no model `{parameter}`"));
+            return Err(wrong(
+                error.hint(format!("list it under `models` and `keep` in queries/{name}/job.toml")),
+            ));
+        };
+        Ok((Self { name: name.clone(), manifest }, kept))
+    }
+
     /// Refuses results that would overwrite each other, or the label or properties by which the job's nodes are found.
     fn check_results(&self, tenant: &Tenant) -> Result<()> {
         let results = &self.manifest.results;
@@ -147,9 +165,10 @@ impl JobSpec for Custom {
         if manifest.select.is_some() {
             inputs.push(("lon_scale", "FLOAT"));
         }
+        inputs.extend(manifest.uses.keys().map(|name| (name.as_str(), "STRING")));
         let declare = |name, file: &String| Declaration {
             file: file.clone(),
-            on_gds: !manifest.graphs.is_empty(),
+            on_gds: manifest.catalog_entries().next().is_some(),
             tests_region_by_nodes: manifest.has_partitions(),
             ..Declaration::new(name).takes(&inputs)
         };
@@ -166,6 +185,7 @@ impl JobSpec for Custom {
                     .collect(),
                 ..declare(step_name(&step.file), &step.file)
                     .with_graphs(&manifest.graphs)
+                    .with_models(&manifest.pipelines, &manifest.models)
                     .takes(step.batch.map(|_| ("rows", "LIST<MAP>")).as_slice())
             }
         });
@@ -175,6 +195,9 @@ impl JobSpec for Custom {
     fn steps(&self, project: &Project, target: &Target) -> Result<Vec<Declaration>> {
         self.check_results(&target.tenant)?;
         self.check_label(project, target)?;
+        for parameter in self.manifest.uses.keys() {
+            Self::trainer(project, &self.manifest, parameter)?;
+        }
         let mut steps = self.declarations();
         // Only a position can tell which drawn region a node is in.
         if let (Scheme::Areas(_), Some(select)) =

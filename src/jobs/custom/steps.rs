@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{rows, tenancy};
+use super::{learning, rows, tenancy};
 use crate::coordination::{self, Lease};
 use crate::cypher::{self, Parameters, Query, Value, calls};
 use crate::db::{self, Row};
@@ -19,10 +19,12 @@ pub struct Steps {
     pub manifest: Arc<Manifest>,
     /// The ids of the region's nodes, which steps get as `$nodes`.
     pub nodes: Vec<i64>,
-    /// The other parameters that every step gets: `$lon_scale` and the graphs' names.
+    /// The other parameters that every step gets: `$lon_scale`, and the names of graphs, pipelines and models.
     pub inputs: Parameters,
     /// The previous step's rows, if the next step takes them in batches as `$rows`.
     pub rows: Vec<Value>,
+    /// The numbers that the training steps have returned, by the names of their figures.
+    pub scores: Parameters,
 }
 
 /// What one step returned, over all its batches.
@@ -61,6 +63,8 @@ impl Steps {
             };
             match step.batch {
                 None => {
+                    // A training runs to its end even if its run dies, and then needs its place in the catalog.
+                    context.gds.add_tag("trains", Value::from_iter(learning::trained_by(&query.statement)));
                     context.each(name, &query, |row| take(&mut returned, &row)).await?;
                     returned.end_statement();
                 }
@@ -155,13 +159,14 @@ impl Steps {
     /// Reports a step's figures, and keeps its rows for the next.
     fn finish(&mut self, context: &Context, at: usize, query: &Query, returned: StepOutput) -> Result<()> {
         let name = step_name(&self.manifest.steps[at].file);
+        let is_training = !learning::trained_by(&query.statement).is_empty();
         for (column, value) in returned.figures {
             // A column gets its step's name as a prefix if its own is taken.
-            if context.has_figure(&column) {
-                context.note(&format!("{name}.{column}"), value);
-            } else {
-                context.note(&column, value);
+            let figure = if context.has_figure(&column) { format!("{name}.{column}") } else { column };
+            if is_training && value.as_number().is_some() {
+                self.scores.insert(figure.clone(), value.clone());
             }
+            context.note(&figure, value);
         }
         self.rows = returned.rows;
         if let (Some(Value::Map(row)), Some(next)) = (self.rows.first(), self.manifest.steps.get(at + 1)) {

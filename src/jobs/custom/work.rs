@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::learning;
 use super::results::{self, Pending};
 use super::selected::Selected;
 use super::spec::ESTIMATE;
 use super::steps::Steps;
 use crate::coordination::Lease;
+use crate::coordination::ledger::RegionState;
 use crate::cypher::{Parameters, Value};
 use crate::db::Row;
 use crate::error::{Error, Result};
@@ -34,6 +36,8 @@ pub struct Computation {
     table: Table,
     /// The fingerprints of those rows, which a sweep compares instead of the rows.
     fingerprints: Vec<(u64, u64)>,
+    /// The models that the region is to keep, or `None` for those that it has.
+    kept: Option<Vec<String>>,
 }
 
 impl Computation {
@@ -72,7 +76,17 @@ impl Computation {
             inputs.insert("lon_scale".into(), place.lon_scale.unwrap_or(of_the_middle).into());
         }
         let is_empty = nodes.as_ref().is_some_and(Vec::is_empty);
-        let steps = Steps { manifest, nodes: nodes.unwrap_or_default(), inputs, rows: Vec::new() };
+        if !is_empty {
+            inputs.extend(learning::used(context, &manifest).await?);
+            inputs.extend(learning::own(context, &manifest).await?);
+        }
+        let steps = Steps {
+            manifest,
+            nodes: nodes.unwrap_or_default(),
+            inputs,
+            rows: Vec::new(),
+            scores: Parameters::new(),
+        };
         let bytes = if is_empty { Some(0) } else { estimate(context, &steps).await? };
         Ok(Self {
             steps,
@@ -82,6 +96,7 @@ impl Computation {
             is_empty,
             table: Table::default(),
             fingerprints: Vec::new(),
+            kept: None,
         })
     }
 
@@ -149,7 +164,21 @@ impl Work for Computation {
             context.note("rows", rows);
             set = pending.compare(context).await?;
         }
-        Ok(set)
+        let Steps { manifest, inputs, scores, .. } = &self.steps;
+        // A night without data leaves the kept models, and their scores.
+        if self.is_empty && !manifest.keep.is_empty() && !context.partition().is_retired() {
+            let last = RegionState::read(&context.data, &context.region_key()).await?.last_run;
+            return Ok(ChangeSet { summary: set.summary.or(last.summary), ..set });
+        }
+        let kept: Vec<_> =
+            manifest.keep.iter().filter_map(|name| inputs.get(name)).map(Value::plain).collect();
+        let summary = learning::report(context, &kept, scores).await?;
+        self.kept = Some(kept);
+        Ok(ChangeSet { summary: set.summary.or(summary), ..set })
+    }
+
+    fn kept_models(&self) -> Option<Vec<String>> {
+        self.kept.clone()
     }
 
     fn note_pending(&self, context: &Context, set: &ChangeSet) {

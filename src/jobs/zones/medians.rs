@@ -203,7 +203,7 @@ mod tests {
 
         #[test]
         fn a_small_problem_gets_the_best_choice_that_holds_the_load(seed: u64, count in 1..5usize) {
-            let rng = &mut Rng::with_seed(seed);
+            let rng = &mut fastrand::Rng::with_seed(seed);
             let problem = Problem {
                 ways: (0..8).map(|_| (0..12).map(|_| rng.u8(..).into()).collect()).collect(),
                 required: (0..8).map(|depot| depot == 3 && count > 1).collect(),

@@ -1,6 +1,7 @@
 //! Finds Cypher that would run without an error, but do harm or give wrong results.
 
 use super::finding::Finding;
+use super::learning;
 use crate::cypher::calls::{self, Call};
 use crate::cypher::{self, Token, TokenKind, allowed_codes};
 use crate::error::{Error, Result};
@@ -26,14 +27,22 @@ const POSITIONS: [&str; 13] = [
     "xy",
 ];
 /// The findings that a line `// gdsrun: allow(CODE)` can silence in its step.
-const ALLOWABLE: [&str; 6] =
-    ["write-without-tenant", "graph-name", "knn-metric", "outdated-copy", unknown::CODE, OTHER_TENANTS_NODES];
+const ALLOWABLE: [&str; 8] = [
+    learning::SEED,
+    learning::CONTEXT,
+    "write-without-tenant",
+    "graph-name",
+    "knn-metric",
+    "outdated-copy",
+    unknown::CODE,
+    OTHER_TENANTS_NODES,
+];
 
 /// Checks the steps that the user has written or edited, for writes that ignore the tenant, for fixed graph
 /// names, and for kNN on coordinates with the wrong metric.
 pub fn lint(job: &dyn Job, target: &Target, steps: &[Step]) -> Vec<Finding> {
     let has_tenants = job.tenant_property(&target.tenant.schema).is_some();
-    let mut findings = Vec::new();
+    let mut findings = learning::lint(steps);
     for step in steps.iter().filter(|step| step.is_users) {
         let statement = &step.query.statement;
         let code = cypher::code(statement.text());
@@ -91,7 +100,7 @@ fn projects_only_the_tenant(steps: &[Step]) -> bool {
 /// left to the run, which sees whose nodes it changes.
 pub fn heed(findings: Vec<Finding>) -> Result<()> {
     for finding in findings {
-        if ["graph-name", "knn-metric"].contains(&finding.code) {
+        if ["graph-name", "knn-metric", learning::SEED, learning::CONTEXT].contains(&finding.code) {
             let advice = finding.hint.unwrap_or_default();
             let hint =
                 format!("{advice}; if this is meant, add the line `// gdsrun: allow({})`", finding.code);

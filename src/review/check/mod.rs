@@ -5,6 +5,7 @@
 //! [`Finding`].
 
 mod finding;
+mod learning;
 mod lint;
 mod names;
 mod online;

@@ -85,7 +85,7 @@ mod tests {
             event in (-4.0..4.0f64, -4.0..4.0f64),
         ) {
             let place = |x: f64, y: f64| [geo::near(centre[0] + x / 100.0, 0.0), centre[1] + y / 100.0];
-            let node = |&(x, y): &(i32, i32)| RoadNode { node: 0, key: 0.into(), position: place(x.into(), y.into()) };
+            let node = |&(x, y): &(i32, i32)| RoadNode { node: 0, key: 0i64.into(), position: place(x.into(), y.into()) };
             let edges = (1..spots.len() as u32).map(|end| Edge { ends: [end - 1, end], cost: 1.0, is_one_way: false });
             let roads = Roads { nodes: spots.iter().map(node).collect(), edges: edges.collect(), is_from_osm: false };
             let event = place(event.0, event.1);

@@ -22,6 +22,7 @@ impl Server {
 /// The segments of a square grid whose nodes are numbered row by row. `has` says whether a node is joined to the one north of it.
 pub fn grid_of_streets(side: usize, has: impl Fn(usize, usize) -> bool) -> Vec<[usize; 2]> {
     let east = (0..side * side).filter(|node| node % side + 1 < side).map(|node| [node, node + 1]);
-    let north = (0..side * (side - 1)).filter(|node| has(node % side, node / side)).map(|node| [node, node + side]);
+    let north =
+        (0..side * (side - 1)).filter(|node| has(node % side, node / side)).map(|node| [node, node + side]);
     east.chain(north).collect()
 }

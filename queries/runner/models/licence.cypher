@@ -1,0 +1,1 @@
+RETURN gds.isLicensed() AS is_licensed

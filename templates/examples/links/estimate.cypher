@@ -1,0 +1,7 @@
+// Returns the bytes of heap to reserve. FastRP holds three vectors of floats for each node. The training has one of doubles
+// for a fifth of the relationships, and for as many pairs that have none.
+MATCH (source) WHERE id(source) IN $nodes
+WITH count(*) AS nodes, sum(COUNT { (source)-[:{{ relationship_type | name }}]->() }) AS relationships,
+     {% if features %}coalesce(max(size(source.{{ features | name }})), 0){% else %}0{% endif %} AS features
+RETURN 16000000 + nodes * (1000 + 24 * features + 24 * $dimensions + 200 * $suggestions)
+       + relationships * (300 + 8 * $dimensions) + 8 * features * $dimensions AS bytes

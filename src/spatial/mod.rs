@@ -24,18 +24,13 @@ pub mod settings;
 pub mod survey;
 mod tiles;
 
-use crate::cypher::{Parameters, Value};
+use crate::cypher::Parameters;
 use crate::geo;
 use crate::project::Settings;
 
 /// The distance within which positions are neighbours, if the job has such a setting.
 pub fn radius_m(settings: &Settings) -> Option<f64> {
     settings.number("radius_m")
-}
-
-/// The names in the job's `capacity`, if that is a table.
-pub fn kinds_of_load(settings: &Settings) -> Vec<String> {
-    Value::from(settings.own().remove("capacity")).into_entries().into_keys().collect()
 }
 
 /// Any job with a radius gets `$cutoff`, the similarity that GDS gives two positions so far apart.

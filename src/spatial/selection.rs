@@ -106,7 +106,8 @@ async fn read_for(context: &Context, query: &Query, columns: Columns) -> Result<
     let room = context.room_to_pack().await?;
     let query = if room.is_some() { query.packed(columns)? } else { query.clone() };
     let mut reading = Reading::new(&query, region, columns);
-    reading.selection.kinds = super::kinds_of_load(&context.target.settings);
+    let capacity = Value::from(context.target.settings.own().remove("capacity"));
+    reading.selection.kinds = capacity.into_entries().into_keys().collect();
     let take = |row: Row| {
         let count = reading.selection.points.len();
         if count.is_multiple_of(10_000) {

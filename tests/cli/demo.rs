@@ -13,8 +13,8 @@ fn the_demo_draws_a_map_and_its_suggestions_work() {
     let clusters = server.clusters("gdsrun-demo");
     let assigned = clusters.iter().flatten().count();
     assert!(assigned > clusters.len() * 9 / 10 && assigned < clusters.len());
-    // Ten neighbourhoods, six streets and the pocket, which is the second night's only news.
-    assert_eq!(std::collections::HashSet::<&String>::from_iter(clusters.iter().flatten()).len(), 17);
+    // Ten neighbourhoods, one of them on both banks of the river; six streets; and the pocket, the second night's only news.
+    assert_eq!(std::collections::HashSet::<&String>::from_iter(clusters.iter().flatten()).len(), 18);
     let news: Vec<_> = output.stdout.lines().filter(|line| line.contains(", at 54.")).collect();
     assert!(news.len() == 1 && news[0].contains("is a new pocket of 90 deliveries"), "{output}");
 

@@ -86,7 +86,7 @@ fn the_drivable_roads_get_lengths_directions_classes_and_minutes() {
     project.line("build").exits(0).prints("unchanged");
     let roads = format!(
         "MATCH (a:{label})-[r]->(b) WITH a, r, b ORDER BY a.osm
-         RETURN collect([a.osm, b.osm, r.highway, r.oneway, round(r.metres, 1), round(r.minutes, 3)])"
+         RETURN collect([toInteger(a.osm), toInteger(b.osm), r.highway, r.oneway, round(r.metres, 1), round(r.minutes, 3)])"
     );
     let expected = json!([
         [1, 2, "primary", false, 111.3, 0.111],

@@ -78,8 +78,8 @@ impl<'a> Friends<'a> {
 #[test]
 fn only_a_published_training_replaces_the_kept_model_and_a_build_mends_its_loss() {
     let server = Server::alone();
-    let friends = Friends::of(&server, &["a"]);
-    let line = |line: &str| friends.project.line(&format!("{line} --tenant a"));
+    let friends = Friends::of(&server, &["only"]);
+    let line = |line: &str| friends.project.line(&format!("{line} --tenant only"));
     friends.project.write(
         "queries/train/tests/no_worse.cypher",
         "WITH $figures AS now WHERE now.quality < now.kept_quality RETURN 1",
@@ -88,10 +88,10 @@ fn only_a_published_training_replaces_the_kept_model_and_a_build_mends_its_loss(
     line("run train").exits(0);
     line("run train --set dimensions=8 --dry-run").exits(0);
     line("run train --set dimensions=2").exits(1).says("no_worse");
-    assert_eq!((friends.applied("a"), friends.catalogs()), (json!(4), [1, 0, 0].map(Value::from)));
+    assert_eq!((friends.applied("only"), friends.catalogs()), (json!(4), [1, 0, 0].map(Value::from)));
     line("run train --set dimensions=6").exits(0);
     friends.project.line("clean").exits(0);
-    assert_eq!((friends.applied("a"), friends.catalogs()), (json!(6), [1, 0, 0].map(Value::from)));
+    assert_eq!((friends.applied("only"), friends.catalogs()), (json!(6), [1, 0, 0].map(Value::from)));
     line("runs --job train").exits(0).prints("quality").prints("0.600").prints("0.200");
 
     friends.drop_models();

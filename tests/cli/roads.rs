@@ -210,7 +210,7 @@ fn events_snap_to_segments_follow_a_moved_road_and_are_restored() {
 #[test]
 fn a_long_segment_is_found_far_from_both_its_ends() {
     let town = RiverTown::new();
-    let ends = [-40_000.0, 40_000.0]
+    let ends = [-30_000.0, 40_000.0]
         .map(|north| offset(BERLIN, 0.0, north))
         .map(|(north, _)| (north, offset(BERLIN, 22.0, 0.0).1));
     Server::shared().add(&format!("{}Road", town.name), "anyone", &ends);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::settings::{Onto, Summary};
+use super::settings::Onto;
 use super::snapped;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
@@ -17,13 +17,10 @@ pub async fn tables(export: &Export<'_>) -> Result<Exported> {
             .hint("draw one with `gdsrun run snap --dry-run --set resnap=all --map FILE`"));
     }
     let shape = &export.session.shapes().remove(0);
-    let mut exported = Exported::new();
-    let mut summaries =
-        export.regions.iter().filter_map(|region| Summary::of(export.last_run(&region.name)?));
-    let to = if summaries.any(|last| last.to == Onto::Segment) { Onto::Segment } else { Onto::Node };
+    let mut regions = Vec::new();
     for region in export.regions {
-        let mut table = Table::new(snapped::columns(to));
-        let mut add = |key: Value, link: Value, position| table.push(snapped::row(to, key, link, position));
+        let mut events = Vec::new();
+        let mut add = |key: Value, link: Value, position| events.push((key, link, position));
         if export.past.is_none() {
             let take = |Stored { name, value, position, .. }| add(name, value.into(), position);
             export.session.partition(region).await?.read(shape, Among::Results, take).await?;
@@ -45,7 +42,18 @@ pub async fn tables(export: &Export<'_>) -> Result<Exported> {
                 }
             }
         }
-        exported.insert(region.name.clone(), table.into());
+        regions.push((region.name.clone(), events));
+    }
+    let mut links = regions.iter().flat_map(|(_, events)| events).map(|(_, link, _)| link);
+    let has_feet = links.any(|link| matches!(link, Value::List(parts) if parts.len() > 2));
+    let to = if has_feet { Onto::Segment } else { Onto::Node };
+    let mut exported = Exported::new();
+    for (region, events) in regions {
+        let mut table = Table::new(snapped::columns(to));
+        events
+            .into_iter()
+            .for_each(|(key, link, position)| table.push(snapped::row(to, key, link, position)));
+        exported.insert(region, table.into());
     }
     Ok(exported)
 }

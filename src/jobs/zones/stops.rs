@@ -9,6 +9,8 @@ use super::routes::Routes;
 
 /// A stop has at most this share of a zone's load, and a busier junction has several.
 const HEAVIEST_STOP: f64 = 0.1;
+/// A full depot trades small lots, to come close to the shortest ways.
+const HEAVIEST_FOR_DEPOTS: f64 = 0.003;
 
 /// Like `plan::plan`, for a `ground` of sites that has no measure yet.
 pub fn plan(ground: &Ground, routes: &Routes, depots: &[Depot], demand: &Demand, start: Start) -> Plan {
@@ -67,7 +69,7 @@ fn gather(ground: &Ground, junctions: &[u32], demand: &Demand) -> Vec<Vec<u32>> 
         Demand::Count { zones, fill } => total / *zones as f64 * HEAVIEST_STOP.min(1.0 - fill.sqrt()),
         Demand::Depots(depots) => {
             let capacity: f64 = depots.iter().map(|(_, most)| *most as f64).sum();
-            (HEAVIEST_STOP * total).min(capacity - total) / depots.len() as f64
+            (HEAVIEST_FOR_DEPOTS * total).min(capacity - total) / depots.len() as f64
         }
     };
     let bulk = |site: usize| ground.kinds.as_ref().map_or(ground.loads[site], |kinds| kinds.bulk(site));

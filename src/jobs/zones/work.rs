@@ -313,7 +313,10 @@ impl Grouper for Zoning {
         context.note("loads", Value::map(facts().map(|(id, zone)| (id.as_str(), load(zone)))));
         context.note("in_pieces", in_pieces.len());
         context.note("pieces", Value::map(broken().map(|(id, zone)| (id.as_str(), zone.pieces.into()))));
-        if !in_pieces.is_empty() {
+        // By road, the shortest ways from depots often lead through each other's zones, which is no fault.
+        let may_be_in_pieces =
+            self.brief.as_ref().is_some_and(|brief| brief.routes.is_some() && !brief.depots.is_empty());
+        if !in_pieces.is_empty() && !may_be_in_pieces {
             context.warn(format!("the deliveries of {} lie in several pieces", text::listed(&in_pieces)));
         }
         if let Some(members) = members {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tokio::sync::Mutex;
 
-use super::{Edge, RoadNode, Roads};
+use super::elements::{Edge, RoadNode, Roads};
 use crate::cypher::{Query, Value};
 use crate::db::Row;
 use crate::error::{Error, Result};

@@ -9,7 +9,8 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
-use super::{Edge, Foot, Roads, Segments};
+use super::elements::{Edge, Roads};
+use super::segments::{Foot, Segments};
 use crate::geo::{self, Position};
 
 /// A part is left out as an island if it has fewer junctions than this, and under a tenth of the largest part's.

@@ -3,7 +3,7 @@
 use rstar::RTree;
 use rstar::primitives::{GeomWithData, Line};
 
-use super::{Edge, Roads};
+use super::elements::{Edge, Roads};
 use crate::geo::{self, Position};
 
 /// A longer segment is indexed in pieces, since a chord of this length already lies 5 mm under the ground.
@@ -71,7 +71,7 @@ impl Segments {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::RoadNode;
+    use super::super::elements::RoadNode;
     use super::*;
 
     proptest! {

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::kinds::Kinds;
-use super::measure::Measure;
-use super::streets::Reach;
+use super::streets::{Reach, Streets};
 
 /// A position on the region's plane: metres east and north of its origin.
 pub type PlanePoint = [f64; 2];
@@ -29,6 +28,14 @@ pub struct Ground {
     pub pins: Vec<Option<u32>>,
 }
 
+/// How the way from a zone to a site is measured.
+pub enum Measure {
+    /// As the crow flies, from a zone's centre.
+    Straight,
+    /// From a zone's depot, or from a junction near its centre.
+    ByRoad(Streets),
+}
+
 /// The range of loads that a zone may have. `most` is a hard limit, and `least` only an aim.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LoadLimits {
@@ -45,6 +52,8 @@ pub struct DraftZone {
     pub is_fixed: bool,
     /// The costs by road from the centre.
     pub reach: Option<Arc<Reach>>,
+    /// The junction that was last tried as their start.
+    pub middle: Option<u32>,
     /// The total load of `members`.
     pub load: u64,
     /// Their total of each kind, if there are several.
@@ -108,7 +117,16 @@ impl Ground {
 
 impl DraftZone {
     pub fn new(limits: LoadLimits, centre: PlanePoint, is_fixed: bool) -> Self {
-        Self { limits, centre, is_fixed, reach: None, load: 0, totals: Vec::new(), members: Vec::new() }
+        Self {
+            limits,
+            centre,
+            is_fixed,
+            reach: None,
+            middle: None,
+            load: 0,
+            totals: Vec::new(),
+            members: Vec::new(),
+        }
     }
 
     /// How much more load the zone can take.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::draft::{DraftPlan, DraftZone, NOWHERE, apart, mean, squared_distance};
-use super::streets::Streets;
+use super::draft::{DraftPlan, DraftZone, Measure, NOWHERE, apart, mean, squared_distance};
+use super::streets::Reach;
 use crate::geo::{Nearest, Tree};
 
 /// All depots together keep their costs to about this many junctions, and any other centre to at least this many.
@@ -13,13 +13,8 @@ const KEPT_FOR_DEPOTS: usize = 4_000_000;
 const KEPT_FOR_A_CENTRE: usize = 60;
 /// Sites that hang on to their zone by a single one leave with it, if they are no more than this.
 const LARGEST_POCKET: usize = 40;
-
-pub enum Measure {
-    /// As the crow flies, from a zone's centre.
-    Straight,
-    /// From a zone's depot, or from the junction of its site that is nearest to its centre.
-    ByRoad(Streets),
-}
+/// A piece of a depot's zone joins its neighbour if it has less than this share of the load.
+const SMALLEST_PIECE: f64 = 0.005;
 
 impl DraftPlan<'_> {
     /// Moves each centre, except a depot, to the mean position of its zone's deliveries.
@@ -33,23 +28,31 @@ impl DraftPlan<'_> {
                 zone.centre = mean(members).unwrap_or(zone.centre);
             }
             let Measure::ByRoad(streets) = &ground.measure else { return };
+            let search = |start: u32, fewest: usize| Arc::new(streets.reach(start, &zone.members, fewest));
+            let covering = zone.reach.clone().filter(|reach| streets.covers(reach, &zone.members));
+            if zone.is_fixed {
+                zone.reach = covering.or_else(|| Some(search(streets.depots[at], KEPT_FOR_DEPOTS / count)));
+                return;
+            }
             let off_centre = |site: u32| squared_distance(point(site), zone.centre);
             let middle = zone
                 .members
                 .iter()
                 .min_by(|&&a, &&b| off_centre(a).total_cmp(&off_centre(b)).then(a.cmp(&b)));
-            let (start, fewest) = match middle {
-                _ if zone.is_fixed => (streets.depots[at], KEPT_FOR_DEPOTS / count),
-                Some(&site) => (streets.junctions[site as usize], KEPT_FOR_A_CENTRE),
-                None => return,
-            };
-            if !zone
-                .reach
-                .as_ref()
-                .is_some_and(|reach| reach.centre == start && streets.covers(reach, &zone.members))
-            {
-                zone.reach = Some(Arc::new(streets.reach(start, &zone.members, fewest)));
+            let Some(middle) = middle.map(|&site| streets.junctions[site as usize]) else { return };
+            if covering.is_some() && zone.middle == Some(middle) {
+                return;
             }
+            // The middle may lie in a cul-de-sac, so the ways start there only if that is better.
+            let ways = |reach: &Reach| {
+                let way = |site: u32| streets.cost(reach, site, || off_centre(site).sqrt());
+                zone.members
+                    .iter()
+                    .map(|&site| f64::from(ground.counts[site as usize]) * way(site))
+                    .sum::<f64>()
+            };
+            let reaches = covering.into_iter().chain([search(middle, KEPT_FOR_A_CENTRE)]);
+            (zone.reach, zone.middle) = (reaches.min_by(|a, b| ways(a).total_cmp(&ways(b))), Some(middle));
         });
     }
 
@@ -86,6 +89,13 @@ impl DraftPlan<'_> {
             nearest.found.first().map(|found| found.1 as usize)
         };
         self.ground.points.par_iter().map_init(|| Nearest::new(1), search).collect()
+    }
+
+    /// Whether a piece stays in its zone although it is not connected to the rest. The shortest ways from two depots often
+    /// share a bridge or a main road, so that one depot's vans pass through the other's zone.
+    pub fn may_lie_apart(&self, zone: usize, piece: &[u32]) -> bool {
+        let DraftZone { is_fixed, load, reach, .. } = &self.zones[zone];
+        *is_fixed && reach.is_some() && self.ground.load(piece) as f64 > SMALLEST_PIECE * *load as f64
     }
 
     /// The sites that must leave together with `site` so that its zone stays connected, itself first. Returns `None` if it

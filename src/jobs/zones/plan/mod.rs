@@ -25,11 +25,10 @@ use itertools::Itertools;
 
 use self::balance::Balancer;
 use self::draft::{DraftPlan, DraftZone};
-pub use self::draft::{Ground, NOWHERE, PlanePoint, mean};
+pub use self::draft::{Ground, Measure, NOWHERE, PlanePoint, mean};
 pub use self::follow::Stored;
 use self::follow::{NIGHTLY, Stride, THOROUGH};
 pub use self::kinds::Kinds;
-pub use self::measure::Measure;
 pub use self::quota::Demand;
 use self::quota::Quota;
 pub use self::streets::Streets;

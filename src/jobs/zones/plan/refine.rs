@@ -132,6 +132,9 @@ pub fn join_pieces(draft: &mut DraftPlan) {
     for (zone, mut pieces) in pieces(draft).into_iter().enumerate() {
         pieces.pop();
         for mut piece in pieces {
+            if draft.may_lie_apart(zone, &piece) {
+                continue;
+            }
             piece.retain(|&site| draft.is_free(site));
             let touched = piece.iter().flat_map(|&site| draft.around(site)).map(|other| draft.zone_of(other));
             let ways = |to: usize| piece.iter().map(|&site| draft.way(site, to)).sum::<f64>();

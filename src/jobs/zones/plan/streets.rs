@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use crate::spatial::roads::Network;
 
 /// A search goes on until it has found this many times the junctions that it took to reach all of a zone's own.
 const BEYOND_ITS_OWN: usize = 2;
+/// At a very busy junction, a site touches only about this many of the others.
+const MOST_TOUCHED: usize = 16;
 
 /// Where the sites and the depots join a road network.
 pub struct Streets {
@@ -81,19 +83,26 @@ impl Streets {
         Reach { centre, costs, limit }
     }
 
-    /// For each site, the sites that it touches. Each junction belongs to the site that is nearest by road, and two sites
-    /// touch if a road joins their junctions. The sites at one junction form a chain.
+    /// For each site, the sites that it touches. Each junction belongs to the nearest by road of those that have sites. Two
+    /// sites touch if they have one junction, or if a road joins what belongs to theirs.
     pub fn touching(&self) -> Vec<Vec<u32>> {
-        let owners = self.network.nearest(&self.junctions, true);
+        let by_junction =
+            (0u32..).zip(&self.junctions).map(|(site, &junction)| (junction, site)).into_group_map();
+        let (served, sites): (Vec<_>, Vec<_>) = by_junction.into_iter().sorted_unstable().unzip();
+        let owners = self.network.nearest(&served, true);
         let across =
             self.network.links().filter_map(|[from, to]| owners[from as usize].zip(owners[to as usize]));
-        let junction = |site: u32| self.junctions[site as usize];
-        let in_order = (0..self.junctions.len() as u32).sorted_by_key(|&site| junction(site));
-        let chained = in_order.tuple_windows().filter(|&(one, next)| junction(one) == junction(next));
+        let within = (0..served.len() as u32).map(|own| (own, own));
         let mut touching = vec![Vec::new(); self.junctions.len()];
-        for (one, other) in across.chain(chained).filter(|(one, other)| one != other) {
-            touching[one as usize].push(other);
-            touching[other as usize].push(one);
+        for (here, there) in across.filter(|(here, there)| here != there).chain(within) {
+            let (here, there) = (&sites[here as usize], &sites[there as usize]);
+            for (at, step) in iproduct!(0..here.len().max(there.len()), 0..there.len().min(MOST_TOUCHED)) {
+                let (one, other) = (here[at % here.len()], there[(at + step) % there.len()]);
+                if one != other {
+                    touching[one as usize].push(other);
+                    touching[other as usize].push(one);
+                }
+            }
         }
         for others in &mut touching {
             others.sort_unstable();

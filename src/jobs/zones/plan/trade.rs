@@ -15,6 +15,9 @@ use super::draft::DraftPlan;
 const LOT: f64 = 0.01;
 /// How many rings are traded at most, for each zone.
 const RINGS_A_ZONE: usize = 40;
+/// By road, a depot also trades with this many that are nearest to a sample of its sites, since its best zone need not be compact.
+const NEAREST_DEPOTS: usize = 12;
+const SAMPLED_SITES: usize = 16;
 
 /// What a trade must respect.
 pub struct Terms<'a> {
@@ -72,6 +75,10 @@ pub fn trade(draft: &mut DraftPlan, terms: &Terms) {
 
     for _ in 0..RINGS_A_ZONE * draft.zones.len() {
         let Some(ring) = gaining_ring(draft, terms, &borders, lot) else { break };
+        let excess = |draft: &DraftPlan, borders: &[Border]| {
+            ring.iter().map(|&at| draft.zones[borders[at].to].excess()).sum::<u64>()
+        };
+        let (excess_before, mut moves) = (excess(draft, &borders), Vec::new());
         for &at in &ring {
             let (border, mut moved) = (&mut borders[at], 0);
             while moved < lot
@@ -80,9 +87,14 @@ pub fn trade(draft: &mut DraftPlan, terms: &Terms) {
             {
                 if draft.zone_of(site) == border.from {
                     draft.move_site(site, border.to);
+                    moves.push((site, border.from));
                     moved += draft.ground.loads[site as usize];
                 }
             }
+        }
+        // A heavy site is more than a lot. If it overfills a zone the ring is undone, and those offers are spent.
+        if excess(draft, &borders) > excess_before + lot {
+            moves.into_iter().rev().for_each(|(site, from)| draft.move_site(site, from));
         }
         let givers: Vec<_> = ring.iter().map(|&at| borders[at].from).collect();
         for border in borders.iter_mut().filter(|border| givers.contains(&border.from)) {
@@ -105,6 +117,19 @@ fn borders(draft: &DraftPlan, terms: &Terms) -> Vec<Border> {
         let mut takers = BTreeSet::new();
         for &site in &members {
             takers.extend(draft.around(site).map(|other| draft.zone_of(other)).chain(nearest[site as usize]));
+        }
+        if draft.zones[from].is_fixed && draft.zones[from].reach.is_some() {
+            let way = |depot: &usize| {
+                members
+                    .iter()
+                    .step_by(members.len() / SAMPLED_SITES + 1)
+                    .map(|&site| draft.way(site, *depot))
+                    .sum::<f64>()
+            };
+            let ways = (0..draft.zones.len()).map(|depot| (way(&depot), depot));
+            takers.extend(
+                ways.k_smallest_by(NEAREST_DEPOTS, |a, b| a.0.total_cmp(&b.0)).map(|(_, depot)| depot),
+            );
         }
         takers.remove(&from);
         let border = |to: usize| {

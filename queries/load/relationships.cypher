@@ -5,6 +5,10 @@ WITH row
 {% for end in ends %}
   , COLLECT {
     MATCH (n:{{ end.label | name }})
+    {% if end.index %}
+    {# Right after the nodes' own load the statistics are stale, and the planner would read all of a tenant's for each row. #}
+    USING INDEX n:{{ end.label | name }}({% for property in end.index %}{{ property | name }}{% if not loop.last %}, {% endif %}{% endfor %})
+    {% endif %}
     WHERE {% for key in end["keys"] %}{% if not loop.first %} AND {% endif %}n.{{ key | name }} = $columns[{{ end.first + loop.index0 }}][row]{% endfor +%}
     {% if end.tenant %}
       AND n.{{ end.tenant | name }} = $tenants[{{ loop.index0 }}]

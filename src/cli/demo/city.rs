@@ -82,11 +82,11 @@ const THROUGH_ROADS: [[Metres; 4]; 9] = [
     [[2000.0, 1650.0], [2100.0, 900.0], [1700.0, 100.0], [1450.0, -650.0]],
 ];
 
-/// A river runs through the largest neighbourhood, between two rows of its streets. In that neighbourhood's own axes,
-/// this is how far north it lies, how far it reaches to each side, and where its two bridges are.
-const RIVER_NORTH: f64 = 187.5;
-const RIVER_REACH: f64 = 900.0;
-const BRIDGES: [f64; 2] = [-450.0, 450.0];
+/// A river parts the first neighbourhood between two rows of its streets. In that neighbourhood's own axes, this is how far
+/// north its southern bank lies, how wide it is, and where its two bridges are.
+const RIVER_BANK: f64 = 112.5;
+const RIVER_WIDTH: f64 = 100.0;
+const BRIDGES: [f64; 2] = [-525.0, 450.0];
 
 /// Deliveries that lie outside both regions.
 const OUT_OF_TOWN: [Metres; 6] = [
@@ -110,7 +110,6 @@ pub fn generate() -> City {
     ));
     deliveries.extend(OUT_OF_TOWN);
     rng.shuffle(&mut deliveries);
-    deliveries.iter_mut().for_each(keep_dry);
     let roads = roads();
     City {
         segments: segments(&roads),
@@ -162,7 +161,7 @@ impl Neighbourhood {
             local[axis] = (local[axis] / BLOCK).round() * BLOCK + 16.0 * signed(rng);
             let reach = self.reach(local);
             if reach < 1.0 && rng.f64() > 0.75 * reach * reach {
-                return self.place(local);
+                return self.place_dry(local);
             }
         }
     }
@@ -181,10 +180,10 @@ impl Neighbourhood {
         [self.centre[0] + x * cos - y * sin, self.centre[1] + x * sin + y * cos]
     }
 
-    /// The reverse of `place`.
-    fn local(&self, [east, north]: Metres) -> Metres {
-        let ((sin, cos), [x, y]) = (self.turn.sin_cos(), [east - self.centre[0], north - self.centre[1]]);
-        [x * cos + y * sin, y * cos - x * sin]
+    /// Like `place`, but moves what lies north of the river aside for it.
+    fn place_dry(&self, [x, y]: Metres) -> Metres {
+        let is_on_the_north_bank = self.centre == NEIGHBOURHOODS[0].centre && y > RIVER_BANK;
+        self.place([x, if is_on_the_north_bank { y + RIVER_WIDTH } else { y }])
     }
 
     fn streets(&self) -> impl Iterator<Item = Metres> {
@@ -195,16 +194,19 @@ impl Neighbourhood {
             .filter(move |node| node.iter().any(|axis| axis % per_block == 0))
             .map(|node| node.map(|axis| f64::from(axis) * ROAD_STEP))
             .filter(|local| self.reach(*local) < 1.03)
-            .map(|local| self.place(local))
+            .map(|local| self.place_dry(local))
     }
 }
 
 fn roads() -> Vec<Metres> {
     let curves = RIBBONS.iter().map(|(curve, _)| curve).chain(&THROUGH_ROADS);
     let served = NEIGHBOURHOODS.iter().enumerate().filter(|(at, _)| *at != WITHOUT_ROADS);
+    let spans = (0..(RIVER_WIDTH / ROAD_STEP) as u32).map(|step| RIVER_BANK + ROAD_STEP * (f64::from(step) + 0.5));
+    let bridges = spans.flat_map(|y| BRIDGES.map(|x| NEIGHBOURHOODS[0].place([x, y])));
     let mut nodes: Vec<Metres> = curves
         .flat_map(|curve| along(curve, ROAD_STEP).into_iter().chain([curve[3]]))
         .chain(served.flat_map(|(_, area)| area.streets()))
+        .chain(bridges)
         .collect();
     // Roads that meet share the node at their junction.
     nodes.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
@@ -212,30 +214,16 @@ fn roads() -> Vec<Metres> {
     nodes
 }
 
-/// Joins the road nodes that are a step apart or less, except across the river. They must be sorted from west to east.
+/// Joins the road nodes that are a step apart or less. They must be sorted from west to east.
 fn segments(nodes: &[Metres]) -> Vec<([usize; 2], f64)> {
     let longest = ROAD_STEP + 1.0;
-    let is_over_water = |ends: [usize; 2]| {
-        let [[x, one], [_, other]] = ends.map(|end| NEIGHBOURHOODS[0].local(nodes[end]));
-        let is_a_bridge = BRIDGES.iter().any(|bridge| (x - bridge).abs() < 1.0);
-        (one < RIVER_NORTH) != (other < RIVER_NORTH) && x.abs() < RIVER_REACH && !is_a_bridge
-    };
     let pairs = (0..nodes.len()).flat_map(|from| {
         (from + 1..nodes.len())
             .take_while(move |&to| nodes[to][0] - nodes[from][0] < longest)
             .map(move |to| [from, to])
     });
     let measured = pairs.map(|ends| (ends, distance(nodes[ends[0]], nodes[ends[1]])));
-    measured.filter(|&(ends, metres)| metres < longest && !is_over_water(ends)).collect()
-}
-
-/// Moves an address that lies in the river to its nearer bank.
-fn keep_dry(address: &mut Metres) {
-    const HALF_ITS_WIDTH: f64 = 9.0;
-    let [x, y] = NEIGHBOURHOODS[0].local(*address);
-    if x.abs() < RIVER_REACH && (y - RIVER_NORTH).abs() < HALF_ITS_WIDTH {
-        *address = NEIGHBOURHOODS[0].place([x, RIVER_NORTH + HALF_ITS_WIDTH.copysign(y - RIVER_NORTH)]);
-    }
+    measured.filter(|&(_, metres)| metres < longest).collect()
 }
 
 /// Returns points about `step` metres apart on a cubic Bézier curve.
@@ -352,11 +340,10 @@ mod tests {
     #[test]
     fn two_bridges_cross_the_river() {
         let roads = roads();
-        let crosses = |(ends, _): &&([usize; 2], f64)| {
-            let [[x, one], [_, other]] = ends.map(|end| NEIGHBOURHOODS[0].local(roads[end]));
-            x.abs() < RIVER_REACH && (one - RIVER_NORTH) * (other - RIVER_NORTH) < 0.0
-        };
-        assert_eq!(segments(&roads).iter().filter(crosses).count(), 2);
+        let line = |ends: [Metres; 2]| geo::Line::new(ends[0], ends[1]);
+        let river = line([-900.0, 900.0].map(|x| NEIGHBOURHOODS[0].place([x, RIVER_BANK + RIVER_WIDTH / 2.0])));
+        let crossing = segments(&roads).into_iter().filter(|(ends, _)| line(ends.map(|end| roads[end])).intersects(&river));
+        assert_eq!(crossing.count(), 2);
     }
 
     #[test]

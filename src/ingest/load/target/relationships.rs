@@ -1,5 +1,7 @@
 //! A relationship type as the target. Both ends must exist, and a pair of nodes gets one for each key.
 
+use std::sync::OnceLock;
+
 use async_trait::async_trait;
 use serde_json::json;
 
@@ -32,6 +34,8 @@ struct End<'a> {
     keys: Vec<String>,
     /// The label's profile, if a constraint lets a row find these nodes without naming their tenant.
     across_tenants: Option<Profile>,
+    /// The properties of the index that finds them, once it is known to exist.
+    index: OnceLock<Vec<String>>,
 }
 
 impl<'a> End<'a> {
@@ -67,7 +71,7 @@ impl<'a> End<'a> {
             compare::load::check_tenant_is_named(&profile, &keys, configured, &otherwise)?;
             across_tenants = is_unique.then_some(profile);
         }
-        Ok(Self { label, keys: keys.into_iter().map(String::from).collect(), across_tenants })
+        Ok(Self { label, keys: keys.into_iter().map(String::from).collect(), across_tenants, index: OnceLock::new() })
     }
 
     fn tenant_property(&self) -> Option<&String> {
@@ -130,7 +134,7 @@ impl<'a> RelationshipTarget<'a> {
 
     /// A statement about this type between these ends. `names` is an object of further Jinja variables.
     fn query(&self, template: &str, mut names: serde_json::Value) -> Result<Query> {
-        let describe = |(end, first): (&End, usize)| json!({ "label": end.label.name, "keys": end.keys, "tenant": end.tenant_property(), "first": first });
+        let describe = |(end, first): (&End, usize)| json!({ "label": end.label.name, "keys": end.keys, "tenant": end.tenant_property(), "first": first, "index": end.index.get() });
         names["type"] = json!(self.options.name);
         names["ends"] = self.ends.iter().zip([0, self.ends[0].keys.len()]).map(describe).collect();
         let tenants = self.ends.iter().map(|end| end.label.tenant.as_ref().map(|tenant| &tenant.id));
@@ -172,7 +176,7 @@ impl LoadTarget for RelationshipTarget<'_> {
         let Some(configured) = &self.options.configured else { return Ok(Vec::new()) };
         let mut queries = Vec::new();
         let mut first = 0;
-        for End { label, keys, across_tenants } in &self.ends {
+        for End { label, keys, across_tenants, .. } in &self.ends {
             if let Some(profile) = across_tenants
                 && profile
                     .may_have_other_tenants(self.db, configured, self.options.tenant.as_ref(), rows)
@@ -206,12 +210,16 @@ impl LoadTarget for RelationshipTarget<'_> {
     /// Makes sure that both ends have an index. Without one, each row would read every node of the label.
     async fn prepare(&self, _: &[Property]) -> Result<()> {
         for end in &self.ends {
-            if !self.db.indexes().await?.iter().any(|index| end.is_found_by(index)) {
-                let wanted = Wanted::range(end.label.name, &end.keys[0]);
-                if self.options.dry_run {
+            let fitting = self.db.indexes().await?.into_iter().filter(|index| end.is_found_by(index));
+            let wanted = Wanted::range(end.label.name, &end.keys[0]);
+            match fitting.map(|index| index.properties).max_by_key(|properties| (properties.len(), properties.clone())) {
+                Some(properties) => drop(end.index.set(properties)),
+                None if self.options.dry_run => {
                     tracing::warn!("{wanted} is missing, which makes a dry run slow; a load creates it");
-                } else {
+                }
+                None => {
                     self.db.ensure(&[wanted]).await?;
+                    end.index.get_or_init(|| end.keys[..1].to_vec());
                 }
             }
         }

@@ -47,6 +47,7 @@ class Log:
                 self.show(f"warning: {event['message']}", end="\n")
             elif "step" in event and not self.is_quiet:
                 self.show(f"{event['region']}: {event['step']}", end="\r")
+            # The files in which rows travel are no news.
             elif not self.is_quiet and tempfile.gettempdir() not in event["message"]:
                 self.show(event["message"], end="\n")
 

@@ -4,5 +4,5 @@ CYPHER replan=skip
 MATCH (r:GdsrunRegion {key: $key})
 SET r.state = $state, r.state_at = datetime(), r.state_by = r.run_id,
     r.summary = $summary, r.points = $points, r.now = $now, r.sets = $sets, r.recipe = $recipe, r.claims = $claims,
-    r.models = coalesce($models, r.models),
+    r.models = coalesce($models, r.models), r.scores = coalesce($scores, r.scores),
     r.next_id = CASE WHEN $next_id > coalesce(r.next_id, 1) THEN $next_id ELSE r.next_id END

@@ -182,7 +182,8 @@ impl Lease {
             .with_list("sets", &run.sets)
             .with("recipe", run.recipe.as_ref())
             .with_list("claims", &run.claims)
-            .with("models", run.models.as_ref().map(Value::from_iter))
+            .with("models", run.kept.as_ref().map(|kept| Value::from_iter(&kept.models)))
+            .with("scores", run.kept.as_ref().map(|kept| &kept.scores))
             .with("next_id", next_id)
     }
 

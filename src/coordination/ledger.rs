@@ -84,7 +84,15 @@ pub struct LastRun {
     pub claims: Vec<String>,
     /// The models that the region is to keep from now on. `None` leaves those that it has, as a restore does.
     #[serde(skip)]
-    pub models: Option<Vec<String>>,
+    pub kept: Option<Kept>,
+}
+
+/// The models that a region keeps.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Kept {
+    pub models: Vec<String>,
+    /// The scores of their training, as JSON.
+    pub scores: String,
 }
 
 /// What the last write left on a region's own node.
@@ -97,8 +105,7 @@ pub struct RegionState {
     pub written_at: Option<String>,
     /// The lowest number that no group of the region has had.
     pub next_id: i64,
-    /// The names of the models that the region keeps.
-    pub models: Vec<String>,
+    pub kept: Kept,
     pub last_run: LastRun,
 }
 

@@ -8,7 +8,7 @@ use super::context::Context;
 use super::session::Session;
 use super::spec::JobSpec;
 use crate::coordination::Lease;
-use crate::coordination::ledger::{Entries, LastRun};
+use crate::coordination::ledger::{Kept, Entries, LastRun};
 use crate::error::Result;
 use crate::history::{Past, Sheet};
 use crate::project::Region;
@@ -58,7 +58,7 @@ pub trait Work: Send + Sync {
     fn rows<'a>(&'a self, set: &'a ChangeSet) -> Rows<'a>;
 
     /// The models that the region keeps once the result is published. `None` leaves those that it has.
-    fn kept_models(&self) -> Option<Vec<String>> {
+    fn kept_models(&self) -> Option<Kept> {
         None
     }
 

@@ -58,8 +58,7 @@ impl Context {
         let mut held = None;
         loop {
             let kept = RegionState::read(&self.gds, &key)
-                .await?
-                .models
+                .await?.kept.models
                 .into_iter()
                 .find(|name| name.ends_with(&ending));
             let Some(name) = kept else {

@@ -136,7 +136,7 @@ impl<'a> Publishing<'a> {
                 Purpose::Run,
                 LastRun { recipe: self.found.last_run.recipe.clone(), ..last_run(context, &set) },
             ),
-            None => (Purpose::Run, LastRun { models: work.kept_models(), ..last_run(context, &set) }),
+            None => (Purpose::Run, LastRun { kept: work.kept_models(), ..last_run(context, &set) }),
         };
         let has_results = set.deltas.iter().any(|delta| delta.items.iter().any(|item| item.after.is_some()));
         let end = if is_retired && !has_results { State::Retired } else { State::Complete };
@@ -204,7 +204,7 @@ fn last_run(context: &Context, set: &ChangeSet) -> LastRun {
         sets: request.sets.iter().map(Override::to_string).collect(),
         recipe: Some(context.recipe()),
         claims: context.run.session.job.results(&context.target.tenant.schema),
-        models: None,
+        kept: None,
     }
 }
 

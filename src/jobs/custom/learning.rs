@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::spec::Custom;
-use crate::coordination::ledger::RegionState;
+use crate::coordination::ledger::{Kept, RegionState};
 use crate::cypher::{self, Parameters, Statement, Value, calls};
 use crate::error::{Error, Result};
 use crate::project::manifest::Manifest;
@@ -40,27 +40,27 @@ pub async fn own(context: &Context, manifest: &Manifest) -> Result<Parameters> {
     Ok(names)
 }
 
-/// Reports tonight's `scores`, each beside that of the model which is kept so far. Fails if a model that is to be `kept`
-/// does not exist. Returns the region's summary, which has the scores for the next run.
-pub async fn report(context: &Context, kept: &[String], scores: &Parameters) -> Result<Option<String>> {
+/// Reports tonight's `scores`, each beside that of the model which is kept so far. Fails if one of the `models` that are to
+/// be kept does not exist.
+pub async fn report(context: &Context, models: Vec<String>, scores: &Parameters) -> Result<Kept> {
     if !scores.is_empty() {
         context.note("scores", Value::Map(scores.clone()));
     }
-    if kept.is_empty() || context.is_a_show() {
-        return Ok(None);
+    if models.is_empty() || context.is_a_show() {
+        return Ok(Kept::default());
     }
-    if !context.has_models(kept).await? {
+    if !context.has_models(&models).await? {
         return Err(Error::usage("no reading step has trained a model that `keep` names")
             .hint("pass its parameter as `modelName` to a training, in a step without `writes = true`"));
     }
-    let last = RegionState::read(&context.data, &context.region_key()).await?;
+    let last = RegionState::read(&context.data, &context.region_key()).await?.kept;
     let mut earlier = BTreeMap::<String, Option<f64>>::new();
     // Any model is better than one that has been lost.
     if context.has_models(&last.models).await? {
-        earlier = last.last_run.summary.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+        earlier = serde_json::from_str(&last.scores).unwrap_or_default();
     }
     for name in scores.keys() {
         context.note(&format!("kept_{name}"), earlier.get(name).copied().flatten());
     }
-    Ok(Some(serde_json::json!(scores).to_string()))
+    Ok(Kept { models, scores: serde_json::json!(scores).to_string() })
 }

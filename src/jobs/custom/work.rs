@@ -10,7 +10,7 @@ use super::selected::Selected;
 use super::spec::ESTIMATE;
 use super::steps::Steps;
 use crate::coordination::Lease;
-use crate::coordination::ledger::RegionState;
+use crate::coordination::ledger::Kept;
 use crate::cypher::{Parameters, Value};
 use crate::db::Row;
 use crate::error::{Error, Result};
@@ -37,7 +37,7 @@ pub struct Computation {
     /// The fingerprints of those rows, which a sweep compares instead of the rows.
     fingerprints: Vec<(u64, u64)>,
     /// The models that the region is to keep, or `None` for those that it has.
-    kept: Option<Vec<String>>,
+    kept: Option<Kept>,
 }
 
 impl Computation {
@@ -165,19 +165,15 @@ impl Work for Computation {
             set = pending.compare(context).await?;
         }
         let Steps { manifest, inputs, scores, .. } = &self.steps;
-        // A night without data leaves the kept models, and their scores.
-        if self.is_empty && !manifest.keep.is_empty() && !context.partition().is_retired() {
-            let last = RegionState::read(&context.data, &context.region_key()).await?.last_run;
-            return Ok(ChangeSet { summary: set.summary.or(last.summary), ..set });
+        // A night without data leaves the kept models.
+        if !self.is_empty || manifest.keep.is_empty() || context.partition().is_retired() {
+            let models = manifest.keep.iter().filter_map(|name| inputs.get(name)).map(Value::plain).collect();
+            self.kept = Some(learning::report(context, models, scores).await?);
         }
-        let kept: Vec<_> =
-            manifest.keep.iter().filter_map(|name| inputs.get(name)).map(Value::plain).collect();
-        let summary = learning::report(context, &kept, scores).await?;
-        self.kept = Some(kept);
-        Ok(ChangeSet { summary: set.summary.or(summary), ..set })
+        Ok(set)
     }
 
-    fn kept_models(&self) -> Option<Vec<String>> {
+    fn kept_models(&self) -> Option<Kept> {
         self.kept.clone()
     }
 

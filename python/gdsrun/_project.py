@@ -88,7 +88,7 @@ class Project:
 
         regions = [region for trial in trials for region in trial["regions"]]
         values = pd.DataFrame({name: [used(region, name) for region in regions] for name in vary})
-        return values.join(figures(regions), rsuffix="_figure")
+        return pd.concat([values, figures(regions).drop(columns=list(vary), errors="ignore")], axis="columns")
 
     def query(self, cypher: str, *, tenant: str | None = None, params: Settings = None, **options: Any) -> pd.DataFrame:
         """The rows of a read, which has the project's macros and parameters, and `params`."""

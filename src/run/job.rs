@@ -8,7 +8,7 @@ use super::context::Context;
 use super::session::Session;
 use super::spec::JobSpec;
 use crate::coordination::Lease;
-use crate::coordination::ledger::{Kept, Entries, LastRun};
+use crate::coordination::ledger::{Entries, Kept, LastRun};
 use crate::error::Result;
 use crate::history::{Past, Sheet};
 use crate::project::Region;

@@ -58,7 +58,9 @@ impl Context {
         let mut held = None;
         loop {
             let kept = RegionState::read(&self.gds, &key)
-                .await?.kept.models
+                .await?
+                .kept
+                .models
                 .into_iter()
                 .find(|name| name.ends_with(&ending));
             let Some(name) = kept else {

@@ -201,7 +201,8 @@ impl Neighbourhood {
 fn roads() -> Vec<Metres> {
     let curves = RIBBONS.iter().map(|(curve, _)| curve).chain(&THROUGH_ROADS);
     let served = NEIGHBOURHOODS.iter().enumerate().filter(|(at, _)| *at != WITHOUT_ROADS);
-    let spans = (0..(RIVER_WIDTH / ROAD_STEP) as u32).map(|step| RIVER_BANK + ROAD_STEP * (f64::from(step) + 0.5));
+    let spans =
+        (0..(RIVER_WIDTH / ROAD_STEP) as u32).map(|step| RIVER_BANK + ROAD_STEP * (f64::from(step) + 0.5));
     let bridges = spans.flat_map(|y| BRIDGES.map(|x| NEIGHBOURHOODS[0].place([x, y])));
     let mut nodes: Vec<Metres> = curves
         .flat_map(|curve| along(curve, ROAD_STEP).into_iter().chain([curve[3]]))
@@ -341,8 +342,11 @@ mod tests {
     fn two_bridges_cross_the_river() {
         let roads = roads();
         let line = |ends: [Metres; 2]| geo::Line::new(ends[0], ends[1]);
-        let river = line([-900.0, 900.0].map(|x| NEIGHBOURHOODS[0].place([x, RIVER_BANK + RIVER_WIDTH / 2.0])));
-        let crossing = segments(&roads).into_iter().filter(|(ends, _)| line(ends.map(|end| roads[end])).intersects(&river));
+        let river =
+            line([-900.0, 900.0].map(|x| NEIGHBOURHOODS[0].place([x, RIVER_BANK + RIVER_WIDTH / 2.0])));
+        let crossing = segments(&roads)
+            .into_iter()
+            .filter(|(ends, _)| line(ends.map(|end| roads[end])).intersects(&river));
         assert_eq!(crossing.count(), 2);
     }
 

@@ -71,7 +71,12 @@ impl<'a> End<'a> {
             compare::load::check_tenant_is_named(&profile, &keys, configured, &otherwise)?;
             across_tenants = is_unique.then_some(profile);
         }
-        Ok(Self { label, keys: keys.into_iter().map(String::from).collect(), across_tenants, index: OnceLock::new() })
+        Ok(Self {
+            label,
+            keys: keys.into_iter().map(String::from).collect(),
+            across_tenants,
+            index: OnceLock::new(),
+        })
     }
 
     fn tenant_property(&self) -> Option<&String> {
@@ -212,7 +217,10 @@ impl LoadTarget for RelationshipTarget<'_> {
         for end in &self.ends {
             let fitting = self.db.indexes().await?.into_iter().filter(|index| end.is_found_by(index));
             let wanted = Wanted::range(end.label.name, &end.keys[0]);
-            match fitting.map(|index| index.properties).max_by_key(|properties| (properties.len(), properties.clone())) {
+            match fitting
+                .map(|index| index.properties)
+                .max_by_key(|properties| (properties.len(), properties.clone()))
+            {
                 Some(properties) => drop(end.index.set(properties)),
                 None if self.options.dry_run => {
                     tracing::warn!("{wanted} is missing, which makes a dry run slow; a load creates it");

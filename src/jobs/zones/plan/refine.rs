@@ -18,6 +18,7 @@ const PRICE_OF_A_PAIR: f64 = 3.0;
 const RUNS: [usize; 5] = [usize::MAX, 128, 32, 8, 1];
 /// How often all of `RUNS` are tried. The centres move after each pass.
 const PASSES: usize = 3;
+const MOST_JOININGS: usize = 5;
 
 /// Moves groups of sites across borders wherever that pays. `partners` lists each mutual pair once, and
 /// `communities` has a label for each site.
@@ -129,6 +130,17 @@ pub fn pieces(draft: &DraftPlan) -> Vec<Vec<Vec<u32>>> {
 /// Gives each disconnected piece of a zone, except its heaviest, to the nearest of the zones that it touches. That may
 /// overfill the receiving zone.
 pub fn join_pieces(draft: &mut DraftPlan) {
+    // A piece may join one that leaves in its turn.
+    for _ in 0..MOST_JOININGS {
+        if !join_once(draft) {
+            return;
+        }
+    }
+}
+
+/// Returns whether any piece has moved.
+fn join_once(draft: &mut DraftPlan) -> bool {
+    let mut has_moved = false;
     for (zone, mut pieces) in pieces(draft).into_iter().enumerate() {
         pieces.pop();
         for mut piece in pieces {
@@ -141,7 +153,9 @@ pub fn join_pieces(draft: &mut DraftPlan) {
             let offers = touched.filter(|&to| to != zone).sorted().dedup().map(|to| (ways(to), to));
             if let Some((_, to)) = offers.min_by(|a, b| a.0.total_cmp(&b.0)) {
                 piece.into_iter().for_each(|site| draft.move_site(site, to));
+                has_moved = true;
             }
         }
     }
+    has_moved
 }

@@ -39,23 +39,17 @@ pub fn measure(server: &Server, sizes: &[usize]) {
         let recording = mean(|report| &report["regions"][0]["steps"]["history"]);
         print("night", size, night, night - recording, &reports[nights]);
         print("history", size, recording, night - recording, &Value::Null);
-        for (way, target) in [("restore", nights - 1), ("restore all", 0)] {
-            let line = format!(
-                "restore cluster --tenant {tenant} --json --to {}",
-                reports[target]["run_id"].as_str().unwrap()
-            );
-            if target == nights - 1 {
-                let room = bytes_of_history(server, &tenant);
-                let ratio = room as f64 / nodes as f64;
-                println!(
-                    "{size:>9} {nights} nights take {} MB, the nodes {} MB: {ratio:.2}×",
-                    room >> 20,
-                    nodes >> 20
-                );
-            }
-            let (seconds, report) = timed(|| project.line(&line).exits(0).json());
-            print(way, size, seconds, night, &report);
-        }
+        let room = bytes_of_history(server, &tenant);
+        let ratio = room as f64 / nodes as f64;
+        println!(
+            "{size:>9} {nights} nights take {} MB, the nodes {} MB: {ratio:.2}×",
+            room >> 20,
+            nodes >> 20
+        );
+        let last_night = reports[nights - 1]["run_id"].as_str().unwrap();
+        let line = format!("restore cluster --tenant {tenant} --json --to {last_night}");
+        let (seconds, report) = timed(|| project.line(&line).exits(0).json());
+        print("restore", size, seconds, night, &report);
     }
 }
 

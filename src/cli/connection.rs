@@ -119,7 +119,11 @@ impl Args {
         let in_target = |name, error| project.blame(&["targets", name, "env_file"], error);
         let default = Some(project.root.join(".env")).filter(|path| path.is_file());
         let file = match (&of_target, self.env_file.clone().or(default)) {
-            (Some((name, path)), _) => EnvFile::read(path).map_err(|error| in_target(name, error))?,
+            (Some((name, path)), _) => EnvFile::read(path).map_err(|error| {
+                let without =
+                    "where the environment has the connection, as in a container, add --env-file=/dev/null";
+                in_target(name, if path.exists() { error } else { error.hint(without) })
+            })?,
             (None, Some(path)) => EnvFile::read(&path)?,
             (None, None) => EnvFile::default(),
         };

@@ -56,6 +56,10 @@ fn login_failed(endpoint: &Endpoint, reason: &str) -> Error {
     const OF_THE_PROVIDER: [&str; 5] =
         ["ldap ", "auth provider", "timed out", "info expired", "info has expired"];
     let user = &endpoint.username;
+    if reason.contains("no available threads") {
+        return Error::later(format!("{endpoint} is busy: {reason}"))
+            .hint("try again, or raise server.bolt.thread_pool_max_size");
+    }
     if OF_THE_PROVIDER.iter().any(|words| reason.to_lowercase().contains(words)) {
         return Error::later(format!("{endpoint} could not check the login of `{user}`: {reason}")).hint(
             "try again; if it lasts, look at the server's security.log and at its LDAP or other provider",
@@ -181,12 +185,13 @@ mod tests {
     }
 
     #[test]
-    fn a_login_is_worth_another_try_only_if_its_provider_failed() {
+    fn a_login_is_worth_another_try_only_if_the_server_or_its_provider_failed() {
         for reason in [
             "An auth provider request timed out.",
             "An auth provider request failed.",
             "LDAP response timed out.",
             "LDAP connection refused.",
+            "There are no available threads to serve this request at the moment.",
             "The stored authorization info has expired. Please reconnect.",
         ] {
             assert_eq!(login_status(reason), 75, "{reason}");

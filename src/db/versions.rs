@@ -24,7 +24,7 @@ impl Db {
         let version = self.gds_version().await?.ok_or_else(|| {
             Error::usage(format!("{} has no Graph Data Science plugin", self.endpoint())).hint(
                 "install GDS there, or name a server that has it with --gds-uri, which for a cluster's secondary \
-                 needs bolt://; AuraDB's Graph Analytics sessions are not supported",
+                 needs bolt://; on AuraDB Professional turn on the Graph Analytics plugin, since its sessions are not supported",
             )
         })?;
         require("GDS", version, OLDEST_GDS).map_err(|error| error.within(self.endpoint()))

@@ -2,6 +2,7 @@
 
 Workers need `gdsrun` on their PATH, the project's folder, and the connection:
 NEO4J_URI and NEO4J_PASSWORD in their environment, or in the project's .env.
+A target that has an `env_file` needs that file, or "--env-file=/dev/null" in OPTIONS.
 """
 
 import json
@@ -11,12 +12,16 @@ import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from airflow.configuration import conf
-from airflow.exceptions import AirflowException, AirflowFailException
 from airflow.sdk import dag, get_current_context, task, task_group
+
+try:
+    from airflow.sdk.exceptions import AirflowException, AirflowFailException
+except ImportError:  # Airflow 3.1 has them only here.
+    from airflow.exceptions import AirflowException, AirflowFailException
 
 DAG_ID = "gdsrun-cluster"
 TENANTS: list[str] = []
@@ -117,7 +122,7 @@ def name_task(first: str, count: int) -> None:
 nightly = dag(
     dag_id=DAG_ID,
     schedule=SCHEDULE,
-    start_date=datetime(2026, 1, 1, tzinfo=UTC),
+    start_date=datetime(2026, 1, 1, tzinfo=timezone.utc),
     catchup=False,
     max_active_runs=1,
     default_args={"retries": 5, "retry_delay": timedelta(minutes=2)},

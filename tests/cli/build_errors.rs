@@ -43,6 +43,7 @@ fn a_wrong_command_is_refused() {
         ("", "--all-tenants"),
         ("--all-tenants --target prd", "did you mean `prod`"),
         ("--all-tenants --target prod", ".env.prod"),
+        ("--all-tenants --target prod", "--env-file=/dev/null"),
         ("--all-tenants --set radius=1", "none of the selected jobs"),
         ("--tenant a -o rows.csv", "put {job} in"),
     ] {

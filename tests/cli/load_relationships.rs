@@ -20,6 +20,8 @@ fn relationships_load_once_side_by_side_and_a_missing_end_is_a_reject() {
     );
     project.line(&load).exits(2).says("add --tenant");
     project.line(&format!("{load} --tenant a --dry-run")).exits(2).says("line 1802").says("id = 999");
+    project.line(&format!("{load} --tenant a")).exits(2).says("line 1802");
+    assert_eq!(server.value(&format!("MATCH (:{label})-[r]->() RETURN count(r)")), 0);
     for created in [last.len(), 0] {
         let report =
             project.line(&format!("{load} --tenant a --max-rejects 1 --rejects bad.csv")).exits(0).json();

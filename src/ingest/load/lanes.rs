@@ -142,7 +142,7 @@ impl Lanes {
         let outcome = self.db.write(&query).await?;
         self.tally.add((rows.len() - outcome.rows.len()) as u64, outcome.created);
 
-        let mut refused = self.writer.refusals(rows, &outcome)?;
+        let mut refused = self.writer.refusals(rows, &outcome.rows)?;
         refused.sort_by_key(|(row, _)| row.line);
         for (row, reason) in refused {
             self.tally.refuse();

@@ -14,6 +14,7 @@ mod columns;
 mod dates;
 mod deal;
 mod declared;
+mod ends;
 mod field;
 mod flags;
 mod import_header;

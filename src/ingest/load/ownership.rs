@@ -7,32 +7,17 @@ use super::target::OwnerQuery;
 use crate::cypher::Value;
 use crate::db::Db;
 use crate::error::{Error, Result};
-use crate::process::blocking;
 use crate::text::shown;
 
 /// Asks each of `queries` about all the reader's rows, and returns the reader at its first row again.
-pub async fn check(db: &Db, options: &Options, queries: &[OwnerQuery], mut reader: Reader) -> Result<Reader> {
+pub async fn check(db: &Db, options: &Options, queries: &[OwnerQuery], reader: Reader) -> Result<Reader> {
     if queries.is_empty() {
         return Ok(reader);
     }
     let (source, tenant_fields) = (reader.name.clone(), reader.mapping.tenant_fields.clone());
     let lookup = Lookup { db, options, queries, source, tenant_fields };
-    let batch_size = options.batch_size;
-    let mut rows = Vec::new();
-    loop {
-        // The next batch is read while the server looks up this one.
-        let reading = blocking(move || {
-            let next: Result<Vec<_>> = reader.by_ref().take(batch_size).collect();
-            (reader, next)
-        });
-        let (read, ()) = tokio::try_join!(reading, lookup.check(&rows))?;
-        (reader, rows) = (read.0, read.1?);
-        if rows.len() < batch_size {
-            lookup.check(&rows).await?;
-            reader.rewind()?;
-            return Ok(reader);
-        }
-    }
+    let lookup = &lookup;
+    reader.check_in_batches(options.batch_size, |rows| async move { lookup.check(&rows).await }).await
 }
 
 /// What the lookups of all batches share.

@@ -16,7 +16,7 @@ use super::rejects::Rejects;
 use super::report::{self, Counts, Property, Report, RowCounter};
 use super::source::{self, Source, postgres};
 use super::target::{self, LoadTarget, WriteStatement};
-use super::{flags, import_header, ownership, type_change};
+use super::{ends, flags, import_header, ownership, type_change};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::process::blocking;
@@ -69,7 +69,7 @@ async fn carry_out(
 
     let target = &*target::open(db, options).await?;
     let load = Load { db, options, target, rejects: Arc::new(Rejects::new(options)?), bar };
-    let reader = load.survey(source).await?;
+    let mut reader = load.survey(source).await?;
     let source = reader.name.clone();
     let properties = reader.mapping.properties();
     let rows = reader.rows + load.rejects.count();
@@ -78,6 +78,11 @@ async fn carry_out(
 
     load.bar.set_message("making sure of the constraint");
     target.prepare(&properties).await?;
+    // A dry run's own statement only looks for the ends.
+    if let Some(finder) = target.finder(&properties)?.filter(|_| !(options.dry_run && sends_rows)) {
+        load.bar.set_message("finding the ends");
+        reader = ends::check(db, &finder, &load.rejects, options.batch_size, reader).await?;
+    }
     if let Some(work) = before_write {
         work.await?;
     }

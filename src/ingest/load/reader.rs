@@ -11,6 +11,7 @@ use super::target::StoredKey;
 use super::types::StoredTypes;
 use crate::cypher::Value;
 use crate::error::Result;
+use crate::process::blocking;
 use crate::text;
 
 /// A row of the source, converted to the values that are written.
@@ -37,6 +38,29 @@ pub struct Reader {
 }
 
 impl Reader {
+    /// Has `check` look at all rows, and returns the reader at its first row again.
+    pub async fn check_in_batches<F: Future<Output = Result<()>>>(
+        mut self,
+        size: usize,
+        check: impl Fn(Vec<MappedRow>) -> F,
+    ) -> Result<Self> {
+        let mut rows = Vec::new();
+        loop {
+            // The next batch is read while the server looks up this one.
+            let reading = blocking(move || {
+                let next: Result<Vec<_>> = self.by_ref().take(size).collect();
+                (self, next)
+            });
+            let (read, ()) = tokio::try_join!(reading, check(rows))?;
+            (self, rows) = (read.0, read.1?);
+            if rows.len() < size {
+                check(rows).await?;
+                self.rewind()?;
+                return Ok(self);
+            }
+        }
+    }
+
     /// Reads all rows once, and then rewinds the source. `stored_keys` has an entry for each key.
     pub fn survey(
         mut source: Box<dyn Source>,

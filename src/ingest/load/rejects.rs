@@ -43,6 +43,11 @@ impl Rejects {
         self.count.load(Ordering::Relaxed)
     }
 
+    /// How many more rows may be rejected.
+    pub fn left(&self) -> u64 {
+        self.most.saturating_sub(self.count())
+    }
+
     /// Records a rejected row. Fails if that is one more than `--max-rejects` allows.
     pub fn add(&self, source: &str, line: u64, reason: Error, row: &str) -> Result<()> {
         self.write([&line.to_string(), &escape_formula(&reason.message), &escape_formula(row)])?;

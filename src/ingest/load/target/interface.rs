@@ -31,6 +31,11 @@ pub trait LoadTarget: Sync + Send {
     /// database.
     fn writer(&self, properties: &[Property]) -> Result<Option<WriteStatement>>;
 
+    /// For relationships, a statement that refuses the same rows as the writer, and only reads.
+    fn finder(&self, _properties: &[Property]) -> Result<Option<WriteStatement>> {
+        Ok(None)
+    }
+
     /// Does what is left once all rows are written, such as building indexes.
     async fn finish(&self) -> Result<()>;
 

@@ -137,6 +137,25 @@ impl<'a> RelationshipTarget<'a> {
         Ok(())
     }
 
+    fn statement(&self, properties: &[Property], only_reads: bool) -> Result<Option<WriteStatement>> {
+        let [starts, ends] = self.ends.each_ref().map(|end| end.keys.len());
+        let (keys, others): (Vec<_>, Vec<_>) =
+            properties[starts + ends..].iter().partition(|property| property.key);
+        let names = json!({
+            "first": starts + ends, "keys": keys, "others": others,
+            "timestamp": self.options.timestamp, "dry_run": only_reads,
+        });
+        Ok(Some(WriteStatement {
+            query: self.query("load/relationships", names)?,
+            locks: Locks::Ends { start: starts, end: ends },
+            ends: self
+                .ends
+                .iter()
+                .map(|end| EndNames { label: end.label.name.into(), keys: end.keys.clone() })
+                .collect(),
+        }))
+    }
+
     /// A statement about this type between these ends. `names` is an object of further Jinja variables.
     fn query(&self, template: &str, mut names: serde_json::Value) -> Result<Query> {
         let describe = |(end, first): (&End, usize)| json!({ "label": end.label.name, "keys": end.keys, "tenant": end.tenant_property(), "first": first, "index": end.index.get() });
@@ -235,22 +254,11 @@ impl LoadTarget for RelationshipTarget<'_> {
     }
 
     fn writer(&self, properties: &[Property]) -> Result<Option<WriteStatement>> {
-        let [starts, ends] = self.ends.each_ref().map(|end| end.keys.len());
-        let (keys, others): (Vec<_>, Vec<_>) =
-            properties[starts + ends..].iter().partition(|property| property.key);
-        let names = json!({
-            "first": starts + ends, "keys": keys, "others": others,
-            "timestamp": self.options.timestamp, "dry_run": self.options.dry_run,
-        });
-        Ok(Some(WriteStatement {
-            query: self.query("load/relationships", names)?,
-            locks: Locks::Ends { start: starts, end: ends },
-            ends: self
-                .ends
-                .iter()
-                .map(|end| EndNames { label: end.label.name.into(), keys: end.keys.clone() })
-                .collect(),
-        }))
+        self.statement(properties, self.options.dry_run)
+    }
+
+    fn finder(&self, properties: &[Property]) -> Result<Option<WriteStatement>> {
+        self.statement(properties, true)
     }
 
     async fn finish(&self) -> Result<()> {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::cypher::Query;
-use crate::db::Outcome;
+use crate::db::Row;
 use crate::error::{Error, Result};
 use crate::ingest::load::deal::Locks;
 use crate::ingest::load::reader::MappedRow;
@@ -25,15 +25,20 @@ pub(super) struct EndNames {
 }
 
 impl WriteStatement {
+    /// How many of a row's first values find the ends.
+    pub fn keys_of_the_ends(&self) -> usize {
+        self.ends.iter().map(|end| end.keys.len()).sum()
+    }
+
     /// The rows that the statement refused, each with the reason: its node is another tenant's, or one
     /// of its ends matched no node or several.
     pub fn refusals<'r>(
         &self,
         rows: &'r [MappedRow],
-        outcome: &Outcome,
+        returned: &[Row],
     ) -> Result<Vec<(&'r MappedRow, Error)>> {
         let mut refusals = Vec::new();
-        for refused in &outcome.rows {
+        for refused in returned {
             let row: usize = refused.get("row")?;
             if self.ends.is_empty() {
                 let reason = Error::usage("another tenant's node has got the row's key during the load")

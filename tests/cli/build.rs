@@ -181,14 +181,15 @@ fn all_tenants_includes_those_whose_nodes_an_earlier_job_creates() {
 #[test]
 fn a_build_that_runs_nothing_fails_and_names_the_source_that_is_left_out() {
     let Pipeline { project, .. } = &Pipeline::new(Server::shared());
-    project.edit("gdsrun.toml", "tenant_column = \"account\"", "tenant = 'a'");
+    let tenant = unique("tenant");
+    project.edit("gdsrun.toml", "tenant_column = \"account\"", &format!("tenant = '{tenant}'"));
     project.line("build deliveries --tenant b").exits(2).says("nothing ran");
     project.line("build deliveries -o rows.csv").exits(2).says("can write rows.csv");
     project.edit("gdsrun.toml", "deliveries = []\ncluster = [\"deliveries\"]", "cluster = []");
     for line in ["build --all-tenants", "run cluster --all-tenants"] {
         project.line(line).exits(2).says("does not name the source `deliveries`");
     }
-    project.edit("gdsrun.toml", "[build]", "[tenants.a]\n[build]");
+    project.edit("gdsrun.toml", "[build]", &format!("[tenants.{tenant}]\n[build]"));
     project.line("build cluster --all-tenants").exits(2).says("does not name the source `deliveries`");
 }
 

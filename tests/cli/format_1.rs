@@ -73,12 +73,9 @@ fn each_result_opens_and_can_be_restored_after_a_bad_first_night() {
     let groups = "MATCH (g:@Cluster|@Zone) WITH g ORDER BY labels(g), g.id
                   RETURN collect([g.id, g.size, g.geometry, toString(g.first_seen), [at IN g.outline | [at.x, at.y]]])";
     let groups_then = old.value(groups);
-    for (job, slip) in [
-        ("cluster", "radius_m=1"),
-        ("zones", "count=3"),
-        ("snap", "radius_m=1 --set resnap=changed"),
-        ("pairs", "step=5"),
-    ] {
+    for (job, slip) in
+        [("cluster", "radius_m=1"), ("zones", "count=3"), ("snap", "radius_m=1"), ("pairs", "step=5")]
+    {
         let then = sorted_lines(&fs::read_to_string(format!("{FIXTURE}/{job}.jsonl")).unwrap());
         assert_eq!(old.export(job, ""), then, "{job}");
         let runs = old.line(&format!("history {job} --json")).exits(0).json()["runs"].take();
@@ -90,11 +87,7 @@ fn each_result_opens_and_can_be_restored_after_a_bad_first_night() {
         assert_eq!(old.export(job, &format!("--at {first}")), then, "{job}");
 
         let bad = old.line(&format!("run {job} --force --set {slip}")).exits(0);
-        assert_eq!(
-            bad.stderr.contains("`radius_m` is 1, and was 60 in the last run"),
-            job == "snap",
-            "{bad}"
-        );
+        assert_eq!(bad.stderr.contains("`radius_m` is 1, and was 60"), job == "snap", "{bad}");
         assert_ne!(old.export(job, ""), then, "{job}");
         let later = old.line(&format!("history {job} --json")).exits(0).json()["runs"].take();
         assert_eq!((later.as_array().unwrap().len(), &later[1]), (2, &runs[0]), "{job}");

@@ -99,5 +99,5 @@ fn the_drivable_roads_get_lengths_directions_classes_and_minutes() {
     project
         .line(&format!("run zones --tenant {tenant} --set distance=road --set count=1 --map zones.html"))
         .exits(0);
-    assert!(project.read("zones.html").contains(r#""areRoadsFromOsm":true"#));
+    assert!(project.read("zones.html").contains(r#""areRoadsFromOsm": true"#));
 }

@@ -83,7 +83,10 @@ fn zones_cross_the_river_only_at_its_bridge_and_last() {
     let zones = town.zones();
     let (south, north) = zones.split_at((SOUTH_BANK + 1) * SIDE);
     assert!(south.iter().all(|zone| !north.contains(zone) || *zone == north[0]), "{zones:?}");
-    assert!(!town.project.read("zones.html").contains(r#""roads":[0,0]"#));
+    let map = town.project.read("zones.html");
+    let bytes_of_roads = map.split(r#""roads": ["#).nth(1).and_then(|rest| rest.split(']').next()).unwrap();
+    let (start, end) = bytes_of_roads.split_once(", ").unwrap();
+    assert_ne!(start, end, "the map draws the roads");
     assert_eq!(town.report("run zones --set capacity=27")["unchanged"], true);
 
     Server::shared().add(&town.name, &town.name, &[offset(BERLIN, -3_000.0, 0.0)]);

@@ -80,11 +80,15 @@ impl Snapping {
     /// Has a new `radius_m` or `to` applied to the stamped events too, so that the whole result has the same.
     async fn compare_settings(&mut self, context: &Context) -> Result<()> {
         let last = Summary::of(&RegionState::read(&context.data, &context.region_key()).await?.last_run);
-        if last.is_some_and(|last| last != self.summary()) && self.settings.resnap == Resnap::None {
-            let region = &context.target.region.name;
-            tracing::info!(
-                "{region}: `radius_m` or `to` is not the last run's, so every event is snapped again"
-            );
+        if let Some(last) =
+            last.filter(|last| *last != self.summary() && self.settings.resnap == Resnap::None)
+        {
+            let (region, radius_m) = (&context.target.region.name, self.settings.radius_m);
+            let change = match last.radius_m {
+                was if was == radius_m => "`to` has changed".into(),
+                was => format!("`radius_m` is {radius_m}, and was {was}"),
+            };
+            tracing::info!("{region}: {change}, so every event is snapped again");
             self.settings.resnap = Resnap::Changed;
         }
         Ok(())

@@ -60,14 +60,17 @@ pub fn files(project: &Project) -> Vec<Finding> {
 
 /// Warns of each edited step in the shared folder that no job runs, because each has an edit of its own.
 pub fn overridden(project: &Project) -> Vec<Finding> {
-    let jobs = project.catalog.jobs.iter().filter(|job| job.has_shared_steps && project.uses(job.name));
+    let jobs: Vec<_> = jobs::built_in().into_iter().filter(|job| project.uses(job.name())).collect();
     let is_edited =
         |name: &String| original(name).is_some() && project.copy(name).is_ok_and(|copy| copy.edited);
     let mut findings = Vec::new();
     for file in file::all_below(&project.queries().join(SHARED)) {
         let shared = format!("{SHARED}/{}", file.display());
-        let own: Vec<_> = jobs.clone().map(|job| format!("{}/{}", job.name, file.display())).collect();
-        if is_edited(&shared) && own.iter().all(is_edited) {
+        let steps =
+            jobs.iter().flat_map(|job| job.declarations().into_iter().map(|step| step.path(job.name())));
+        let own: Vec<_> =
+            steps.filter(|step| original(step).is_some_and(|step| step.name == shared)).collect();
+        if is_edited(&shared) && !own.is_empty() && own.iter().all(is_edited) {
             let own = own.iter().join(" and queries/");
             let error =
                 Error::usage(format!("your edit of queries/{shared} never runs, because of queries/{own}"))

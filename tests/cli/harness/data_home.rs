@@ -4,15 +4,16 @@ use std::process::{Child, Command, Stdio};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_gdsrun");
 
-/// A test's server lives for too short a time to repay the optimising compiler or the bytecode verifier.
-/// Without that compiler Java would keep only 48 MB of compiled code, which Neo4j outgrows.
-const QUICK_JAVA: &str = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=400m -XX:-UseCodeCacheFlushing \
+/// A test's server needs no bytecode verifier, and more than the usual room for compiled code.
+const QUICK_JAVA: &str = "-XX:ReservedCodeCacheSize=400m -XX:-UseCodeCacheFlushing \
                           -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
 /// A scratch folder with an XDG_DATA_HOME in it. When it is dropped, or the tests end in any way,
 /// a watchdog sees its pipe close, stops the server that was started there, and removes the folder.
 pub struct DataHome {
     pub scratch: PathBuf,
+    /// Whether its server works for long enough to repay the optimising compiler.
+    pub is_long_lived: bool,
     watchdog: Child,
 }
 
@@ -31,7 +32,7 @@ impl DataHome {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        Self { scratch, watchdog }
+        Self { scratch, is_long_lived: false, watchdog }
     }
 
     /// Where `gdsrun server` keeps its files.
@@ -53,7 +54,9 @@ impl DataHome {
         }
         command.args(arguments).env("XDG_DATA_HOME", self.scratch.join("data")).current_dir(&self.scratch);
         // A benchmark, which is a release build, measures the server as users have it.
-        command.envs(cfg!(debug_assertions).then_some(("JAVA_TOOL_OPTIONS", QUICK_JAVA)));
+        let options =
+            format!("{QUICK_JAVA} -XX:TieredStopAtLevel={}", if self.is_long_lived { 4 } else { 1 });
+        command.envs(cfg!(debug_assertions).then_some(("JAVA_TOOL_OPTIONS", options)));
         command
     }
 }

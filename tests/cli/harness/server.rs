@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 use super::data_home::DataHome;
 use super::{Output, certify, until};
 
+/// Each test changes so small a database enough to make all plans stale. A benchmark keeps the default.
+const KEEP_PLANS: &str = if cfg!(debug_assertions) { "dbms.cypher.min_replan_interval=1h" } else { "" };
+
 /// A real Neo4j, started by `gdsrun server start` and stopped when dropped.
 pub struct Server {
     pub uri: String,
@@ -20,7 +23,11 @@ pub struct Server {
 impl Server {
     /// The server of this test run. Keep to a tenant or a label of your own: see `unique`.
     pub fn shared() -> &'static Server {
-        static SHARED: LazyLock<Server> = LazyLock::new(|| Server::start(&[]).indexed());
+        static SHARED: LazyLock<Server> = LazyLock::new(|| {
+            let mut home = DataHome::new();
+            home.is_long_lived = true;
+            Server::configured(home, KEEP_PLANS, &[]).indexed()
+        });
         &SHARED
     }
 
@@ -58,9 +65,7 @@ impl Server {
 
     /// A private server. `arguments` go to `gdsrun server start`; the heap is 1g unless they say otherwise.
     pub fn start(arguments: &[&str]) -> Server {
-        // Each test changes so small a database enough to make all plans stale. A benchmark keeps the default.
-        let custom_conf = if cfg!(debug_assertions) { "dbms.cypher.min_replan_interval=1h" } else { "" };
-        Self::configured(DataHome::new(), custom_conf, arguments)
+        Self::configured(DataHome::new(), KEEP_PLANS, arguments)
     }
 
     /// A new database with these settings. `GDSRUN_TEST_CYPHER=25` makes Cypher 25 its default language.

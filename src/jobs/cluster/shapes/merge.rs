@@ -19,7 +19,7 @@ pub fn at_valleys(graph: &SiteGraph, communities: &[u32]) -> Vec<u32> {
 /// clusters.
 fn at_sharp_valleys(graph: &SiteGraph, communities: &[u32]) -> Vec<u32> {
     let blur_m = TUNING.sharp_blur * graph.rules.radius_m as f32;
-    let terrain = Terrain { graph, sparsity: &graph.sparsity(blur_m), within: None };
+    let terrain = Terrain { graph, sparsity: &graph.sparsity(blur_m), links: TUNING.links, within: None };
     let pieces = terrain.pieces(communities);
     let gap = |a: usize, b: usize, metres: f32| {
         (TUNING.gap * metres + blur_m).ln() - graph.crowd[a].min(graph.crowd[b])
@@ -37,6 +37,13 @@ fn at_sharp_valleys(graph: &SiteGraph, communities: &[u32]) -> Vec<u32> {
         let is_light = dense.weight.min(sparse.weight) < graph.least();
         if is_light || is_shallow(height, dense, sparse) { Some(dense.with(sparse)) } else { None }
     });
+    // Somewhere along a long ribbon, chance leaves a gap that only longer links cross.
+    let ribbon_saddles = Terrain { links: TUNING.ribbon_links, ..terrain }.saddles(&pieces, gap);
+    merger.visit(&ribbon_saddles, |height, dense, sparse| {
+        let both = dense.with(sparse);
+        let is_long_ribbon = both.sites >= TUNING.long && dense.fill().max(sparse.fill()) < TUNING.thin;
+        if is_long_ribbon && is_shallow(height, dense, sparse) { Some(both) } else { None }
+    });
     // A fringe has no peak of its own, so it joins its cluster without changing that basin. The noise stage
     // then judges its sites against the cluster.
     merger.visit(&saddles, |height, dense, sparse| {
@@ -52,9 +59,9 @@ fn at_sharp_valleys(graph: &SiteGraph, communities: &[u32]) -> Vec<u32> {
 fn at_broad_valleys(graph: &SiteGraph, communities: &[u32], clusters: &[u32]) -> Vec<u32> {
     let sparsity = graph.sparsity(TUNING.broad_blur * graph.rules.radius_m as f32);
     let sparsity = (0..TUNING.smoothings).fold(sparsity, |sparsity, _| graph.smooth(&sparsity, clusters));
-    let terrain = Terrain { graph, sparsity: &sparsity, within: Some(clusters) };
+    let terrain = Terrain { graph, sparsity: &sparsity, links: TUNING.links, within: Some(clusters) };
     let pieces = terrain.pieces(communities);
-    let saddles = terrain.saddles(&pieces, |_, _, _| f32::MIN);
+    let saddles = Terrain { links: TUNING.ribbon_links, ..terrain }.saddles(&pieces, |_, _, _| f32::MIN);
     let mut merger = Merger::new(terrain.basins(&pieces, TUNING.broad_lean));
     merger.visit(&saddles, |height, dense, sparse| {
         let both = dense.with(sparse);

@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::basin::Basin;
 use super::density::SiteGraph;
-use super::tuning::TUNING;
 use crate::geo::DisjointSets;
 
 /// A *saddle* is the lowest link between two pieces: the densest place at which one can cross from one to the
@@ -20,6 +19,8 @@ pub struct Saddle {
 pub struct Terrain<'a> {
     pub graph: &'a SiteGraph<'a>,
     pub sparsity: &'a [f32],
+    /// How many of its nearest neighbours each site is linked to.
+    pub links: usize,
     /// Each site's cluster, if links between different clusters are to be ignored.
     pub within: Option<&'a [u32]>,
 }
@@ -42,7 +43,7 @@ struct SiteInPiece {
 impl Terrain<'_> {
     fn links(&self, site: usize) -> impl Iterator<Item = (usize, f32)> {
         let inside = move |other: usize| self.within.is_none_or(|clusters| clusters[other] == clusters[site]);
-        self.graph.near(site, TUNING.links).filter(move |&(other, _)| inside(other))
+        self.graph.near(site, self.links).filter(move |&(other, _)| inside(other))
     }
 
     /// Divides the sites into pieces. A site joins its nearest denser neighbour, unless that neighbour has

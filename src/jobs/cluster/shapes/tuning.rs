@@ -1,4 +1,4 @@
-//! Every number to which the shapes are tuned. Each has been left out in turn, and the scores of docs/figures.md fell.
+//! Every number to which the shapes are tuned. docs/figures.md has the scores that they give.
 
 pub struct Tuning {
     /// The cap on a site's estimated dimension. A higher estimate comes from chance, or from a distant clump
@@ -18,6 +18,13 @@ pub struct Tuning {
     pub line_power: f32,
     /// The `Basin::fill` from which a shape no longer counts as a ribbon.
     pub full: f32,
+    /// The number of sites from which a ribbon is long enough for chance to leave a gap in it.
+    pub long: f32,
+    /// The fill below which both sides must lie to be joined across a gap in a long ribbon.
+    pub thin: f32,
+    /// How many neighbours each site is linked to, so that pieces touch across such a gap. The broad pass finds
+    /// its saddles with as many.
+    pub ribbon_links: usize,
     /// The sharp pass blurs away differences in spacing below this share of the radius.
     pub sharp_blur: f32,
     /// The depth at which a sharp valley separates its sides, measured from their mean level up to the saddle.
@@ -70,6 +77,9 @@ pub const TUNING: Tuning = Tuning {
     gap: 1.25,
     line_power: 2.4,
     full: 0.6,
+    long: 400.0,
+    thin: 0.2,
+    ribbon_links: 14,
     sharp_blur: 0.13,
     sharp_depth: 0.165,
     sharp_lean: 2.0,

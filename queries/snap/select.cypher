@@ -7,7 +7,7 @@ WHERE {{ in_tenant("e") }}
 WITH e, {{ position("e") }} AS at
 WHERE $resnap <> 'none' OR e.{{ snap_run_id | name }} IS NULL OR NOT EXISTS {
   MATCH (e)-[link:{{ snapped_to | name }}]->(road)
-  WITH link, CASE WHEN road.{{ road_location | name }} IS :: POINT THEN road.{{ road_location | name }} END AS there
+  WITH link, road, CASE WHEN road.{{ road_location | name }} IS :: POINT THEN road.{{ road_location | name }} END AS there
 {% if to == "segment" %}
   MATCH (road)-[:{{ road_type | name }}]-(other) WHERE other.{{ road_key | name }} = link.other_key
   WITH link, there, other.{{ road_location | name }} AS beyond

@@ -16,6 +16,7 @@ use super::report::{BuildReport, TaskOutcome, TaskReport};
 use super::source;
 use crate::coordination::Turns;
 use crate::error::{self, Error, Result, Situation};
+use crate::formats::parts;
 use crate::output::results::Destinations;
 use crate::process::peak_memory;
 use crate::project::{Override, Project, Tenant};
@@ -111,6 +112,7 @@ impl Build<'_> {
                 .as_ref()
                 .map(|path| self.project.root.join(path));
             if let Some(path) = &path
+                && !parts::are_several(path)
                 && let Err(cause) = path.metadata()
             {
                 let error =

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::inspection::Inspection;
 use crate::error::{Error, Result};
 use crate::ingest::load::Options;
 use crate::project::{FILE, Project};
@@ -76,6 +77,7 @@ impl BuildGraph {
         }
         for name in project.config.sources.keys() {
             Options::of_source(project, name)?;
+            Inspection::of(project, name)?;
         }
         let node = |(&name, &kind): (&&str, &NodeKind)| {
             let mut needs = listed.get(name).cloned().unwrap_or_default();

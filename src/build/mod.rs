@@ -7,6 +7,7 @@
 
 mod execute;
 mod graph;
+mod inspection;
 mod queue;
 mod report;
 mod source;

@@ -10,16 +10,15 @@ use itertools::Itertools;
 use super::global::Global;
 use super::{connection, monitoring, print};
 use crate::error::Result;
-use crate::ingest::load::{
-    self, EndKey, Format, Options, PointColumn, Quoting, Rename, Report, Rows, TypedColumn,
-};
+use crate::formats::{self, Format, Quoting};
+use crate::ingest::load::{self, EndKey, Options, PointColumn, Rename, Report, Rows, TypedColumn};
 use crate::output::metrics::Metrics;
 use crate::stop::Stop;
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file; `-` for standard input;
+    /// A CSV, JSON, GeoJSON, Parquet or Excel file, a Shapefile or a GeoPackage; a folder or a pattern of them; `-` for standard input;
     /// postgres://user@host/database; or an .osm.pbf file, which gives the roads and needs no flag
     source: PathBuf,
     /// The SELECT statement to load from PostgreSQL. The password is read from PGPASSWORD
@@ -58,31 +57,37 @@ pub struct Args {
     /// end the flag in :latlon or :lonlat. `a.b` is a nested JSON field
     #[arg(long = "point", value_name = "PROPERTY=LAT,LON")]
     points: Vec<PointColumn>,
-    /// Set a column's type: text, integer, float, boolean, date, localtime, localdatetime or datetime. Add
-    /// -comma to a number for 1.234,5; -dmy or -mdy to date or localdatetime for 01/02/2024; -list for a JSON
-    /// array
+    /// The reference system of the points, such as EPSG:27700; --point then takes the northing first [default: the file's, or WGS 84]
+    #[arg(long, value_name = "CODE")]
+    crs: Option<String>,
+    /// Set a column's type: text, integer, float, boolean, date, time, localtime, datetime, localdatetime or duration. Add
+    /// -comma to a number for 1.234,5; -dmy or -mdy to date or localdatetime for 01/02/2024; -ms, -us or -ns to duration for a
+    /// count that is not of seconds; -list for a JSON array
     #[arg(long = "type", value_name = "COLUMN=TYPE")]
     types: Vec<TypedColumn>,
     /// Store a column under another name, or with no name leave it out; `#3` is the third column
     #[arg(long = "rename", value_name = "COLUMN=PROPERTY")]
     renames: Vec<Rename>,
-    /// Name the columns of a file that has no header
+    /// Load only these columns, beside the keys and points. A file without a header gets these names
     #[arg(long, value_name = "A,B,…", value_delimiter = ',')]
     columns: Vec<String>,
+    /// The sheet of a workbook, or the layer of a GIS file [default: the only one that fits]
+    #[arg(long, visible_alias = "layer", value_name = "NAME")]
+    sheet: Option<String>,
     /// Skip the first N lines [default: the title rows above the header]
     #[arg(long, value_name = "N")]
     skip_rows: Option<u64>,
     /// The character between cells, or `tab` [default: a comma, semicolon, tab or bar]
-    #[arg(long, value_name = "CHARACTER", value_parser = load::delimiter)]
+    #[arg(long, value_name = "CHARACTER", value_parser = formats::delimiter)]
     delimiter: Option<u8>,
     /// How cells are quoted: double ("a ""b"""), backslash ("a \"b\""), single or none [default: double]
-    #[arg(long, value_name = "STYLE", value_parser = load::quoting)]
+    #[arg(long, value_name = "STYLE", value_parser = formats::quoting)]
     quote: Option<Quoting>,
     /// A cell that counts as empty in every column, such as -999; repeat it for several
     #[arg(long = "null", value_name = "TEXT", allow_hyphen_values = true)]
     nulls: Vec<String>,
     /// The file's encoding, such as latin1 or utf-16 [default: utf-8]
-    #[arg(long, value_name = "NAME", value_parser = load::encoding)]
+    #[arg(long, value_name = "NAME", value_parser = formats::encoding)]
     encoding: Option<&'static Encoding>,
     /// Set this property to the time of the write
     #[arg(long, value_name = "PROPERTY", value_parser = NonEmptyStringValueParser::new())]
@@ -149,15 +154,15 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
             encoding: args.encoding.filter(|&encoding| encoding != encoding_rs::UTF_8),
             quoting: args.quote.unwrap_or_default(),
             nulls: args.nulls.clone(),
+            sheet: args.sheet.clone(),
+            ..Format::default()
         },
         name: name.into(),
         ends: args.relationship.as_ref().map(|_| [args.from.clone(), args.to.clone()]),
         keys: args.keys.clone(),
         generated_key: args.generate_key.clone(),
         trust_keys: args.trust_keys,
-        tenant: None,
-        tenant_column: None,
-        configured: None,
+        crs: args.crs.clone(),
         points: args.points.clone(),
         types: args.types.clone(),
         renames: args.renames.clone(),
@@ -168,12 +173,13 @@ async fn carry_out(args: &Args, name: &str, global: &Global) -> Result<Report> {
         restart: args.restart,
         max_rejects: args.max_rejects.unwrap_or(0),
         rejects: args.rejects.clone(),
+        ..Options::default()
     };
     let rows = match &args.tenant_column {
         Some(column) => Rows::ByColumn(column, args.tenant.as_slice()),
         None => Rows::Of(args.tenant.as_deref()),
     };
-    load::run(&project, &args.connection.open(&project)?.databases, options, rows, None).await
+    load::run(&project, &args.connection.open(&project)?.databases, options, rows, &()).await
 }
 
 fn show(report: &Report) {

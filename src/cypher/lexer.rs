@@ -195,7 +195,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(256))]
+        #![proptest_config(crate::fuzzed(256))]
 
         #[test]
         fn any_text_is_one_name_and_one_string(text in "[a`'\"\\\\u0-9 /*\n;é東]{1,12}") {

@@ -44,8 +44,18 @@ struct Shape {
 impl Areas {
     /// Reads regions from GeoJSON `text`, naming each by its feature's `name_property`. `file` is used only
     /// in error messages.
-    pub fn from_geojson(file: &str, text: &str, name_property: &str) -> Result<Areas> {
-        super::geojson::features(file, text, name_property).map(Areas::new)
+    pub fn from_geojson(file: &str, text: &str, name_property: &str, crs: Option<&str>) -> Result<Areas> {
+        Self::from_features(file, &super::geojson::parse(file, text)?, name_property, crs)
+    }
+
+    /// Like `from_geojson`, for a collection that has been parsed.
+    pub fn from_features(
+        file: &str,
+        collection: &serde_json::Value,
+        name_property: &str,
+        crs: Option<&str>,
+    ) -> Result<Areas> {
+        super::geojson::features(file, collection, name_property, crs).map(Areas::new)
     }
 
     /// Makes a region of each named box, given as west, south, east and north. A box with `west > east`
@@ -230,7 +240,7 @@ mod tests {
         let feature = |(name, rings): &(&str, _)| json!({"type": "Feature", "properties": {"name": name}, "geometry": {"type": "Polygon", "coordinates": rings}});
         let features: Vec<_> = features.iter().map(feature).collect();
         let text = json!({"type": "FeatureCollection", "features": features}).to_string();
-        Areas::from_geojson("a.geojson", &text, "name").unwrap()
+        Areas::from_geojson("a.geojson", &text, "name", None).unwrap()
     }
 
     fn square([west, south, east, north]: [f64; 4]) -> Vec<Position> {

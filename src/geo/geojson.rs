@@ -5,27 +5,39 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::reference::{ReferenceSystem, system_in_geojson};
 use super::ring::{OVERSHOOT, Polygon, Ring};
 use super::sphere::Position;
 use crate::error::{Error, Result};
 use crate::text;
 
 const REPROJECT: &str =
-    "convert the file to WGS 84 degrees, for example with `ogr2ogr -t_srs EPSG:4326 out.geojson in.geojson`";
+    "name the file's reference system beside it in gdsrun.toml, such as crs = \"EPSG:27700\"";
 const COLLECTION: &str =
     "regions are a GeoJSON FeatureCollection of polygons, each with a name among its properties";
 
+pub(super) fn parse(file: &str, text: &str) -> Result<Value> {
+    serde_json::from_str(text).map_err(|cause| invalid_json(file, text, &cause))
+}
+
 /// Returns the name and the polygons of each feature, in the order of the file. A feature may have no polygon
-/// only if another feature of the same name has one.
-pub(super) fn features(file: &str, text: &str, name_property: &str) -> Result<Vec<(String, Vec<Polygon>)>> {
-    let root: Value = serde_json::from_str(text).map_err(|cause| invalid_json(file, text, &cause))?;
+/// only if another feature of the same name has one. `crs` wins over the system that the file names.
+pub(super) fn features(
+    file: &str,
+    root: &Value,
+    name_property: &str,
+    crs: Option<&str>,
+) -> Result<Vec<(String, Vec<Polygon>)>> {
     let place = |index: usize| format!("{file}: feature {}", index + 1);
     let mut features = Vec::new();
-    for (index, feature) in feature_list(&root).map_err(|error| error.within(file))?.iter().enumerate() {
+    for (index, feature) in feature_list(root).map_err(|error| error.within(file))?.iter().enumerate() {
         let name = name(feature, name_property).map_err(|error| error.within(place(index)))?;
         let mut polygons = Vec::new();
-        check_crs(feature)
-            .and_then(|()| collect(&feature["geometry"], &mut polygons))
+        let own = [&feature["geometry"], feature, root]
+            .into_iter()
+            .find_map(|object| system_in_geojson(&object["crs"]));
+        (crs.or(own.as_deref()).map(ReferenceSystem::named).transpose())
+            .and_then(|system| collect(&feature["geometry"], &system.unwrap_or_default(), &mut polygons))
             .map_err(|error| error.within(format_args!("{} (`{name}`)", place(index))))?;
         features.push((name, polygons));
     }
@@ -51,7 +63,6 @@ fn invalid_json(file: &str, text: &str, cause: &serde_json::Error) -> Error {
 }
 
 fn feature_list(root: &Value) -> Result<&[Value]> {
-    check_crs(root)?;
     match (root["type"].as_str(), root["features"].as_array()) {
         (Some("Topology"), _) => Err(Error::usage("this is TopoJSON, not GeoJSON")
             .hint("convert it, for example with `ogr2ogr out.geojson in.topojson`")),
@@ -59,19 +70,6 @@ fn feature_list(root: &Value) -> Result<&[Value]> {
         (_, Some(features)) if !features.is_empty() => Ok(features),
         _ => Err(Error::usage("it has no features").hint(COLLECTION)),
     }
-}
-
-/// Refuses an object whose `crs` names a coordinate system other than WGS 84.
-fn check_crs(object: &Value) -> Result<()> {
-    let crs = &object["crs"];
-    let named = [&crs["properties"]["name"], &crs["properties"]["code"], &crs["properties"]["href"], crs];
-    let Some(name) = named.into_iter().find(|value| !value.is_null()) else { return Ok(()) };
-    let name = name.as_str().map_or_else(|| name.to_string(), str::to_owned);
-    let is_wgs84 = |word: &str| ["CRS84", "CRS84H", "WGS84", "84", "4326", "4979"].contains(&word);
-    if name.to_uppercase().rsplit([':', '/']).take(1).any(is_wgs84) {
-        return Ok(());
-    }
-    Err(Error::usage(format!("its `crs` is `{name}`, not WGS 84")).hint(REPROJECT))
 }
 
 /// Reads a feature's name from `property`, in any letter case as long as that is unambiguous.
@@ -111,19 +109,24 @@ fn name(feature: &Value, property: &str) -> Result<String> {
 
 /// Adds the polygons of `geometry` to `polygons`. The recursion is bounded by the JSON parser's limit of 127
 /// levels.
-fn collect(geometry: &Value, polygons: &mut Vec<Polygon>) -> Result<()> {
-    check_crs(geometry)?;
+fn collect(geometry: &Value, system: &ReferenceSystem, polygons: &mut Vec<Polygon>) -> Result<()> {
     match geometry["type"].as_str() {
         _ if geometry.is_null() => {}
-        Some("Polygon") => polygons.extend(polygon(&geometry["coordinates"])?),
+        Some("Polygon") => polygons.extend(polygon(&geometry["coordinates"], system)?),
         Some("MultiPolygon") => {
             for rings in array(&geometry["coordinates"])? {
-                polygons.extend(polygon(rings)?);
+                polygons.extend(polygon(rings, system)?);
             }
         }
         Some("GeometryCollection") => {
-            for member in array(&geometry["geometries"])? {
-                collect(member, polygons)?;
+            // The points and lines beside a collection's polygons are its labels, or slivers that clipping has left.
+            let has_area = |member: &&Value| {
+                !member["type"]
+                    .as_str()
+                    .is_some_and(|kind| kind.ends_with("Point") || kind.ends_with("LineString"))
+            };
+            for member in array(&geometry["geometries"])?.iter().filter(has_area) {
+                collect(member, system, polygons)?;
             }
         }
         other => {
@@ -137,10 +140,10 @@ fn collect(geometry: &Value, polygons: &mut Vec<Polygon>) -> Result<()> {
 
 /// Reads one polygon. A ring that simplification has collapsed holds nothing and is left out; if it is the
 /// outer ring, the result is `None`.
-fn polygon(rings: &Value) -> Result<Option<Polygon>> {
+fn polygon(rings: &Value, system: &ReferenceSystem) -> Result<Option<Polygon>> {
     let mut polygon = Vec::new();
     for (index, ring) in array(rings)?.iter().enumerate() {
-        let points = array(ring)?.iter().map(position).collect::<Result<_>>()?;
+        let points = array(ring)?.iter().map(|value| position(value, system)).collect::<Result<_>>()?;
         match Ring::tidied(points, index > 0) {
             Some(ring) if ring.corners[1][0] - ring.corners[0][0] > 720.0 => {
                 return Err(Error::usage("a ring winds round the globe more than twice").hint(REPROJECT));
@@ -153,8 +156,9 @@ fn polygon(rings: &Value) -> Result<Option<Polygon>> {
     Ok((!polygon.is_empty()).then_some(polygon))
 }
 
-fn position(value: &Value) -> Result<Position> {
+fn position(value: &Value, system: &ReferenceSystem) -> Result<Position> {
     let (x, y) = value[0].as_f64().zip(value[1].as_f64()).ok_or_else(malformed)?;
+    let [x, y] = system.to_wgs_84([x, y])?;
     if x.abs() > 540.0 || y.abs() > 360.0 {
         return Err(
             Error::usage(format!("[{x}, {y}] is in projected coordinates, not degrees")).hint(REPROJECT)
@@ -204,7 +208,7 @@ mod tests {
             collection("urn:ogc:def:crs:OGC:1.3:CRS84", &features),
             collection("EPSG:4326", &features),
         ] {
-            let areas = Areas::from_geojson("a.json", &text, "name").unwrap();
+            let areas = Areas::from_geojson("a.json", &text, "name", None).unwrap();
             assert_eq!(areas.names(), ["101"]);
             assert_eq!([areas.locate([2.0, 2.0]), areas.locate([2.0, 2.1])], [Some(0), None]);
         }
@@ -220,7 +224,7 @@ mod tests {
             (r#"{"type": "Topology"}"#.into(), "a.json: ", "TopoJSON"),
             (TRIANGLE.into(), "a.json: ", "no features"),
             (collection("EPSG:4326", &[]), "a.json: ", "no features"),
-            (collection("EPSG:2263", &[shaped(TRIANGLE)]), "a.json: ", "`EPSG:2263`, not WGS 84"),
+            (collection("EPSG:1", &[shaped(TRIANGLE)]), "a.json: ", "`EPSG:1` is not known"),
             (collection("EPSG:4326", &[shaped(TRIANGLE), "7".into()]), "a.json: feature 2: ", "no property"),
             (feature(r#""names": "x""#, TRIANGLE), "a.json: feature 1: ", "did you mean `names`?"),
             (feature(r#""NAME": "x", "Name": "y""#, TRIANGLE), "a.json: feature 1: ", "`NAME` or `Name`"),
@@ -236,7 +240,7 @@ mod tests {
             (shaped(&TRIANGLE.replace('4', "913175")), "a.json: feature 1 (`x`): ", "projected"),
             (shaped(&TRIANGLE.replace('4', "139")), "a.json: feature 1 (`x`): ", "swapped"),
         ] {
-            let error = Areas::from_geojson("a.json", &text, "name").unwrap_err();
+            let error = Areas::from_geojson("a.json", &text, "name", None).unwrap_err();
             assert!(error.kind == Kind::Usage && error.hint.is_some(), "{error}");
             assert!(error.message.starts_with(place) && error.to_string().contains(words), "{error}");
         }

@@ -124,8 +124,12 @@ pub enum TenantId {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RegionsConfig {
-    /// A GeoJSON file of polygons in longitude and latitude, relative to gdsrun.toml.
+    /// A file of polygons, relative to gdsrun.toml: GeoJSON, a Shapefile or its zip, a GeoPackage or GeoParquet.
     pub file: Option<PathBuf>,
+    /// The layer to read, if the file has several.
+    pub layer: Option<String>,
+    /// The file's reference system, such as "EPSG:27700". Left out, it is the one that the file names, or else WGS 84.
+    pub crs: Option<String>,
     /// The property of the file's features that names them. Left out, it is "name".
     pub name: Option<String>,
     /// A property of the nodes, each of whose values is a region.

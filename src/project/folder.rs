@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::catalog::{Catalog, Definition};
@@ -17,10 +17,9 @@ use super::tenant::{Region, Scheme, Tenant};
 use crate::cypher::templates::{SHARED, Templates};
 use crate::cypher::{self, Statement, Value};
 use crate::error::{Error, Result};
+use crate::formats::regions::{self, RegionFile};
 use crate::geo::Areas;
 use crate::text;
-
-const LARGEST_GEOJSON: u64 = 256 << 20;
 
 /// The name of the project's settings file.
 pub const FILE: &str = "gdsrun.toml";
@@ -46,7 +45,7 @@ pub struct Project {
     pub(super) manifests: BTreeMap<String, Arc<Manifest>>,
     /// A cache of parsed GeoJSON files, by path and name property, since many tenants may share one large
     /// file.
-    pub(super) areas: Mutex<HashMap<(PathBuf, String), Arc<Areas>>>,
+    pub(super) areas: Mutex<HashMap<RegionFile, Arc<Areas>>>,
     /// A cache of rendered steps; see [`Project::remembered`].
     pub(super) steps: Mutex<HashMap<String, RenderedStep>>,
 }
@@ -293,14 +292,34 @@ impl Project {
         let blame = |error| self.document.blame(&path, error);
         let scheme = match self.config.tenants.get(tenant).and_then(|tenant| tenant.regions.as_ref()) {
             None => Scheme::Whole,
-            Some(RegionsConfig { file: Some(file), name, property: None, boxes: None }) => {
-                Scheme::Areas(self.areas(file, name.as_deref().unwrap_or("name"))?)
+            Some(RegionsConfig { file: Some(file), name, layer, crs, property: None, boxes: None }) => {
+                let name = name.clone().unwrap_or_else(|| "name".into());
+                Scheme::Areas(self.areas(RegionFile {
+                    file: file.clone(),
+                    name,
+                    layer: layer.clone(),
+                    crs: crs.clone(),
+                })?)
             }
-            Some(RegionsConfig { property: Some(property), file: None, name: None, boxes: None }) => {
+            Some(RegionsConfig {
+                property: Some(property),
+                file: None,
+                name: None,
+                layer: None,
+                crs: None,
+                boxes: None,
+            }) => {
                 limits::check_name(property).map_err(blame)?;
                 Scheme::Property(property.clone())
             }
-            Some(RegionsConfig { boxes: Some(boxes), file: None, name: None, property: None }) => {
+            Some(RegionsConfig {
+                boxes: Some(boxes),
+                file: None,
+                name: None,
+                layer: None,
+                crs: None,
+                property: None,
+            }) => {
                 let mut boxes = Vec::from_iter(boxes.clone());
                 let path = [&path[..], &["boxes"]].concat();
                 let order = self.document.keys(&path);
@@ -309,7 +328,7 @@ impl Project {
             }
             Some(_) => {
                 return Err(blame(Error::usage(
-                    "`regions` takes one of `file` (with `name`), `property` and `boxes`",
+                    "`regions` takes one of `file` (with `name`, `layer` and `crs`), `property` and `boxes`",
                 )));
             }
         };
@@ -326,14 +345,12 @@ impl Project {
         }
     }
 
-    fn areas(&self, file: &Path, name: &str) -> Result<Arc<Areas>> {
+    fn areas(&self, key: RegionFile) -> Result<Arc<Areas>> {
         let mut known = self.areas.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (file.to_owned(), name.to_owned());
         if let Some(areas) = known.get(&key) {
             return Ok(areas.clone());
         }
-        let source = text::read(&self.root.join(file), LARGEST_GEOJSON)?;
-        let areas = Arc::new(Areas::from_geojson(&file.display().to_string(), &source, name)?);
+        let areas = Arc::new(regions::read(&self.root, &key)?);
         known.insert(key, areas.clone());
         Ok(areas)
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SourceConfig {
-    /// A CSV, JSON, JSON Lines, GeoJSON or Parquet file, relative to gdsrun.toml. An .osm.pbf file needs no other key, and gives the roads.
+    /// A file, a folder of parts or a pattern, relative to gdsrun.toml. An .osm.pbf file needs no other key, and gives the roads.
     pub path: Option<PathBuf>,
     /// A PostgreSQL URL to read instead of `path`, such as postgres://user@host/database. It may not hold the
     /// password, which is read from PGPASSWORD.
@@ -41,7 +41,7 @@ pub struct SourceConfig {
     pub types: BTreeMap<String, String>,
     /// The property that each named column becomes. An empty name, "", leaves the column out.
     pub rename: BTreeMap<String, String>,
-    /// The names of the columns, for a file without a header.
+    /// The columns to load. A file without a header gets these names.
     pub columns: Vec<String>,
     /// How many lines to skip at the top of the file.
     pub skip_rows: Option<u64>,
@@ -65,6 +65,31 @@ pub struct SourceConfig {
     pub max_rejects: Option<u64>,
     /// The file that the bad rows are written to, relative to gdsrun.toml.
     pub rejects: Option<PathBuf>,
+    // A build compares these keys with those of the last load, so one that is not set is left out.
+    /// The reference system of the points, such as "EPSG:27700". Left out, it is the one that the file names, or else WGS 84.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crs: Option<String>,
+    /// The sheet of a workbook.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    /// The layer of a GeoPackage, or of an archive of Shapefiles.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
+    /// Delete the nodes or relationships whose rows the source no longer has.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub delete_missing: bool,
+    /// Fail unless the source has a recent row, such as { column = "time", within = "36h" }.
+    #[serde(skip_serializing)]
+    pub fresh: Option<Freshness>,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Freshness {
+    /// A column of dates or times.
+    pub column: String,
+    /// How old its newest value may be, such as "36h".
+    pub within: String,
 }
 
 /// The values of a flag that may be repeated.

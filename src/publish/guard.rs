@@ -81,10 +81,14 @@ impl Shrinkage {
         if !delta.is_whole {
             return Self { title, last: stored, least: stored, size: stored - removed };
         }
-        let last = sizes.first().copied().unwrap_or(stored);
-        // A night without any result says nothing of how small one may be.
-        let least = sizes.iter().copied().filter(|&size| size > 0).min().unwrap_or(last);
         let size = delta.items.iter().filter(|item| delta.is_result(item.after)).count() as u64;
+        Self::new(title, sizes.first().copied().unwrap_or(stored), sizes, size)
+    }
+
+    /// For something that has the size `last`, has had the `recent` ones, and would have `size`.
+    pub fn new(title: String, last: u64, recent: &[u64], size: u64) -> Self {
+        // A night without any result says nothing of how small one may be.
+        let least = recent.iter().copied().filter(|&size| size > 0).min().unwrap_or(last);
         Self { title, last, least, size }
     }
 

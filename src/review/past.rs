@@ -47,7 +47,10 @@ impl<'a> GitCheckout<'a> {
         for file in regions.filter_map(|regions| regions.file.as_mut()) {
             // A regions file that is not in the commit is read from the working folder instead.
             if !root.join(&file).exists() {
-                let _ = self.check_out(&[&format!(":(literal){}", file.display())]);
+                // A Shapefile is several files that differ in their endings.
+                let stem = glob::Pattern::escape(&file.with_extension("").to_string_lossy());
+                let _ =
+                    self.check_out(&[&format!(":(literal){}", file.display()), &format!(":(glob){stem}.*")]);
             }
             if !root.join(&file).exists() {
                 *file = std::path::absolute(self.root.join(&file)).unwrap_or_default();

@@ -37,7 +37,7 @@ mod spec;
 pub mod step;
 mod tenancy;
 pub mod tenants;
-mod testing;
+pub mod testing;
 pub mod unknown;
 
 pub use connections::{Connections, connect_gds};
@@ -49,5 +49,5 @@ pub use job::{Export, Exported, Job, Rows, Work};
 pub use request::{Mode, Request, Show};
 pub use session::Session;
 pub use shard::Shard;
-pub use spec::{Abilities, Drawing, JobSpec, render_steps, test_declarations};
+pub use spec::{Abilities, Drawing, JobSpec, render_steps, test_declarations, tests_in};
 pub use tenancy::OTHER_TENANTS_NODES;

@@ -167,8 +167,15 @@ pub fn stores_a_result(step: &Declaration, shapes: &[Shape]) -> bool {
 
 /// The job's tests: each .cypher file in its folder `tests` that is not one of its steps.
 pub fn test_declarations(project: &Project, job: &dyn JobSpec) -> Vec<Declaration> {
+    let (steps, mut tests) = (job.declarations(), tests_in(project, job.name()));
+    tests.retain(|test| steps.iter().all(|step| step.file != test.file));
+    tests
+}
+
+/// Each .cypher file in `queries/FOLDER/tests`, as a test.
+pub fn tests_in(project: &Project, folder: &str) -> Vec<Declaration> {
     let files =
-        std::fs::read_dir(project.queries().join(job.name()).join("tests")).into_iter().flatten().flatten();
+        std::fs::read_dir(project.queries().join(folder).join("tests")).into_iter().flatten().flatten();
     let mut files: Vec<_> = files.filter_map(|file| file.file_name().into_string().ok()).collect();
     files.sort();
     let names =
@@ -177,6 +184,5 @@ pub fn test_declarations(project: &Project, job: &dyn JobSpec) -> Vec<Declaratio
         is_test: true,
         ..Declaration::new(&format!("tests/{name}")).takes(&[("figures", "MAP"), ("rows", "LIST<MAP>")])
     };
-    let steps = job.declarations();
-    names.map(declare).filter(|test| steps.iter().all(|step| step.file != test.file)).collect()
+    names.map(declare).collect()
 }

@@ -148,6 +148,28 @@ impl Declaration {
         })
     }
 
+    /// Fills in the template of a test of the `source`, which gets `$rows`, `$figures`, `$now` and `$tenant`.
+    pub fn render_for_source(&self, project: &Project, source: &str) -> Result<Statement> {
+        let config = &project.config.sources[source];
+        let tenant = project
+            .schema(config.tenant.as_deref())?
+            .tenant_property()
+            .filter(|_| config.tenant.is_some())
+            .map(String::from);
+        let variables = serde_json::json!({ "label": config.label, "relationship": config.relationship, "tenant": tenant });
+        let statement = project.templates.render(&self.path(source), variables)?;
+        self.check_can_fail(&statement)?;
+        self.check_changes_nothing(&statement)?;
+        let inputs = self.clone().takes(&[("now", "ZONED DATETIME"), ("tenant", "STRING")]).inputs;
+        match statement.parameters().iter().find(|name| !inputs.contains_key(*name)) {
+            None => Ok(statement),
+            Some(name) => {
+                Err(Error::usage(format!("{}: a source's test has no `${name}`", statement.file()))
+                    .hint("it can use $rows, $figures, $now and $tenant"))
+            }
+        }
+    }
+
     fn check_columns(&self, statement: &Statement) -> Result<()> {
         let code = cypher::code(statement.text());
         let Some(columns) = cypher::columns(&code) else { return Ok(()) };

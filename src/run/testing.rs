@@ -1,13 +1,12 @@
-//! Runs a job's tests on a region's pending result. A test is a read that must return no row.
+//! Runs a job's tests on a region's pending result, and a source's on its rows. A test is a read that must return no row.
 
 use std::collections::BTreeSet;
 
 use super::context::Context;
 use super::job::Work;
-use super::step::Step;
 use crate::cypher::fields::{Holds, fields};
 use crate::cypher::{self, Parameters, Query, Statement, Token, TokenKind, Value};
-use crate::db::Row;
+use crate::db::{Db, Row};
 use crate::error::{Error, Result};
 use crate::results::ChangeSet;
 use crate::text;
@@ -25,6 +24,14 @@ struct Violations {
     first: Vec<Value>,
 }
 
+/// What a test has come to.
+pub struct Verdict {
+    /// The test's entry in the report.
+    pub outcome: Value,
+    /// What to say, if it has returned rows, and whether that fails the test or only warns.
+    pub complaint: Option<(String, bool)>,
+}
+
 /// Runs every test. Fails if a test returns a row, unless that test is marked as a warning.
 pub async fn run(context: &Context, work: &dyn Work, set: &ChangeSet) -> Result<()> {
     let figures = context.figures(|figures| figures.all());
@@ -32,8 +39,110 @@ pub async fn run(context: &Context, work: &dyn Work, set: &ChangeSet) -> Result<
     for test in &context.tests {
         context.step("tests");
         let statement = &test.query.statement;
-        let name = test.declaration.name.trim_start_matches("tests/");
-        let found = find(context, work, set, test, &figures).await?;
+        // A region without nodes has only some of the figures.
+        if !context.figures(|figures| figures.is_empty()) {
+            check_fields(statement, "figures", Holds::Map, &figure_names(context, &figures))?;
+        }
+        let query =
+            test.query.clone().with_all(&context.run.parameters).with("figures", Value::Map(figures.clone()));
+        let mut exam = Exam::new(&context.data, query);
+        if exam.takes_rows() {
+            for row in work.rows(set) {
+                exam.see(row).await?;
+            }
+        }
+        // One of several results may have no row tonight.
+        let of_others = set
+            .of_members()
+            .filter(|_| set.of_members().count() > 1)
+            .flat_map(|delta| delta.shape.properties());
+        let of_others = of_others.collect();
+        let Verdict { outcome, complaint } =
+            exam.finish(test.declaration.name.trim_start_matches("tests/"), of_others).await?;
+        match complaint {
+            Some((message, true)) => failures.push(message),
+            Some((message, false)) => context.warn(message),
+            None => {}
+        }
+        context.figures(|figures| figures.tests.push(outcome));
+    }
+    refuse(&failures)
+}
+
+/// Fails if any test has failed.
+pub fn refuse(failures: &[String]) -> Result<()> {
+    if failures.is_empty() {
+        return Ok(());
+    }
+    Err(Error::failed(format!("nothing is written, since {}", failures.join("\nand ")))
+        .hint("mend the data or the test; a line `// gdsrun: warn` in a test makes it a warning"))
+}
+
+/// One test under way, which is given its rows one by one.
+pub struct Exam<'a> {
+    db: &'a Db,
+    query: Query,
+    is_by_row: bool,
+    batch: Vec<Value>,
+    /// The fields that the rows have had.
+    columns: BTreeSet<String>,
+    found: Violations,
+}
+
+impl<'a> Exam<'a> {
+    pub fn new(db: &'a Db, query: Query) -> Self {
+        let is_by_row = judges_each_row_alone(&query.statement);
+        Self {
+            db,
+            query,
+            is_by_row,
+            batch: Vec::new(),
+            columns: BTreeSet::new(),
+            found: Violations::default(),
+        }
+    }
+
+    pub fn takes_rows(&self) -> bool {
+        self.query.statement.parameters().iter().any(|name| name == "rows")
+    }
+
+    pub async fn see(&mut self, row: Value) -> Result<()> {
+        if self.is_by_row && self.batch.len() == ROWS_A_BATCH {
+            self.ask().await?;
+        } else if self.batch.len() == MOST_ROWS_AT_ONCE {
+            let most = text::count(MOST_ROWS_AT_ONCE);
+            return Err(Error::usage(format!("{} needs all `$rows` at once, and there are more than {most}", self.query.statement.file()))
+                .hint("take totals from `$figures`; a test that begins with UNWIND $rows and neither aggregates nor sorts takes any number"));
+        }
+        if let Value::Map(row) = &row
+            && row.keys().any(|name| !self.columns.contains(name))
+        {
+            self.columns.extend(row.keys().cloned());
+        }
+        self.batch.push(row);
+        Ok(())
+    }
+
+    async fn ask(&mut self) -> Result<()> {
+        let query = self.query.clone().with_list("rows", std::mem::take(&mut self.batch));
+        let take = |row: Row| {
+            self.found.count += 1;
+            if self.found.first.len() < ROWS_SHOWN {
+                self.found.first.push(Value::Map(row.values()?));
+            }
+            Ok(())
+        };
+        self.db.each(&query, take).await
+    }
+
+    /// Ends the test called `name`. `further` are fields that rows may have, though none has had them.
+    pub async fn finish(mut self, name: &str, further: Vec<String>) -> Result<Verdict> {
+        self.ask().await?;
+        let (statement, found) = (&self.query.statement, self.found);
+        if !self.columns.is_empty() {
+            self.columns.extend(further);
+            check_fields(statement, "rows", Holds::ListOfMaps, &self.columns)?;
+        }
         let status = match found.count {
             0 => "passed",
             _ if statement.only_warns() => "warned",
@@ -47,77 +156,15 @@ pub async fn run(context: &Context, work: &dyn Work, set: &ChangeSet) -> Result<
         let more = if found.count > ROWS_SHOWN as u64 { "\n  …" } else { "" };
         let rows = text::plural(found.count, "row");
         let message = format!("the test `{name}` in {} returns {rows}:{shown}{more}", statement.file());
-        match status {
-            "warned" => context.warn(message),
-            "failed" => failures.push(message),
-            _ => {}
-        }
-        let outcome = Value::map([
+        let complaint = (found.count > 0).then_some((message, status == "failed"));
+        let outcome = [
             ("name", name.into()),
             ("status", status.into()),
             ("rows", found.count.into()),
             ("first_rows", Value::List(found.first)),
-        ]);
-        context.figures(|figures| figures.tests.push(outcome));
+        ];
+        Ok(Verdict { outcome: Value::map(outcome), complaint })
     }
-    if failures.is_empty() {
-        return Ok(());
-    }
-    Err(Error::failed(format!("nothing is written, since {}", failures.join("\nand ")))
-        .hint("mend the data, the job or the test; a line `// gdsrun: warn` in a test makes it a warning"))
-}
-
-async fn find(
-    context: &Context,
-    work: &dyn Work,
-    set: &ChangeSet,
-    test: &Step,
-    figures: &Parameters,
-) -> Result<Violations> {
-    let statement = &test.query.statement;
-    // A region without nodes has only some of the figures.
-    if !context.figures(|figures| figures.is_empty()) {
-        check_fields(statement, "figures", Holds::Map, &figure_names(context, figures))?;
-    }
-    let query =
-        test.query.clone().with_all(&context.run.parameters).with("figures", Value::Map(figures.clone()));
-    let mut found = Violations::default();
-    if !test.placeholders.contains_key("rows") {
-        ask(context, &query, &mut found).await?;
-        return Ok(found);
-    }
-
-    let is_by_row = judges_each_row_alone(statement);
-    let mut columns = BTreeSet::new();
-    let mut rows = work.rows(set).peekable();
-    loop {
-        let batch: Vec<_> =
-            rows.by_ref().take(if is_by_row { ROWS_A_BATCH } else { MOST_ROWS_AT_ONCE }).collect();
-        let is_last = rows.peek().is_none();
-        if !is_by_row && !is_last {
-            let most = text::count(MOST_ROWS_AT_ONCE);
-            return Err(Error::usage(format!("{} needs all `$rows` at once, and there are more than {most}", statement.file()))
-                .hint("take totals from `$figures`; a test that begins with UNWIND $rows and neither aggregates nor sorts takes any number"));
-        }
-        for row in &batch {
-            if let Value::Map(row) = row {
-                columns
-                    .extend(row.keys().filter(|name| !columns.contains(*name)).cloned().collect::<Vec<_>>());
-            }
-        }
-        ask(context, &query.clone().with_list("rows", batch), &mut found).await?;
-        if is_last {
-            break;
-        }
-    }
-    if !columns.is_empty() {
-        // One of several results may have no row tonight.
-        if set.of_members().count() > 1 {
-            columns.extend(set.of_members().flat_map(|delta| delta.shape.properties()));
-        }
-        check_fields(statement, "rows", Holds::ListOfMaps, &columns)?;
-    }
-    Ok(found)
 }
 
 /// The figures that the region has, and those that it has on other nights.
@@ -135,7 +182,7 @@ fn figure_names(context: &Context, figures: &Parameters) -> BTreeSet<String> {
 }
 
 /// Refuses a test that reads a field which `$parameter` does not have. That would be null, and so never wrong.
-fn check_fields(
+pub fn check_fields(
     statement: &Statement,
     parameter: &str,
     holds: Holds,
@@ -179,15 +226,4 @@ fn judges_each_row_alone(statement: &Statement) -> bool {
     is_unwound
         && !rest.iter().any(|token| is_rows(token) || is_any(token, &ACROSS_ROWS))
         && !rest.windows(2).any(|two| is_any(&two[0], &AGGREGATES) && two[1].is("("))
-}
-
-async fn ask(context: &Context, query: &Query, found: &mut Violations) -> Result<()> {
-    let take = |row: Row| {
-        found.count += 1;
-        if found.first.len() < ROWS_SHOWN {
-            found.first.push(Value::Map(row.values()?));
-        }
-        Ok(())
-    };
-    context.data.each(query, take).await
 }

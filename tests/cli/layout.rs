@@ -23,7 +23,7 @@ const ORDER: [&[&str]; 16] = [
     &["coordination"],
     &["db"],
     &["project"],
-    &["results"],
+    &["results", "formats"],
     &["geo", "cypher"],
 ];
 

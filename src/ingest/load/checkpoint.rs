@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::lanes::Lanes;
-use super::options::{Format, Options};
+use super::options::Options;
 use super::report::Property;
 use super::target::LoadTarget;
 use crate::coordination::ledger::{self, FORMAT};
@@ -15,6 +15,7 @@ use crate::cypher::{Parameters, Query};
 use crate::db::indexes::Wanted;
 use crate::db::{self, Db};
 use crate::error::Result;
+use crate::formats::{Format, Place};
 use crate::text;
 
 const SAVE_EVERY: Duration = Duration::from_millis(500);
@@ -37,12 +38,13 @@ struct CheckpointRow {
 /// Returns one text that stands for a file's bytes, by their `fingerprint`, and for everything that decides
 /// what its rows become.
 pub fn meaning(fingerprint: &str, write: &Query, properties: &[Property], options: &Options) -> String {
-    let Format { columns, skip_rows, delimiter, encoding, quoting, nulls } = &options.format;
+    let Format { columns, skip_rows, delimiter, encoding, quoting, nulls, sheet, wanted: _ } =
+        &options.format;
     let renames: Vec<_> = options.renames.iter().map(|rename| (&rename.column, &rename.property)).collect();
     let axis_orders: Vec<_> = options.points.iter().map(|point| point.order).collect();
     let meaning = json!({
         "file": fingerprint,
-        "format": [columns, skip_rows, delimiter, encoding.map(|encoding| encoding.name()), quoting, nulls],
+        "format": [columns, skip_rows, delimiter, encoding.map(|encoding| encoding.name()), quoting, nulls, sheet, options.crs],
         "statement": write.statement.text(),
         "parameters": write.parameters,
         "properties": properties,
@@ -87,7 +89,7 @@ impl<'a> Checkpoint<'a> {
             );
             return Ok(0);
         }
-        tracing::info!("Resuming after line {}; --restart starts from the top", text::count(line));
+        tracing::info!("Resuming after {}; --restart starts from the top", Place::describe(line));
         Ok(line)
     }
 

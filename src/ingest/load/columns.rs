@@ -1,20 +1,11 @@
 //! Finds the columns that flags name.
 
 use super::options::{Options, Rename, TypedColumn};
-use super::types::Type;
 use crate::error::{Error, Result};
+use crate::formats::names::same_name;
+use crate::formats::values::types::Type;
 use crate::project::limits;
 use crate::text;
-
-/// Whether two names differ only in capitals, and in spaces, hyphens or underscores between words.
-pub fn same_name(one: &str, other: &str) -> bool {
-    folded(one).eq(folded(other))
-}
-
-/// A name in small letters, with an underscore for each space or hyphen.
-pub fn folded(name: &str) -> impl Iterator<Item = char> {
-    name.chars().map(|c| if c.is_whitespace() || c == '-' { '_' } else { c }).flat_map(char::to_lowercase)
-}
 
 /// The file's columns, each with the property that it would become.
 pub struct SourceColumns<'a> {
@@ -42,6 +33,29 @@ impl<'a> SourceColumns<'a> {
             }
         }
         Ok(columns)
+    }
+
+    /// Leaves out the columns that `--columns` does not list, and that no other flag needs.
+    pub fn keep_chosen(&mut self, options: &Options) -> Result<()> {
+        if options.format.columns.is_empty() {
+            return Ok(());
+        }
+        let mut is_kept = vec![false; self.names.len()];
+        for name in &options.format.columns {
+            is_kept[self.find("--columns", name.trim())?] = true;
+        }
+        for name in options.key_columns() {
+            is_kept[self.find("--key", name)?] = true;
+        }
+        for (property, is_kept) in self.properties.iter_mut().zip(is_kept) {
+            // The tenant's column is checked, or stored, in any case.
+            property.take_if(|name| {
+                !is_kept
+                    && !options.is_tenant_property(name)
+                    && !options.tenant.iter().any(|tenant| same_name(name, &tenant.property))
+            });
+        }
+        Ok(())
     }
 
     pub fn is_renamed(&self, column: usize) -> bool {

@@ -2,9 +2,7 @@
 //! rows as are read and dealt together. Rows of one key stay in one batch and in their order, which makes the
 //! last row win.
 
-use std::hash::{DefaultHasher, Hasher};
-
-use super::key_hash::hash_key;
+use super::keys;
 use super::reader::MappedRow;
 use crate::cypher::Value;
 
@@ -52,9 +50,7 @@ fn meeting(one: usize, other: usize, buckets: usize) -> (usize, usize) {
 }
 
 fn bucket(key: &[Value], buckets: usize) -> usize {
-    let mut hasher = DefaultHasher::new();
-    hash_key(key, &mut hasher);
-    (hasher.finish() % buckets as u64) as usize
+    (keys::hash(key) % buckets as u64) as usize
 }
 
 #[cfg(test)]
@@ -75,7 +71,7 @@ mod tests {
             are_nodes: bool,
         ) {
             let row = |(line, &(start, end)): (u64, &(i64, i64))| {
-                MappedRow { line, values: vec![start.into(), if are_nodes { start } else { end }.into()], written: String::new() }
+                MappedRow { place: crate::formats::Place { line, ..Default::default() }, values: vec![start.into(), if are_nodes { start } else { end }.into()], written: String::new() }
             };
             let locks = if are_nodes { Locks::Node(1) } else { Locks::Ends { start: 1, end: 1 } };
             let (mut last_lines, mut dealt) = (HashMap::new(), 0);
@@ -86,7 +82,7 @@ mod tests {
                         prop_assert_eq!(*holders.entry(node.to_string()).or_insert(lane), lane);
                     }
                     let key = Value::List(row.values.clone()).to_string();
-                    prop_assert!(last_lines.insert(key, row.line) < Some(row.line));
+                    prop_assert!(last_lines.insert(key, row.place.line) < Some(row.place.line));
                     dealt += 1;
                 }
             }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::options::{self, BATCH_SIZE, Format, Options};
+use super::options::{BATCH_SIZE, Options};
 use super::{flags, roads};
 use crate::error::{Error, Result};
+use crate::formats::{self, Format};
 use crate::project::Project;
 use crate::project::source::{SourceConfig, Texts};
 
@@ -78,6 +79,12 @@ impl Declared<'_> {
         if source.rejects.is_some() && source.max_rejects.is_none() {
             return Err(self.wrong("rejects", "`rejects` needs `max_rejects`"));
         }
+        if source.sheet.is_some() && source.layer.is_some() {
+            return Err(self.wrong("layer", "give only one of `sheet` and `layer`"));
+        }
+        if source.delete_missing {
+            self.check_is_alone()?;
+        }
         if is_outside(source.batch_size, 1_000_000) {
             return Err(self.wrong("batch_size", "`batch_size` must be from 1 to 1000000"));
         }
@@ -88,6 +95,31 @@ impl Declared<'_> {
             return Err(self.wrong("", "a name is empty"));
         }
         Ok(())
+    }
+
+    /// Fails if `delete_missing` would delete what another source loads.
+    fn check_is_alone(&self) -> Result<()> {
+        let own = self.source;
+        if own.label.is_none() && own.relationship.is_none() {
+            return Err(self.wrong("delete_missing", "`delete_missing` needs a `label` or a `relationship`"));
+        }
+        let labels = |ends: &Option<Texts>| {
+            Texts::all(ends).first().and_then(|end| end.split('.').next().map(String::from))
+        };
+        let target = |source: &SourceConfig| {
+            (source.label.clone(), source.relationship.clone(), labels(&source.from), labels(&source.to))
+        };
+        let overlaps = |(name, other): &(&String, &SourceConfig)| {
+            *name != self.name
+                && target(other) == target(own)
+                && (own.tenant.is_none() || other.tenant.is_none() || own.tenant == other.tenant)
+        };
+        match self.project.config.sources.iter().find(overlaps) {
+            None => Ok(()),
+            Some((other, _)) => Err(self
+                .wrong("delete_missing", format_args!("`delete_missing` would delete what the source `{other}` loads"))
+                .hint("make the two one source, whose `path` is a folder or a pattern; or give each its own `tenant` or label")),
+        }
     }
 
     /// Parses each text in the same way as the flag that has the key's name.
@@ -104,9 +136,9 @@ impl Declared<'_> {
         let here = std::env::current_dir().unwrap_or_default();
         // Paths are made relative to the working folder where possible, which keeps messages short.
         let root = self.project.root.strip_prefix(here).unwrap_or(&self.project.root);
-        let delimiter = source.delimiter.as_deref().map(options::delimiter).transpose();
-        let encoding = source.encoding.as_deref().map(options::encoding).transpose();
-        let quoting = source.quote.as_deref().map(options::quoting).transpose();
+        let delimiter = source.delimiter.as_deref().map(formats::delimiter).transpose();
+        let encoding = source.encoding.as_deref().map(formats::encoding).transpose();
+        let quoting = source.quote.as_deref().map(formats::quoting).transpose();
         let ends =
             [self.parsed("from", Texts::all(&source.from))?, self.parsed("to", Texts::all(&source.to))?];
         Ok(Options {
@@ -124,25 +156,24 @@ impl Declared<'_> {
                     .filter(|&own| own != encoding_rs::UTF_8),
                 quoting: quoting.map_err(|cause| self.wrong("quote", cause))?.unwrap_or_default(),
                 nulls: Texts::all(&source.null).to_vec(),
+                sheet: source.sheet.clone().or(source.layer.clone()),
+                ..Format::default()
             },
             name: source.label.clone().or(source.relationship.clone()).unwrap_or_default(),
             ends: source.relationship.is_some().then_some(ends),
             keys: Texts::all(&source.key).to_vec(),
             generated_key: source.generate_key.clone(),
             trust_keys: source.trust_keys,
-            tenant: None,
-            tenant_column: None,
-            configured: None,
+            crs: source.crs.clone(),
             points: self.pairs("point", &source.point)?,
             types: self.pairs("type", &source.types)?,
             renames: self.pairs("rename", &source.rename)?,
             timestamp: source.timestamp.clone(),
             batch_size: source.batch_size.unwrap_or(BATCH_SIZE),
             workers: source.workers,
-            dry_run: false,
-            restart: false,
             max_rejects: source.max_rejects.unwrap_or(0),
             rejects: source.rejects.as_ref().map(|path| root.join(path)),
+            ..Options::default()
         })
     }
 }

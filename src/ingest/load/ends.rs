@@ -1,8 +1,10 @@
 //! Looks up both ends of every relationship before any is written, so that a file with too many bad rows writes nothing.
 
-use tokio::sync::Mutex;
+use std::sync::Arc;
 
-use super::reader::{MappedRow, Reader};
+use futures_util::TryStreamExt;
+
+use super::reader::{Extent, Reader};
 use super::rejects::Rejects;
 use super::target::WriteStatement;
 use crate::cypher::Value;
@@ -15,21 +17,21 @@ pub async fn check(
     finder: &WriteStatement,
     rejects: &Rejects,
     size: usize,
-    reader: Reader,
-) -> Result<Reader> {
-    let (source, refused) = (&reader.name.clone(), &Mutex::new(Vec::new()));
-    let look_up = |rows: Vec<MappedRow>| async move {
+    reader: &Arc<Reader>,
+) -> Result<()> {
+    let mut refused = Vec::new();
+    let mut batches = reader.batches(Extent::ToWrite, size);
+    while let Some(rows) = batches.try_next().await? {
         let column = |index: usize| rows.iter().map(|row| &row.values[index]).collect::<Value>();
         let query = finder.query.clone().with_list("columns", (0..finder.keys_of_the_ends()).map(column));
-        let found = db.read(&query).await?;
-        let mut refused = refused.lock().await;
-        let refusals = finder.refusals(&rows, &found)?.into_iter();
-        refused.extend(refusals.map(|(row, reason)| (row.line, reason, row.written.clone())));
-        if refused.len() as u64 <= rejects.left() {
-            return Ok(());
+        let refusals = finder.refusals(&rows, &db.read(&query).await?)?.into_iter();
+        refused.extend(refusals.map(|(row, reason)| (row.place.clone(), reason, row.written.clone())));
+        if refused.len() as u64 > rejects.left() {
+            refused.sort_by_key(|(place, ..)| place.number());
+            return refused
+                .into_iter()
+                .try_for_each(|(place, reason, row)| rejects.add(&place, reason, &row));
         }
-        refused.sort_by_key(|(line, ..)| *line);
-        refused.drain(..).try_for_each(|(line, reason, row)| rejects.add(source, line, reason, &row))
-    };
-    reader.check_in_batches(size, look_up).await
+    }
+    Ok(())
 }

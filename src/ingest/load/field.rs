@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::columns::SourceColumns;
 use super::key_damage::StoredDigits;
-use super::nulls;
 use super::options::PointColumn;
-use super::position::{self, AxisOrder};
-use super::source::Source;
-use super::types::{Type, without_zero_fraction};
 use crate::cypher::Value;
 use crate::error::{Error, Result};
+use crate::formats::values::nulls;
+use crate::formats::values::position::{self, AxisOrder};
+use crate::formats::values::types::{Type, without_zero_fraction};
+use crate::formats::{Cell, Column};
+use crate::geo::ReferenceSystem;
 use crate::text::{shell_word, shown};
 
 const LONGEST_KEY: usize = 8_000;
@@ -29,6 +30,10 @@ pub struct Field {
     pub has_values: bool,
     /// For a column of text, the null markers that count as empty.
     pub text_nulls: TextNulls,
+    /// For a point, the system of its coordinates.
+    system: ReferenceSystem,
+    /// For a time, what is put after a cell that names no zone, such as `+02:00`.
+    pub zone: Option<String>,
 }
 
 /// The cells of a row that a field reads, and how it reads them. Columns are given by their index.
@@ -85,21 +90,33 @@ impl Field {
             is_type_given: false,
             has_values: false,
             text_nulls: TextNulls::None,
+            system: ReferenceSystem::default(),
+            zone: None,
         }
     }
 
-    /// The field of a `--point`, and the columns that it uses.
-    pub fn point(columns: &SourceColumns, point: &PointColumn) -> Result<(Field, Vec<usize>)> {
+    /// The field of a `--point`, and the columns that it uses. `crs` wins over the system that the source has `declared`.
+    pub fn point(
+        columns: &SourceColumns,
+        declared: &[Column],
+        point: &PointColumn,
+        crs: Option<&str>,
+    ) -> Result<(Field, Vec<usize>)> {
         let used: Vec<usize> =
             point.columns.iter().map(|name| columns.find("--point", name)).collect::<Result<_>>()?;
+        let system = crs
+            .or(declared[used[0]].system.as_deref())
+            .map(ReferenceSystem::named)
+            .transpose()?
+            .unwrap_or_default();
         let origin = match used[..] {
             [latitude, longitude] => {
                 let (north, east) = (&point.columns[0], &point.columns[1]);
-                if latitude == longitude || position::is_swapped(north, east) {
+                if latitude == longitude || position::is_swapped(north, east, &system) {
                     return Err(Error::usage(format!(
                         "--point takes `{north}` as the latitude and `{east}` as the longitude"
                     ))
-                    .hint("name the latitude first, then the longitude; are they swapped?"));
+                    .hint("name the latitude or the northing first; are they swapped? If their names mislead, --rename them"));
                 }
                 CellSource::Pair { latitude, longitude }
             }
@@ -109,7 +126,7 @@ impl Field {
             },
             _ => return Err(Error::usage("--point takes one column or two")),
         };
-        Ok((Self::new(columns, &point.property, &used, origin), used))
+        Ok((Field { system, ..Self::new(columns, &point.property, &used, origin) }, used))
     }
 
     /// The column that the field stores, or `None` for a point.
@@ -129,33 +146,38 @@ impl Field {
         }
     }
 
-    /// The field's value in the source's present row.
-    pub fn value(&self, row: &dyn Source) -> Result<Value> {
-        let cell = |column| row.cell(column).unwrap_or_default();
+    /// The field's value in a row with these `cells`.
+    pub fn value(&self, cells: &[Cell]) -> Result<Value> {
         match self.origin {
-            CellSource::Key { column, kind, stored } => self.key(cell(column), kind, stored),
+            CellSource::Key { column, kind, stored } => self.key(&cells[column].plain(), kind, stored),
             CellSource::Column { kind: None, .. } => Ok(Value::Null),
-            CellSource::Column { column, kind: Some(Type::Text) } => Ok(self.text(row.cell(column))),
-            CellSource::Column { column, .. } if nulls::is_absent(cell(column)) => Ok(Value::Null),
-            CellSource::Column { column, kind: Some(kind) } => kind.read(cell(column)).ok_or_else(|| {
-                let cell = shown(cell(column));
-let name = &self.property;
-                Error::usage(format!("{cell} in column `{name}` cannot be read as {kind}")).hint(
-                    "correct the cell, name it with --null, or pass another --type; `gdsrun load --help` lists them",
-                )
-            }),
-            CellSource::Pair { latitude, longitude } => position::from_pair(cell(latitude), cell(longitude)),
-            CellSource::WholePosition { column, order } => position::from_text(cell(column), order),
+            CellSource::Column { column, kind: Some(Type::Text) } => Ok(self.text(&cells[column])),
+            CellSource::Column { column, .. } if nulls::is_empty(&cells[column]) => Ok(Value::Null),
+            CellSource::Column { column, kind: Some(kind) } => self.typed(&cells[column], kind),
+            CellSource::Pair { latitude, longitude } => {
+                position::from_pair(&cells[latitude], &cells[longitude], &self.system)
+            }
+            CellSource::WholePosition { column, order } => {
+                position::from_text(&cells[column].plain(), order, &self.system)
+            }
         }
     }
 
-    fn text(&self, cell: Option<&str>) -> Value {
-        let is_null = |cell: &&str| match self.text_nulls {
+    fn typed(&self, cell: &Cell, kind: Type) -> Result<Value> {
+        let in_its_zone = || kind.read(&format!("{}{}", cell.plain(), self.zone.as_ref()?));
+        kind.value(cell).or_else(in_its_zone).ok_or_else(|| {
+            Error::usage(format!("{} in column `{}` cannot be read as {kind}", shown(&cell.plain()), self.property))
+                .hint("correct the cell, name it with --null, or pass another --type; `gdsrun load --help` lists them")
+        })
+    }
+
+    fn text(&self, cell: &Cell) -> Value {
+        let is_null = |text: &str| match self.text_nulls {
             TextNulls::None => false,
-            TextNulls::Certain => nulls::is_certain_marker(cell),
-            TextNulls::All => nulls::is_marker(cell),
+            TextNulls::Certain => nulls::is_certain_marker(text),
+            TextNulls::All => nulls::is_marker(text),
         };
-        cell.filter(|cell| !is_null(cell)).into()
+        cell.text().filter(|text| !is_null(text)).map(String::from).into()
     }
 
     fn key(&self, cell: &str, kind: Type, stored: StoredDigits) -> Result<Value> {

@@ -3,8 +3,10 @@
 
 use std::path::Path;
 
-use super::{Options, Quoting};
+use super::options::Options;
 use crate::error::{Error, Result};
+use crate::formats::parts;
+use crate::geo::ReferenceSystem;
 use crate::project::limits;
 
 /// Fails for flags that contradict each other, and warns of those that have no effect.
@@ -49,13 +51,13 @@ pub fn check(options: &Options) -> Result<()> {
         }
     }
 
-    if options.query.is_some() {
-        warn_of_csv_flags(options, "a query");
-        if options.format.encoding.is_some() {
-            tracing::warn!("--encoding has no effect on a query");
+    if let Some(crs) = &options.crs {
+        ReferenceSystem::named(crs)?;
+        if options.points.is_empty() {
+            tracing::warn!("--crs has no effect without --point");
         }
     }
-    if options.restart && (options.dry_run || options.query.is_some() || !options.path.is_file()) {
+    if options.restart && (options.dry_run || options.query.is_some() || !parts::are_lasting(&options.path)) {
         tracing::warn!(
             "--restart has no effect: only a file's load has a checkpoint, and a dry run leaves it alone"
         );
@@ -65,20 +67,4 @@ pub fn check(options: &Options) -> Result<()> {
 
 fn is_postgres_url(source: &Path) -> bool {
     ["postgres://", "postgresql://"].iter().any(|scheme| source.to_string_lossy().starts_with(scheme))
-}
-
-/// Warns of each given flag that applies only to CSV. `source` names what is read instead, such as "Parquet".
-pub fn warn_of_csv_flags(options: &Options, source: &str) {
-    let format = &options.format;
-    for (flag, is_given) in [
-        ("--columns", !format.columns.is_empty()),
-        ("--skip-rows", format.skip_rows.is_some()),
-        ("--delimiter", format.delimiter.is_some()),
-        ("--quote", format.quoting != Quoting::default()),
-        ("--null", !format.nulls.is_empty()),
-    ] {
-        if is_given {
-            tracing::warn!("{flag} is for CSV, and has no effect on {source}");
-        }
-    }
 }

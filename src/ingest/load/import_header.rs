@@ -3,9 +3,9 @@
 
 use super::columns::SourceColumns;
 use super::options::{Options, PointColumn, Rename, TypedColumn};
-use super::types::Type;
 use crate::db::Db;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::formats::values::types::{INTEGER, Type};
 use crate::ingest::label::Label;
 use crate::text::shown;
 
@@ -47,13 +47,25 @@ fn parse(header: &str) -> Option<(&str, HeaderRole)> {
         "point" if list.is_empty() => HeaderRole::Point,
         "int" | "long" | "short" | "byte" => typed("integer"),
         "float" | "double" => typed("float"),
-        "string" | "char" | "duration" | "time" => typed("text"),
-        "boolean" | "localtime" => typed(word),
+        "string" | "char" => typed("text"),
+        "duration" | "time" if !list.is_empty() => typed("text"),
+        "boolean" | "localtime" | "duration" | "time" => typed(word),
+        "datetime" if option(header, "timezone").is_some() => typed(word),
         "date" | "localdatetime" | "datetime" if !list.is_empty() => typed(word),
         "date" | "localdatetime" | "datetime" => HeaderRole::Property(None),
         _ => return None,
     };
     Some((name.trim(), role))
+}
+
+/// The value of an option in a header's braces, as in `{timezone:Europe/Stockholm}`.
+fn option<'a>(header: &'a str, name: &str) -> Option<&'a str> {
+    let pairs =
+        header.split_once('{')?.1.trim_end_matches('}').split(',').filter_map(|pair| pair.split_once(':'));
+    pairs
+        .map(|(key, value)| (key.trim(), value.trim_matches([' ', '\'', '"'])))
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value)
 }
 
 /// Returns `options` with the names, types and points that the headers give. A flag that names the same
@@ -110,15 +122,35 @@ pub async fn apply(db: &Db, options: &Options, headers: &[String]) -> Result<Opt
         {
             continue;
         }
+        let header = &headers[column];
+        // Like Neo4j, this takes a time that names no zone anywhere to be in UTC.
+        let zone = match option(header, "timezone").unwrap_or("Z") {
+            offset if offset == "Z" || offset.starts_with(['+', '-']) => offset.to_owned(),
+            name => format!("[{name}]"),
+        };
+        let mut declare = |kind| {
+            options.types.push(TypedColumn {
+                column: number.clone(),
+                kind,
+                is_chosen: false,
+                zone: Some(zone.clone()).filter(|_| matches!(kind, Type::Time | Type::DateTime)),
+            })
+        };
         match role {
-            HeaderRole::Property(Some(kind)) => {
-                options.types.push(TypedColumn { column: number, kind, is_chosen: false })
-            }
-            // An id is text, unless it is the key, which takes the type of the stored keys.
-            HeaderRole::Id if !options.keys.iter().any(is_this) => {
-                options.types.push(TypedColumn { column: number, kind: Type::Text, is_chosen: false });
+            HeaderRole::Property(Some(kind)) => declare(kind),
+            HeaderRole::Id => {
+                let is_whole = option(header, "id-type").is_some_and(|kind| {
+                    ["long", "int", "integer", "short", "byte"].contains(&&*kind.to_lowercase())
+                });
+                declare(if is_whole { INTEGER } else { Type::Text });
             }
             HeaderRole::Point => {
+                if let Some(crs) =
+                    option(header, "crs").filter(|crs| !crs.to_uppercase().starts_with("WGS-84"))
+                {
+                    return Err(Error::usage(format!("the header {} has the option `crs:{crs}`, and only geographic points can be loaded", shown(header)))
+                        .hint(format!("pass --type '{number}=text' to store the cells as they are, or --rename '{number}=' to leave them out")));
+                }
                 options.renames.retain(|rename| rename.column != number);
                 options.points.push(PointColumn { property, columns: vec![number], order: None });
             }

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::nulls;
-use super::types::without_zero_fraction;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
+use crate::formats::Place;
+use crate::formats::values::nulls;
+use crate::formats::values::types::without_zero_fraction;
 use crate::text::{self, shell_word, shown};
 
 /// How many digits of a number a spreadsheet keeps.
@@ -48,7 +49,7 @@ struct DamageFound {
     damage: Damage,
     /// The hash of each row's whole key.
     rows: Vec<u64>,
-    first_line: u64,
+    first_place: Place,
     first_cell: String,
 }
 
@@ -107,7 +108,7 @@ impl KeyEvidence {
     }
 
     /// Takes one more row into account. `part` is what it would store, and `whole` the hash of its whole key.
-    pub fn see(&mut self, line: u64, part: &Value, whole: u64) {
+    pub fn see(&mut self, place: &Place, part: &Value, whole: u64) {
         let key = match part {
             Value::Text(text) => text,
             Value::Integer(number) if *number >= 10_i64.pow(DIGITS_KEPT as u32) => &number.to_string(),
@@ -119,7 +120,7 @@ impl KeyEvidence {
             None => self.findings.push(DamageFound {
                 damage,
                 rows: vec![whole],
-                first_line: line,
+                first_place: place.clone(),
                 first_cell: key.into(),
             }),
         }
@@ -213,9 +214,9 @@ impl DamageFound {
             ),
         };
         let cell = shown(&self.first_cell);
-        let line = self.first_line;
+        let place = &self.first_place;
         let rows = text::plural(self.rows.len(), "row");
-        (format!("the key {} is {cell} on line {line}, which {problem} ({rows})", shown(name)), remedy)
+        (format!("the key {} is {cell} on {place}, which {problem} ({rows})", shown(name)), remedy)
     }
 }
 
@@ -228,7 +229,7 @@ mod tests {
         let mut evidence = KeyEvidence::new(StoredDigits::of(&stored));
         for key in keys {
             let whole = keys.iter().position(|other| other == key).unwrap();
-            evidence.see(2, &Value::from(*key), whole as u64);
+            evidence.see(&Place::default(), &Value::from(*key), whole as u64);
         }
         evidence.judge("id", true).err().map(|error| error.message).unwrap_or_default()
     }

@@ -7,7 +7,7 @@ use tokio::sync::{Barrier, mpsc};
 use tokio::task::JoinSet;
 
 use super::deal::{self, Locks};
-use super::reader::{MappedRow, Reader};
+use super::reader::{Extent, MappedRow, Reader};
 use super::rejects::Rejects;
 use super::report::RowCounter;
 use super::target::WriteStatement;
@@ -25,7 +25,6 @@ pub struct Lanes {
     pub db: Db,
     pub writer: WriteStatement,
     pub batch_size: usize,
-    pub source: String,
     pub rejects: Arc<Rejects>,
     pub tally: RowCounter,
     /// For each lane, the line up to which it has written all its rows.
@@ -45,7 +44,7 @@ impl Lanes {
     }
 
     /// Writes all of the reader's rows, and returns when they are written or a lane has failed.
-    pub async fn run(self: &Arc<Self>, reader: Reader) -> Result<()> {
+    pub async fn run(self: &Arc<Self>, reader: Arc<Reader>) -> Result<()> {
         let mut tasks = JoinSet::new();
         let mut queues = Vec::new();
         let barrier = Arc::new(Barrier::new(self.passed.len()));
@@ -56,7 +55,7 @@ impl Lanes {
         }
         let lanes = self.clone();
         let resumed = self.line();
-        tasks.spawn_blocking(move || lanes.fill(reader, resumed, &queues));
+        tasks.spawn_blocking(move || lanes.fill(&reader, resumed, &queues));
         while let Some(outcome) = tasks.join_next().await {
             outcome.map_err(crate::process::bug)??;
         }
@@ -64,33 +63,35 @@ impl Lanes {
     }
 
     /// Reads rounds of rows, and deals them to the lanes' queues. Rows up to the line `resumed` are skipped.
-    fn fill(&self, mut reader: Reader, resumed: u64, queues: &[mpsc::Sender<RowBatch>]) -> Result<()> {
+    fn fill(&self, reader: &Reader, resumed: u64, queues: &[mpsc::Sender<RowBatch>]) -> Result<()> {
         let stages_a_round = deal::stages(Vec::new(), self.writer.locks, queues.len()).len();
-        loop {
-            let mut round = Vec::new();
-            let mut weight = 0;
-            while round.len() < self.batch_size * queues.len() * stages_a_round
-                && weight < MEMORY
-                && let Some(row) = reader.next().transpose()?
-            {
-                if row.line <= resumed {
-                    self.tally.skip();
-                } else {
-                    weight += row.written.len() + row.values.iter().map(weigh).sum::<usize>();
-                    round.push(row);
-                }
-            }
-            let Some(last) = round.last().map(|row| row.line) else { return Ok(()) };
-            for (stage, batches) in (1..).zip(deal::stages(round, self.writer.locks, queues.len())) {
+        // A lane that takes no more batches has failed, and reports why.
+        let hand_out = |round: Vec<MappedRow>| {
+            let Some(last) = round.last().map(|row| row.place.number()) else { return true };
+            (1..).zip(deal::stages(round, self.writer.locks, queues.len())).all(|(stage, batches)| {
                 let through = (stage == stages_a_round).then_some(last);
-                for (queue, rows) in queues.iter().zip(batches) {
-                    if queue.blocking_send(RowBatch { rows, through }).is_err() {
-                        // That lane has failed, and reports why.
-                        return Ok(());
-                    }
-                }
+                queues
+                    .iter()
+                    .zip(batches)
+                    .all(|(queue, rows)| queue.blocking_send(RowBatch { rows, through }).is_ok())
+            })
+        };
+        let (mut round, mut weight) = (Vec::new(), 0);
+        reader.each(Extent::ToWrite, |row| {
+            if row.place.number() <= resumed {
+                self.tally.skip();
+                return true;
             }
-        }
+            weight += row.written.len() + row.values.iter().map(weigh).sum::<usize>();
+            round.push(row);
+            if round.len() < self.batch_size * queues.len() * stages_a_round && weight < MEMORY {
+                return true;
+            }
+            weight = 0;
+            hand_out(std::mem::take(&mut round))
+        })?;
+        hand_out(round);
+        Ok(())
     }
 
     /// Writes the batches of one lane, in smaller parts if the server is short of memory.
@@ -143,10 +144,10 @@ impl Lanes {
         self.tally.add((rows.len() - outcome.rows.len()) as u64, outcome.created);
 
         let mut refused = self.writer.refusals(rows, &outcome.rows)?;
-        refused.sort_by_key(|(row, _)| row.line);
+        refused.sort_by_key(|(row, _)| row.place.number());
         for (row, reason) in refused {
             self.tally.refuse();
-            self.rejects.add(&self.source, row.line, reason, &row.written)?;
+            self.rejects.add(&row.place, reason, &row.written)?;
         }
         Ok(outcome.rows.is_empty())
     }

@@ -2,16 +2,17 @@
 
 use itertools::Itertools;
 
-use super::columns::{SourceColumns, rename_hint, same_name};
+use super::columns::{SourceColumns, rename_hint};
 use super::field::{CellSource, Field, key_type};
 use super::key_damage::StoredDigits;
 use super::options::{Options, TenantColumn};
 use super::report::Property;
-use super::source::Source;
 use super::target::StoredKey;
-use super::types::Type;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
+use crate::formats::names::same_name;
+use crate::formats::values::types::Type;
+use crate::formats::{Dataset, Row};
 use crate::project::limits;
 use crate::text::shown;
 
@@ -21,7 +22,7 @@ pub struct Mapping {
     pub(super) fields: Vec<Field>,
     /// How many of the fields are keys.
     pub(super) keys: usize,
-    /// Columns without a name, which must be empty.
+    /// Columns without a name, which must be empty, unless the first only numbers the rows.
     nameless: Vec<usize>,
     /// A column that repeats the tenant, and the id that it must hold.
     tenant: Option<(usize, String)>,
@@ -33,10 +34,14 @@ pub struct Mapping {
 
 impl Mapping {
     /// Matches the flags with the source's columns. `stored` has an entry for each key column.
-    pub fn new(source: &dyn Source, options: &Options, stored: &[StoredKey]) -> Result<Self> {
-        let names = source.columns();
-        let columns = SourceColumns::new(names, &options.renames)?;
+    pub fn new(source: &Dataset, options: &Options, stored: &[StoredKey]) -> Result<Self> {
+        let names = source.names();
+        let mut columns = SourceColumns::new(&names, &options.renames)?;
         let types = columns.types(&options.types)?;
+        let typed = |column: usize| {
+            options.types.iter().find(|typed| columns.find("--type", &typed.column) == Ok(column))
+        };
+        let typed: Vec<_> = (0..names.len()).map(typed).collect();
 
         let mut mapping = Self {
             fields: Vec::new(),
@@ -47,27 +52,29 @@ impl Mapping {
             tenant_fields: Vec::new(),
         };
         if let Some(tenants) = &options.tenant_column {
+            let column = columns.find("--tenant-column", &tenants.column)?;
             mapping.tenant_column =
-                Some((columns.find("--tenant-column", &tenants.column)?, tenants.clone()));
+                Some((column, TenantColumn { column: names[column].clone(), ..tenants.clone() }));
         }
         let mut used = Vec::new();
         for (key, stored) in options.key_columns().into_iter().zip(stored) {
             let column = columns.find("--key", key)?;
-            let declared = source
-                .known(column)
-                .filter(|known| known.is_declared && stored.types.is_empty())
-                .map(|known| known.kind);
-            let kind = key_type(key, &stored.types, types[column].or(declared))?;
+            // What a file says of its key gives way to the stored keys.
+            let chosen = types[column].filter(|_| typed[column].is_some_and(|typed| typed.is_chosen));
+            let declared =
+                types[column].or(source.columns[column].declared).filter(|_| stored.types.is_empty());
+            let kind = key_type(key, &stored.types, chosen.or(declared))?;
             let origin = CellSource::Key { column, kind, stored: StoredDigits::of(&stored.sample) };
             mapping.fields.push(Field::new(&columns, key, &[column], origin));
             used.push(column);
         }
-        columns.refuse_repeats()?;
         for point in &options.points {
-            let (field, sources) = Field::point(&columns, point)?;
+            let (field, sources) = Field::point(&columns, &source.columns, point, options.crs.as_deref())?;
             mapping.fields.push(field);
             used.extend(sources.into_iter().filter(|&column| types[column].is_none()));
         }
+        columns.keep_chosen(options)?;
+        columns.refuse_repeats()?;
         for (column, property) in
             columns.properties.iter().enumerate().filter(|(column, _)| !used.contains(column))
         {
@@ -78,13 +85,13 @@ impl Mapping {
                     mapping.tenant = Some((column, tenant.id.plain()));
                 }
                 (Some(name), _) => {
-                    let known = if types[column].is_none() { source.known(column) } else { None };
-                    let kind = types[column].or(known.as_ref().map(|known| known.kind));
-                    let field = Field::new(&columns, name, &[column], CellSource::Column { column, kind });
-                    let remark = known.and_then(|known| known.remark);
-                    let is_type_given = (options.types.iter())
-                        .any(|typed| typed.is_chosen && columns.find("--type", &typed.column) == Ok(column));
-                    mapping.fields.push(Field { remark, is_type_given, ..field });
+                    let declared =
+                        source.columns[column].declared.filter(|kind| !matches!(kind, Type::List(_)));
+                    let origin = CellSource::Column { column, kind: types[column].or(declared) };
+                    let mut field = Field::new(&columns, name, &[column], origin);
+                    field.is_type_given = typed[column].is_some_and(|typed| typed.is_chosen);
+                    field.zone = typed[column].and_then(|typed| typed.zone.clone());
+                    mapping.fields.push(field);
                 }
             }
         }
@@ -121,7 +128,7 @@ impl Mapping {
             if stored.iter().any(is_read) {
                 continue;
             }
-            if types[column].is_some() && !ends.iter().any(is_read) {
+            if types[column].is_some() && options.format.columns.is_empty() && !ends.iter().any(is_read) {
                 tracing::warn!("--type has no effect on {}, which is not stored", shown(name));
             }
             let is_tenant = self.tenant.as_ref().is_some_and(|(at, _)| *at == column);
@@ -150,47 +157,44 @@ impl Mapping {
         self.fields.iter().enumerate().map(describe).collect()
     }
 
-    /// Whether the source's present row belongs to a tenant that is to be loaded. A row without a tenant is
-    /// an error, which makes it a reject.
-    pub fn is_wanted(&self, row: &dyn Source) -> Result<bool> {
+    /// Whether the row belongs to a tenant that is to be loaded. A row without a tenant is an error, which makes it a reject.
+    pub fn is_wanted(&self, row: &Row) -> Result<bool> {
         let Some((column, tenants)) = &self.tenant_column else { return Ok(true) };
-        match row.cell(*column).filter(|tenant| !tenant.trim().is_empty()) {
-            Some(tenant) => {
-                limits::check_tenant(tenant)?;
-                Ok(tenants.takes(tenant))
-            }
-            None => {
-                row.check()?;
-                Err(Error::usage(format!(
-                    "the row has no tenant in the column {}",
-                    shown(&row.columns()[*column])
-                ))
-                .hint("every row needs one: fill it in, or remove the row"))
-            }
+        let tenant = row.cells[*column].plain();
+        if tenant.trim().is_empty() {
+            row.check()?;
+            return Err(Error::usage(format!(
+                "the row has no tenant in the column {}",
+                shown(&tenants.column)
+            ))
+            .hint("every row needs one: fill it in, or remove the row"));
         }
+        limits::check_tenant(&tenant)?;
+        Ok(tenants.takes(&tenant))
     }
 
-    /// A value for each property, from the source's present row. An error makes the row a reject.
-    pub fn values(&self, row: &dyn Source) -> Result<Vec<Value>> {
+    /// A value for each property. An error makes the row a reject.
+    pub fn values(&self, row: &Row) -> Result<Vec<Value>> {
         row.check()?;
-        if let Some((column, cell)) =
-            self.nameless.iter().find_map(|&column| Some((column, row.cell(column)?)))
-        {
-            let error = Error::usage(format!("column {} has no name, but holds {}", column + 1, shown(cell)));
-            return Err(error.hint(rename_hint(column)));
+        for &column in &self.nameless {
+            // pandas and R number their rows in a first column without a name.
+            if let Some(cell) =
+                row.cells[column].text().filter(|cell| column > 0 || cell.parse::<u64>().is_err())
+            {
+                let error =
+                    Error::usage(format!("column {} has no name, but holds {}", column + 1, shown(&cell)));
+                return Err(error.hint(rename_hint(column)));
+            }
         }
         if let Some((column, id)) = &self.tenant
-            && let Some(other) = row.cell(*column).filter(|cell| cell != id)
+            && let Some(other) = row.cells[*column].text().filter(|cell| cell != id)
         {
-            return Err(Error::usage(format!(
-                "the row belongs to the tenant {}, not to `{id}`",
-                shown(other)
-            ))
-            .hint("name that column with --tenant-column, which loads all tenants, or only the rows of --tenant"));
+            return Err(Error::usage(format!("the row belongs to the tenant {}, not to `{id}`", shown(&other)))
+                .hint("name that column with --tenant-column, which loads all tenants, or only the rows of --tenant"));
         }
         let mut values = Vec::with_capacity(self.fields.len());
         for field in &self.fields {
-            values.push(field.value(row)?);
+            values.push(field.value(&row.cells)?);
         }
         Ok(values)
     }

@@ -1,23 +1,23 @@
 //! What to load, and how.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use encoding_rs::Encoding;
 use serde::Serialize;
 
-use super::position::AxisOrder;
-use super::types::Type;
+use crate::formats::values::position::AxisOrder;
+use crate::formats::values::types::Type;
+use crate::formats::{Format, Wanted};
 use crate::ingest::TenantFilter;
 use crate::ingest::compare::Configured;
 
 pub const BATCH_SIZE: usize = 10_000;
 
 /// The options of one load, from the flags of `gdsrun load` or from a table under `[sources]`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The file to read, or `-` for standard input. With a `query`, this is a PostgreSQL URL instead.
+    /// The file, folder or pattern to read, or `-` for standard input. With a `query`, this is a PostgreSQL URL instead.
     pub path: PathBuf,
     pub query: Option<String>,
     pub format: Format,
@@ -36,6 +36,8 @@ pub struct Options {
     /// is stored.
     pub configured: Option<Configured>,
     pub points: Vec<PointColumn>,
+    /// The reference system of the points, if it is not the one that the source names.
+    pub crs: Option<String>,
     pub types: Vec<TypedColumn>,
     pub renames: Vec<Rename>,
     /// The property that gets the time of the write.
@@ -48,6 +50,47 @@ pub struct Options {
     pub restart: bool,
     pub max_rejects: u64,
     pub rejects: Option<PathBuf>,
+    /// What an earlier load has written of the same parts.
+    pub earlier: Earlier,
+    /// This is set if what the source no longer has is to be deleted.
+    pub mirror: Option<Mirror>,
+}
+
+/// The parts of a source that an earlier load with the same options has written, and that have not changed since.
+#[derive(Clone, Debug, Default)]
+pub struct Earlier {
+    pub unchanged: BTreeSet<PathBuf>,
+    /// Whether these are all the parts that it had.
+    pub are_all: bool,
+    /// Whether some key stood in several of its rows.
+    pub had_repeats: bool,
+}
+
+/// What the guard on deletions needs to know.
+#[derive(Clone, Debug, Default)]
+pub struct Mirror {
+    pub force: bool,
+    /// For each tenant, how many keys the last loads had, newest first.
+    pub sizes: BTreeMap<String, Vec<u64>>,
+}
+
+impl Earlier {
+    /// Which of the `files` must be written, so that the outcome is that of loading them all. Where keys repeat, the last row
+    /// wins, so a part can be left out only if it and all before it stand as they did.
+    pub(super) fn to_write<'a>(
+        &self,
+        files: impl Iterator<Item = Option<&'a Path>>,
+        has_repeats: bool,
+    ) -> Vec<bool> {
+        let order_counts = has_repeats || self.had_repeats;
+        let mut is_disturbed = !self.are_all;
+        let must_be_written = |file: Option<&Path>| {
+            let is_new = file.is_none_or(|file| !self.unchanged.contains(file));
+            is_disturbed |= is_new;
+            is_new || order_counts && is_disturbed
+        };
+        files.map(must_be_written).collect()
+    }
 }
 
 impl Options {
@@ -82,6 +125,36 @@ impl Options {
         names
     }
 
+    /// The Jinja variables that `stored_keys.cypher` takes for nodes and relationships alike.
+    pub(super) fn mirrored_names(&self, deletes: bool) -> serde_json::Value {
+        let tenants = self.configured.as_ref().map(Configured::tenant_properties).unwrap_or_default();
+        serde_json::json!({ "keys": self.own_keys(), "tenant_properties": tenants, "deletes": deletes })
+    }
+
+    /// How to read the source, and what to look for in it.
+    pub(super) fn reading(&self) -> Format {
+        let in_the_source = |name: &str| {
+            let renamed = self.renames.iter().find(|rename| rename.property.as_deref() == Some(name));
+            renamed.map_or(name, |rename| &rename.column).to_owned()
+        };
+        let of_points = self.points.iter().flat_map(|point| &point.columns).map(String::as_str).collect();
+        let header = Some(self.key_columns()).filter(|keys| !keys.is_empty()).unwrap_or(of_points);
+        let whole_positions = self.points.iter().filter(|point| point.columns.len() == 1);
+        let wanted = Wanted {
+            header: header.into_iter().map(in_the_source).collect(),
+            positions: whole_positions.map(|point| in_the_source(&point.columns[0])).collect(),
+            named: self
+                .named_columns()
+                .into_iter()
+                .map(String::from)
+                .chain(self.format.columns.clone())
+                .collect(),
+            generated_key: self.generated_key.clone(),
+            segments: self.ends.is_some(),
+        };
+        Format { wanted, ..self.format.clone() }
+    }
+
     /// The keys that come from columns, each once. The tenant's property is a key in any case.
     pub(super) fn own_keys(&self) -> Vec<&str> {
         let mut keys = Vec::new();
@@ -114,72 +187,6 @@ impl TenantColumn {
     pub(super) fn takes(&self, tenant: &str) -> bool {
         self.only.as_ref().is_none_or(|only| only.contains(tenant)) && !self.except.contains(tenant)
     }
-}
-
-/// Reads the value of `--delimiter`.
-pub fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | br"\t" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("give one ASCII character other than a quote, or `tab`"),
-    }
-}
-
-/// Reads the value of `--quote`.
-pub fn quoting(name: &str) -> Result<Quoting, &'static str> {
-    match name {
-        "double" | "\"" => Ok(Quoting::Double),
-        "single" | "'" => Ok(Quoting::Single),
-        "backslash" => Ok(Quoting::Backslash),
-        "none" => Ok(Quoting::None),
-        _ => Err("use double, single, backslash or none"),
-    }
-}
-
-/// How a CSV file encloses a cell that holds a separator, a line break or a quote.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Quoting {
-    /// `"a ""b"" c"`
-    #[default]
-    Double,
-    /// `'it''s'`
-    Single,
-    /// `"a \"b\" c"`
-    Backslash,
-    /// A quote is a character like any other.
-    None,
-}
-
-impl Quoting {
-    /// The character that encloses a cell.
-    pub(super) fn mark(self) -> Option<u8> {
-        match self {
-            Quoting::Double | Quoting::Backslash => Some(b'"'),
-            Quoting::Single => Some(b'\''),
-            Quoting::None => None,
-        }
-    }
-}
-
-/// Reads the value of `--encoding`.
-pub fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(name.as_bytes())
-        .ok_or("use a name such as utf-8, utf-16, latin1, windows-1250 or shift_jis")
-}
-
-/// How a CSV file is laid out. What is left open is found from its first lines.
-#[derive(Clone, Debug, Default)]
-pub struct Format {
-    /// Names for the columns of a file without a header.
-    pub columns: Vec<String>,
-    pub skip_rows: Option<u64>,
-    pub delimiter: Option<u8>,
-    /// The file's encoding, where `None` means UTF-8.
-    pub encoding: Option<&'static Encoding>,
-    pub quoting: Quoting,
-    /// Cells that count as empty in every column.
-    pub nulls: Vec<String>,
 }
 
 /// The value of `--point`: `location=lat,lon`, or `location=column` for a position in one cell.
@@ -218,6 +225,8 @@ pub struct TypedColumn {
     pub kind: Type,
     /// Whether the user has chosen the type, and not the file's header.
     pub is_chosen: bool,
+    /// What is put after a time that names no zone.
+    pub zone: Option<String>,
 }
 
 impl FromStr for TypedColumn {
@@ -225,7 +234,7 @@ impl FromStr for TypedColumn {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (column, kind) = text.rsplit_once('=').ok_or("write COLUMN=TYPE, like zip=text")?;
-        Ok(Self { column: column.trim().into(), kind: kind.trim().parse()?, is_chosen: true })
+        Ok(Self { column: column.trim().into(), kind: kind.trim().parse()?, is_chosen: true, zone: None })
     }
 }
 

@@ -1,23 +1,28 @@
 //! Looks up every row before any is written, and refuses a load that would touch another tenant's data.
 
+use std::sync::Arc;
+
+use futures_util::TryStreamExt;
+
 use super::options::Options;
-use super::reader::{MappedRow, Reader};
-use super::source;
+use super::reader::{Extent, MappedRow, Reader};
 use super::target::OwnerQuery;
 use crate::cypher::Value;
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::text::shown;
 
-/// Asks each of `queries` about all the reader's rows, and returns the reader at its first row again.
-pub async fn check(db: &Db, options: &Options, queries: &[OwnerQuery], reader: Reader) -> Result<Reader> {
+/// Asks each of `queries` about all the rows that are to be written.
+pub async fn check(db: &Db, options: &Options, queries: &[OwnerQuery], reader: &Arc<Reader>) -> Result<()> {
     if queries.is_empty() {
-        return Ok(reader);
+        return Ok(());
     }
-    let (source, tenant_fields) = (reader.name.clone(), reader.mapping.tenant_fields.clone());
-    let lookup = Lookup { db, options, queries, source, tenant_fields };
-    let lookup = &lookup;
-    reader.check_in_batches(options.batch_size, |rows| async move { lookup.check(&rows).await }).await
+    let lookup = Lookup { db, options, queries, tenant_fields: &reader.mapping.tenant_fields };
+    let mut batches = reader.batches(Extent::ToWrite, options.batch_size);
+    while let Some(rows) = batches.try_next().await? {
+        lookup.check(&rows).await?;
+    }
+    Ok(())
 }
 
 /// What the lookups of all batches share.
@@ -25,9 +30,8 @@ struct Lookup<'a> {
     db: &'a Db,
     options: &'a Options,
     queries: &'a [OwnerQuery],
-    source: String,
     /// The places among a row's values that hold its tenant.
-    tenant_fields: Vec<usize>,
+    tenant_fields: &'a [usize],
 }
 
 impl Lookup<'_> {
@@ -43,11 +47,7 @@ impl Lookup<'_> {
                 let key: Value = places.iter().map(|&place| &rows[at].values[place]).collect();
                 let owner = shown(&found.value("owner")?.plain());
                 let problem = format!("the {subject} with the key {key} belongs to the tenant {owner}");
-                return Err(source::place(
-                    refusal(&problem, tenants[at].as_deref()),
-                    &self.source,
-                    rows[at].line,
-                ));
+                return Err(rows[at].place.blame(refusal(&problem, tenants[at].as_deref())));
             }
         }
         Ok(())

@@ -3,22 +3,23 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use futures_util::future::BoxFuture;
+use async_trait::async_trait;
 use indicatif::ProgressBar;
 use itertools::Itertools;
 
 use super::checkpoint::{Checkpoint, meaning};
 use super::columns::SourceColumns;
+use super::keys::Keys;
 use super::lanes::Lanes;
 use super::options::{Options, Rename};
 use super::reader::Reader;
 use super::rejects::Rejects;
 use super::report::{self, Counts, Property, Report, RowCounter};
-use super::source::{self, Source, postgres};
 use super::target::{self, LoadTarget, WriteStatement};
-use super::{ends, flags, import_header, ownership, type_change};
+use super::{ends, flags, import_header, mirror, ownership, type_change};
 use crate::db::Db;
 use crate::error::{Error, Result};
+use crate::formats::{Dataset, postgres};
 use crate::process::blocking;
 use crate::{progress, text};
 
@@ -31,68 +32,78 @@ struct Load<'a> {
     bar: ProgressBar,
 }
 
-/// Work that is awaited once the load has passed its checks, before its first row is written.
-pub type BeforeWrite<'a> = Option<BoxFuture<'a, Result<()>>>;
+/// Has a say in a load, beside the load's own checks.
+#[async_trait]
+pub trait Watcher: Sync {
+    /// Looks at the rows before any is written. An error ends the load.
+    async fn inspect(&self, _db: &Db, _reader: &Arc<Reader>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Is called once a pass has passed all checks, if it is about to change something.
+    async fn before_write(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Nobody.
+impl Watcher for () {}
 
 /// Loads the source that `options` names into `db`.
-pub async fn run(db: &Db, options: &Options, before_write: BeforeWrite<'_>) -> Result<Report> {
-    carry_out(db, options, true, before_write).await
+pub async fn run(db: &Db, options: &Options, watcher: &dyn Watcher) -> Result<Report> {
+    carry_out(db, options, true, watcher).await
 }
 
 /// Fails for whatever would stop [`run`] before its first write, and changes nothing.
-pub async fn check(db: &Db, options: &Options) -> Result<()> {
-    carry_out(db, &Options { dry_run: true, restart: false, ..options.clone() }, false, None).await.map(drop)
+pub async fn check(db: &Db, options: &Options, watcher: &dyn Watcher) -> Result<()> {
+    carry_out(db, &Options { dry_run: true, restart: false, ..options.clone() }, false, watcher)
+        .await
+        .map(drop)
 }
 
 /// Checks the source, and then hands its rows to the lanes if `sends_rows` is set.
-async fn carry_out(
-    db: &Db,
-    options: &Options,
-    sends_rows: bool,
-    before_write: BeforeWrite<'_>,
-) -> Result<Report> {
+async fn carry_out(db: &Db, options: &Options, sends_rows: bool, watcher: &dyn Watcher) -> Result<Report> {
     let start = Instant::now();
     flags::check(options)?;
     let bar = progress::spinner(&options.name);
-    let mut source = open_source(options, &bar).await?;
-    let name = source.input().name.clone();
+    let source = open_source(options, &bar).await?;
+    let (name, headers) = (source.name.clone(), source.names());
     let mut options =
-        import_header::apply(db, options, source.columns()).await.map_err(|error| error.within(&name))?;
-    if let Some(property) = options.generated_key.clone() {
-        source = source::with_generated_key(source, &property).map_err(|error| error.within(&name))?;
-        options.keys.push(property);
-    }
-    let options = &with_tenant_as_key(&options, &*source).map_err(|error| error.within(&name))?;
-    let keys = SourceColumns::new(source.columns(), &options.renames)
-        .and_then(|columns| columns.key_properties(options));
+        import_header::apply(db, options, &headers).await.map_err(|error| error.within(&name))?;
+    options.keys.extend(options.generated_key.clone());
+    let options = &with_tenant_as_key(&options, &headers).map_err(|error| error.within(&name))?;
+    let keys =
+        SourceColumns::new(&headers, &options.renames).and_then(|columns| columns.key_properties(options));
     let options = &Options { keys: keys.map_err(|error| error.within(name))?, ..options.clone() };
 
     let target = &*target::open(db, options).await?;
     let load = Load { db, options, target, rejects: Arc::new(Rejects::new(options)?), bar };
-    let mut reader = load.survey(source).await?;
+    let (reader, keys) = load.survey(source).await?;
     let source = reader.name.clone();
     let properties = reader.mapping.properties();
     let rows = reader.rows + load.rejects.count();
-    let repeated = reader.repeated;
     announce(&properties);
+    watcher.inspect(db, &reader).await?;
+    let missing = mirror::find(db, options, target, keys).await.map_err(|error| error.within(&source))?;
 
     load.bar.set_message("making sure of the constraint");
     target.prepare(&properties).await?;
     // A dry run's own statement only looks for the ends.
     if let Some(finder) = target.finder(&properties)?.filter(|_| !(options.dry_run && sends_rows)) {
         load.bar.set_message("finding the ends");
-        reader = ends::check(db, &finder, &load.rejects, options.batch_size, reader).await?;
+        ends::check(db, &finder, &load.rejects, options.batch_size, &reader).await?;
     }
-    if let Some(work) = before_write {
-        work.await?;
+    if !options.dry_run && (reader.rows > 0 || missing.count() > 0) {
+        watcher.before_write().await?;
     }
     let before = target.total().await?;
     let Counts { written, created, skipped, .. } = match target.writer(&properties)? {
-        Some(writer) if sends_rows => load.write(reader, writer).await?,
+        Some(writer) if sends_rows => load.write(reader.clone(), writer).await?,
         _ => Counts::default(),
     };
+    let deleted = if options.dry_run { missing.count() } else { missing.delete(db).await? };
     let total = target.total().await?;
-    if total < before + created {
+    if total + deleted < before + created {
         tracing::warn!(
             "the database now has {}, fewer than expected: was something deleted during the load?",
             text::count(total)
@@ -110,7 +121,13 @@ async fn carry_out(
         rows,
         created,
         updated: if options.dry_run { 0 } else { written - created },
-        repeated,
+        deleted,
+        repeated: reader.repeated,
+        parts: reader.to_write.len(),
+        unchanged_parts: reader.to_write.iter().filter(|is_written| !**is_written).count(),
+        has_repeats: reader.has_repeats,
+        sizes: missing.sizes,
+        tests: Vec::new(),
         rejected: load.rejects.count(),
         skipped,
         total,
@@ -121,10 +138,10 @@ async fn carry_out(
 }
 
 /// Where the rows of several tenants are loaded together, their column is one more part of the key.
-fn with_tenant_as_key(options: &Options, source: &dyn Source) -> Result<Options> {
+fn with_tenant_as_key(options: &Options, headers: &[String]) -> Result<Options> {
     let mut options = options.clone();
     let Some(tenants) = &mut options.tenant_column else { return Ok(options) };
-    let columns = SourceColumns::new(source.columns(), &options.renames)?;
+    let columns = SourceColumns::new(headers, &options.renames)?;
     let column = columns.find("--tenant-column", &tenants.column)?;
     let is_another = |name: &String| columns.find("", name).ok() != Some(column);
     options.keys.retain(is_another);
@@ -143,45 +160,42 @@ fn with_tenant_as_key(options: &Options, source: &dyn Source) -> Result<Options>
     Ok(options)
 }
 
-async fn open_source(options: &Options, bar: &ProgressBar) -> Result<Box<dyn Source>> {
-    let copied = match &options.query {
-        Some(query) => Some(postgres::copy(options, query, bar).await?),
-        None => None,
-    };
-    let options = options.clone();
-    blocking(move || match copied {
-        Some(copied) => copied.open(&options),
-        None => source::open(&options),
-    })
-    .await?
+async fn open_source(options: &Options, bar: &ProgressBar) -> Result<Dataset> {
+    let (path, format) = (options.path.clone(), options.reading());
+    match &options.query {
+        Some(query) => postgres::copy(&path.to_string_lossy(), query, &format, bar).await,
+        None => blocking(move || Dataset::open(&path, &format)).await?,
+    }
 }
 
 impl Load<'_> {
     /// Reads all rows, and compares them with what is stored.
-    async fn survey(&self, source: Box<dyn Source>) -> Result<Reader> {
+    async fn survey(&self, source: Dataset) -> Result<(Arc<Reader>, Keys)> {
         let keys = self.target.stored_keys().await?;
         let stored = self.target.stored_values(None).await?;
         let types = target::single_types(&stored);
         let options = self.options.clone();
         let rejects = self.rejects.clone();
         let bar = self.bar.clone();
-        let reader =
+        let (reader, keys) =
             blocking(move || Reader::survey(source, &options, &keys, &types, &rejects, &bar)).await??;
+        let reader = Arc::new(reader);
 
         let queries = self.target.owner_queries(&reader.mapping.properties(), reader.rows).await?;
-        let reader = ownership::check(self.db, self.options, &queries, reader).await?;
+        ownership::check(self.db, self.options, &queries, &reader).await?;
         let (fields, name) = (&reader.mapping.fields, &reader.name);
         type_change::check(self.target, fields, stored).await.map_err(|error| error.within(name))?;
-        Ok(reader)
+        Ok((reader, keys))
     }
 
-    async fn write(&self, reader: Reader, writer: WriteStatement) -> Result<Counts> {
+    async fn write(&self, reader: Arc<Reader>, writer: WriteStatement) -> Result<Counts> {
         let options = self.options;
         let source = reader.name.clone();
         let rows = reader.rows;
         let mut checkpoint = None;
-        if let Some(fingerprint) = &reader.fingerprint
-            && !options.dry_run
+        let hashed = reader.clone();
+        if !options.dry_run
+            && let Some(fingerprint) = &blocking(move || hashed.fingerprint()).await??
         {
             let meaning = meaning(fingerprint, &writer.query, &reader.mapping.properties(), options);
             let target =
@@ -201,7 +215,6 @@ impl Load<'_> {
             db: self.db.clone(),
             writer,
             batch_size: options.batch_size,
-            source: source.clone(),
             rejects: self.rejects.clone(),
             tally: RowCounter::default(),
             passed: (0..options.lanes()).map(|_| resumed.into()).collect(),

@@ -1,129 +1,160 @@
-//! Reads a source twice: first to settle the types and find bad rows, and then to load it.
+//! Reads a source several times: first to settle the types and find bad rows, and then to check and to load it.
 
+use std::sync::Arc;
+
+use futures_util::Stream;
 use indicatif::ProgressBar;
 
-use super::Options;
+use super::keys::Keys;
 use super::mapping::Mapping;
+use super::options::Options;
 use super::rejects::Rejects;
-use super::source::Source;
 use super::survey::FirstReading;
 use super::target::StoredKey;
-use super::types::StoredTypes;
 use crate::cypher::Value;
-use crate::error::Result;
-use crate::process::blocking;
+use crate::error::{Error, Result};
+use crate::formats::values::types::StoredTypes;
+use crate::formats::{Dataset, Place, parts};
 use crate::text;
 
 /// A row of the source, converted to the values that are written.
 pub struct MappedRow {
-    pub line: u64,
+    pub place: Place,
     /// One value for each of the mapping's fields, beginning with the keys.
     pub values: Vec<Value>,
     /// The row's text for the file of rejects. It is empty unless the database may yet refuse the row.
     pub written: String,
 }
 
-/// A source that has been surveyed. As an iterator, it gives the rows that are to be loaded.
+/// Which of a source's rows to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    All,
+    /// Those of the parts that an earlier load has not written.
+    ToWrite,
+}
+
+/// A source that has been surveyed.
 pub struct Reader {
     pub name: String,
     pub mapping: Mapping,
-    /// How many rows are to be loaded.
+    /// How many sound rows the source has.
+    pub all_rows: u64,
+    /// How many of them are to be written.
     pub rows: u64,
-    /// How many of the rows to be loaded repeat the key of an earlier one.
+    /// How many rows repeat the key of an earlier one.
     pub repeated: u64,
-    /// A digest of the file's bytes, or `None` for a stream.
-    pub fingerprint: Option<String>,
-    source: Box<dyn Source>,
+    /// Whether the outcome depends on the order of the rows, since some have one key or, for a generated key, equal cells.
+    pub has_repeats: bool,
+    /// Whether each part is to be written.
+    pub to_write: Vec<bool>,
+    source: Dataset,
     keeps_text: bool,
 }
 
 impl Reader {
-    /// Has `check` look at all rows, and returns the reader at its first row again.
-    pub async fn check_in_batches<F: Future<Output = Result<()>>>(
-        mut self,
-        size: usize,
-        check: impl Fn(Vec<MappedRow>) -> F,
-    ) -> Result<Self> {
-        let mut rows = Vec::new();
-        loop {
-            // The next batch is read while the server looks up this one.
-            let reading = blocking(move || {
-                let next: Result<Vec<_>> = self.by_ref().take(size).collect();
-                (self, next)
-            });
-            let (read, ()) = tokio::try_join!(reading, check(rows))?;
-            (self, rows) = (read.0, read.1?);
-            if rows.len() < size {
-                check(rows).await?;
-                self.rewind()?;
-                return Ok(self);
-            }
-        }
-    }
-
-    /// Reads all rows once, and then rewinds the source. `stored_keys` has an entry for each key.
+    /// Reads all rows once. `stored_keys` has an entry for each key.
     pub fn survey(
-        mut source: Box<dyn Source>,
+        source: Dataset,
         options: &Options,
         stored_keys: &[StoredKey],
         stored_types: &StoredTypes,
         rejects: &Rejects,
         bar: &ProgressBar,
-    ) -> Result<Self> {
-        let name = source.input().name.clone();
-        let mut mapping =
-            Mapping::new(&*source, options, stored_keys).map_err(|error| error.within(&name))?;
-        let mut survey = FirstReading::new(&mut mapping, options.end_columns().len());
-        let mut rows = 0u64;
-        while source.advance()? {
-            match survey.see(&*source) {
-                Ok(is_wanted) => rows += u64::from(is_wanted),
-                Err(error) => rejects.add(&name, source.line(), error, &source.written())?,
-            }
-            if source.line().is_multiple_of(50_000) {
-                bar.set_message(format!("checked {}", text::plural(rows, "row")));
-            }
-        }
-        let repeated = survey
-            .settle(source.delimiter(), stored_types, options.trust_keys)
-            .map_err(|error| error.within(&name))?;
+    ) -> Result<(Self, Keys)> {
+        let name = source.name.clone();
+        let mut mapping = Mapping::new(&source, options, stored_keys).map_err(|error| error.within(&name))?;
+        let mut survey = FirstReading::new(&source, options, &mut mapping);
+        let mut by_part = vec![0u64; source.files().count()];
+        let (mut seen, mut has_equal_rows) = (0u64, false);
+        source.read(
+            |_| true,
+            |row| {
+                match survey.see(row) {
+                    Ok(is_wanted) => by_part[row.place.part.unwrap_or(0)] += u64::from(is_wanted),
+                    Err(error) => rejects.add(&row.place, error, &row.written())?,
+                }
+                has_equal_rows |= options.generated_key.is_some()
+                    && row.cells.last().is_some_and(|key| !key.plain().ends_with("-1"));
+                seen += 1;
+                if seen.is_multiple_of(50_000) {
+                    bar.set_message(format!("checked {}", text::plural(seen, "row")));
+                }
+                Ok(())
+            },
+        )?;
+        let (keys, repeated) = survey.settle(stored_types).map_err(|error| error.within(&name))?;
 
-        let fingerprint = source.input().fingerprint()?;
-        source.rewind()?;
-        Ok(Self {
-            name,
-            mapping,
-            rows,
-            repeated,
-            fingerprint,
-            source,
-            keeps_text: options.ends.is_some() && options.rejects.is_some(),
-        })
+        let has_repeats = repeated > 0 || has_equal_rows;
+        let to_write = options.earlier.to_write(source.files(), has_repeats);
+        let rows =
+            by_part.iter().zip(&to_write).filter(|(_, is_written)| **is_written).map(|(rows, _)| rows).sum();
+        let keeps_text = options.ends.is_some() && options.rejects.is_some();
+        Ok((
+            Self {
+                name,
+                mapping,
+                all_rows: by_part.iter().sum(),
+                rows,
+                repeated,
+                has_repeats,
+                to_write,
+                source,
+                keeps_text,
+            },
+            keys,
+        ))
     }
 
-    /// Goes back to the first row, once the last has been read.
-    pub fn rewind(&mut self) -> Result<()> {
-        self.source.rewind()
-    }
-}
-
-impl Iterator for Reader {
-    type Item = Result<MappedRow>;
-
-    fn next(&mut self) -> Option<Result<MappedRow>> {
-        loop {
-            match self.source.advance() {
-                Ok(true) => {}
-                Ok(false) => return None,
-                Err(error) => return Some(Err(error)),
-            }
-            // Bad rows are skipped silently here, because the survey has reported them.
-            if self.mapping.is_wanted(&*self.source) == Ok(true)
-                && let Ok(values) = self.mapping.values(&*self.source)
-            {
-                let written = if self.keeps_text { self.source.written() } else { String::new() };
-                return Some(Ok(MappedRow { line: self.source.line(), values, written }));
+    /// A digest of the bytes that are to be written, or `None` for a stream.
+    pub(super) fn fingerprint(&self) -> Result<Option<String>> {
+        let mut digests = String::new();
+        for (file, &is_written) in self.source.files().zip(&self.to_write) {
+            let Some(file) = file else { return Ok(None) };
+            digests += &if is_written { parts::fingerprint(file)? } else { "-".into() };
+            if self.source.name != file.display().to_string() {
+                digests += &text::digest(file.as_os_str().as_encoded_bytes());
             }
         }
+        Ok(Some(digests))
+    }
+
+    /// Hands `take` each row, until it returns false. Bad rows are skipped silently, because the survey has reported them.
+    pub(super) fn each(&self, extent: Extent, mut take: impl FnMut(MappedRow) -> bool) -> Result<()> {
+        let mut goes_on = true;
+        let outcome = self.source.read(
+            |part| extent == Extent::All || self.to_write[part],
+            |row| {
+                if self.mapping.is_wanted(row) == Ok(true)
+                    && let Ok(values) = self.mapping.values(row)
+                {
+                    let written = if self.keeps_text { row.written() } else { String::new() };
+                    goes_on = take(MappedRow { place: row.place.clone(), values, written });
+                }
+                if goes_on { Ok(()) } else { Err(Error::failed("nobody takes the rows")) }
+            },
+        );
+        if goes_on { outcome } else { Ok(()) }
+    }
+
+    /// The rows in batches of `size`. The next is read while one is being used.
+    pub fn batches(
+        self: &Arc<Self>,
+        extent: Extent,
+        size: usize,
+    ) -> impl Stream<Item = Result<Vec<MappedRow>>> + Unpin + use<> {
+        let (sender, mut receiver) = tokio::sync::mpsc::channel(1);
+        let reader = self.clone();
+        tokio::task::spawn_blocking(move || {
+            let mut batch = Vec::new();
+            let outcome = reader.each(extent, |row| {
+                batch.push(row);
+                batch.len() < size || sender.blocking_send(Ok(std::mem::take(&mut batch))).is_ok()
+            });
+            if outcome.is_err() || !batch.is_empty() {
+                let _ = sender.blocking_send(outcome.map(|()| batch));
+            }
+        });
+        futures_util::stream::poll_fn(move |context| receiver.poll_recv(context))
     }
 }

@@ -7,8 +7,9 @@ use std::sync::{Mutex, PoisonError};
 
 use itertools::Itertools;
 
-use super::{Options, source};
+use super::options::Options;
 use crate::error::{Error, Result};
+use crate::formats::{Place, parts};
 use crate::text::{self, escape_formula};
 
 /// How many rejects are shown as warnings.
@@ -25,11 +26,13 @@ impl Rejects {
     pub fn new(options: &Options) -> Result<Self> {
         let mut rejects = Self { count: 0.into(), most: options.max_rejects, file: None };
         if let Some(path) = &options.rejects {
-            if path
-                .canonicalize()
-                .is_ok_and(|path| options.path.canonicalize().is_ok_and(|source| source == path))
+            if path.exists()
+                && parts::list(&options.path)?
+                    .iter()
+                    .any(|part| part.canonicalize().ok() == path.canonicalize().ok())
             {
-                return Err(Error::usage("--rejects would overwrite the source").hint("name another file"));
+                return Err(Error::usage("--rejects would overwrite the source")
+                    .hint("name another file, outside the source's folder"));
             }
             let file = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_path(path);
             rejects.file =
@@ -49,10 +52,15 @@ impl Rejects {
     }
 
     /// Records a rejected row. Fails if that is one more than `--max-rejects` allows.
-    pub fn add(&self, source: &str, line: u64, reason: Error, row: &str) -> Result<()> {
-        self.write([&line.to_string(), &escape_formula(&reason.message), &escape_formula(row)])?;
+    pub fn add(&self, place: &Place, reason: Error, row: &str) -> Result<()> {
+        let why = if place.part.is_some() {
+            format!("{}: {}", place.file, reason.message)
+        } else {
+            reason.message.clone()
+        };
+        self.write([&place.line.to_string(), &escape_formula(&why), &escape_formula(row)])?;
         let before = self.count.fetch_add(1, Ordering::Relaxed);
-        let error = source::place(reason, source, line);
+        let error = place.blame(reason);
         if before >= self.most {
             let more = match self.most {
                 0 => "--max-rejects N --rejects FILE loads the other rows".into(),

@@ -1,5 +1,6 @@
 //! What a load has done, while it runs and afterwards.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -20,13 +21,27 @@ pub struct Report {
     pub tenant: Option<Value>,
     pub dry_run: bool,
     pub properties: Vec<Property>,
-    /// How many rows the source has, rejects included.
+    /// How many rows were loaded or rejected. Those of unchanged parts do not count.
     pub rows: u64,
     pub created: u64,
     /// How many rows had a key that existed already, in the database or in an earlier row.
     pub updated: u64,
     /// How many rows repeat the key of an earlier row of the same source. They also count as updated.
     pub repeated: u64,
+    /// How many nodes or relationships `delete_missing` has deleted, or in a dry run would delete.
+    pub deleted: u64,
+    /// How many files the source has.
+    pub parts: usize,
+    /// How many of them a build has not loaded again.
+    pub unchanged_parts: usize,
+    /// The outcome of each of a source's tests.
+    pub tests: Vec<Value>,
+    /// Whether the outcome depends on the order of the rows.
+    #[serde(skip)]
+    pub has_repeats: bool,
+    /// With `delete_missing`, how many keys each tenant has.
+    #[serde(skip)]
+    pub sizes: BTreeMap<String, u64>,
     pub rejected: u64,
     /// How many rows were skipped because an unfinished load had written them.
     pub skipped: u64,
@@ -49,6 +64,10 @@ impl Report {
             created: self.created + later.created,
             updated: self.updated + later.updated,
             repeated: self.repeated + later.repeated,
+            deleted: self.deleted + later.deleted,
+            unchanged_parts: self.unchanged_parts.min(later.unchanged_parts),
+            has_repeats: self.has_repeats || later.has_repeats,
+            sizes: self.sizes.into_iter().chain(later.sizes.clone()).collect(),
             rejected: self.rejected + later.rejected,
             skipped: self.skipped + later.skipped,
             total: later.total,

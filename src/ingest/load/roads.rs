@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::options::{EndKey, Options, PointColumn, Rename};
-use super::pass::{self, BeforeWrite};
+use super::pass::{self, Watcher};
 use super::report::Report;
 use crate::db::Db;
 use crate::error::{Error, Result};
@@ -57,20 +57,15 @@ pub fn check(options: &Options) -> Result<()> {
     Ok(())
 }
 
-pub async fn run(
-    db: &Db,
-    options: &Options,
-    schema: &Schema,
-    before_write: BeforeWrite<'_>,
-) -> Result<Report> {
+pub async fn run(db: &Db, options: &Options, schema: &Schema, watcher: &dyn Watcher) -> Result<Report> {
     check(options)?;
     let [nodes, segments] = options.of_roads(schema);
-    let report = pass::run(db, &nodes, before_write).await?;
+    let report = pass::run(db, &nodes, watcher).await?;
     // The segments cannot be tried without their nodes.
     if options.dry_run {
         return Ok(report);
     }
-    let of_segments = pass::run(db, &segments, None).await?;
+    let of_segments = pass::run(db, &segments, &()).await?;
     let mut report = report.with(&of_segments);
     report.relationship = of_segments.relationship;
     report.properties.extend(of_segments.properties);

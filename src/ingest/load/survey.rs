@@ -2,34 +2,34 @@
 //! the keys.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, Hasher, RandomState};
 
 use itertools::Itertools;
 
 use super::field::{CellSource, Field, TextNulls};
-use super::infer::{self, Evidence};
 use super::key_damage::KeyEvidence;
-use super::key_hash::hash_key;
+use super::keys::{self, Keys};
 use super::mapping::Mapping;
-use super::nulls;
-use super::source::Source;
-use super::types::{StoredTypes, Type};
+use super::options::Options;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
+use crate::formats::values::infer::{self, Evidence};
+use crate::formats::values::nulls;
+use crate::formats::values::types::{StoredTypes, Type};
+use crate::formats::{Dataset, Row};
 use crate::text::{self, shell_word, shown};
 
 /// What the survey has learnt from the rows so far.
 pub struct FirstReading<'a> {
+    source: &'a Dataset,
+    options: &'a Options,
     mapping: &'a mut Mapping,
     /// What the cells have shown about the type of each field.
     evidence: Vec<Evidence>,
     /// What the cells have shown about damage to each part of the key.
     key_evidence: Vec<KeyEvidence>,
-    /// How many parts of the key only find a relationship's ends.
-    end_keys: usize,
-    hasher: RandomState,
-    /// The hash of each row's key, by which repeated keys are counted.
-    keys: Vec<u64>,
+    keys: Keys,
+    /// The hashes of the rejects' keys.
+    rejected: Vec<u64>,
     /// Where the tenant is no part of the key, the hash of each key's tenant, by the hash of the key.
     tenants: HashMap<u64, u64>,
     /// The error for the first row that has another tenant's key, or that names two tenants.
@@ -37,37 +37,48 @@ pub struct FirstReading<'a> {
 }
 
 impl<'a> FirstReading<'a> {
-    pub fn new(mapping: &'a mut Mapping, end_keys: usize) -> Self {
+    pub fn new(source: &'a Dataset, options: &'a Options, mapping: &'a mut Mapping) -> Self {
         let of_key = |field: &Field| match field.origin {
             CellSource::Key { stored, .. } => Some(KeyEvidence::new(stored)),
             _ => None,
         };
         Self {
-            evidence: mapping.fields.iter().map(|_| Evidence::default()).collect(),
+            source,
+            options,
+            evidence: mapping
+                .fields
+                .iter()
+                .map(|field| Evidence::of(&source.columns[field.column().unwrap_or(0)]))
+                .collect(),
             key_evidence: mapping.fields.iter().filter_map(of_key).collect(),
-            end_keys,
-            hasher: RandomState::new(),
-            keys: Vec::new(),
+            keys: Keys::default(),
+            rejected: Vec::new(),
             tenants: HashMap::new(),
             mixed_tenants: None,
             mapping,
         }
     }
 
-    /// Takes the source's present row into account, and returns whether it is to be loaded.
+    /// Takes one more row into account, and returns whether it is to be loaded.
     ///
     /// A reject is an error, and does not affect the types. Another tenant's row does affect them, so that a
     /// column has the same type whichever tenant is loaded.
-    pub fn see(&mut self, row: &dyn Source) -> Result<bool> {
-        let is_wanted = self.mapping.is_wanted(row)?;
+    pub fn see(&mut self, row: &Row) -> Result<bool> {
+        self.keys.has_unknown |= row.fault.is_some();
+        let is_wanted = self.mapping.is_wanted(row).inspect_err(|_| self.keys.has_unknown = true)?;
         let values = match self.mapping.values(row) {
             Ok(values) => values,
-            Err(error) if is_wanted => return Err(error),
+            Err(error) if is_wanted => {
+                let key =
+                    self.mapping.fields[..self.mapping.keys].iter().map(|field| field.value(&row.cells));
+                self.rejected.extend(key.collect::<Result<Vec<_>>>().map(|key| keys::hash(&key)));
+                return Err(error);
+            }
             Err(_) => return Ok(false),
         };
         for (field, evidence) in self.mapping.fields.iter().zip(&mut self.evidence) {
             if let CellSource::Column { column, kind: None } = field.origin {
-                evidence.see(row.line(), row.cell(column).unwrap_or_default());
+                evidence.see(&row.place, &row.cells[column]);
             }
         }
         if is_wanted {
@@ -75,7 +86,8 @@ impl<'a> FirstReading<'a> {
             for (field, value) in self.mapping.fields.iter_mut().zip(&values) {
                 field.has_values |= match (field.origin, value) {
                     (CellSource::Column { column, kind: None }, _) => {
-                        field.has_values || row.cell(column).is_some_and(|cell| !nulls::is_absent(cell))
+                        field.has_values
+                            || !nulls::is_empty(&row.cells[column]) && row.cells[column].plain() != "[]"
                     }
                     (_, Value::List(items)) => !items.is_empty(),
                     (_, Value::Text(text)) => !text.is_empty(),
@@ -86,13 +98,16 @@ impl<'a> FirstReading<'a> {
         Ok(is_wanted)
     }
 
-    fn see_key(&mut self, row: &dyn Source, key: &[Value]) {
-        let mut hasher = self.hasher.build_hasher();
-        hash_key(key, &mut hasher);
-        let hashed_key = hasher.finish();
-        self.keys.push(hashed_key);
+    fn see_key(&mut self, row: &Row, key: &[Value]) {
+        let hashed_key = keys::hash(key);
+        self.keys.hashes.push(hashed_key);
+        if self.options.mirror.is_some() {
+            let Mapping { fields, tenant_fields, .. } = &*self.mapping;
+            let tenant = tenant_fields.first().and_then(|&field| row.cells[fields[field].column()?].text());
+            *self.keys.tenants.entry(tenant.unwrap_or_default().into()).or_default() += 1;
+        }
         for (part, evidence) in key.iter().zip(&mut self.key_evidence) {
-            evidence.see(row.line(), part, hashed_key);
+            evidence.see(&row.place, part, hashed_key);
         }
         if self.mixed_tenants.is_none() {
             self.mixed_tenants = self.check_tenant(row, key, hashed_key).err();
@@ -100,41 +115,41 @@ impl<'a> FirstReading<'a> {
     }
 
     /// Fails if the row would link two tenants' nodes, or overwrite what another tenant's row writes.
-    fn check_tenant(&mut self, row: &dyn Source, key: &[Value], hashed_key: u64) -> Result<()> {
+    fn check_tenant(&mut self, row: &Row, key: &[Value], hashed_key: u64) -> Result<()> {
         let Mapping { fields, tenant_fields, .. } = &*self.mapping;
-        let line = row.line();
-        let tenant = |&field: &usize| row.cell(fields[field].column()?);
+        let place = &row.place;
+        let tenant = |&field: &usize| row.cells[fields[field].column()?].text();
         if let Some((one, other)) =
             tenant_fields.iter().filter_map(tenant).tuple_windows().find(|(a, b)| a != b)
         {
             return Err(Error::usage(format!(
-                "line {line} would link the tenants {} and {}",
-                shown(one),
-                shown(other)
+                "{place} would link the tenants {} and {}",
+                shown(&one),
+                shown(&other)
             ))
             .hint("a relationship stays within one tenant; correct the row, or remove it"));
         }
         let Some(field) = tenant_fields.first().filter(|&&field| field >= key.len()) else { return Ok(()) };
-        let hashed_tenant = self.hasher.hash_one(tenant(field));
+        let hashed_tenant = keys::hash(&[tenant(field).map(String::from).into()]);
         if *self.tenants.entry(hashed_key).or_insert(hashed_tenant) != hashed_tenant {
             let key = Value::List(key.to_vec());
             return Err(Error::usage(format!(
-                "line {line} has the key {key} of another tenant's row, and would overwrite it"
+                "{place} has the key {key} of another tenant's row, and would overwrite it"
             ))
             .hint(format!("add --key {}", shell_word(&fields[*field].property))));
         }
         Ok(())
     }
 
-    /// Gives each field its type, and refuses keys that look damaged unless they are trusted. It returns how
-    /// many rows repeat an earlier row's key.
-    pub fn settle(mut self, delimiter: u8, stored: &StoredTypes, trust_keys: bool) -> Result<u64> {
+    /// Gives each field its type, and refuses keys that look damaged unless they are trusted. It returns the keys, and how
+    /// many rows repeat an earlier row's.
+    pub fn settle(mut self, stored: &StoredTypes) -> Result<(Keys, u64)> {
         if let Some(error) = self.mixed_tenants {
             return Err(error);
         }
         let fields = &mut self.mapping.fields;
         let named: Vec<_> = fields.iter().map(|field| field.property.as_str()).zip(&self.evidence).collect();
-        let inferred = infer::decide(&named, delimiter)?;
+        let inferred = infer::decide(&named, self.source.delimiter(), stored)?;
         for ((field, evidence), inferred) in fields.iter_mut().zip(&self.evidence).zip(inferred) {
             let stored = stored.get(&field.property).copied();
             let CellSource::Column { column, kind: known } = field.origin else { continue };
@@ -144,23 +159,34 @@ impl<'a> FirstReading<'a> {
                 Some(known) => known,
             };
             field.origin = CellSource::Column { column, kind: Some(kind) };
+            // Whoever names a field of an object knows that the object itself is stored as text.
+            field.remark.take_if(|_| self.source.is_opened(column));
         }
         for (at, (field, evidence)) in
-            fields.iter().zip(&self.key_evidence).enumerate().filter(|_| !trust_keys)
+            fields.iter().zip(&self.key_evidence).enumerate().filter(|_| !self.options.trust_keys)
         {
             // The key of an end creates no node, and its row is a reject if it finds none.
-            evidence.judge(&field.property, at >= self.end_keys)?;
+            evidence.judge(&field.property, at >= self.options.end_columns().len())?;
         }
 
-        self.keys.sort_unstable();
-        let repeated = self.keys.windows(2).filter(|pair| pair[0] == pair[1]).count() as u64;
-        if repeated > 0 {
-            tracing::warn!(
-                "an earlier row's key is repeated in {}; the last row of a key wins",
-                text::plural(repeated, "row")
-            );
+        let hashes = &mut self.keys.hashes;
+        hashes.sort_unstable();
+        let repeated = hashes.windows(2).filter(|pair| pair[0] == pair[1]).count() as u64;
+        let message = format!(
+            "an earlier row's key is repeated in {}; the last row of a key wins",
+            text::plural(repeated, "row")
+        );
+        match repeated {
+            0 => {}
+            // Some columns of a flat export, such as the customers of orders, are bound to repeat.
+            _ if (1..self.source.columns.len()).contains(&self.options.format.columns.len()) => {
+                tracing::info!("{message}")
+            }
+            _ => tracing::warn!("{message}"),
         }
-        Ok(repeated)
+        hashes.append(&mut self.rejected);
+        hashes.sort_unstable();
+        Ok((self.keys, repeated))
     }
 }
 

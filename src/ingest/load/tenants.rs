@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::options::{EndKey, Options, TenantColumn};
-use super::pass::{self, BeforeWrite};
+use super::pass::{self, Watcher};
 use super::report::Report;
 use super::roads;
 use crate::db::{Databases, Db};
 use crate::error::{Error, Result};
+use crate::formats::parts;
 use crate::ingest::TenantFilter;
 use crate::ingest::compare::{self, Configured};
 use crate::ingest::label::Label;
@@ -29,20 +30,18 @@ pub async fn run(
     databases: &Databases,
     options: Options,
     rows: Rows<'_>,
-    before_write: BeforeWrite<'_>,
+    watcher: &dyn Watcher,
 ) -> Result<Report> {
     let options = Options { configured: Some(Configured::of(project)?), ..options };
     match rows {
         Rows::Of(None) if options.is_of_roads() => {
-            roads::run(&databases.get(None).await?, &options, &project.schema(None)?, before_write).await
+            roads::run(&databases.get(None).await?, &options, &project.schema(None)?, watcher).await
         }
         _ if options.is_of_roads() => {
             roads::check(&options)?;
             Err(Error::usage("all tenants share the roads").hint("leave out --tenant and --tenant-column"))
         }
-        Rows::ByColumn(column, only) => {
-            by_column(project, databases, &options, column, only, before_write).await
-        }
+        Rows::ByColumn(column, only) => by_column(project, databases, &options, column, only, watcher).await,
         Rows::Of(name) => {
             let tenant = name.map(|name| project.tenant(Some(name))).transpose()?;
             let db = databases.get(tenant.as_ref().and_then(|tenant| tenant.database.as_deref())).await?;
@@ -50,7 +49,7 @@ pub async fn run(
             pass::run(
                 &db,
                 &Options { tenant: tenant.as_ref().and_then(TenantFilter::of), ..options },
-                before_write,
+                watcher,
             )
             .await
         }
@@ -65,7 +64,7 @@ async fn by_column(
     options: &Options,
     column: &str,
     only: &[String],
-    mut before_write: BeforeWrite<'_>,
+    watcher: &dyn Watcher,
 ) -> Result<Report> {
     let schema = project.schema(None)?;
     let is_apart = |tenant: &project::Tenant| {
@@ -108,18 +107,20 @@ async fn by_column(
             Options { tenant: TenantFilter::of(tenant), tenant_column: Some(own), ..options.clone() };
         passes.push((databases.get(tenant.database.as_deref()).await?, options));
     }
-    if passes.len() > 1 && (options.rejects.is_some() || options.query.is_none() && !options.path.is_file()) {
+    if passes.len() > 1
+        && (options.rejects.is_some() || options.query.is_none() && !parts::are_lasting(&options.path))
+    {
         return Err(Error::usage("some tenants are stored apart, so the rows must be read once for each")
             .hint("load a file and not a pipe, and name no file for the rejects; or load one --tenant at a time"));
     }
 
     // The first pass checks its own rows before it writes, and must not write if a later pass would refuse.
     for (db, options) in passes.iter().skip(1).filter(|_| !options.dry_run) {
-        pass::check(db, options).await?;
+        pass::check(db, options, watcher).await?;
     }
     let mut whole: Option<Report> = None;
     for (db, options) in passes {
-        let report = pass::run(&db, &options, before_write.take()).await?;
+        let report = pass::run(&db, &options, watcher).await?;
         whole = Some(match whole {
             Some(earlier) => earlier.with(&report),
             None => report,
@@ -127,7 +128,7 @@ async fn by_column(
     }
     let report = whole
         .ok_or_else(|| Error::usage("--tenant names no tenant").hint("give its name, and not its id"))?;
-    if report.rows == 0 && !only.is_empty() {
+    if report.rows == 0 && report.unchanged_parts == 0 && !only.is_empty() {
         tracing::warn!("no row has {} in the column `{column}`", only.join(" or "));
     }
     Ok(report)

@@ -3,9 +3,9 @@
 
 use super::field::{CellSource, Field};
 use super::target::{LoadTarget, StoredValues};
-use super::types::Type;
 use crate::cypher::Value;
 use crate::error::{Error, Result};
+use crate::formats::values::types::Type;
 use crate::text::{shell_word, shown};
 
 /// Compares each field with the stored values, unless a flag has chosen its type. `stored` is a sample of the
@@ -38,8 +38,6 @@ fn is_like(stored: &Value, kind: Type) -> bool {
     match (stored, kind) {
         (Value::Integer(_) | Value::Float(_), Type::Integer(_) | Type::Float(_)) => true,
         (Value::List(items), Type::List(&kind)) => items.iter().all(|item| is_like(item, kind)),
-        // A time in a named zone has no variant of its own.
-        (Value::Opaque(value), Type::DateTime) => value.description.starts_with("datetime("),
         _ => Type::of(stored).is_some_and(|stored| stored.is_stored_like(kind)),
     }
 }

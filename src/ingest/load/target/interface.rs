@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use super::owner_query::OwnerQuery;
 use super::stored_values::{StoredKey, StoredValues};
 use super::writer::WriteStatement;
-use crate::cypher::Value;
+use crate::cypher::{Query, Value};
 use crate::error::Result;
 use crate::ingest::load::report::Property;
 
@@ -35,6 +35,9 @@ pub trait LoadTarget: Sync + Send {
     fn finder(&self, _properties: &[Property]) -> Result<Option<WriteStatement>> {
         Ok(None)
     }
+
+    /// The query that reads the key of each node or relationship, or that `deletes` some of them.
+    fn stored_keys_query(&self, deletes: bool) -> Result<Query>;
 
     /// Does what is left once all rows are written, such as building indexes.
     async fn finish(&self) -> Result<()>;

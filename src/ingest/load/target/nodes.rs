@@ -8,7 +8,7 @@ use super::interface::LoadTarget;
 use super::owner_query::OwnerQuery;
 use super::stored_values::{StoredKey, StoredValues, property_values};
 use super::writer::WriteStatement;
-use crate::cypher::Value;
+use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::db::indexes::Wanted;
 use crate::error::{Error, Result};
@@ -166,6 +166,13 @@ impl LoadTarget for NodeTarget<'_> {
             return Ok(None);
         }
         Ok(Some(WriteStatement { query, locks: Locks::Node(keys.len()), ends: Vec::new() }))
+    }
+
+    fn stored_keys_query(&self, deletes: bool) -> Result<Query> {
+        let mut names = self.options.mirrored_names(deletes);
+        names["type"] = json!(null);
+        names["ends"] = json!([]);
+        self.label.query("load/stored_keys", names)
     }
 
     /// Builds the indexes that jobs search by. Doing so now is faster than keeping them up during the load.

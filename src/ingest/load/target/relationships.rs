@@ -261,6 +261,10 @@ impl LoadTarget for RelationshipTarget<'_> {
         self.statement(properties, true)
     }
 
+    fn stored_keys_query(&self, deletes: bool) -> Result<Query> {
+        self.query("load/stored_keys", self.options.mirrored_names(deletes))
+    }
+
     async fn finish(&self) -> Result<()> {
         Ok(())
     }

@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::error::Result;
+use crate::formats::values::nulls;
+use crate::formats::values::types::{StoredTypes, Type};
 use crate::ingest::compare;
 use crate::ingest::label::Label;
-use crate::ingest::load::nulls;
-use crate::ingest::load::types::StoredTypes;
-use crate::ingest::load::types::Type;
 
 const SAMPLE_SIZE: u32 = 1_000;
 

@@ -1,13 +1,19 @@
 //! `load` from a file and from PostgreSQL, and relationships in lanes beside one lane.
 
 use std::fmt::Write;
+use std::sync::Arc;
+
+use parquet::basic::Compression;
+use parquet::data_type::{ByteArrayType, DoubleType, Int64Type};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
 
 use crate::harness::{Output, Postgres, Project, Server, unique};
 use crate::{print, timed};
 
 const WARM_UP: usize = 200_000;
 
-/// The baseline is the file in one lane. One row in ten repeats a key.
+/// The baseline is the CSV file in one lane. One row in ten repeats a key.
 pub fn nodes(server: &Server, sizes: &[usize]) {
     let (project, postgres) = (Project::new(server), Postgres::start());
     for (round, &size) in [WARM_UP].iter().chain(sizes).enumerate() {
@@ -18,13 +24,15 @@ pub fn nodes(server: &Server, sizes: &[usize]) {
                 format!("c{}@example.com,{row},{row}.5", row * 7919 % keys)
             }),
         );
+        project.write("in.parquet", parquet(size, keys));
         let query = format!(
             "SELECT 'c' || i * 7919 % {keys} || '@example.com' AS email, i AS visit, i + 0.5::float8 AS score
              FROM generate_series(0::bigint, {size} - 1) AS i"
         );
-        let ways: [(&str, &[&str]); 3] = [
+        let ways: [(&str, &[&str]); 4] = [
             ("one lane", &["in.csv", "--workers=1"]),
-            ("file", &["in.csv"]),
+            ("csv", &["in.csv"]),
+            ("parquet", &["in.parquet"]),
             ("postgres", &[&postgres.url, "--query", &query]),
         ];
         let mut baseline = None;
@@ -38,6 +46,31 @@ pub fn nodes(server: &Server, sizes: &[usize]) {
             }
         }
     }
+}
+
+/// The rows of the CSV file, in groups of a million as pyarrow writes them.
+fn parquet(size: usize, keys: usize) -> Vec<u8> {
+    let schema =
+        "message rows { required binary email (STRING); required int64 visit; required double score; }";
+    let schema = Arc::new(parquet::schema::parser::parse_message_type(schema).unwrap());
+    let properties = Arc::new(WriterProperties::builder().set_compression(Compression::SNAPPY).build());
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, properties).unwrap();
+    for first in (0..size).step_by(1 << 20) {
+        let mut group = file.next_row_group().unwrap();
+        macro_rules! column {
+            ($kind:ty, $cell:expr) => {
+                let cells: Vec<_> = (first..size.min(first + (1 << 20))).map($cell).collect();
+                let mut column = group.next_column().unwrap().unwrap();
+                column.typed::<$kind>().write_batch(&cells, None, None).unwrap();
+                column.close().unwrap();
+            };
+        }
+        column!(ByteArrayType, |row| format!("c{}@example.com", row * 7919 % keys).as_str().into());
+        column!(Int64Type, |row| row as i64);
+        column!(DoubleType, |row| row as f64 + 0.5);
+        group.close().unwrap();
+    }
+    file.into_inner().unwrap()
 }
 
 /// Five rows to a node, between random nodes or all to one hub. Each way has nodes of its own.

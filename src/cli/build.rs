@@ -186,7 +186,17 @@ fn summary(task: &TaskReport) -> String {
         _ if task.is_unchanged() => "unchanged".into(),
         TaskOutcome::Skipped(cause) => format!("{cause} has not succeeded"),
         TaskOutcome::Loaded(load) => {
-            format!("rows {}, created {}", text::count(load.rows), text::count(load.created))
+            let further = [("deleted", load.deleted), ("unchanged parts", load.unchanged_parts as u64)];
+            let further = further
+                .iter()
+                .filter(|(_, count)| *count > 0)
+                .map(|(what, count)| format!(", {what} {}", text::count(*count)));
+            format!(
+                "rows {}, created {}{}",
+                text::count(load.rows),
+                text::count(load.created),
+                further.collect::<String>()
+            )
         }
         TaskOutcome::Ran(run) => {
             let figures: Vec<_> = run.regions.iter().map(|region| region.figures.all()).collect();

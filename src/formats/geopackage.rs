@@ -1,12 +1,13 @@
 //! A GeoPackage, which is an SQLite database with a table for each layer.
 
+use itertools::Itertools;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
 use super::cell::Cell;
 use super::format::Format;
 use super::input::Input;
-use super::names::choose;
+use super::names::{choose, same_name};
 use super::table::{Column, Record, Table, Take};
 use super::values::types::{DATE, FLOAT, INTEGER, Type};
 use super::{faults, wkb};
@@ -18,12 +19,15 @@ const KIND: &str = "a GeoPackage";
 const LAYERS: &str = "SELECT table_name FROM gpkg_contents JOIN sqlite_master ON name = table_name COLLATE NOCASE \
                       WHERE type = 'table' AND data_type IN ('features', 'attributes') AND name <> 'layer_styles' ORDER BY 1";
 const COLUMNS: &str = "SELECT name, upper(type) FROM pragma_table_info(?)";
+/// The column in which GIS programs number the rows.
+const ROW_NUMBER: &str = "fid";
 const GEOMETRY: &str = "SELECT column_name, srs_id, organization, organization_coordsys_id, definition \
                         FROM gpkg_geometry_columns LEFT JOIN gpkg_spatial_ref_sys USING (srs_id) WHERE table_name = ?";
 
 pub struct GeoPackage {
     input: Input,
-    layer: String,
+    /// The statement that reads the layer.
+    select: String,
     columns: Vec<Column>,
     /// The index of the geometry's column.
     geometry: Option<usize>,
@@ -39,6 +43,15 @@ impl GeoPackage {
             Ok(Column::declared(row.get::<_, String>(0)?, declared(&row.get::<_, String>(1)?)))
         };
         let mut columns = all(&database, COLUMNS, [&layer], of_row).map_err(damaged)?;
+        columns.retain(|column| {
+            column.name != ROW_NUMBER || format.wanted.named.iter().any(|name| same_name(name, ROW_NUMBER))
+        });
+        let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
+        let select = format!(
+            "SELECT {} FROM {}",
+            columns.iter().map(|column| quoted(&column.name)).join(", "),
+            quoted(&layer)
+        );
 
         let mut geometry = None;
         // A file that has only plain tables need not have the table of geometries.
@@ -48,7 +61,7 @@ impl GeoPackage {
                 geometry.inspect(|&index| columns[index] = Column::geometry(system));
             }
         }
-        Ok(Self { input, layer, columns, geometry })
+        Ok(Self { input, select, columns, geometry })
     }
 }
 
@@ -113,9 +126,7 @@ impl Table for GeoPackage {
     fn read(&self, take: Take) -> Result<()> {
         let damaged = |cause| faults::damaged(&self.input.name, KIND, cause);
         let database = connect(&self.input)?;
-        let mut statement = database
-            .prepare(&format!("SELECT * FROM \"{}\"", self.layer.replace('"', "\"\"")))
-            .map_err(damaged)?;
+        let mut statement = database.prepare(&self.select).map_err(damaged)?;
         let mut rows = statement.query([]).map_err(damaged)?;
         for line in 1.. {
             let Some(row) = rows.next().map_err(damaged)? else { break };

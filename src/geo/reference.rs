@@ -135,11 +135,17 @@ fn code(definition: &str) -> Option<u16> {
     }
 }
 
-/// The name in well-known text that follows `keyword`, in small letters and digits, and without Esri's prefix.
+/// The name in well-known text that follows `keyword`, without the signs and words in which Esri's names differ from EPSG's.
 fn name_after(text: &str, keyword: &str) -> Option<String> {
     let name =
         text.split_once(keyword)?.1.split('"').nth(1)?.trim_start_matches("D_").trim_start_matches("GCS_");
-    Some(name.chars().filter(|c| c.is_alphanumeric() || *c == '+').collect::<String>().to_lowercase())
+    let name = name.chars().filter(|c| c.is_alphanumeric() || *c == '+').collect::<String>().to_lowercase();
+    Some(
+        ["geodetic", "datum", "19"]
+            .iter()
+            .fold(name, |name, word| name.replace(word, ""))
+            .replace("israel93", "israel"),
+    )
 }
 
 /// Adds the datum's shift to WGS 84, which a .prj file leaves out, from the EPSG system that has the datum's name.
@@ -196,6 +202,11 @@ mod tests {
             let found =
                 ReferenceSystem::named(definition).unwrap().to_wgs_84([530_268.0, 179_640.0]).unwrap();
             assert!(distance(found, [-0.12462, 51.50068]) < 10.0, "{definition}: {found:?}");
+        }
+        for name in ["D_GGRS_1987", "D_Israel", "D_European_1950"] {
+            let shifted =
+                with_datum_shift(String::new(), &format!(r#"GEOGCS["GCS_{}",DATUM["{name}"]]"#, &name[2..]));
+            assert!(shifted.contains("+towgs84=-"), "{name}: {shifted}");
         }
         let unknown_datum = ReferenceSystem::named(&of_esri.replace("OSGB", "Atlantis"));
         assert!(unknown_datum.err().unwrap().message.contains("`British_National_Grid` has a datum"));

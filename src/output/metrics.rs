@@ -94,10 +94,11 @@ impl Metrics {
             ("updated", report.updated),
             ("rejected", report.rejected),
             ("skipped", report.skipped),
+            ("deleted", report.deleted),
         ] {
             self.set(
                 "rows",
-                "Input rows, by whether they were created, updated, rejected or skipped.",
+                "Input rows, by whether they were created, updated, rejected or skipped, and stored ones that were deleted.",
                 &[("outcome", outcome)],
                 rows as f64,
             );

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Project, Server, unique};
+use crate::harness::{Loader, Project, Server, unique};
 
 #[test]
 fn every_spelling_gives_the_clean_files_nodes() {
@@ -83,4 +83,42 @@ fn the_headers_of_joined_files_are_passed_over_and_counted() {
     project.write("in.csv", "id,n\na,1\nid,n\nb,2\n");
     let load = project.line("load in.csv --label Never --key id --dry-run");
     load.exits(0).prints("Checked 2 rows").says("passed over 1 row");
+}
+
+#[test]
+fn the_row_numbers_of_pandas_and_r_are_left_out() {
+    let loader = Loader::of_new_label();
+    for file in
+        [",id,kg\n0,d1,2\n", "\"\",\"id\",\"kg\"\n\"1\",\"d1\",2\n", "\"id\",\"kg\"\n\"1\",\"d1\",2\n"]
+    {
+        loader.load(file, "--key id").exits(0);
+        assert_eq!(loader.stored("properties(n)"), json!([{ "id": "d1", "kg": 2 }]));
+    }
+    loader.load("id,kg\n1,2,5\n", "--key id").exits(2).says("3 cells");
+    loader.load(",id\nMazda,d1\n", "--key id").exits(2).says("column 1 has no name");
+}
+
+#[test]
+fn columns_chooses_from_a_header_and_a_slip_in_one_is_refused() {
+    let (loader, file) = (Loader::of_new_label(), "order,id,name,total\no1,c1,Ada,5\no2,c1,Ada,7\n");
+    loader.load(file, "--key id --columns order,id,nmae,total").exits(2).says("did you mean `name`");
+    assert!(!loader.load(file, "--key id --columns NAME").exits(0).stderr.contains("warning"));
+    assert_eq!(loader.stored("properties(n)"), json!([{ "id": "c1", "name": "Ada" }]));
+}
+
+#[test]
+fn the_options_of_import_headers_count() {
+    let loader = Loader::of_new_label();
+    let file = "id:ID{id-type:long},stay:duration,opens:time{timezone:+02:00},seen:datetime{timezone:Europe/Stockholm}\n7,PT15M,08:30,2026-03-14T10:30\n";
+    for _ in 0..2 {
+        loader.load(file, "--key id").exits(0);
+    }
+    assert_eq!(
+        loader.stored("[n.id, toString(n.stay), toString(n.opens), toString(n.seen)]"),
+        json!([[7, "PT15M", "08:30:00+02:00", "2026-03-14T10:30:00+01:00[Europe/Stockholm]"]])
+    );
+    loader
+        .load("id:ID,at:point{crs:cartesian}\n7,\"{x:1, y:2}\"\n", "--key id")
+        .exits(2)
+        .says("crs:cartesian");
 }

@@ -28,11 +28,25 @@ fn a_feature_is_a_row_in_a_collection_an_array_or_a_line() {
 }
 
 #[test]
-fn a_collection_in_another_reference_system_is_refused() {
-    let file = format!(
-        r#"{{"type": "FeatureCollection", "crs": {{"properties": {{"name": "EPSG:28992"}}}}, "features": [{FEATURE}]}}"#
+fn a_position_is_converted_from_the_system_that_its_file_its_cell_or_a_flag_names() {
+    let loader = Loader::of_new_label();
+    let feature = FEATURE.replace("4.3, 52", "80341.5, 446294.3");
+    let collection = format!(
+        r#"{{"type": "FeatureCollection", "features": [{feature}], "crs": {{"properties": {{"name": "EPSG:28992"}}}}}}"#
     );
-    Loader::of_new_label().load(file, "--key id --point location=geometry").exits(2).says("EPSG:28992");
+    for (file, flags) in [
+        (collection.as_bytes(), "geometry"),
+        (b"id,at\nd1,SRID=28992;POINT(80341.5 446294.3)\n", "at"),
+        (b"id,x,y\nd1,80341.5,446294.3\n", "y,x --crs EPSG:28992"),
+        (&parquet("projected"), "geometry"),
+    ] {
+        loader.load(file, &format!("--key id --point location={flags}")).exits(0);
+        let metres = loader.stored("point.distance(n.location, point({latitude: 52.0, longitude: 4.3}))");
+        assert!(metres[0].as_f64().unwrap() < 2.0, "{flags}: {metres}");
+    }
+    let grid = "--key id --crs EPSG:28992 --point";
+    loader.load("id,x,y\nd1,80341.5,446294.3\n", &format!("{grid} location=x,y")).exits(2).says("swapped");
+    loader.load("id,x,y\nd1,4.3,52\n", &format!("{grid} location=y,x")).exits(2).says("looks like degrees");
 }
 
 #[test]
@@ -84,11 +98,37 @@ fn geoparquet_points_are_positions() {
 }
 
 #[test]
-fn geoparquet_in_another_reference_system_is_refused() {
-    Loader::of_new_label()
-        .load(parquet("projected"), "--key id --point location=geometry")
-        .exits(2)
-        .says("Amersfoort");
+fn parquet_keeps_hashes_infinities_units_and_lists_of_text() {
+    let loader = Loader::of_new_label();
+    loader.load(parquet("numbers"), "--key id").exits(0);
+    assert_eq!(
+        loader.stored("[n.id, toString(n.ratio), toString(n.stay), n.codes]"),
+        json!([["17", "1.5", "PT15M", ["2026-03-14"]], ["9223372036854775825", "Infinity", null, []]])
+    );
+    loader.load(parquet("numbers"), "--key id --null inf --columns ratio").exits(0);
+    assert_eq!(loader.stored("n.ratio"), json!([1.5, null]));
+}
+
+#[test]
+fn parquet_files_that_are_joined_or_that_overstate_a_dictionary_are_refused() {
+    let loader = Loader::of_new_label();
+    loader.load(parquet("pyarrow").repeat(2), "--key id").exits(2).says("several Parquet files");
+    let mut file = parquet("numbers");
+    let count = file.windows(3).position(|bytes| bytes == b"\x4c\x15\x04").unwrap() + 2;
+    file[count] = 0x7e;
+    loader.load(file, "--key id").exits(2).says("claims 63 values");
+}
+
+#[test]
+fn json_has_the_null_markers_dates_and_repeated_names_of_csv() {
+    let loader = Loader::of_new_label();
+    let file = "{\"id\": 1, \"kg\": \"NA\", \"on\": \"14/03/2026\", \"zip\": \"10115\"}\n{\"id\": 2, \"kg\": NaN}\n{\"id\": 3, \"kg\": 9.5}";
+    loader.load(file, "--key id").exits(0);
+    assert_eq!(
+        loader.stored("[n.kg, n.on.month, n.zip]"),
+        json!([[null, 3, "10115"], [null, null, null], [9.5, null, null]])
+    );
+    loader.load(r#"{"id": 1, "zip": "1", "zip": null}"#, "--key id").exits(2).says("two fields called `zip`");
 }
 
 #[test]

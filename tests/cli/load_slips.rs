@@ -225,7 +225,7 @@ fn a_flag_without_effect_is_a_warning() {
     let it = Fixture::new();
     it.project.write("in.jsonl", "{\"id\": 1}\n");
     for (arguments, warning) in [
-        ("in.jsonl --skip-rows 1", "--skip-rows is for CSV"),
+        ("in.jsonl --skip-rows 1", "--skip-rows has no effect on JSON"),
         ("in.csv --restart", "--restart has no effect"),
         ("in.csv --rename code= --type code=text", "--type has no effect on `code`"),
         ("in.csv --point at=lat,lon --rename lat=north", "--rename stores no `north`"),

@@ -34,6 +34,8 @@ impl<'a> Pipeline<'a> {
     pub fn new(server: &'a Server) -> Self {
         let (project, label, tenants) =
             (Project::new(server), unique("Parcel"), [(); 3].map(|()| unique("tenant")));
+        // A label that has no nodes yet must not look like a slip for another test's.
+        let label = format!("{label}_{:016x}", fastrand::u64(..));
         let mut rows = String::from("id,account,lat,lon\n");
         for (tenant, count) in tenants.iter().zip([600, 400, 200]) {
             for (id, (latitude, longitude)) in town(BERLIN, count).iter().enumerate() {

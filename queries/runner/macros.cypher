@@ -22,7 +22,9 @@
 {# The node may belong to the region. The runner then tests its position against the exact border. #}
 {% macro in_region(node) -%}
 {% set node = node | name %}
-{% if selection == "everything" %}
+{% if selection == "share" %}
+id({{ node }}) % $shares = $share
+{%- elif selection == "everything" %}
 true
 {%- elif selection == "nodes" %}
 id({{ node }}) IN $nodes
@@ -47,7 +49,10 @@ id({{ node }}) IN $nodes
 {# The node's position as a geographic point, or null if it has none. #}
 {% macro position(node) -%}
 {% set node = node | name %}
-{% if location is string %}
+{% if location is string and selection is defined and selection == "share" %}
+{# The test takes a third of a large read. Without it, any other value than a geographic point fails the statement. #}
+{{ node }}.{{ location | name }}
+{%- elif location is string %}
 [at IN [{{ node }}.{{ location | name }}] WHERE at IS :: POINT | CASE WHEN at.srid IN [4326, 4979] THEN at END][0]
 {%- else %}
 {% set latitude %}{{ node }}.{{ location.latitude | name }}{% endset %}

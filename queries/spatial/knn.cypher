@@ -11,6 +11,7 @@ CALL gds.knn.mutate($graph, {
   initialSampler: 'randomWalk',
   randomSeed: $seed,
   concurrency: 1,
+  logProgress: false,
   mutateRelationshipType: 'NEAREST',
   mutateProperty: 'similarity'
 }) YIELD relationshipsWritten

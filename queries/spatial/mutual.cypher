@@ -5,8 +5,9 @@ CALL gds.graph.relationships.toUndirected($graph, {
   relationshipType: 'NEAREST',
   mutateRelationshipType: 'NEAR',
   aggregation: 'SUM',
-  concurrency: 1
+  concurrency: 1,
+  logProgress: false
 }) YIELD relationshipsWritten
-CALL gds.graph.filter($mutual_graph, $graph, '*', 'r:NEAR AND r.similarity > 1.0', {concurrency: 1})
+CALL gds.graph.filter($mutual_graph, $graph, '*', 'r:NEAR AND r.similarity > 1.0', {concurrency: 1, logProgress: false})
 YIELD relationshipCount
 RETURN relationshipCount / 2 AS edges

@@ -465,7 +465,7 @@ impl<'a> RunningBuild<'a> {
             ..request.clone()
         };
         let mut report = run::execute(&job, &session, &request, self.stop).await?;
-        let file_failure = destinations.write(&session.tenant, &*job, &mut report, self.stop);
+        let file_failure = destinations.write(&session, &mut report, self.stop).await;
         Ok((TaskOutcome::Ran(report.into()), file_failure))
     }
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::global::Global;
 use super::{connection, print, subject};
 use crate::error::{Error, Result};
-use crate::history::When;
+use crate::history::{Entry, When};
 use crate::output::results::{Destination, Results};
 use crate::project::Region;
 use crate::run::Export;
@@ -92,7 +92,12 @@ pub async fn run(args: Args, global: &Global) -> Result<ExitCode> {
         .at
         .map_or_else(|| format!("{name}: stored {noun}s"), |when| format!("{name}: {noun}s at {when}"));
     let is_regional = job.abilities().is_regional;
-    let results = Results { tenant: &session.tenant, title, regions, is_regional, left_out: Vec::new() };
+    let mut results = Results::new(&session.tenant, title, regions, is_regional);
+    let is_later = |region: &str, entry: &Entry| {
+        let exported = past.as_ref().map(|pasts| pasts.get(region).and_then(|past| past.entry.as_ref()));
+        exported.is_some_and(|exported| exported.is_none_or(|exported| entry.number > exported.number))
+    };
+    results.add_nights(&session, &destinations.iter().collect::<Vec<_>>(), is_later).await;
     destinations.iter().try_for_each(|destination| destination.write(&results))?;
     if global.json {
         print::json(&json!({ "tenant": name, "clusters": clusters, "rows": rows, "unfinished": unfinished }));

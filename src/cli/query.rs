@@ -110,9 +110,5 @@ async fn ask(args: &Args, global: &Global) -> Result<()> {
         tracing::warn!("{}, so `$tenant` is {}; --job names other nodes", doubt.message, tenant.id);
     }
     let regions = vec![(String::new(), table.into())];
-    args.rows.deliver(
-        Results { tenant: &tenant, title: String::new(), regions, is_regional: false, left_out: Vec::new() },
-        0,
-        global,
-    )
+    args.rows.deliver(Results::new(&tenant, String::new(), regions, false), 0, global)
 }

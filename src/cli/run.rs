@@ -94,7 +94,7 @@ async fn for_one(args: &Args, tenant: Option<&str>, global: &Global) -> Result<(
     let request = Request { detail: destinations.detail_for(&*job), ..args.request() };
     let mut report = execute(&job, &session, &request, &stop).await?;
 
-    if let Some(failure) = destinations.write(&session.tenant, &*job, &mut report, &stop) {
+    if let Some(failure) = destinations.write(&session, &mut report, &stop).await {
         report.exit_status = failure.exit_status();
     }
     if report.exit_status != 0

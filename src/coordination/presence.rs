@@ -1,6 +1,9 @@
 //! A run's presence: a hold on each server that it uses, which alone decides whether the run is alive.
 
+use std::time::{Duration, Instant};
+
 use futures_util::future;
+use tokio::sync::Mutex;
 
 use super::activity::{self, Activity, Role};
 use super::hold::Hold;
@@ -24,6 +27,8 @@ pub struct Presence {
     /// The GDS server, or `None` if the job does not use GDS.
     pub gds: Option<Db>,
     holds: Vec<Hold>,
+    /// When the run last found that no dead run had left anything.
+    clean_at: Mutex<Option<Instant>>,
 }
 
 impl Presence {
@@ -39,7 +44,7 @@ impl Presence {
         for (name, text) in about.iter().chain([&("holder", holder.as_str())]) {
             tags.insert((*name).into(), Value::from(text.chars().take(LONGEST_TAG).collect::<String>()));
         }
-        let mut presence = Self { run_id, holder, data, gds, holds: Vec::new() };
+        let mut presence = Self { run_id, holder, data, gds, holds: Vec::new(), clean_at: Mutex::default() };
         let opening = presence.servers().map(|(server, _)| Hold::open(server, tags.clone()));
         presence.holds = future::try_join_all(opening).await?;
         Ok(presence)
@@ -55,10 +60,20 @@ impl Presence {
     /// Removes what dead runs have left on this run's servers, waiting a while for their `awaited`
     /// statements.
     pub async fn collect_garbage(&self, awaited: impl Fn(&Activity) -> bool + Copy) -> Result<()> {
+        let mut clean_at = Some(Instant::now());
         for (server, has_gds) in self.servers() {
-            cleanup::collect_garbage(server, has_gds, awaited).await?.announce();
+            let collected = cleanup::collect_garbage(server, has_gds, awaited).await?;
+            clean_at = clean_at.filter(|_| collected.runs.is_empty());
+            collected.announce();
         }
+        *self.clean_at.lock().await = clean_at;
         Ok(())
+    }
+
+    /// Whether `collect_garbage` found nothing a moment ago. Listing the transactions is slow, so such a look serves all
+    /// regions that start meanwhile.
+    pub async fn was_just_clean(&self) -> bool {
+        self.clean_at.lock().await.is_some_and(|time| time.elapsed() < Duration::from_secs(1))
     }
 
     /// Pings the servers now, and returns whether the presence still stands on all of them.

@@ -175,6 +175,40 @@ impl Db {
         Ok(())
     }
 
+    /// Streams the rows of several statements that do not write, each of which is read and decoded by a task of its own.
+    pub async fn each_of(
+        &self,
+        queries: impl Iterator<Item = Query>,
+        mut take: impl FnMut(Row) -> Result<()>,
+    ) -> Result<()> {
+        const ROWS_AT_ONCE: usize = 4096;
+        let (sender, mut receiver) = tokio::sync::mpsc::channel(4);
+        let mut tasks = tokio::task::JoinSet::new();
+        for query in queries {
+            let (db, sender) = (self.clone(), sender.clone());
+            tasks.spawn(async move {
+                let (mut cursor, mut rows) = (db.cursor(&query).await?, Vec::new());
+                while let Some(row) = cursor.next().await? {
+                    rows.push(row);
+                    if rows.len() == ROWS_AT_ONCE {
+                        let _ = sender.send(std::mem::take(&mut rows)).await;
+                    }
+                }
+                cursor.close().await;
+                let _ = sender.send(rows).await;
+                Ok(())
+            });
+        }
+        drop(sender);
+        while let Some(rows) = receiver.recv().await {
+            rows.into_iter().try_for_each(&mut take)?;
+        }
+        while let Some(outcome) = tasks.join_next().await {
+            outcome.map_err(crate::process::bug).flatten()?;
+        }
+        Ok(())
+    }
+
     /// All names of one kind that the database knows, except the labels of gdsrun's own nodes.
     pub async fn names(&self, kind: NameKind) -> Result<Vec<String>> {
         let file = match kind {

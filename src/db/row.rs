@@ -56,6 +56,12 @@ impl Row {
 
     /// Reads a column of any type.
     pub fn value(&self, column: &str) -> Result<Value> {
+        // A packed cell is at hand, and deserializing it would cost far more than copying it.
+        if let Cells::Packed(columns, cells) = &self.cells
+            && let Some(cell) = columns.iter().position(|name| *name == column).and_then(|at| cells.get(at))
+        {
+            return Ok(from_bolt(cell.clone()));
+        }
         self.get(column).map(from_bolt)
     }
 

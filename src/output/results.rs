@@ -7,11 +7,13 @@ use super::rows;
 use super::{file, geojson, parquet};
 use crate::cypher::Value;
 use crate::error::{Error, Kind, Result};
+use crate::history::Entry;
 use crate::project::{Scheme, Tenant};
 use crate::results::Output;
-use crate::results::picture::{Cluster, Detail};
-use crate::run::JobSpec;
+use crate::results::picture::{Cluster, Detail, Night};
 use crate::run::report::{RegionReport, Report};
+use crate::run::{JobSpec, Session};
+use crate::spatial::nights;
 use crate::stop::Stop;
 use crate::text;
 
@@ -24,6 +26,10 @@ pub struct Results<'a> {
     pub is_regional: bool,
     /// The selected nodes that no region's output holds, as pairs of a reason and a count.
     pub left_out: Vec<(String, u64)>,
+    /// For a map, the stored result on each of the last nights, newest first.
+    pub nights: Vec<Night>,
+    /// Whether this result is not the first of `nights`, but one that has not been stored.
+    pub is_dry: bool,
 }
 
 /// A file to write results to, and its format.
@@ -48,6 +54,28 @@ enum FileFormat {
 }
 
 impl<'a> Results<'a> {
+    pub fn new(tenant: &'a Tenant, title: String, regions: Vec<(String, Output)>, is_regional: bool) -> Self {
+        Self { tenant, title, regions, is_regional, left_out: Vec::new(), nights: Vec::new(), is_dry: false }
+    }
+
+    /// Reads the last nights, without the entries that `is_later`, if one of the `files` is a map of groups. A map is of use
+    /// without them, so a failure is only a warning.
+    pub async fn add_nights(
+        &mut self,
+        session: &Session,
+        files: &[&Destination],
+        is_later: impl Fn(&str, &Entry) -> bool,
+    ) {
+        if session.job.abilities().has_outlines()
+            && files.iter().any(|file| matches!(file.format, FileFormat::Map))
+        {
+            match nights::read(session, &self.regions, is_later).await {
+                Ok(nights) => self.nights = nights,
+                Err(error) => tracing::warn!("the map has no history: {}", error.message),
+            }
+        }
+    }
+
     /// Moves the outputs of the regions that succeeded out of `report`, which keeps only their changes.
     pub fn of_run(tenant: &'a Tenant, job: &dyn JobSpec, report: &mut Report) -> Self {
         let succeeded = report.regions.iter_mut().filter(|region| region.error.is_none());
@@ -59,17 +87,14 @@ impl<'a> Results<'a> {
         let left_out = [(OUTSIDE, report.outside), ("Without a usable position", report.invalid)]
             .into_iter()
             .filter_map(|(name, count)| Some((name.into(), count.filter(|&count| count > 0)?)));
+        let left_out = left_out.collect();
+        let title =
+            format!("{}: {}{}", tenant.name, report.job, if report.dry_run { " (dry run)" } else { "" });
+        let regions = succeeded.map(take).collect();
         Self {
-            tenant,
-            left_out: left_out.collect(),
-            is_regional: job.abilities().is_regional,
-            title: format!(
-                "{}: {}{}",
-                tenant.name,
-                report.job,
-                if report.dry_run { " (dry run)" } else { "" }
-            ),
-            regions: succeeded.map(take).collect(),
+            left_out,
+            is_dry: report.dry_run,
+            ..Self::new(tenant, title, regions, job.abilities().is_regional)
         }
     }
 
@@ -86,7 +111,14 @@ impl<'a> Results<'a> {
     }
 
     fn map(&self) -> Map {
-        let mut map = Map { title: self.title.clone(), undrawn: self.left_out.clone(), ..Map::default() };
+        let mut map = Map {
+            title: self.title.clone(),
+            undrawn: self.left_out.clone(),
+            nights: self.nights.clone(),
+            is_dry: self.is_dry,
+            tiles: self.tenant.map_tiles.clone(),
+            ..Map::default()
+        };
         for (name, Output { picture, .. }) in &self.regions {
             map.add(name, picture);
             if let Scheme::Areas(areas) = &self.tenant.scheme {
@@ -169,20 +201,17 @@ impl Destinations {
 
     /// Writes a run's result to each file that the job can fill, unless all its regions failed or it was
     /// stopped before its end. Failures to write are logged, and the worst kind is returned.
-    pub fn write(
-        &self,
-        tenant: &Tenant,
-        job: &dyn JobSpec,
-        report: &mut Report,
-        stop: &Stop,
-    ) -> Option<Kind> {
+    pub async fn write(&self, session: &Session, report: &mut Report, stop: &Stop) -> Option<Kind> {
+        let (tenant, job) = (&session.tenant, &*session.job);
         let have_all_failed = report.regions.iter().all(|region| region.error.is_some());
         if report.exit_status != 0 && (have_all_failed || stop.reason().is_some()) {
             return None;
         }
-        let results = Results::of_run(tenant, job, report);
+        let mut results = Results::of_run(tenant, job, report);
+        let files: Vec<_> = self.of_job(job).collect();
+        results.add_nights(session, &files, |_, _| false).await;
         let mut worst = None;
-        for destination in self.of_job(job) {
+        for destination in files {
             if destination.is_filled_by(job)
                 && let Err(error) = destination.named(job.name(), &tenant.name).write(&results)
             {

@@ -42,6 +42,8 @@ pub struct Config {
     /// changed. Left out, it is 0.5 of 100 or more.
     #[schemars(range(min = 0, max = 1))]
     pub max_changed: Option<f64>,
+    /// The address of a map's optional base map, with {z}, {x} and {y}. Left out, it is OpenStreetMap's own server.
+    pub map_tiles: Option<String>,
     /// What your labels and properties are called.
     #[schemars(with = "Option<CommonNames>")]
     pub schema: Option<Table>,

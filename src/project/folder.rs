@@ -152,6 +152,7 @@ impl Project {
             database: config.and_then(|config| config.database.clone()),
             schema,
             scheme: self.scheme(name)?,
+            map_tiles: self.config.map_tiles.clone(),
         })
     }
 
@@ -190,6 +191,7 @@ impl Project {
             settings,
             derived,
             is_read_by_tenant: false,
+            is_read_in_shares: false,
         })
     }
 
@@ -204,6 +206,7 @@ impl Project {
             database: None,
             schema: self.schema(None)?,
             scheme: Scheme::Whole,
+            map_tiles: self.config.map_tiles.clone(),
         })
     }
 

@@ -60,6 +60,20 @@ impl Project {
                 return Err(project.document.blame(&[key], error));
             }
         }
+        let is_usable = |address: &str| {
+            let host = address
+                .strip_prefix("https://")
+                .or(address.strip_prefix("http://"))
+                .and_then(|rest| rest.split('/').next());
+            host.is_some_and(|host| {
+                !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-:".contains(c))
+            }) && ["{z}", "{x}", "{y}"].iter().all(|part| address.contains(part))
+        };
+        if project.config.map_tiles.as_deref().is_some_and(|address| !is_usable(address)) {
+            let error = Error::usage("`map_tiles` is not the address of a tile server")
+                .hint("write it like https://tiles.example.com/{z}/{x}/{y}.png");
+            return Err(project.document.blame(&["map_tiles"], error));
+        }
         project.used_jobs =
             catalog.jobs.iter().filter(|job| !job.needs_settings || project.mentions(job.name)).collect();
         project.read_manifests()?;

@@ -23,6 +23,8 @@ pub struct Target {
     /// Whether the server should start from the tenant's nodes instead of the region's, which suits a small
     /// tenant. The macro `in_region` is then written so that no index can answer it.
     pub is_read_by_tenant: bool,
+    /// Whether the macros are to take one share of the tenant's nodes, and to trust their positions.
+    pub is_read_in_shares: bool,
 }
 
 impl Target {
@@ -60,6 +62,7 @@ impl Target {
     /// Returns the templates' Jinja variables.
     pub fn variables(&self) -> serde_json::Map<String, serde_json::Value> {
         let (selection, property) = match &self.region.extent {
+            Extent::Everything if self.is_read_in_shares => ("share", None),
             Extent::Everything | Extent::Retired => ("everything", None),
             Extent::Area(..) => ("bounds", None),
             Extent::Values(property, _) => ("property", Some(property)),

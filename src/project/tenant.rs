@@ -26,6 +26,8 @@ pub struct Tenant {
     pub database: Option<String>,
     pub schema: Schema,
     pub scheme: Scheme,
+    /// The address of the base map's tiles on its maps, if the project names one.
+    pub map_tiles: Option<String>,
 }
 
 /// How a tenant's nodes are divided into regions.

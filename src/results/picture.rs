@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use chrono::{DateTime, FixedOffset};
 use serde::{Deserialize, Serialize};
 
 use super::change::Change;
@@ -122,4 +123,33 @@ pub struct Explanation {
     pub previous_id: Option<String>,
     /// Why the member has no cluster.
     pub reason: Option<&'static str>,
+}
+
+/// A tenant's groups as one run left them, or as several did that ran on different regions.
+#[derive(Clone, Default)]
+pub struct Night {
+    /// The `$now` of its last run.
+    pub as_of: DateTime<FixedOffset>,
+    pub run_ids: Vec<String>,
+    pub is_a_restore: bool,
+    pub groups: Vec<EarlierGroup>,
+    /// The members that stood otherwise than on the next night, each by its place among those of all regions.
+    pub members: Vec<(usize, Standing)>,
+}
+
+/// A group on one night, without its points.
+#[derive(Clone, Default)]
+pub struct EarlierGroup {
+    pub cluster: Cluster,
+    /// How many members joined it and left it that night, if the night before is known.
+    pub turnover: Option<[u64; 2]>,
+    pub first_seen: Option<Value>,
+}
+
+/// Where a member stood on some night.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    In(String),
+    Unassigned,
+    NotSelected,
 }

@@ -8,15 +8,17 @@ use serde_json::json;
 
 use super::context::Context;
 use super::session::Session;
-use super::step::SELECT;
+use super::step::{Declaration, SELECT};
 use crate::coordination::{Gate, Hold};
 use crate::cypher::templates::built_in;
 use crate::cypher::{Columns, Query};
-use crate::db::{self, Cursor};
+use crate::db::{self, Cursor, Row};
 use crate::error::Result;
-use crate::project::Extent;
+use crate::project::{Extent, Target};
 
 const FEWEST_ROWS: u64 = 50_000;
+/// Each share searches the whole index, so more of them would gain little.
+const MOST_SHARES: usize = 4;
 const BYTES_A_ROW: u64 = 300;
 /// A job without GDS has no gate at which to reserve heap, so it takes little.
 const MOST_UNRESERVED_BYTES: u64 = 90 << 20;
@@ -45,9 +47,36 @@ impl Context {
         }
     }
 
+    /// Whether the selection is the built-in one of all the tenant's nodes.
+    pub fn selects_all(&self) -> bool {
+        matches!(self.target.region.extent, Extent::Everything) && !self.is_edited(SELECT)
+    }
+
+    /// Reads the built-in selection of all the tenant's nodes, packed, in shares side by side. The rows come in no order. This
+    /// fails with a type error if some node's position is not a geographic point.
+    pub async fn each_in_shares(
+        &self,
+        columns: Columns,
+        mut take: impl FnMut(Row) -> Result<()>,
+    ) -> Result<()> {
+        let target = Target { is_read_in_shares: true, ..self.target.clone() };
+        let declaration = Declaration::new(SELECT).takes(&[("shares", "INTEGER"), ("share", "INTEGER")]);
+        let query = declaration.render(&self.run.session.project, &target)?.query.packed(columns)?;
+        let shares = self.run.gate.as_ref().map_or(1, |gate| gate.cores().clamp(1, MOST_SHARES));
+        let queries = (0..shares).map(|share| query.clone().with("shares", shares).with("share", share));
+        let mut count = 0;
+        let take_and_count = |row| {
+            count += 1;
+            take(row)
+        };
+        self.data.each_of(queries, take_and_count).await?;
+        self.count_rows(SELECT, count);
+        Ok(())
+    }
+
     /// Reserves heap for packing the selection, if the number of its rows is known.
     pub async fn room_to_pack(&self) -> Result<Option<Hold>> {
-        if !matches!(self.target.region.extent, Extent::Everything) || self.is_edited(SELECT) {
+        if !self.selects_all() {
             return Ok(None);
         }
         let counting = built_in("runner/count_tenant", self.target.variables())?.query();

@@ -127,7 +127,7 @@ impl Context {
         Ok(bytes)
     }
 
-    fn count_rows(&self, step: &str, count: u64) {
+    pub(super) fn count_rows(&self, step: &str, count: u64) {
         let mut notes = self.notes();
         if self.shows(step) {
             notes.shown.get_or_insert_default();

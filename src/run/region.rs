@@ -138,7 +138,9 @@ async fn enter(run: &Run, number: usize, name: &str, region: &str) -> Result<Opt
         Mode::Write => Some(Lease::take(&run.presence, &run.ledger, number, name, run.request.wait).await?),
         Mode::Trial | Mode::Dry => None,
     };
-    run.presence.collect_garbage(|other: &Activity| other.region.as_deref() == Some(region)).await?;
+    if !run.presence.was_just_clean().await {
+        run.presence.collect_garbage(|other: &Activity| other.region.as_deref() == Some(region)).await?;
+    }
     Ok(lease.map(Arc::new))
 }
 

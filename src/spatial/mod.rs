@@ -16,6 +16,7 @@ pub mod ground;
 pub mod grouping;
 pub mod memory;
 pub mod newcomers;
+pub mod nights;
 pub mod past;
 mod priors;
 pub mod roads;

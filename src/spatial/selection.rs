@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
+use rayon::slice::ParallelSliceMut;
+
 use crate::cypher::{Columns, Query, Value};
 use crate::db::{Db, Row};
 use crate::error::{Error, Result};
@@ -104,8 +107,28 @@ async fn read_for(context: &Context, query: &Query, columns: Columns) -> Result<
         return Ok(Selection::default());
     }
     let room = context.room_to_pack().await?;
-    let query = if room.is_some() { query.packed(columns)? } else { query.clone() };
-    let mut reading = Reading::new(&query, region, columns);
+    let mut outcome = read_rows(context, query, columns, room.is_some() && !context.is_a_show()).await;
+    // Only a node that has something else than a position makes the quick reading fail where the step itself would not.
+    if room.is_some()
+        && outcome
+            .as_ref()
+            .is_err_and(|error| error.code.as_ref().is_some_and(|code| code.contains(".Statement.")))
+    {
+        outcome = read_rows(context, &query.packed(columns)?, columns, false).await;
+    }
+    if let Some(room) = room {
+        room.release().await;
+    }
+    let selection = outcome?;
+    if !context.shows(SELECT) {
+        context.check_selected(selection.points.iter().map(|point| point.node)).await?;
+    }
+    Ok(selection)
+}
+
+/// Reads the rows of `query`, or the same ones `in_shares`.
+async fn read_rows(context: &Context, query: &Query, columns: Columns, in_shares: bool) -> Result<Selection> {
+    let mut reading = Reading::new(query, &context.target.region, columns);
     let capacity = Value::from(context.target.settings.own().remove("capacity"));
     reading.selection.kinds = capacity.into_entries().into_keys().collect();
     let take = |row: Row| {
@@ -115,16 +138,12 @@ async fn read_for(context: &Context, query: &Query, columns: Columns) -> Result<
         }
         reading.take(&row)
     };
-    let outcome = context.each(SELECT, &query, take).await;
-    if let Some(room) = room {
-        room.release().await;
+    if in_shares {
+        context.each_in_shares(columns, take).await?;
+    } else {
+        context.each(SELECT, query, take).await?;
     }
-    outcome?;
-    let selection = reading.finish();
-    if !context.shows(SELECT) {
-        context.check_selected(selection.points.iter().map(|point| point.node)).await?;
-    }
-    Ok(selection)
+    Ok(reading.finish())
 }
 
 impl<'a> Reading<'a> {
@@ -183,7 +202,9 @@ impl<'a> Reading<'a> {
         let id =
             self.held_column.map(|column| row.value(column)).transpose()?.filter(|id| *id != Value::Null);
         let next = self.ids.len() as u32;
-        let held = id.map(|id| *self.ids.entry(id.plain()).or_insert(next));
+        let held = id.map(|id| {
+            *self.ids.entry(if let Value::Text(id) = id { id } else { id.plain() }).or_insert(next)
+        });
         points.push(Point { node, key: row.key()?, position, held, row: points.len() as u32 });
         Ok(())
     }
@@ -191,13 +212,16 @@ impl<'a> Reading<'a> {
     fn finish(self) -> Selection {
         let Self { mut selection, ids, .. } = self;
         // Writing in this order touches each page of the store once. A join may have returned a node twice.
-        selection.points.sort_unstable_by_key(|point| (point.node, point.row));
+        selection.points.par_sort_unstable_by_key(|point| (point.node, point.row));
         selection.points.dedup_by_key(|point| point.node);
         selection.points.shrink_to_fit();
-        selection.ids = vec![String::new(); ids.len()];
-        for (id, index) in ids {
-            selection.ids[index as usize] = id;
+        // The ids are numbered in their own order, so that nothing depends on that of the rows.
+        let mut numbers = vec![0; ids.len()];
+        for (id, first_number) in ids.into_iter().sorted_unstable() {
+            numbers[first_number as usize] = selection.ids.len() as u32;
+            selection.ids.push(id);
         }
+        selection.points.iter_mut().for_each(|point| point.held = point.held.map(|id| numbers[id as usize]));
         selection
     }
 }

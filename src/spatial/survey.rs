@@ -50,7 +50,10 @@ async fn read_store(context: &Context, id_column: &'static str) -> Result<Commun
 pub(super) async fn read(context: &Context, columns: Columns) -> Result<(Arc<Selection>, CommunityStore)> {
     let store = read_store(context, selection::id_column(columns));
     // Boxed, since the compiler limits how deeply futures nest.
-    try_join(Box::pin(selection::select(context, columns)), Box::pin(store)).await
+    let (selection, mut store) =
+        try_join(Box::pin(selection::select(context, columns)), Box::pin(store)).await?;
+    store.has_no_leavers |= context.selects_all() && selection.invalid == 0;
+    Ok((selection, store))
 }
 
 /// Whether the run compares its result with the stored one.

@@ -26,15 +26,15 @@ pub struct CommunityStore {
     pub has_lease: bool,
     pub region: RegionState,
     pub nodes: Vec<StoredNode>,
-    /// How many nodes hold one of the region's ids, if they have been counted.
-    holder_count: Option<usize>,
+    /// Whether every node that holds one of the region's ids is known to be selected.
+    pub has_no_leavers: bool,
 }
 
 impl CommunityStore {
     /// A store that is taken to be empty, which is what a trial is compared with.
     pub fn empty(partition: Partition) -> Self {
         let (members, edited_selection, region, nodes) = Default::default();
-        Self { partition, members, edited_selection, has_lease: false, region, nodes, holder_count: Some(0) }
+        Self { partition, members, edited_selection, has_lease: false, region, nodes, has_no_leavers: true }
     }
 
     /// Reads everything except the leavers. This needs no selection, so a job can read its selection at the same time.
@@ -47,11 +47,7 @@ impl CommunityStore {
             };
             partition.read(groups, Among::Results, take).await?;
         }
-        let mut store = Self { members, region, nodes, holder_count: None, ..Self::empty(partition) };
-        if store.has_a_past() && store.holdings().await?.is_none() {
-            store.holder_count = Some(store.count_holders().await?);
-        }
-        Ok(store)
+        Ok(Self { members, region, nodes, has_no_leavers: false, ..Self::empty(partition) })
     }
 
     /// Whether a run has ever written the region.
@@ -98,6 +94,9 @@ impl CommunityStore {
             nodes: self.nodes.clone(),
             leavers: Vec::new(),
         };
+        if self.has_no_leavers {
+            return Ok(stored);
+        }
         let (prefix, names) = (ids::prefix(self.partition.name()), self.names());
         if let Some(holdings) = self.holdings().await? {
             let is_selected = |&(node, id): &(i64, &str)| {
@@ -115,11 +114,7 @@ impl CommunityStore {
             let holds = |place: &usize| holders.at(*place).held.is_some_and(|id| is_counted[id as usize]);
             let selected = (0..holders.count()).filter(holds).count();
             // Counting is far cheaper than listing, and usually shows that every holder has been selected.
-            let count = match self.holder_count {
-                Some(count) => count,
-                None if selected > 0 => self.count_holders().await?,
-                None => 0,
-            };
+            let count = if selected > 0 || self.has_a_past() { self.count_holders().await? } else { 0 };
             for label in (0..self.members.len()).filter(|_| count != selected) {
                 self.list_leavers(self.query("holders", label, false)?, label, holders, &mut stored.leavers)
                     .await?;

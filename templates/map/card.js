@@ -13,14 +13,20 @@ function clusterFacts({ region, size, box, centroid: [at, end] }) {
   };
 }
 
+/** What a comparison has to say about a point. @type {(place: Place) => Facts} */
+// eslint-disable-next-line prefer-const -- comparison.js sets it.
+let morePointFacts = () => ({});
+
 /** @param {Point} point @returns {Facts} */
-function pointFacts({ group, at }) {
+function pointFacts(point) {
   const MAX_KEYS = 200;
+  const { group, at } = (point.group.counts ? point : pointAt(keyedGroups, placeAt(point.at))) ?? point;
   const count = group.counts?.[at - group.points[0]];
   const keys = group.keys?.[at - group.points[0]] ?? [];
   const shown = keys.length > MAX_KEYS ? [...keys.slice(0, MAX_KEYS), `and ${countText(keys.length - MAX_KEYS)} more`] : keys;
   return {
     Point: placeText(placeAt(at)),
+    ...morePointFacts(placeAt(at)),
     Deliveries: count ? countText(count) : undefined,
     [count === 1 ? "Key" : "Keys"]: count && !group.keys ? "left out of a map this large" : shown.join("\n"),
   };
@@ -40,8 +46,14 @@ function showCard() {
   element("details-id").textContent = id ?? layer?.name ?? "No point here";
   element("copied").replaceChildren();
 
-  if (change) element("news").replaceChildren(iconOf(change.kind), `This ${clusterNoun()} ${change.sentence}.`);
-  else element("news").textContent = id !== undefined && !cluster ? `This map has no ${clusterNoun()} with this id.` : "";
+  const ofHeirs = changes.filter((other) => id !== undefined && other.id !== id && other.parents.includes(id));
+  const sentences = [...(change ? [`This ${clusterNoun()} ${change.sentence}.`] : []), ...ofHeirs.map((heir) => `${heir.id} ${heir.sentence}.`)];
+  const story = id === undefined ? [] : storyOf(id);
+  const kind = (change ?? ofHeirs[0])?.kind;
+  const absence = story.length ? `There is no such ${clusterNoun()} on this night.` : `This map has no ${clusterNoun()} with this id.`;
+  if (kind) element("news").replaceChildren(iconOf(kind), sentences.join(" "));
+  else element("news").textContent = id !== undefined && !cluster ? absence : "";
+  element("story").replaceChildren(...story);
 
   if (cluster) showFacts("facts", cluster.zone ? zoneFacts(cluster, cluster.zone) : clusterFacts(cluster));
   else showFacts("facts", change ? { Region: change.region, [change.kind === "gone" ? "Was at" : "Will be at"]: placeText(placeAt(change.position[0])) } : {});

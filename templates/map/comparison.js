@@ -1,5 +1,5 @@
 // Switches between a result before an edit, the result after it, and their differences.
-// Only a comparison's page has this file. It runs after main.js has drawn the differences.
+// Only a comparison's page has this file. It runs before main.js draws the first view.
 
 /** @typedef {"before" | "after" | "differences"} Side */
 /** @typedef {{before: Packed, after: Packed, hasBefore: boolean, hasDeliveries: boolean}} Comparison */
@@ -14,8 +14,8 @@ const sides = {
   differences: data,
 };
 const sideButtons = [...element("sides").querySelectorAll("button")];
-/** Whether the legend shows each layer, by name, so that a layer stays hidden on the other side. @type {Map<string, boolean>} */
-const shownByName = new Map();
+/** The groups of the two results, in which a point can be looked up whichever side is shown. */
+const [groupsBefore, groupsAfter] = [sides.before, sides.after].map(contentsOf).map((side) => [...side.clusters, ...side.layers]);
 
 /** Gives a side's totals by name. @param {Packed} side */
 function totalsOf(side) {
@@ -55,52 +55,37 @@ function showBothTotals() {
 
 /** Puts a side on the map and in the panel, and leaves the view where it is. @param {Side} side */
 function showSide(side) {
-  for (const layer of layers) shownByName.set(layer.name, layer.shown);
-  data = sides[side];
-  ({ clusters, zones, layers, clustersById, changes, changesById, borders } = contentsOf(data));
-  for (const [index, layer] of layers.entries()) {
-    layer.shown = shownByName.get(layer.name) ?? true;
-    if (side === "differences") Object.assign(layer, { colour: DIFFERENCE_COLOURS[index], isBold: index > 0 });
-  }
-  anchors.clear();
+  putOnMap(sides[side]);
+  for (const [index, layer] of side === "differences" ? layers.entries() : []) Object.assign(layer, { colour: DIFFERENCE_COLOURS[index], isBold: index > 0 });
+  keyedGroups = { before: groupsBefore, after: groupsAfter, differences: [...groupsAfter, ...groupsBefore] }[side];
   pageFields = side === "differences" ? [] : [`side=${side}`];
 
   for (const button of sideButtons) button.ariaPressed = String(button.value === side);
   element("totals").dataset.side = side;
-  element("empty").hidden = clusters.length > 0 || lengthOf([...layers.map((layer) => layer.points), data.links]) > 0;
-  element("switches").replaceChildren(element("base-map-switch"));
-  showLegend();
-  changeList.setRows(changes.map(rowOfChange));
-  showResults();
+  showContents();
 }
 
-/** Goes to a side and keeps what is chosen. A chosen point stays chosen, whichever cluster it has there. @param {Side} side */
-function switchTo(side) {
-  const { id, place } = selection;
-  showSide(side);
-  if (place) showSelection(choiceOfPlace(place));
-  else showSelection(id === undefined ? {} : choiceOfId(id));
-  history.replaceState(null, "", addressOf(selection));
-}
-
-/** Shows the side that the URL names, and then what it names on that side. */
-function followSideLink() {
-  const side = new URLSearchParams(location.hash.slice(1)).get("side");
-  showSide(side === "before" || side === "after" ? side : "differences");
-  showSelection(choiceOfFragment(location.hash));
-  frameSelection();
+/** Says where a point is in each of the two results. @param {Place} place @returns {Facts} */
+function sidesOfPoint(place) {
+  const [Before, After] = [groupsBefore, groupsAfter].map((groups) => {
+    const point = pointAt(groups, place);
+    return point ? nameOf(point.group) : "not there";
+  });
+  return { Before, After };
 }
 
 function startComparison() {
   for (const button of sideButtons) {
-    const press = () => switchTo(/** @type {Side} */ (button.value));
+    const press = () => keepingChoice(() => showSide(/** @type {Side} */ (button.value)));
     button.addEventListener("click", press);
     shortcuts[button.value[0]] = press;
   }
-  addEventListener("hashchange", followSideLink);
+  showPageOf = (fields) => {
+    const side = fields.get("side");
+    showSide(side === "before" || side === "after" ? side : "differences");
+  };
+  morePointFacts = sidesOfPoint;
   showBothTotals();
-  followSideLink();
-  draw();
 }
 
-startComparison();
+starters.push(startComparison);

@@ -26,14 +26,14 @@ function element(id) {
  *   meridian: number, unitsPerDegree: number, palette: string[], clusters: PackedCluster[], links: Span,
  *   roads: Span, areRoadsFromOsm: boolean,
  *   layers: (PackedPoints & {name: string, tone: keyof typeof TONES, count: number})[],
- *   changes: {id: string, region: string, kind: ChangeKind, sentence: string, position: Span}[],
+ *   changes: {id: string, region: string, kind: ChangeKind, sentence: string, parents: string[], position: Span}[],
+ *   nights?: PackedNight[],
  *   undrawn: {name: string, count: number}[],
  *   borders: {name: string, rings: Span[]}[],
  * }} Packed
  */
 
-/** What is on the map. Only comparison.js replaces it. @type {Packed} */
-// eslint-disable-next-line prefer-const
+/** What is on the map. `putOnMap` replaces it. @type {Packed} */
 let data = JSON.parse(element("data").textContent);
 
 const TONES = { muted: "#6b7891", normal: "#4fd2f7", alert: "#ff5d5d" };
@@ -44,7 +44,8 @@ const EQUATOR_METRES = 40075017;
 const RADIANS = Math.PI / 180;
 const MERCATOR_LIMIT = 89.9;
 
-const { xs, ys } = unpack(atob(element("positions").textContent));
+/** After the packed positions comes room for all points once more, in the order of an earlier night's clusters. */
+const { xs, ys, spareStart } = unpack(atob(element("positions").textContent));
 
 /** @param {string} bytes */
 function unpack(bytes) {
@@ -52,13 +53,15 @@ function unpack(bytes) {
   const degrees = (at) =>
     (bytes.charCodeAt(at) | (bytes.charCodeAt(at + 1) << 8) | (bytes.charCodeAt(at + 2) << 16) | (bytes.charCodeAt(at + 3) << 24)) /
     data.unitsPerDegree;
-  const xs = new Float64Array(bytes.length / 8);
+  const spareStart = bytes.length / 8;
+  const spare = data.nights?.length ? lengthOf([...data.clusters, ...data.layers].map((group) => group.points)) : 0;
+  const xs = new Float64Array(spareStart + spare);
   const ys = new Float64Array(xs.length);
-  for (let at = 0; at < xs.length; at++) {
+  for (let at = 0; at < spareStart; at++) {
     xs[at] = degrees(at * 8) / 360;
     ys[at] = yOf(degrees(at * 8 + 4));
   }
-  return { xs, ys };
+  return { xs, ys, spareStart };
 }
 
 /** @param {number} value @param {number} low @param {number} high */
@@ -156,8 +159,23 @@ function contentsOf(packed) {
   return { clusters, zones, layers, clustersById, changes, changesById, borders };
 }
 
-// eslint-disable-next-line prefer-const -- comparison.js replaces these along with `data`.
 let { clusters, zones, layers, clustersById, changes, changesById, borders } = contentsOf(data);
+
+/** The groups that know their points' keys. Those of an earlier night, or of the differences, do not. @type {(Cluster | Layer)[]} */
+// eslint-disable-next-line prefer-const -- comparison.js replaces them.
+let keyedGroups = [...clusters, ...layers];
+
+/** Whether the legend shows each layer, by name, so that a layer stays hidden in another view. @type {Map<string, boolean>} */
+const shownByName = new Map();
+
+/** Puts another result on the map, and leaves the view where it is. @param {Packed} packed */
+function putOnMap(packed) {
+  for (const layer of layers) shownByName.set(layer.name, layer.shown);
+  data = packed;
+  ({ clusters, zones, layers, clustersById, changes, changesById, borders } = contentsOf(data));
+  for (const layer of layers) layer.shown = shownByName.get(layer.name) ?? true;
+  anchors.clear();
+}
 
 /** What the legend has switched on, besides layers. */
 const parts = {

@@ -41,6 +41,19 @@ class List {
     this.activate(0);
   }
 
+  /** Lets `refill` replace the rows, and stays at the row that was on top or else as far down. @param {() => void} refill */
+  keepingPlace(refill) {
+    const { box, active } = this;
+    const top = box.scrollTop;
+    const first = this.rows[Math.floor(top / ROW_HEIGHT)]?.text;
+    refill();
+    const found = top ? this.rows.findIndex((row) => row.text === first) : -1;
+    const shift = found < 0 ? 0 : found - Math.floor(top / ROW_HEIGHT);
+    this.active = clamp(active + shift, 0, Math.max(0, this.rows.length - 1));
+    box.scrollTop = top + shift * ROW_HEIGHT;
+    this.render();
+  }
+
   /** Moves the keyboard's place to a row, and scrolls to it. @param {number} index */
   activate(index) {
     const { box } = this;

@@ -6,6 +6,8 @@ let restTimer = 0;
 const drawn = { ...view, milliseconds: 0 };
 /** What each key does. @type {Record<string, (() => void) | undefined>} */
 const shortcuts = {};
+/** What else to do before the first view. @type {(() => void)[]} */
+const starters = [];
 
 /** @param {string} transform */
 function moveCanvases(transform) {
@@ -45,6 +47,7 @@ function update() {
 function redraw() {
   if (!updatePending) requestAnimationFrame(update);
   updatePending = true;
+  rememberSoon();
 }
 
 function start() {
@@ -81,13 +84,13 @@ function start() {
   surface.addEventListener("keydown", (event) => {
     if (event.key === "Enter") choose(choiceInMiddle());
   });
-  listenForGestures((x, y, isTouch) => choose(choiceAt(x, y, isTouch ? 22 : 10)));
+  listenForGestures((x, y, isTouch) => choose(choiceAt(x, y, isTouch ? 22 : 10), true));
   element("zoom-in").addEventListener("click", () => zoom(2));
   element("zoom-out").addEventListener("click", () => zoom(0.5));
   element("reset").addEventListener("click", reset);
   element("close").addEventListener("click", closeCard);
   element("copy").addEventListener("click", copyLink);
-  addEventListener("hashchange", () => followLink(reset));
+  addEventListener("popstate", () => followLink(reset));
   baseMap.addEventListener("change", redraw);
   addEventListener("resize", () => {
     measure();
@@ -102,10 +105,10 @@ function start() {
   foldLegend();
   isSmallScreen.addEventListener("change", foldLegend);
   startSearch();
+  startNights();
+  for (const startMore of starters) startMore();
   measure();
   reset();
   followLink(reset);
   draw();
 }
-
-start();

@@ -28,6 +28,7 @@ function placeText({ x, y }) {
 }
 
 function showTotals() {
+  element("totals").replaceChildren();
   /** @param {number} count @param {string} name */
   const add = (count, name) => element("totals").append(make("p", make("b", countText(count)), name));
   if (zones.length) {
@@ -90,4 +91,12 @@ function showScale() {
   const metres = power * ([5, 2].find((step) => step * power <= most) ?? 1);
   element("scale").style.width = `${metres / metresPerPixel}px`;
   element("scale").textContent = distanceText(metres);
+}
+
+/** Brings the legend and the lists up to date with what is on the map. The lists keep their place. */
+function showContents() {
+  element("empty").hidden = clusters.length > 0 || lengthOf([...layers.map((layer) => layer.points), data.links]) > 0;
+  element("switches").replaceChildren(element("base-map-switch"));
+  showLegend();
+  changeList.keepingPlace(() => resultList.keepingPlace(showLists));
 }

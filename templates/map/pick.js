@@ -62,3 +62,13 @@ function encloses([start, end], x, y) {
   }
   return inside;
 }
+
+/** Finds the point of some groups that is at exactly this place. @param {(Cluster | Layer)[]} groups @param {Place} place */
+function pointAt(groups, place) {
+  return nearestPoint(groups, place, 0);
+}
+
+/** @param {Cluster | Layer} group */
+function nameOf(group) {
+  return "id" in group ? group.id : group.name;
+}

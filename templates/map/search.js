@@ -9,9 +9,10 @@ function folded(text) {
   return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 }
 
-/** Reads a latitude and a longitude, such as `-15.79, -47.88` or `15.79°S, 47.88°W`. @param {string} text @returns {Place | undefined} */
+/** Reads a latitude and a longitude, such as `(-15.79, -47.88)` or `15.79°S, 47.88°W`. @param {string} text @returns {Place | undefined} */
 function parsePlace(text) {
-  const found = /^([-+]?\d+(?:\.\d*)?)°?\s*([NS])?[\s,;]+([-+]?\d+(?:\.\d*)?)°?\s*([EW])?$/.exec(text.trim().toUpperCase().replaceAll("−", "-"));
+  const bare = text.trim().replace(/^\((.*)\)$/, "$1").trim();
+  const found = /^([-+]?\d+(?:\.\d*)?)°?\s*([NS])?[\s,;]+([-+]?\d+(?:\.\d*)?)°?\s*([EW])?$/.exec(bare.toUpperCase().replaceAll("−", "-"));
   if (!found) return undefined;
   const latitude = found[2] === "S" ? -Math.abs(Number(found[1])) : Number(found[1]);
   const longitude = found[4] === "W" ? -Math.abs(Number(found[3])) : Number(found[3]);
@@ -20,15 +21,18 @@ function parsePlace(text) {
 
 /** Finds the points that hold a delivery with exactly this key. @param {string} key @returns {Row[]} */
 function rowsOfKey(key) {
-  /** @type {Row[]} */
-  const found = [];
-  for (const group of [...clusters, ...layers]) {
-    const index = group.keys?.findIndex((keys) => keys.includes(key)) ?? -1;
+  /** @type {Map<string, Row>} */
+  const found = new Map();
+  for (const keyed of keyedGroups) {
+    const index = keyed.keys?.findIndex((keys) => keys.includes(key)) ?? -1;
     if (index < 0) continue;
-    const choice = choiceOfPoint({ group, at: group.points[0] + index });
-    found.push({ choice, text: `Delivery ${key}`, note: "id" in group ? group.id : group.name, colour: group.colour });
+    const at = keyed.points[0] + index;
+    const own = "id" in keyed ? clustersById.get(keyed.id) : layers.find((layer) => layer.name === keyed.name);
+    const choice = own?.points[0] === keyed.points[0] && own.keys ? choiceOfPoint({ group: own, at }) : choiceOfPlace(placeAt(at));
+    const group = choice.point?.group;
+    found.set(fragmentOf(choice), { choice, text: `Delivery ${key}`, note: group && nameOf(group), colour: group?.colour });
   }
-  return found;
+  return [...found.values()];
 }
 
 /**
@@ -94,8 +98,12 @@ function startSearch() {
     else return;
     event.preventDefault();
   });
-  element("changes-title").append(` (${countText(changes.length)})`);
   element("changes").toggleAttribute("open", !isSmallScreen.matches);
+  showLists();
+}
+
+function showLists() {
+  element("changes-title").textContent = `What changed (${countText(changes.length)})`;
   changeList.setRows(changes.map(rowOfChange));
   showResults();
 }

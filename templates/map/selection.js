@@ -12,9 +12,14 @@
 
 /** @type {Choice} */
 let selection = {};
-/** The fields that every link has besides its choice, such as a comparison's side. @type {string[]} */
-// eslint-disable-next-line prefer-const
+/** The fields that every link has besides its choice, such as a comparison's side or a night. @type {string[]} */
+// eslint-disable-next-line prefer-const -- Other files set them.
 let pageFields = [];
+/** Shows the view that a link's fields name, such as a side or a night. @type {(fields: URLSearchParams) => void} */
+// eslint-disable-next-line prefer-const -- Other files set it.
+let showPageOf = () => {};
+let settlingTimer = 0;
+let rememberTimer = 0;
 
 /** @param {string} id @returns {Choice} */
 function choiceOfId(id) {
@@ -27,12 +32,14 @@ function choiceOfPoint(point) {
 }
 
 /**
- * Chooses the point within a metre of a place, which allows for the card's rounding, or else the bare place.
+ * Chooses the point within a metre of a place, which allows for the card's rounding, or else the place with its zone, if any.
  * @param {Place} place @param {(Cluster | Layer)[]} groups @returns {Choice}
  */
 function choiceOfPlace(place, groups = [...layers, ...clusters]) {
   const point = nearestPoint(groups, place, 1 / metresAt(place.y));
-  return point ? choiceOfPoint(point) : { place };
+  if (point) return choiceOfPoint(point);
+  const zone = zoneAt(pixelX(place.x), pixelY(place.y), zones);
+  return { ...(zone && choiceOfId(zone.id)), place };
 }
 
 /** @param {Choice} choice @param {string[]} leading The fields to put first. */
@@ -54,8 +61,9 @@ function choiceOfFragment(fragment) {
   const id = fields.get("cluster");
   const place = parsePlace(fields.get("at") ?? "");
   if (id === null) return place ? choiceOfPlace(place) : {};
-  const choice = choiceOfId(id);
-  return place && choice.cluster ? { ...choice, ...choiceOfPlace(place, [choice.cluster]) } : choice;
+  const ids = [...clustersById.keys(), ...changesById.keys()];
+  const choice = choiceOfId(ids.includes(id) ? id : (ids.find((known) => folded(known) === folded(id)) ?? id));
+  return place && choice.cluster ? { ...choiceOfPlace(place, [choice.cluster]), ...choice } : choice;
 }
 
 /** @param {Choice} choice */
@@ -66,18 +74,49 @@ function showSelection(choice) {
   redraw();
 }
 
-/** Shows a choice and enters it in the browser's history. @param {Choice} choice */
-function choose(choice) {
-  // Looking at one point after another in the same cluster or layer makes a single step for Back.
+/** Enters the choice and the view in the browser's history, in a new step or in the present one. @param {"pushState" | "replaceState"} how */
+function remember(how = "replaceState") {
+  clearTimeout(rememberTimer);
+  // A map that a notebook embeds has no address of its own.
+  if (location.protocol !== "about:") history[how]({ x: view.x, y: view.y, scale: view.scale }, "", addressOf(selection));
+}
+
+/** Browsers limit how often the history may be changed, so a view that moves is entered once it rests. */
+function rememberSoon() {
+  const REST = 300;
+  clearTimeout(rememberTimer);
+  rememberTimer = setTimeout(remember, REST);
+}
+
+/**
+ * Shows a choice, and makes it a step for Back.
+ * @param {Choice} choice @param {boolean} mayBeDouble Whether a second click may follow, which must still find the map where it is.
+ */
+function choose(choice, mayBeDouble = false) {
+  const DOUBLE_CLICK_MILLISECONDS = 450;
+  // Looking at one point after another in the same cluster or layer makes a single step.
   const isSameGroup = choice.point && choice.point.group === selection.point?.group;
   const isSame = fragmentOf(choice) === fragmentOf(selection);
+  remember();
   showSelection(choice);
-  if (choice.place) reveal(choice.place);
-  // A map that a notebook embeds has no address of its own.
-  if (location.protocol === "about:") return;
-  const address = addressOf(choice);
-  if (isSame || isSameGroup) history.replaceState(null, "", address);
-  else history.pushState(null, "", address);
+  remember(isSame || isSameGroup ? "replaceState" : "pushState");
+  const settle = () => {
+    element("details").classList.remove("settling");
+    if (choice.place) reveal(choice.place);
+  };
+  clearTimeout(settlingTimer);
+  element("details").classList.add("settling");
+  if (mayBeDouble) settlingTimer = setTimeout(settle, DOUBLE_CLICK_MILLISECONDS);
+  else settle();
+}
+
+/** Lets `change` put another result on the map, and keeps what is chosen, whichever cluster a point has there. @param {() => void} change */
+function keepingChoice(change) {
+  const { id, place } = selection;
+  change();
+  if (place) showSelection(choiceOfPlace(place));
+  else showSelection(id === undefined ? {} : choiceOfId(id));
+  remember();
 }
 
 function frameSelection() {
@@ -94,10 +133,15 @@ function goTo(choice) {
   surface.focus();
 }
 
-/** Shows what the URL names. @param {() => void} showFirstView This is called if the URL names nothing. */
+/** Shows what the URL names, in the view that this step of the history had. @param {() => void} showFirstView This is called if there is neither. */
 function followLink(showFirstView) {
+  clearTimeout(settlingTimer);
+  clearTimeout(rememberTimer);
+  element("details").classList.remove("settling");
+  showPageOf(new URLSearchParams(location.hash.slice(1)));
   showSelection(choiceOfFragment(location.hash));
-  if (fragmentOf(selection)) frameSelection();
+  if (history.state) Object.assign(view, history.state);
+  else if (fragmentOf(selection)) frameSelection();
   else showFirstView();
 }
 

@@ -32,7 +32,8 @@ function requestTile(name) {
   const tile = new Image();
   tile.onload = redraw;
   tile.onerror = () => (element("tile-trouble").hidden = false);
-  tile.src = `https://tile.openstreetmap.org/${name}.png`;
+  const [z, x, y] = name.split("/");
+  tile.src = (baseMap.dataset.tiles ?? "").replaceAll("{z}", z).replaceAll("{x}", x).replaceAll("{y}", y);
   tiles.set(name, tile);
   for (const oldest of tiles.keys()) if (tiles.size > MAX_KEPT_TILES) tiles.delete(oldest);
 }

@@ -83,9 +83,9 @@ function zonesInView() {
   return parts.zones.shown ? zones.filter(({ zone }) => inView(zone.box)) : [];
 }
 
-/** Finds the zone that is drawn at a pixel. @param {number} x @param {number} y */
-function zoneAt(x, y) {
-  return zonesInView().find(({ zone }) => zone.rings.filter((ring) => encloses(ring, x, y)).length % 2 === 1)?.cluster;
+/** Finds the zone at a pixel, among those that are drawn unless others are given. @param {number} x @param {number} y */
+function zoneAt(x, y, among = zonesInView()) {
+  return among.find(({ zone }) => zone.rings.filter((ring) => encloses(ring, x, y)).length % 2 === 1)?.cluster;
 }
 
 /** @param {Zone} zone */

@@ -90,8 +90,11 @@ fn a_failed_test_writes_no_row_and_a_misspelt_one_cannot_pass() {
 fn rows_that_left_are_deleted_for_their_tenant_alone_and_under_the_guard() {
     let nightly = Nightly::new("tenant_column = 'tenant'\ndelete_missing = true");
     let part = |tenant: &str, ids| nightly.project.write(format!("lake/{tenant}.csv"), numbered(tenant, ids));
-    let sizes =
-        || nightly.value("[count(CASE n.tenant_id WHEN 'a' THEN 1 END), count(CASE n.tenant_id WHEN 'b' THEN 1 END)]");
+    let sizes = || {
+        nightly.value(
+            "[count(CASE n.tenant_id WHEN 'a' THEN 1 END), count(CASE n.tenant_id WHEN 'b' THEN 1 END)]",
+        )
+    };
     part("a", 0..200);
     part("b", 0..200);
     nightly.build("--all-tenants", 0);

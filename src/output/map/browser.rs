@@ -42,6 +42,7 @@ pub struct Screen {
 }
 
 pub const DESKTOP: Screen = Screen { width: 1200, height: 800, has_touch: false };
+pub const NARROW_PHONE: Screen = Screen { width: 320, height: 568, has_touch: true };
 pub const PHONE: Screen = Screen { width: 390, height: 844, has_touch: true };
 
 static BROWSER: LazyLock<Mutex<Browser>> = LazyLock::new(|| Mutex::new(Browser::start()));
@@ -215,6 +216,15 @@ impl Page {
         self.mouse("mousePressed", from);
         self.mouse("mouseMoved", to);
         self.mouse("mouseReleased", to);
+    }
+
+    pub fn double_click_at(&mut self, [x, y]: [f64; 2]) {
+        for (kind, count) in
+            [("mousePressed", 1), ("mouseReleased", 1), ("mousePressed", 2), ("mouseReleased", 2)]
+        {
+            let event = json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": count });
+            self.browser.call("Input.dispatchMouseEvent", event);
+        }
     }
 
     fn mouse(&mut self, kind: &str, [x, y]: [f64; 2]) {

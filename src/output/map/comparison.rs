@@ -46,7 +46,7 @@ pub fn html(before: Option<Map>, mut after: Map) -> String {
         "before": pack(&before), "after": pack(&after),
         "hasBefore": has_before, "hasDeliveries": has_deliveries,
     });
-    page(&after.title, &data, &packer, Some((STYLE, SCRIPT)))
+    page(&after, &data, &packer, Some((STYLE, SCRIPT)))
 }
 
 /// Colours the clusters of both sides together, so that an id has one colour and still differs from its neighbours.

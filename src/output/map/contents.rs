@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::results::change::Change;
-use crate::results::picture::{Cluster, Layer, Picture, RoadMap};
+use crate::results::picture::{Cluster, Layer, Night, Picture, RoadMap};
 
 /// What the map calls the deliveries that lie in no region.
 pub const OUTSIDE: &str = "Outside all regions";
@@ -24,6 +24,12 @@ pub struct Map {
     pub deliveries: Vec<Delivery>,
     /// The names and figures of totals that have no points on the map.
     pub undrawn: Vec<(String, u64)>,
+    /// The stored result on each of the last nights, newest first. Their members are indexes into `deliveries`.
+    pub nights: Vec<Night>,
+    /// Whether the map's own result is not the first of `nights`.
+    pub is_dry: bool,
+    /// The address of the base map's tiles, if it is not the usual one.
+    pub tiles: Option<String>,
 }
 
 /// One of the nodes that a job has worked on. Several may share a position, and so one point on the map.

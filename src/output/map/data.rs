@@ -56,7 +56,7 @@ impl Map {
             .ranked_changes()
             .map(|(region, change)| {
                 json!({
-                    "id": change.id, "region": region, "kind": change.kind, "sentence": change.sentence("delivery"),
+                    "id": change.id, "region": region, "kind": change.kind, "sentence": change.sentence("delivery"), "parents": change.parents,
                     "position": packer.pack(change.position().as_slice()),
                 })
             })
@@ -88,7 +88,7 @@ impl Map {
 
 /// Describes a zone for the page. The page fills rings by the even-odd rule, so it need not know which are
 /// holes or which piece they belong to.
-fn describe_zone(zone: &Zone, packer: &mut Packer) -> serde_json::Value {
+pub(super) fn describe_zone(zone: &Zone, packer: &mut Packer) -> serde_json::Value {
     let rings: Vec<_> = zone.polygons.iter().flatten().map(|ring| packer.pack(ring)).collect();
     // Of several loads, the fullest says how full the zone is.
     let fullest = zone.kinds.values().max_by(|a, b| (a.load * b.capacity).total_cmp(&(b.load * a.capacity)));

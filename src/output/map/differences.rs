@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::contents::{Delivery, Map};
+use super::contents::Map;
 use super::matching::DeliveryPair;
 use super::packing::{is_finite, units};
 use crate::geo::Position;
@@ -21,7 +21,6 @@ enum Difference {
 /// Compares each delivery's cluster in the two results. `matching::share_ids` must have been called on them.
 pub fn of_deliveries(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> Map {
     let mut found = Vec::new();
-    let mut deliveries = Vec::new();
     for pair in pairs {
         let delivery = match (pair.before, pair.after) {
             (_, Some(index)) => &after.deliveries[index],
@@ -37,13 +36,6 @@ pub fn of_deliveries(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> Map {
             _ => Difference::Unchanged,
         };
         found.push((difference, delivery.position));
-        if difference != Difference::Unchanged {
-            deliveries.push(Delivery {
-                key: delivery.key.clone(),
-                position: delivery.position,
-                cluster: None,
-            });
-        }
     }
     let has_zones = before.clusters.iter().chain(&after.clusters).any(|cluster| cluster.zone.is_some());
     let names = if has_zones {
@@ -51,7 +43,7 @@ pub fn of_deliveries(before: &Map, after: &Map, pairs: &[DeliveryPair]) -> Map {
     } else {
         ["Unchanged", "Changed cluster", "Gained a cluster", "Lost its cluster"]
     };
-    Map { deliveries, ..map_of(after, names, &found) }
+    map_of(after, names, &found)
 }
 
 /// What one of the two results has at a position.

@@ -20,6 +20,12 @@ impl Packer {
         }
         [start, self.bytes.len() / 8]
     }
+
+    /// The units of the position that was packed at `index`.
+    pub fn at(&self, index: usize) -> [i32; 2] {
+        let numbers = self.bytes.as_chunks().0;
+        [numbers[2 * index], numbers[2 * index + 1]].map(i32::from_le_bytes)
+    }
 }
 
 /// Rounds a position to the whole units in which the page gets it.

@@ -2,13 +2,16 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
 use super::colours::colours;
 use super::contents::Map;
+use super::nights;
 use super::packing::{Packer, meridian};
 
+const USUAL_TILES: &str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";
 const PAGE: &str = include_str!("../../../templates/map/page.html");
 const STYLE: &str = include_str!("../../../templates/map/map.css");
 const SCRIPT: &str = concat!(
@@ -26,6 +29,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../../templates/map/card.js"),
     include_str!("../../../templates/map/list.js"),
     include_str!("../../../templates/map/search.js"),
+    include_str!("../../../templates/map/nights.js"),
     include_str!("../../../templates/map/main.js"),
 );
 
@@ -36,21 +40,25 @@ impl Map {
         let mut packer = Packer { meridian: meridian(self.positions()), bytes: Vec::new() };
         let colours =
             colours(&order.iter().map(|&index| &self.clusters[index]).collect::<Vec<_>>(), packer.meridian);
-        let data = self.data(order.into_iter().zip(colours), &mut packer);
-        page(&self.title, &data, &packer, None)
+        let mut data = self.data(order.into_iter().zip(colours), &mut packer);
+        data["nights"] = nights::describe(self, &data, &mut packer).into();
+        page(self, &data, &packer, None)
     }
 }
 
 /// Fills in the page. `comparison` is the style and the script that only a comparison's page has.
 pub fn page(
-    title: &str,
+    map: &Map,
     data: &serde_json::Value,
     packer: &Packer,
     comparison: Option<(&str, &str)>,
 ) -> String {
     let (style, script) = comparison.unwrap_or_default();
+    let tiles = map.tiles.as_deref().unwrap_or(USUAL_TILES);
     let values = context! {
-        title => title,
+        title => &map.title,
+        tiles => tiles,
+        tile_server => tiles.splitn(4, '/').take(3).join("/"),
         style => [STYLE, style].concat(),
         script => [SCRIPT, script].concat(),
         is_comparison => comparison.is_some(),

@@ -66,6 +66,33 @@ fn switching_sides_keeps_the_view_and_the_point_and_enters_the_link() {
 }
 
 #[test]
+fn the_differences_find_an_unchanged_key_and_say_what_moves_where() {
+    let mut page = Page::open(&edited(), DESKTOP, "#at=60,10.01");
+    page.expect(
+        "texts('#details h2, #point-facts dd').slice(0, 4)",
+        json!(["Changed cluster", "60.00000°N, 10.01000°E", "north-2", "north-3"]),
+    );
+    search(&mut page, "[10.0, 60.0]");
+    page.expect(ROWS, json!(["Delivery [10.0, 60.0] Unchanged"]));
+    page.eval("location.hash = '#cluster=north-2'");
+    page.expect("texts('#news')", json!(["north-3 split from north-2 with 121 deliveries."]));
+}
+
+#[test]
+fn the_list_keeps_its_place_on_the_other_side() {
+    let mut page = Page::open(&comparison::html(Some(many()), many()), DESKTOP, "#side=after");
+    page.eval("one('#list').scrollTop = 4400");
+    page.press("b");
+    page.expect(SIDE, json!(["Before"]));
+    page.expect("one('#list').scrollTop", json!(4400));
+}
+
+#[test]
+fn the_sides_fit_a_narrow_phone() {
+    expect_controls_to_fit(&edited());
+}
+
+#[test]
 fn other_jobs_are_compared_by_position_and_their_names_stay_text() {
     let side = |points, end| Map {
         layers: vec![layer("</script><b>", points)],

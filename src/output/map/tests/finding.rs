@@ -50,8 +50,8 @@ fn search_says_when_nothing_matches() {
 }
 
 #[test]
-fn a_link_opens_on_its_cluster() {
-    let mut page = Page::open(&town().html(), DESKTOP, "#cluster=b-1");
+fn a_link_opens_on_its_cluster_in_any_letter_case() {
+    let mut page = Page::open(&town().html(), DESKTOP, "#cluster=B-1");
     page.expect(TITLE, json!(["b-1"]));
     page.expect("placeText(view)", json!("59.99700°N, 10.00500°E"));
 }
@@ -71,6 +71,30 @@ fn back_and_forward_retrace_the_choices() {
         page.eval(&format!("history.go({step})"));
         page.expect(TITLE, title);
     }
+}
+
+#[test]
+fn back_returns_to_the_view_that_was_left() {
+    let mut page = open(&town());
+    page.press("+");
+    page.press("ArrowLeft");
+    let view = page.eval("view");
+    page.click("one('#list .row')");
+    page.eval("history.back()");
+    page.expect("[view, selection]", json!([view, {}]));
+}
+
+#[test]
+fn a_double_click_zooms_in_where_the_card_opens() {
+    let mut page = open(&town());
+    let ([x, y], under_the_card) = (pixel(&mut page, WEST), [400.0, 60.0]);
+    page.drag([x, y], under_the_card);
+    let scale = page.eval("view.scale").as_f64().unwrap();
+    // The page's timers are held back, since a busy machine may take longer for the second click than a person does.
+    page.eval("void (window.setTimeout = () => 0)");
+    page.double_click_at(under_the_card);
+    page.expect(&format!("view.scale === 2 * {scale}"), json!(true));
+    page.expect(TITLE, json!(["north-1"]));
 }
 
 #[test]

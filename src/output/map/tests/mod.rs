@@ -5,12 +5,13 @@ mod changes;
 mod contents;
 mod finding;
 mod input;
+mod nights;
 mod points;
 mod zones;
 
 use serde_json::json;
 
-use super::browser::{DESKTOP, PHONE, Page};
+use super::browser::{DESKTOP, NARROW_PHONE, PHONE, Page};
 use super::colours::colours;
 use super::contents::Delivery;
 use super::data::MAX_KEY_BYTES;
@@ -18,7 +19,7 @@ use super::packing::east_of;
 use super::{Border, Map, comparison};
 use crate::cypher::Value;
 use crate::results::change::{Change, ChangeKind};
-use crate::results::picture::{Cluster, Layer, Member, Picture, Tone, Zone};
+use crate::results::picture::{Cluster, EarlierGroup, Layer, Member, Night, Picture, Standing, Tone, Zone};
 
 /// A square of 11 by 11 points, 0.002° wide.
 fn square(id: &str, size: u64, [x, y]: [f64; 2]) -> Cluster {
@@ -96,6 +97,15 @@ fn many() -> Map {
         ..Cluster::default()
     });
     Map { clusters: clusters.collect(), ..Map::default() }
+}
+
+/// Opens a page on the narrowest phone, and expects its controls to lie on the screen, clear of one another.
+fn expect_controls_to_fit(html: &str) {
+    let mut page = Page::open(html, NARROW_PHONE, "");
+    let fit = "all('main > .card:not([hidden]), main button, #scale').map((one) => [one, one.getBoundingClientRect()]).every(([one, a], _, others) =>
+        a.left >= 0 && a.right <= 320 && one.scrollWidth <= one.clientWidth + 1 && others.every(([other, b]) =>
+          one.contains(other) || other.contains(one) || a.right <= b.left + 1 || b.right <= a.left + 1 || a.bottom <= b.top + 1 || b.bottom <= a.top + 1))";
+    page.expect(fit, json!(true));
 }
 
 fn open(map: &Map) -> Page {

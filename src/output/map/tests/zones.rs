@@ -72,3 +72,11 @@ fn a_comparison_of_zones_matches_an_empty_zone_by_its_depot() {
     page.expect("[selection.cluster.id, changes.length]", json!(["idle", 0]));
     page.expect("texts('#totals tr')", json!(["Before After", "Zones 3 3", "Deliveries 242 242"]));
 }
+
+#[test]
+fn a_typed_position_finds_the_zone_that_holds_it() {
+    let mut page = open(&zoned());
+    search(&mut page, "(60.5, 10.5)");
+    page.press("Enter");
+    page.expect(POINT, json!(["north-2", "60.50000°N, 10.50000°E"]));
+}

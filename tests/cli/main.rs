@@ -43,6 +43,7 @@ mod load_relationships;
 mod load_slips;
 mod load_tables;
 mod load_tenants;
+mod map_nights;
 mod memory;
 mod models;
 mod names;

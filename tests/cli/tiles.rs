@@ -40,3 +40,18 @@ fn without_merging_a_region_stays_one_graph() {
     let (region, _) = in_tiles(&project, &tenant, &["--set", "merge=false", "--set", "neighbours=exact"]);
     assert_eq!(region["step_rows"]["pairs"], 1);
 }
+
+#[test]
+fn a_selection_that_is_read_in_shares_is_whole_and_survives_what_is_no_position() {
+    let server = Server::shared();
+    let (project, tenant) = (Project::new(server), server.tenant(&disc(BERLIN, 500.0, 100).repeat(501)));
+    let found = || {
+        let report = project.cluster(&tenant, &["--dry-run", "--set=neighbours=exact"]);
+        [&report["regions"][0]["points"], &report["invalid"]].map(|figure| figure.as_u64().unwrap_or(0))
+    };
+    assert_eq!(found(), [50_100, 0]);
+    for value in ["null", "'Berlin'", "point({x: 13.4, y: 52.5})", "date()", "[52.5, 13.4]"] {
+        server.set(&tenant, 0..1, "location", value);
+        assert_eq!(found(), [50_099, 1], "{value}");
+    }
+}

@@ -11,13 +11,13 @@ use crate::results::{Shape, packed};
 /// How many entries are searched. A node that has been away for longer is taken for a new one.
 const ENTRIES: usize = 8;
 
-/// Returns the last value of each key, in their order. It is null for a node that was considered and got none, and `None`
+/// Returns the last value of each packed key, in their order. It is null for a node that was considered and got none, and `None`
 /// for one that the history does not know.
 pub async fn last_values(
     db: &Db,
     region_key: &str,
     shape: &Shape,
-    keys: &[&Value],
+    keys: &[&[u8]],
 ) -> Result<Vec<Option<Value>>> {
     let mut values = vec![None; keys.len()];
     if keys.is_empty() {
@@ -28,7 +28,7 @@ pub async fn last_values(
     if let Some(restore) = log.entries.iter().position(|entry| entry.about.restores.is_some()) {
         log.entries.truncate(restore + 1);
     }
-    let mut sought: Vec<_> = keys.iter().map(|key| packed::pack(key)).zip(0..).collect();
+    let mut sought: Vec<_> = keys.iter().copied().zip(0..).collect();
     sought.par_sort_unstable();
     let shelf = log.shelf(ENTRIES).await?;
     for (place, entry) in log.entries.iter().enumerate() {
@@ -36,11 +36,10 @@ pub async fn last_values(
         pages.retain(|name, _| *name == shape.sheet_name());
         for sheet in shelf.sheets(&log.page_prefix(place), &pages)?.values() {
             let mut rows = sheet.rows().peekable();
-            sought.retain(|(key, at): &(Vec<u8>, usize)| {
-                while rows.next_if(|row| row.0 < &key[..]).is_some() {}
-                values[*at] =
-                    rows.peek().filter(|row| row.0 == &key[..]).and_then(|row| row.1).map(packed::unpack);
-                values[*at].is_none()
+            sought.retain(|&(key, at): &(&[u8], usize)| {
+                while rows.next_if(|row| row.0 < key).is_some() {}
+                values[at] = rows.peek().filter(|row| row.0 == key).and_then(|row| row.1).map(packed::unpack);
+                values[at].is_none()
             });
         }
     }

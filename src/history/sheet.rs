@@ -56,6 +56,14 @@ fn next_row<'a>(bytes: &mut &'a [u8]) -> Option<Row<'a>> {
     Some((cell()?, cell()))
 }
 
+/// The first sixteen bytes of a name, as numbers. If those of two names differ, they are in the names' order.
+fn start_of(name: &[u8]) -> [u64; 2] {
+    let mut bytes = [0; 16];
+    bytes.iter_mut().zip(name).for_each(|(byte, &of_name)| *byte = of_name);
+    let number = u128::from_be_bytes(bytes);
+    [(number >> 64) as u64, number as u64]
+}
+
 impl Sheet {
     /// The sheet of a result that there is not.
     pub const EMPTY: &Self = &Self(Vec::new());
@@ -63,9 +71,14 @@ impl Sheet {
     /// The values that a delta's items have after the run, and how many results it leaves out because their keys are
     /// missing or shared.
     pub fn of(delta: &Delta) -> (Self, u64) {
-        let mut items: Vec<&Item> =
-            delta.items.iter().filter(|item| item.after.is_some() || !item.is_outside()).collect();
-        items.par_sort_unstable_by_key(|item| (delta.bytes(item.name), item.relationship));
+        // Each item goes with the start of its name, since fetching names from all over memory would take most of the time.
+        let items = delta.items.iter().filter(|item| item.after.is_some() || !item.is_outside());
+        let mut items: Vec<_> = items.map(|item| (start_of(delta.bytes(item.name)), item)).collect();
+        let name = |item: &Item| delta.bytes(item.name);
+        let order = |item: &Item| (name(item), item.relationship);
+        items.par_sort_unstable_by(|one, other| {
+            one.0.cmp(&other.0).then_with(|| order(one.1).cmp(&order(other.1)))
+        });
         let lacks_a_key = |item: &Item| match delta.shape.link() {
             Some(_) if delta.is_result(item.after) => {
                 <[Value; 2]>::from(delta.keys(item)).contains(&Value::Null)
@@ -73,16 +86,16 @@ impl Sheet {
             _ => delta.bytes(item.name) == NULL,
         };
         let mut unnamed = 0;
-        let rows = items.chunk_by(|one, other| delta.bytes(one.name) == delta.bytes(other.name)).filter_map(
-            |same| {
-                // Of several relationships for one pair, the first stands for the result.
-                if same.iter().map(|item| (item.node, item.other)).all_equal() && !lacks_a_key(same[0]) {
-                    return Some((delta.bytes(same[0].name), Some(delta.bytes(same[0].after?))));
-                }
-                unnamed += same.iter().filter(|item| delta.is_result(item.after)).count() as u64;
-                None
-            },
-        );
+        let namesakes = items.chunk_by(|one, other| one.0 == other.0 && name(one.1) == name(other.1));
+        let rows = namesakes.filter_map(|namesakes| {
+            let (first, items) = (namesakes[0].1, || namesakes.iter().map(|&(_, item)| item));
+            // Of several relationships for one pair, the first stands for the result.
+            if items().map(|item| (item.node, item.other)).all_equal() && !lacks_a_key(first) {
+                return Some((name(first), Some(delta.bytes(first.after?))));
+            }
+            unnamed += items().filter(|item| delta.is_result(item.after)).count() as u64;
+            None
+        });
         (rows.collect(), unnamed)
     }
 
@@ -195,6 +208,19 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn rows_are_in_the_order_of_their_whole_names(keys in prop::collection::btree_set("(aaaaaaaaaaaaa)?[\\x00ab]{0,5}", 0..30)) {
+            let mut delta = Delta::new(Shape::new(Nodes::new("N", "id"), Kind::Members { property: "group".into() }));
+            let mut expected = BTreeMap::new();
+            for (node, key) in (0..).zip(keys) {
+                let (key, id) = (Value::from(key), Value::from(node));
+                let item = Item { after: Some(delta.pack(&id)), ..Item::new(node, delta.pack(&key)) };
+                delta.items.push(item);
+                expected.insert(pack(&key), pack(&id));
+            }
+            prop_assert_eq!(Sheet::of(&delta), (sheet(&expected), 0));
+        }
 
         #[test]
         fn any_earlier_result_comes_back_from_the_last_and_the_ways_back(

@@ -1,8 +1,6 @@
 //! The change set: all that a job returns, and all that guards, history and publisher need.
 
-use std::num::NonZeroUsize;
-
-use super::packed::{self, NULL};
+use super::packed::{self, Arena, NULL, Slot};
 use super::shape::{Kind, Shape};
 use crate::cypher::Value;
 
@@ -30,13 +28,9 @@ pub struct Delta {
     pub is_whole: bool,
     /// How many of those others have a result. It is counted only if an item has one too.
     pub unread: u64,
-    /// The packed keys and values, each after its length.
-    bytes: Vec<u8>,
+    /// The packed keys and values. Many items may share one.
+    arena: Arena,
 }
-
-/// The place of a packed value in its [`Delta`]. Many items may share one.
-#[derive(Clone, Copy, Debug)]
-pub struct Slot(NonZeroUsize);
 
 /// One node, group or pair of nodes.
 #[derive(Clone, Copy, Debug)]
@@ -91,7 +85,7 @@ impl Item {
 
 impl Delta {
     pub fn new(shape: Shape) -> Self {
-        Self { shape, items: Vec::new(), is_whole: true, unread: 0, bytes: Vec::new() }
+        Self { shape, items: Vec::new(), is_whole: true, unread: 0, arena: Arena::default() }
     }
 
     pub fn pack(&mut self, value: &Value) -> Slot {
@@ -100,16 +94,11 @@ impl Delta {
 
     /// Takes a value that is packed already.
     pub fn keep(&mut self, packed: &[u8]) -> Slot {
-        self.bytes.extend((packed.len() as u32).to_le_bytes());
-        let slot = NonZeroUsize::new(self.bytes.len()).expect("a length has just been added");
-        self.bytes.extend(packed);
-        Slot(slot)
+        self.arena.keep(packed)
     }
 
-    pub fn bytes(&self, Slot(start): Slot) -> &[u8] {
-        let (before, after) = self.bytes.split_at(start.get());
-        let length = before.last_chunk().map_or(0, |&length| u32::from_le_bytes(length));
-        &after[..length as usize]
+    pub fn bytes(&self, slot: Slot) -> &[u8] {
+        self.arena.bytes(slot)
     }
 
     /// The value in a slot, or null without one.

@@ -4,6 +4,7 @@
 //! A type that MessagePack lacks is a map from one integer, its tag, to a list of its parts.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use chrono::{FixedOffset, NaiveDateTime};
@@ -20,6 +21,29 @@ const LOCAL_TIME: u8 = 2;
 const LOCAL_DATE_TIME: u8 = 3;
 const DATE_TIME: u8 = 4;
 const OPAQUE: u8 = 5;
+
+/// Many packed values in one allocation, each after its length.
+#[derive(Clone, Default)]
+pub struct Arena(Vec<u8>);
+
+/// The place of a packed value in its [`Arena`].
+#[derive(Clone, Copy, Debug)]
+pub struct Slot(NonZeroUsize);
+
+impl Arena {
+    pub fn keep(&mut self, packed: &[u8]) -> Slot {
+        self.0.extend((packed.len() as u32).to_le_bytes());
+        let slot = NonZeroUsize::new(self.0.len()).expect("a length has just been added");
+        self.0.extend(packed);
+        Slot(slot)
+    }
+
+    pub fn bytes(&self, Slot(start): Slot) -> &[u8] {
+        let (before, after) = self.0.split_at(start.get());
+        let length = before.last_chunk().map_or(0, |&length| u32::from_le_bytes(length));
+        &after[..length as usize]
+    }
+}
 
 pub fn pack(value: &Value) -> Vec<u8> {
     let mut bytes = Vec::new();

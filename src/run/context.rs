@@ -19,6 +19,7 @@ use crate::cypher::{Query, Value};
 use crate::db::Db;
 use crate::error::Result;
 use crate::project::Target;
+use crate::results::communities::Holders;
 use crate::results::picture::Detail;
 use crate::results::{Kind, Shape};
 use crate::store::{Partition, SharedHoldings};
@@ -68,9 +69,16 @@ impl Context {
         self.run.session.project.config.keep_history.0
     }
 
-    /// For each key, the id that the history last knows it with. That is `Some(None)` for a node that was in no group.
-    pub async fn last_ids(&self, members: &Shape, keys: &[&Value]) -> Result<Vec<Option<Option<String>>>> {
-        let values = history::last_values(&self.data, &self.region_key(), members, keys).await?;
+    /// For the holder at each of the `places`, the id that the history last knows its key with. That is `Some(None)` for a node
+    /// that was in no group.
+    pub async fn last_ids(
+        &self,
+        members: &Shape,
+        holders: &impl Holders,
+        places: &[usize],
+    ) -> Result<Vec<Option<Option<String>>>> {
+        let keys: Vec<_> = places.iter().map(|&place| holders.at(place).key).collect();
+        let values = history::last_values(&self.data, &self.region_key(), members, &keys).await?;
         let id = |value: Value| (value != Value::Null).then(|| value.plain());
         Ok(values.into_iter().map(|value| value.map(id)).collect())
     }

@@ -191,6 +191,10 @@ impl Work for Grouping {
         context.note("unchanged", is_unchanged);
         context.note("changes", self.summary.last_changes().iter().map(Change::value).collect::<Value>());
         let groups = self.describe(context, of_groups.remove(0), &update, is_unchanged);
+        // The change set has all that the publisher needs, and its own memory is the larger.
+        if context.detail() == Detail::Nothing && !context.is_compared() && !context.tests_take_rows() {
+            self.survey.forget_points();
+        }
         Ok(ChangeSet {
             deltas: vec![members, groups],
             summary: Some(self.summary.json()),
@@ -204,7 +208,7 @@ impl Work for Grouping {
             let [longitude, latitude] = point.position.map(Value::from);
             row(
                 point.node,
-                &point.key,
+                &self.survey.selection.key(point),
                 [(self.id_column, id.into()), ("latitude", latitude), ("longitude", longitude)],
             )
         }))
@@ -221,7 +225,7 @@ impl Work for Grouping {
         let mut picture = Picture { changes, id_column: Some(self.id_column), ..Picture::default() };
         if context.detail() == Detail::Rows {
             let member = |(point, cluster): (&Point, _)| Member {
-                key: point.key.clone(),
+                key: selection.key(point),
                 position: point.position,
                 cluster,
             };

@@ -107,8 +107,7 @@ impl Work for Newcomers {
         context.step("place");
         // A delivery that a whole run has left out has its result, which is none.
         let without: Vec<_> = selection.points.iter().positions(|point| point.held.is_none()).collect();
-        let keys: Vec<_> = without.iter().map(|&point| &selection.points[point].key).collect();
-        let last = context.last_ids(&of_members, &keys).await?;
+        let last = context.last_ids(&of_members, selection, &without).await?;
         let new: Vec<_> = without
             .into_iter()
             .zip(last)

@@ -41,9 +41,9 @@ impl Priors {
         }
         context.step("history");
         let without: Vec<_> = priors.of_point.iter().positions(Option::is_none).collect();
-        let keys: Vec<_> = without.iter().map(|&point| &selection.points[point].key).collect();
+        let last_ids = context.last_ids(&context.shapes()[0], selection, &without).await?;
         let mut places: HashMap<_, _> = selection.ids.iter().cloned().zip(0u32..).collect();
-        for (point, id) in without.into_iter().zip(context.last_ids(&context.shapes()[0], &keys).await?) {
+        for (point, id) in without.into_iter().zip(last_ids) {
             priors.new += usize::from(id.is_none());
             priors.of_point[point] = id.flatten().map(|id| {
                 *places.entry(id).or_insert_with_key(|id| {

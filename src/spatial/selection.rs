@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::geo::Position;
 use crate::project::{Extent, Region};
 use crate::results::communities::{Holder, Holders};
+use crate::results::packed::{self, Arena, Slot};
 use crate::run::Context;
 use crate::run::census::Tally;
 use crate::run::step::{Declaration, SELECT};
@@ -28,6 +29,7 @@ const HEAVIEST: f64 = 1e15;
 pub struct Selection {
     /// The points, sorted by node id and without duplicates.
     pub points: Vec<Point>,
+    keys: Arena,
     /// The distinct ids that the points hold.
     pub ids: Vec<String>,
     /// How many features each point has.
@@ -51,7 +53,7 @@ pub struct Selection {
 /// One selected node.
 pub struct Point {
     pub node: i64,
-    pub key: Value,
+    key: Slot,
     pub position: Position,
     /// The cluster or zone id that the node holds now, as an index into `Selection::ids`.
     pub held: Option<u32>,
@@ -180,7 +182,7 @@ impl<'a> Reading<'a> {
             self.selection.invalid += 1;
             return Ok(());
         };
-        let Selection { kinds, weights, bad_weight, pins, points, .. } = &mut self.selection;
+        let Selection { kinds, weights, bad_weight, pins, points, keys, .. } = &mut self.selection;
         let has_weight = kinds.is_empty() && *self.has_weight.get_or_insert_with(|| row.has("weight"));
         for column in kinds.iter().map(String::as_str).chain(has_weight.then_some("weight")) {
             let value = row.value(column).map_err(|error| {
@@ -205,7 +207,8 @@ impl<'a> Reading<'a> {
         let held = id.map(|id| {
             *self.ids.entry(if let Value::Text(id) = id { id } else { id.plain() }).or_insert(next)
         });
-        points.push(Point { node, key: row.key()?, position, held, row: points.len() as u32 });
+        let key = keys.keep(&packed::pack(&row.key()?));
+        points.push(Point { node, key, position, held, row: points.len() as u32 });
         Ok(())
     }
 
@@ -237,7 +240,7 @@ impl Holders for Selection {
 
     fn at(&self, place: usize) -> Holder<'_> {
         let point = &self.points[place];
-        Holder { node: point.node, key: &point.key, held: point.held, label: 0 }
+        Holder { node: point.node, key: self.keys.bytes(point.key), held: point.held, label: 0 }
     }
 
     fn find(&self, node: i64) -> Option<usize> {
@@ -286,6 +289,10 @@ impl Selection {
         self.dimensions = numbers.len();
         self.features.extend(numbers);
         Ok(true)
+    }
+
+    pub fn key(&self, point: &Point) -> Value {
+        packed::unpack(self.keys.bytes(point.key))
     }
 
     /// The point's load of each kind. There is always one.

@@ -110,6 +110,11 @@ impl Survey {
         })
     }
 
+    /// Frees the points, and all that is known of each.
+    pub fn forget_points(&mut self) {
+        (self.selection, self.sites, self.parts, self.priors) = Default::default();
+    }
+
     /// Makes something else that the job has read a part of the inputs.
     pub fn depend_on(&mut self, context: &Context, bytes: &[u8]) {
         self.inputs = self.inputs.as_ref().map(|inputs| inputs.and(bytes));

@@ -56,17 +56,19 @@ impl Selected {
 
     /// The nodes as the `$rows` that a first step with `batch` gets.
     pub fn rows(&self) -> Vec<Value> {
-        let of_point = |point: &selection::Point| {
+        let of_point = |selection: &Selection, point: &selection::Point| {
             let [longitude, latitude] = point.position.map(Value::from);
             Value::map([
                 ("node", point.node.into()),
-                ("key", point.key.clone()),
+                ("key", selection.key(point)),
                 ("latitude", latitude),
                 ("longitude", longitude),
             ])
         };
         match self {
-            Self::Points(selection) => selection.points.iter().map(of_point).collect(),
+            Self::Points(selection) => {
+                selection.points.iter().map(|point| of_point(selection, point)).collect()
+            }
             Self::Nodes(nodes) => nodes
                 .iter()
                 .map(|(node, key)| Value::map([("node", (*node).into()), ("key", key.clone())]))

@@ -34,7 +34,7 @@ pub fn read(
     for (point, &site) in selection.points.iter().zip(&sites.of_point) {
         let Some(id) = selection.pin(point) else { continue };
         let wrong = |why: &str| {
-            Error::usage(format!("the node with the key {} is pinned to `{id}`, {why}", point.key))
+            Error::usage(format!("the node with the key {} is pinned to `{id}`, {why}", selection.key(point)))
         };
         let Some(&number) = known.get(id.as_str()) else {
             let hint = if known.is_empty() {

@@ -53,7 +53,8 @@ pub trait Holders: Sync {
 /// A node that a job has considered, and which may hold a community id.
 pub struct Holder<'a> {
     pub node: i64,
-    pub key: &'a Value,
+    /// The node's packed key.
+    pub key: &'a [u8],
     /// The id that the node holds now, as an index into `Holders::ids`.
     pub held: Option<u32>,
     /// Which of the members' labels the node has.

@@ -85,7 +85,7 @@ impl Update {
                 before: holder.held.map(|id| held[id as usize]),
                 after: Some(group_of(place).map_or(none, |group| given[group as usize])),
                 standing: if is_foreign { Standing::Arrived } else { Standing::Own },
-                ..Item::new(holder.node, delta.pack(holder.key))
+                ..Item::new(holder.node, delta.keep(holder.key))
             };
             delta.items.push(item);
         }

@@ -10,6 +10,7 @@ use crate::cypher::Value;
 use crate::error::Result;
 use crate::results::communities::lasting::{self, Patience};
 use crate::results::communities::{Holder, Holders, Naming, Pending, Summary, Update};
+use crate::results::packed::{Arena, Slot};
 use crate::results::{ChangeSet, ids};
 use crate::run::Context;
 use crate::store::CommunityStore;
@@ -18,12 +19,13 @@ use crate::store::CommunityStore;
 #[derive(Default)]
 struct Members {
     list: Vec<Member>,
+    keys: Arena,
     ids: Vec<String>,
 }
 
 struct Member {
     node: i64,
-    key: Value,
+    key: Slot,
     /// An index into the results.
     label: usize,
     /// The id that the node holds now, as an index into `Members::ids`.
@@ -45,8 +47,8 @@ impl Holders for Members {
     }
 
     fn at(&self, place: usize) -> Holder<'_> {
-        let Member { node, ref key, label, held, .. } = self.list[place];
-        Holder { node, key, held, label }
+        let Member { node, key, label, held, .. } = self.list[place];
+        Holder { node, key: self.keys.bytes(key), held, label }
     }
 
     fn find(&self, node: i64) -> Option<usize> {
@@ -72,7 +74,7 @@ impl Members {
                 let group = community.map(|community| *groups.entry(nodes.bytes(community)).or_insert(next));
                 members.list.push(Member {
                     node: item.node,
-                    key: nodes.value(item.name),
+                    key: members.keys.keep(nodes.bytes(item.name)),
                     label,
                     held,
                     prior: None,
@@ -94,8 +96,8 @@ impl Members {
             let has_none =
                 |member: &Member| member.label == label && member.held.is_none() && member.group.is_some();
             let without: Vec<_> = self.list.iter().positions(has_none).collect();
-            let keys: Vec<_> = without.iter().map(|&place| &self.list[place].key).collect();
-            for (place, id) in without.into_iter().zip(context.last_ids(&result.shape, &keys).await?) {
+            let last_ids = context.last_ids(&result.shape, self, &without).await?;
+            for (place, id) in without.into_iter().zip(last_ids) {
                 self.list[place].prior = id.flatten().and_then(|id| ids::number(&id, &prefix));
             }
         }

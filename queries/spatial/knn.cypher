@@ -11,7 +11,6 @@ CALL gds.knn.mutate($graph, {
   initialSampler: 'randomWalk',
   randomSeed: $seed,
   concurrency: 1,
-  logProgress: false,
   mutateRelationshipType: 'NEAREST',
   mutateProperty: 'similarity'
 }) YIELD relationshipsWritten

@@ -2,5 +2,5 @@
 // Louvain has no seed, and repeats its result only at concurrency 1. Three iterations a level reach the
 // modularity of the default ten on such graphs, in half the time.
 // Returns: site, community
-CALL gds.louvain.stream($graph, {maxIterations: 3, concurrency: 1, logProgress: false}) YIELD nodeId, communityId
+CALL gds.louvain.stream($graph, {maxIterations: 3, concurrency: 1}) YIELD nodeId, communityId
 RETURN nodeId AS site, communityId AS community

@@ -5,9 +5,8 @@ CALL gds.graph.relationships.toUndirected($graph, {
   relationshipType: 'NEAREST',
   mutateRelationshipType: 'NEAR',
   aggregation: 'SUM',
-  concurrency: 1,
-  logProgress: false
+  concurrency: 1
 }) YIELD relationshipsWritten
-CALL gds.graph.filter($mutual_graph, $graph, '*', 'r:NEAR AND r.similarity > 1.0', {concurrency: 1, logProgress: false})
+CALL gds.graph.filter($mutual_graph, $graph, '*', 'r:NEAR AND r.similarity > 1.0', {concurrency: 1})
 YIELD relationshipCount
 RETURN relationshipCount / 2 AS edges

@@ -187,6 +187,7 @@ impl Db {
         for query in queries {
             let (db, sender) = (self.clone(), sender.clone());
             tasks.spawn(async move {
+                let start = Instant::now();
                 let (mut cursor, mut rows) = (db.cursor(&query).await?, Vec::new());
                 while let Some(row) = cursor.next().await? {
                     rows.push(row);
@@ -195,6 +196,7 @@ impl Db {
                     }
                 }
                 cursor.close().await;
+                tracing::debug!("{} took {:.3} s", query.statement.file(), start.elapsed().as_secs_f64());
                 let _ = sender.send(rows).await;
                 Ok(())
             });

@@ -248,7 +248,7 @@ fn a_large_tenant_is_read_packed_and_gives_what_an_edited_select_gives() {
     let (project, tenant) = (Project::new(server).initialised(), server.tenant(&places));
     let run = format!("run cluster --tenant {tenant} --set neighbours=exact --dry-run --verbose");
     let packed = project.line(&format!("{run} -o packed.csv")).exits(0).says("1 node without");
-    assert_eq!(packed.stderr.matches(".cypher (packed) took").count(), 2);
+    packed.says("select.cypher (packed) took").says("louvain.cypher (packed) took");
     project.edit("queries/cluster/select.cypher", "WHERE", "WHERE true AND");
     project.edit("queries/spatial/louvain.cypher", "RETURN", "WITH * RETURN");
     project.line(&format!("{run} -o plain.csv")).exits(0).says("select.cypher took");

@@ -24,7 +24,7 @@ fn a_map_tells_the_nights_up_to_its_own() {
         let trial = Trial::new(*kind, "");
         let first = trial.run("--json").exits(0).json()["run_id"].as_str().unwrap().to_string();
         trial.change("d.id < 5", "DELETE d");
-        let first_night = Value::from(vec![json!([60, [60, 0]]); 4]);
+        let first_night = Value::from(vec![json!([60, null]); 4]);
         let second_night = json!([[55, [0, 5]], [60, [0, 0]], [60, [0, 0]], [60, [0, 0]]]);
 
         trial.run("--dry-run --map map.html").exits(0);

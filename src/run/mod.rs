@@ -21,7 +21,7 @@ mod keys;
 pub mod mismatch;
 mod models;
 mod ownership;
-mod packing;
+pub mod packing;
 pub mod past;
 mod publishing;
 mod reading;

@@ -17,11 +17,19 @@ use crate::error::Result;
 use crate::project::{Extent, Target};
 
 const FEWEST_ROWS: u64 = 50_000;
-/// Each share searches the whole index, so more of them would gain little.
+/// Each share searches the whole index, so more of them, side by side or in rounds, would gain little.
 const MOST_SHARES: usize = 4;
+const MOST_ROUNDS: u64 = 4;
 const BYTES_A_ROW: u64 = 300;
 /// A job without GDS has no gate at which to reserve heap, so it takes little.
 const MOST_UNRESERVED_BYTES: u64 = 90 << 20;
+
+/// Heap that is reserved for packing some rows.
+pub struct Room {
+    pub hold: Hold,
+    /// The rows must be read in so many equal rounds, one after the other.
+    rounds: usize,
+}
 
 impl Context {
     /// The gate to the heap of the server that holds the data. There is none if GDS runs elsewhere, or not at all.
@@ -34,17 +42,19 @@ impl Context {
         connections.gds(tenant.database.as_deref(), budget).await.ok().map(|(_, gate)| gate)
     }
 
-    /// Reserves heap for packing so many rows. Returns `None` unless they are many, and heap is plentiful.
-    pub(super) async fn room_for_rows(&self, rows: u64) -> Result<Option<Hold>> {
+    /// Reserves heap for packing so many rows, in as few rounds as take only a quarter of the free heap. Returns `None` if
+    /// the rows are few, or need more than `most_rounds`.
+    pub(super) async fn room_for_rows(&self, rows: u64, most_rounds: u64) -> Result<Option<Room>> {
         if rows < FEWEST_ROWS {
             return Ok(None);
         }
-        match self.gate_of_the_data().await {
-            Some(gate) if gate.free().await? >= 4 * rows * BYTES_A_ROW => {
-                Ok(gate.admit(self.scope.owner(), rows * BYTES_A_ROW, Duration::ZERO).await.ok())
-            }
-            _ => Ok(None),
+        let Some(gate) = self.gate_of_the_data().await else { return Ok(None) };
+        let rounds = (4 * rows * BYTES_A_ROW).div_ceil(gate.free().await?.max(1));
+        if rounds > most_rounds {
+            return Ok(None);
         }
+        let hold = gate.admit(self.scope.owner(), rows * BYTES_A_ROW / rounds, Duration::ZERO).await.ok();
+        Ok(hold.map(|hold| Room { hold, rounds: rounds as usize }))
     }
 
     /// Whether the selection is the built-in one of all the tenant's nodes.
@@ -56,32 +66,37 @@ impl Context {
     /// fails with a type error if some node's position is not a geographic point.
     pub async fn each_in_shares(
         &self,
+        room: &Room,
         columns: Columns,
         mut take: impl FnMut(Row) -> Result<()>,
     ) -> Result<()> {
         let target = Target { is_read_in_shares: true, ..self.target.clone() };
         let declaration = Declaration::new(SELECT).takes(&[("shares", "INTEGER"), ("share", "INTEGER")]);
         let query = declaration.render(&self.run.session.project, &target)?.query.packed(columns)?;
-        let shares = self.run.gate.as_ref().map_or(1, |gate| gate.cores().clamp(1, MOST_SHARES));
-        let queries = (0..shares).map(|share| query.clone().with("shares", shares).with("share", share));
+        let lanes = self.run.gate.as_ref().map_or(1, |gate| gate.cores().clamp(1, MOST_SHARES));
+        let shares = lanes * room.rounds;
         let mut count = 0;
-        let take_and_count = |row| {
+        let mut take_and_count = |row| {
             count += 1;
             take(row)
         };
-        self.data.each_of(queries, take_and_count).await?;
+        for first in (0..shares).step_by(lanes) {
+            let queries =
+                (first..first + lanes).map(|share| query.clone().with("shares", shares).with("share", share));
+            self.data.each_of(queries, &mut take_and_count).await?;
+        }
         self.count_rows(SELECT, count);
         Ok(())
     }
 
     /// Reserves heap for packing the selection, if the number of its rows is known.
-    pub async fn room_to_pack(&self) -> Result<Option<Hold>> {
+    pub async fn room_to_pack(&self) -> Result<Option<Room>> {
         if !self.selects_all() {
             return Ok(None);
         }
         let counting = built_in("runner/count_tenant", self.target.variables())?.query();
-        self.room_for_rows(self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?)
-            .await
+        let rows = self.data.read_one(&counting.with_all(&self.target.provided()), "nodes").await?;
+        self.room_for_rows(rows, MOST_ROUNDS).await
     }
 
     /// How many pieces of work of this size the GDS server has the cores and the free heap for.

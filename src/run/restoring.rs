@@ -23,14 +23,14 @@ impl Work for Restoring {
         let past = restoration.of(region);
         context.step("compare");
         let head = Head::read(&context.data, &context.region_key(), region).await?;
-        let room = context.room_for_rows(head.entry.map_or(0, |entry| entry.about.size())).await?;
+        let room = context.room_for_rows(head.entry.map_or(0, |entry| entry.about.size()), 1).await?;
         let mut writer = context.writer()?;
         writer.partition.packs_results = room.is_some();
         let (shapes, is_anothers) = (context.shapes(), restoration.is_anothers(region));
         let (set, gone) =
             restore::change_set(&writer, &shapes, &past.sheets, &head.sheets, &is_anothers).await?;
         if let Some(room) = room {
-            room.release().await;
+            room.hold.release().await;
         }
 
         let results =

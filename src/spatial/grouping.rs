@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::publish::Written;
 use crate::results::change::Change;
 use crate::results::communities::lasting::Proposal;
-use crate::results::communities::{Naming, Pending, Summary, Update};
+use crate::results::communities::{Naming, Summary, Update};
 use crate::results::picture::{Cluster, Detail, Explanation, Layer, Member, Picture, RoadMap};
 use crate::results::{ChangeSet, Comparable, Delta, Kind, Output, Shape, ids, row};
 use crate::run::{Context, Rows, Work};
@@ -95,12 +95,6 @@ impl Grouping {
         }
         let memberships = || survey.memberships(&grouped.of_site);
         (summary.changed_at, summary.figures) = (now, grouped.figures.clone());
-        let proposal =
-            |(point, &site): (&Point, &u32)| Some((point.node, (*grouped.proposals.get(site as usize)?)?));
-        summary.pending = Pending(
-            survey.selection.points.iter().zip(&survey.sites.of_point).filter_map(proposal).collect(),
-        )
-        .text();
         summary.loads = grouped.loads.clone();
         let given = (&update.ids[..], &*ids::prefix(&context.target.region.name));
         summary.lapsed = ground::lapsed(
@@ -155,7 +149,7 @@ impl Work for Grouping {
         let naming = grouped.names.take().map(Naming::Given).unwrap_or_else(|| {
             // A group is known by its members' priors, or else by its ground.
             let prefix = ids::prefix(region);
-            let priors = survey.priors.of_points(|id| ids::number(id, &prefix)).into_iter().enumerate();
+            let priors = survey.priors.of_points(|id| ids::number(id, &prefix)).enumerate();
             let mut preferred = grouped.pinned.clone();
             preferred.extend(ids::overlaps(priors.filter_map(|(point, prior)| group_of(point).zip(prior))));
             let earlier = ground::by_number(&survey.priors.grounds, survey.past.lapsed(), &prefix);
@@ -175,9 +169,15 @@ impl Work for Grouping {
             return Ok(ChangeSet::default());
         }
 
+        let proposals = std::mem::take(&mut grouped.proposals);
+        self.summary.pending = survey.pending(proposals).text();
+        // Memory peaks with the members' delta, so what has served goes first.
+        self.survey.priors.of_point = Vec::new();
+        let survey = &self.survey;
+        let group_of = |point: usize| grouped.of_site[survey.sites.of_point[point] as usize];
         let (mut of_groups, mut of_members): (Vec<_>, Vec<_>) =
             context.shapes().into_iter().partition(Shape::is_groups);
-        let members = update.members(of_members.remove(0), 0, selection, group_of);
+        let members = update.members(of_members.remove(0), 0, &*survey.selection, group_of);
         let is_unchanged = survey.is_a_repeat
             && members.changes().next().is_none()
             && update.gone == 0

@@ -69,16 +69,20 @@ impl Priors {
     }
 
     /// For each point, the number that `number` gives for its prior.
-    pub fn of_points(&self, number: impl Fn(&str) -> Option<i64>) -> Vec<Option<i64>> {
+    pub fn of_points(
+        &self,
+        number: impl Fn(&str) -> Option<i64>,
+    ) -> impl Iterator<Item = Option<i64>> + Clone {
         let numbers: Vec<_> = self.ids.iter().map(|id| number(id)).collect();
-        self.of_point.iter().map(|id| numbers[(*id)? as usize]).collect()
+        self.of_point.iter().map(move |id| numbers[(*id)? as usize])
     }
 
     /// For each site, the number that most of its points have.
     pub fn of_sites(&self, sites: &Sites, number: impl Fn(&str) -> Option<i64>) -> Vec<Option<i64>> {
         let of_points = self.of_points(number);
-        let numbered =
-            || sites.of_point.iter().zip(&of_points).filter_map(|(&site, &id)| Some((site as usize, id?)));
+        let numbered = || {
+            sites.of_point.iter().zip(of_points.clone()).filter_map(|(&site, id)| Some((site as usize, id?)))
+        };
         let mut held = vec![None; sites.positions.len()];
         let mut disputed: BTreeMap<usize, BTreeMap<i64, u32>> = BTreeMap::new();
         for (site, id) in numbered() {

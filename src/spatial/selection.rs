@@ -15,6 +15,7 @@ use crate::results::communities::{Holder, Holders};
 use crate::results::packed::{self, Arena, Slot};
 use crate::run::Context;
 use crate::run::census::Tally;
+use crate::run::packing::Room;
 use crate::run::step::{Declaration, SELECT};
 use crate::text;
 
@@ -109,17 +110,18 @@ async fn read_for(context: &Context, query: &Query, columns: Columns) -> Result<
         return Ok(Selection::default());
     }
     let room = context.room_to_pack().await?;
-    let mut outcome = read_rows(context, query, columns, room.is_some() && !context.is_a_show()).await;
+    let mut outcome =
+        read_rows(context, query, columns, room.as_ref().filter(|_| !context.is_a_show())).await;
     // Only a node that has something else than a position makes the quick reading fail where the step itself would not.
     if room.is_some()
         && outcome
             .as_ref()
             .is_err_and(|error| error.code.as_ref().is_some_and(|code| code.contains(".Statement.")))
     {
-        outcome = read_rows(context, &query.packed(columns)?, columns, false).await;
+        outcome = read_rows(context, query, columns, None).await;
     }
     if let Some(room) = room {
-        room.release().await;
+        room.hold.release().await;
     }
     let selection = outcome?;
     if !context.shows(SELECT) {
@@ -128,8 +130,13 @@ async fn read_for(context: &Context, query: &Query, columns: Columns) -> Result<
     Ok(selection)
 }
 
-/// Reads the rows of `query`, or the same ones `in_shares`.
-async fn read_rows(context: &Context, query: &Query, columns: Columns, in_shares: bool) -> Result<Selection> {
+/// Reads the rows of `query`, or the same ones in shares if there is `room`.
+async fn read_rows(
+    context: &Context,
+    query: &Query,
+    columns: Columns,
+    room: Option<&Room>,
+) -> Result<Selection> {
     let mut reading = Reading::new(query, &context.target.region, columns);
     let capacity = Value::from(context.target.settings.own().remove("capacity"));
     reading.selection.kinds = capacity.into_entries().into_keys().collect();
@@ -140,8 +147,8 @@ async fn read_rows(context: &Context, query: &Query, columns: Columns, in_shares
         }
         reading.take(&row)
     };
-    if in_shares {
-        context.each_in_shares(columns, take).await?;
+    if let Some(room) = room {
+        context.each_in_shares(room, columns, take).await?;
     } else {
         context.each(SELECT, query, take).await?;
     }

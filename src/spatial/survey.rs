@@ -13,7 +13,7 @@ use crate::cypher::Columns;
 use crate::error::Result;
 use crate::geo::{self, Part, Position, Sites};
 use crate::process::blocking;
-use crate::results::communities::lasting::{Member, Patience};
+use crate::results::communities::lasting::{Member, Patience, Proposal};
 use crate::results::communities::{Holders, Pending, Summary};
 use crate::results::{Shape, ids};
 use crate::run::Context;
@@ -152,6 +152,16 @@ impl Survey {
             }
         }
         members
+    }
+
+    /// The `proposals` for the sites, by the node id of each of their points.
+    pub fn pending(&self, proposals: Vec<Option<Proposal>>) -> Pending {
+        let of_points = self.selection.points.iter().zip(&self.sites.of_point);
+        Pending(
+            of_points
+                .filter_map(|(point, &site)| Some((point.node, (*proposals.get(site as usize)?)?)))
+                .collect(),
+        )
     }
 
     /// How much has happened since the last run, for clusters with these settings.

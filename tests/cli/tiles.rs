@@ -50,6 +50,12 @@ fn a_selection_that_is_read_in_shares_is_whole_and_survives_what_is_no_position(
         [&report["regions"][0]["points"], &report["invalid"]].map(|figure| figure.as_u64().unwrap_or(0))
     };
     assert_eq!(found(), [50_100, 0]);
+    project.write("gdsrun.toml", "memory_budget = '40MB'");
+    let in_rounds =
+        project.line(&format!("run cluster --tenant {tenant} --dry-run --verbose --json")).exits(0);
+    assert!(in_rounds.stderr.contains("select.cypher (packed) took"));
+    assert_eq!(in_rounds.json()["regions"][0]["points"], 50_100);
+    project.write("gdsrun.toml", "");
     for value in ["null", "'Berlin'", "point({x: 13.4, y: 52.5})", "date()", "[52.5, 13.4]"] {
         server.set(&tenant, 0..1, "location", value);
         assert_eq!(found(), [50_099, 1], "{value}");

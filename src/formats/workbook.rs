@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::io::BufReader;
 
-use calamine::{CellErrorType, Data, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
+use calamine::{
+    CellErrorType, Data, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, XlsOptions, Xlsb, Xlsx,
+};
 use chrono::NaiveTime;
 
 use super::cell::Cell;
@@ -17,6 +19,8 @@ use crate::cypher::Value;
 use crate::error::{Error, Result};
 
 const KIND: &str = "a workbook";
+/// The library holds every cell of an .xls file's rectangles, empty ones too, so one stray cell could take gigabytes.
+const MOST_XLS_CELLS: usize = 5_000_000;
 
 pub struct Workbook {
     input: Input,
@@ -73,7 +77,14 @@ impl<'a> Book<'a> {
         let sheets = match Xlsx::new(file()?) {
             Ok(book) => Sheets::Xlsx(book),
             Err(cause) => {
-                let other = (Xls::new(file()?).map(Sheets::Xls).ok())
+                let mut options = XlsOptions::default();
+                options.max_cells = MOST_XLS_CELLS;
+                let xls = Xls::new_with_options(file()?, options);
+                if let Err(cause @ XlsError::CellLimitExceeded { .. }) = xls {
+                    let hint = "clear the cells that lie far from the table, or save it as .xlsx";
+                    return Err(faults::damaged(&input.name, KIND, cause).hint(hint));
+                }
+                let other = (xls.map(Sheets::Xls).ok())
                     .or_else(|| Xlsb::new(file().ok()?).map(Sheets::Xlsb).ok())
                     .or_else(|| Ods::new(file().ok()?).map(Sheets::Ods).ok());
                 other.ok_or_else(|| faults::damaged(&input.name, KIND, cause))?

@@ -157,6 +157,15 @@ fn a_workbook_with_two_tables_or_with_rounded_keys_takes_a_decision() {
 }
 
 #[test]
+fn a_workbook_of_excel_97_loads_unless_a_far_cell_would_fill_the_memory() {
+    let loader = Loader::of_new_label();
+    let far_cell = include_bytes!("../fixtures/workbooks/far_cell.xls");
+    loader.load(far_cell, "--key id").exits(2).says("far from the table");
+    loader.load(include_bytes!("../fixtures/workbooks/plain.xls"), "--key id").exits(0);
+    assert_eq!(loader.stored("[n.id, n.kg]"), json!([["s1", 1.5]]));
+}
+
+#[test]
 fn the_parts_of_a_folder_are_one_table_with_the_columns_of_their_folders() {
     let (server, project, label) = (Server::shared(), Project::new(Server::shared()), unique("Row"));
     project.write("lake/_SUCCESS", "");

@@ -43,8 +43,8 @@ fn without_merging_a_region_stays_one_graph() {
 
 #[test]
 fn a_selection_that_is_read_in_shares_is_whole_and_survives_what_is_no_position() {
-    let server = Server::shared();
-    let (project, tenant) = (Project::new(server), server.tenant(&disc(BERLIN, 500.0, 100).repeat(501)));
+    let server = Server::alone();
+    let (project, tenant) = (Project::new(&server), server.tenant(&disc(BERLIN, 500.0, 100).repeat(501)));
     let found = || {
         let report = project.cluster(&tenant, &["--dry-run", "--set=neighbours=exact"]);
         [&report["regions"][0]["points"], &report["invalid"]].map(|figure| figure.as_u64().unwrap_or(0))
